@@ -1,0 +1,30 @@
+AC_PREREQ([2.69])
+AC_INIT([tarn], [0.1.0])
+AC_CONFIG_SRCDIR([src/tarn.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+LT_INIT([disable-static])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes -Wpointer-arith"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AS_IF([test -z "$OBJCOPY"], [TARN_MISSING([binutils])])
+TARN_NEED_HEADER([uthash.h], [uthash-dev])
+TARN_NEED_HEADER([libunwind.h], [libunwind-dev])
+TARN_NEED_JEMALLOC
+
+TARN_REPORT_MISSING
+
+AC_CONFIG_FILES([Makefile tarn.pc:src/tarn.pc.in])
+AC_OUTPUT

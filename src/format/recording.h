@@ -1,0 +1,181 @@
+/* The recording format, which docs/formats.md describes: the file header, and how one record is
+ * encoded. It opens no file and does not judge whether records agree with each other.
+ *
+ * Numbers here are released for good. Add kinds, flags and trailing fields; change none. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RECORDING_MAGIC "TARNREC\n"
+#define RECORDING_VERSION 1
+#define RECORDING_SUFFIX ".tarn"
+#define RECORDING_SEGMENTS 4
+
+/* A file in the recording's folder. Processes record while its first byte is CONTROL_STARTED. */
+#define CONTROL_FILE "control"
+#define CONTROL_STARTED '1'
+#define CONTROL_STOPPED '0'
+
+#define RECORD_MAX_FIELDS 16
+#define RECORD_MAX_TAIL 65536
+#define STACK_MAX_FRAMES 128
+#define RECORDING_MAX_STACKS 100000
+#define RECORDING_MAX_MODULES 4096
+#define RECORDING_MAX_TYPES 100000
+
+enum recording_flag {
+    RECORDING_EXITED = 1,    /* the process called exit; unset after a kill, _exit or exec */
+    RECORDING_CUT_SHORT = 2, /* the recorder gave up, as on a full disk, and the process ran on */
+    RECORDING_OBSERVED = 4, /* buffers were left to the next allocator: spills, with no footprint */
+    RECORDING_FORKED = 8,   /* a forked child; buffers that it inherited are its parent's */
+    RECORDING_NO_STACKS = 16,
+    RECORDING_OVERFLOWED = 32, /* a limit above was reached, and later stacks or types are 0 */
+    RECORDING_GUARDED = 64
+};
+
+/* A run of records that opens with a snapshot and defines every id that it uses. */
+struct recording_segment {
+    uint64_t sequence; /* from 1, the order to read in; 0 if unused */
+    uint64_t offset;   /* in the file */
+    uint64_t length;   /* of its whole records, published last */
+};
+
+/* Little-endian, at the start of the file. */
+struct recording_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t flags;
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint64_t wall_clock;      /* nanoseconds since the epoch, at the process's time 0 */
+    uint64_t monotonic_clock; /* the same moment, for ordering processes */
+    uint64_t page_size;
+    uint64_t huge_page_size; /* 0 if huge pages were off */
+    struct recording_segment segments[RECORDING_SEGMENTS];
+};
+
+enum record_kind {
+    /* A snapshot, in this order. One opens each segment, and follows each pause. */
+    RECORD_START = 1,
+    RECORD_PLAN = 2, /* tail: the plan's text */
+    RECORD_LIVE = 3,
+    RECORD_IDLE = 4,
+    RECORD_HELD = 5,
+    RECORD_STATE = 6,
+
+    /* Definitions, anywhere before their first use. Ids count from 1, and 0 means none. They keep
+     * their meaning for the whole file, though each segment defines them again. */
+    RECORD_MODULE = 7,
+    RECORD_STACK = 8,
+    RECORD_TYPE = 9,
+
+    /* Events, in the order that the router saw them. Each starts with `delay`, the nanoseconds
+     * since the last event or START. */
+    RECORD_THREAD = 10, /* no event itself: names the thread of those that follow */
+    RECORD_GET = 11,
+    RECORD_RECLAIM = 12,
+    RECORD_RELEASE = 13,
+    RECORD_WARM = 14
+};
+
+enum get_flag {
+    GET_ZEROED = 1,  /* calloc */
+    GET_RESIZED = 2, /* realloc */
+    GET_IN_PLACE = 4 /* the buffer in `from` stayed where it was; its RECLAIM came just before */
+};
+
+enum release_cause {
+    RELEASE_DECAY,    /* argument: the time of the tick */
+    RELEASE_TRIM,     /* malloc_trim */
+    RELEASE_PRESSURE, /* argument: the bytes wanted, near the cgroup's limit */
+    RELEASE_FORK,
+    RELEASE_CAUSE_COUNT
+};
+
+/* A slot names a buffer until its reclaim, and then serves again. Slots are dense: none is far
+ * above the most buffers that ever existed at once. A `page` is an offset in the workspace, in
+ * pages. A `time` is in nanoseconds since the process's time 0. */
+struct record {
+    enum record_kind kind;
+    union {
+        uint64_t fields[RECORD_MAX_FIELDS];
+
+        /* `continues` is 1 if no event is missing since the previous segment, whose reader can then
+         * pass over the snapshot. Tail: the command line, each word ended by a NUL. */
+        struct {
+            uint64_t time, continues, threshold, reserve, limit, decay, small;
+        } start;
+        /* A buffer that is live at the snapshot, got at `time`. */
+        struct {
+            uint64_t slot, size, route, stack, page, type, time, pages, alignment, spilled, pooled;
+        } live;
+        /* An idle buffer of a pool reserve; each type's are listed from the coldest. */
+        struct {
+            uint64_t size, page, pages, alignment, type;
+        } idle;
+        /* Pages that the workspace holds, and the tick since which they are unused, plus 1. */
+        struct {
+            uint64_t page, pages, idle_since;
+        } held;
+        struct {
+            uint64_t footprint, capacity, plan_stage, plan_seen, floor;
+        } state;
+
+        /* Tail: the build id, then the path. */
+        struct {
+            uint64_t id, base, build_id_size;
+        } module;
+        /* Tail: two numbers per frame, innermost first: the module, and the return address as the
+         * module's ELF file counts it. With module 0 it is a plain address. */
+        struct {
+            uint64_t id, truncated;
+        } stack;
+        /* A tarn_kind. Tail: one number per dim. */
+        struct {
+            uint64_t id, kind;
+        } type;
+
+        struct {
+            uint64_t id;
+        } thread;
+        /* `alignment` is 0 up to a page. `fresh` is the footprint's rise in bytes. `from` is the
+         * slot that realloc was given, plus 1; unless in place, its RECLAIM comes later. */
+        struct {
+            uint64_t delay, slot, size, route, stack, page, type, flags, fresh, alignment, from;
+        } get;
+        /* `dropped` is the footprint's fall, for a spill. */
+        struct {
+            uint64_t delay, slot, stack, dropped, in_place;
+        } reclaim;
+        /* The footprint fell by `bytes`, which may be 0: replay needs every tick. */
+        struct {
+            uint64_t delay, cause, bytes, argument, stack;
+        } release;
+        /* The plan matched, and up to `allowed` bytes of the reserve were touched. */
+        struct {
+            uint64_t delay, allowed, fresh;
+        } warm;
+    };
+    const uint8_t *tail;
+    size_t tail_size;
+};
+
+#define NUMBER_MAX_SIZE 10
+
+/* The most that a record takes, beside its tail. */
+#define RECORD_MAX_HEAD (2 + (RECORD_MAX_FIELDS + 1) * NUMBER_MAX_SIZE)
+
+/* Writes an unsigned LEB128 number and returns its end. */
+uint8_t *number_encode(uint8_t *out, uint64_t value);
+
+/* Reads one and returns its end, or NULL if it is cut off or too long. */
+const uint8_t *number_decode(const uint8_t *in, const uint8_t *end, uint64_t *value);
+
+/* Writes a record and returns its end. */
+uint8_t *record_encode(uint8_t *out, const struct record *record);
+
+/* Reads one and returns its end, or NULL if it is cut off or malformed. Missing fields read as 0,
+ * and unknown kinds are returned like any other. The tail points into the input. */
+const uint8_t *record_decode(const uint8_t *in, const uint8_t *end, struct record *record);

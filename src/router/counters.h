@@ -1,0 +1,60 @@
+/* The counters that --stats, reports and replays share, and their JSON keys. */
+#pragma once
+
+#include <stdint.h>
+
+/* Recordings store these numbers. */
+enum route {
+    ROUTE_POOL_HIT,
+    ROUTE_WORKSPACE_HIT,
+    ROUTE_GROWTH,
+    ROUTE_SPILL,
+    ROUTE_COUNT
+};
+
+enum counter {
+    COUNTER_GETS,
+    COUNTER_POOL_HITS, /* this and the next three are in the order of the routes */
+    COUNTER_WORKSPACE_HITS,
+    COUNTER_GROWTHS,
+    COUNTER_SPILLS,
+    COUNTER_RECLAIMS,
+    COUNTER_REQUESTED_BYTES,
+    COUNTER_SPILLED_BYTES,
+    COUNTER_RELEASED_BYTES,
+    COUNTER_LIVE_BYTES,
+    COUNTER_PEAK_LIVE_BYTES,
+    COUNTER_FOOTPRINT_BYTES,
+    COUNTER_PEAK_FOOTPRINT_BYTES,
+    COUNTER_COUNT
+};
+
+struct counters {
+    uint64_t of[COUNTER_COUNT];
+};
+
+extern const char *const COUNTER_KEYS[COUNTER_COUNT];
+
+/* Sets live bytes or the footprint, and the peak that follows it in the list. */
+static inline void counters_set_level(struct counters *counters, enum counter level, uint64_t bytes)
+{
+    counters->of[level] = bytes;
+    if (bytes > counters->of[level + 1])
+        counters->of[level + 1] = bytes;
+}
+
+static inline void counters_add_get(struct counters *counters, enum route route, uint64_t size)
+{
+    counters->of[COUNTER_GETS]++;
+    counters->of[COUNTER_POOL_HITS + (unsigned)route]++;
+    counters->of[COUNTER_REQUESTED_BYTES] += size;
+    if (route == ROUTE_SPILL)
+        counters->of[COUNTER_SPILLED_BYTES] += size;
+    counters_set_level(counters, COUNTER_LIVE_BYTES, counters->of[COUNTER_LIVE_BYTES] + size);
+}
+
+static inline void counters_add_reclaim(struct counters *counters, uint64_t size)
+{
+    counters->of[COUNTER_RECLAIMS]++;
+    counters->of[COUNTER_LIVE_BYTES] -= size;
+}

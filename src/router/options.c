@@ -1,0 +1,99 @@
+#include "router/options.h"
+
+#include "base/arith.h"
+#include "base/parse.h"
+#include "tarn.h"
+
+const struct options OPTION_DEFAULTS = {
+    .threshold = 64 * KIB,
+    .limit = TARN_NO_LIMIT,
+    .decay = 10 * NS_PER_SECOND,
+};
+
+#define LIVE (SCOPE_RUN | SCOPE_RECORD)
+#define ALL (LIVE | SCOPE_REPLAY)
+#define FIELD(name) offsetof(struct options, name)
+
+const struct option_row OPTION_TABLE[] = {
+    {"threshold", "TARN_THRESHOLD", "SIZE", "route buffers from this size (64K)", ALL, SYNTAX_SIZE,
+     FIELD(threshold), THRESHOLD_MINIMUM},
+    {"reserve", "TARN_RESERVE", "SIZE", "keep this much when idle (0, or the plan's)", ALL,
+     SYNTAX_SIZE, FIELD(reserve), 0},
+    {"limit", "TARN_LIMIT", "SIZE", "spill what does not fit in a workspace this big (none)", ALL,
+     SYNTAX_LIMIT, FIELD(limit), 0},
+    {"decay", "TARN_DECAY", "SECONDS", "release memory that is idle this long, or never (10)", ALL,
+     SYNTAX_SECONDS, FIELD(decay), 0},
+    {"small", "TARN_SMALL", "next|jemalloc", "who serves blocks below the threshold (next)", ALL,
+     SYNTAX_SMALL, FIELD(small), 0},
+    {"plan", "TARN_PLAN", "FILE", "follow a plan from tarn tune", ALL, SYNTAX_PATH, FIELD(plan), 0},
+    {"stats", "TARN_STATS", "FILE", "keep the counters in a JSON file; %p is the pid", LIVE,
+     SYNTAX_PATH, FIELD(stats), 0},
+    {"summary", "TARN_SUMMARY", NULL, "print a few lines at exit", LIVE, SYNTAX_SWITCH,
+     FIELD(summary), 0},
+    {"guard", "TARN_GUARD", NULL, "catch overruns and uses after free (slow)", LIVE, SYNTAX_SWITCH,
+     FIELD(guard), 0},
+    {"output", "TARN_RECORD", "DIR", "record into this folder", SCOPE_RECORD, SYNTAX_PATH,
+     FIELD(record), 0},
+    {"observe", "TARN_OBSERVE", NULL, "record buffers but leave them to the next allocator",
+     SCOPE_RECORD, SYNTAX_SWITCH, FIELD(observe), 0},
+    {"window", "TARN_WINDOW", "SIZE", "keep only the latest events, in files this big",
+     SCOPE_RECORD, SYNTAX_SIZE, FIELD(window), 64 * KIB},
+    {"paused", "TARN_PAUSED", NULL, "record nothing until tarn start", SCOPE_RECORD, SYNTAX_SWITCH,
+     FIELD(paused), 0},
+    {0},
+};
+
+static bool set_word(struct slice text, const char *word, uint64_t value, uint64_t *field)
+{
+    if (!slice_is(slice_trim(text), word))
+        return false;
+    *field = value;
+    return true;
+}
+
+/* Returns NULL, or what the value should have been. */
+static const char *set_field(void *field, enum option_syntax syntax, struct slice text)
+{
+    switch (syntax) {
+    case SYNTAX_SIZE:
+        return parse_size(text, field) ? NULL : PARSE_SIZE_HINT;
+    case SYNTAX_LIMIT:
+        return set_word(text, "none", TARN_NO_LIMIT, field) || parse_size(text, field)
+                   ? NULL
+                   : PARSE_SIZE_HINT;
+    case SYNTAX_SECONDS:
+        return set_word(text, "never", DECAY_NEVER, field) || parse_seconds(text, field)
+                   ? NULL
+                   : "a number of seconds (examples: 10, 0.5, never)";
+    case SYNTAX_SMALL:
+        text = slice_trim(text);
+        *(enum small_blocks *)field = slice_is(text, "next") ? SMALL_NEXT : SMALL_JEMALLOC;
+        return slice_is(text, "next") || slice_is(text, "jemalloc") ? NULL : "next or jemalloc";
+    case SYNTAX_PATH:
+        *(const char **)field = text.data;
+        return text.length != 0 ? NULL : "a path";
+    case SYNTAX_SWITCH:
+        break;
+    }
+    return parse_switch(text, field) ? NULL : "1 or 0";
+}
+
+bool option_set(struct options *options, const struct option_row *row, const char *value,
+                struct text *error)
+{
+    struct options changed = *options;
+    void *field = (char *)&changed + row->field;
+    const char *expected = set_field(field, row->syntax, slice_of(value));
+    if (expected != NULL) {
+        text_add(error, "\"%.*s\" is not %s", 64, value, expected);
+        return false;
+    }
+    if (row->minimum != 0 && *(uint64_t *)field < row->minimum) {
+        text_add(error, "\"%.*s\" is too small (at least ", 64, value);
+        text_add_exact_size(error, row->minimum);
+        text_add(error, ")");
+        return false;
+    }
+    *options = changed;
+    return true;
+}

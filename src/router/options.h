@@ -1,0 +1,70 @@
+/* The one table of settings. It defines the command's options, the interposer's variables and the
+ * help for both. */
+#pragma once
+
+#include "base/text.h"
+
+#define DECAY_NEVER UINT64_MAX
+#define THRESHOLD_MINIMUM 1024
+
+enum small_blocks {
+    SMALL_NEXT,
+    SMALL_JEMALLOC
+};
+
+/* Paths point into the text that they were set from, and are NULL when unset. */
+struct options {
+    uint64_t threshold;
+    uint64_t reserve;
+    uint64_t limit; /* TARN_NO_LIMIT for none */
+    uint64_t decay; /* nanoseconds, or DECAY_NEVER */
+    enum small_blocks small;
+    const char *plan;
+    const char *stats;
+    bool summary;
+    bool guard;
+    const char *record;
+    bool observe;
+    uint64_t window; /* 0 for an unbounded recording */
+    bool paused;
+};
+
+/* The subcommands that take an option. */
+enum option_scope {
+    SCOPE_RUN = 1,
+    SCOPE_RECORD = 2,
+    SCOPE_REPLAY = 4
+};
+
+enum option_syntax {
+    SYNTAX_SIZE,
+    SYNTAX_LIMIT,
+    SYNTAX_SECONDS,
+    SYNTAX_SMALL,
+    SYNTAX_PATH,
+    SYNTAX_SWITCH
+};
+
+struct option_row {
+    const char *name;     /* without the dashes */
+    const char *variable; /* in the environment */
+    const char *argument; /* for the help; NULL for a switch, whose variable is then set to 1 */
+    const char *help;
+    unsigned scopes;
+    enum option_syntax syntax;
+    size_t field;     /* offset in struct options */
+    uint64_t minimum; /* of a size */
+};
+
+extern const struct options OPTION_DEFAULTS;
+
+/* Ends with a row whose name is NULL. */
+extern const struct option_row OPTION_TABLE[];
+
+/* Sets one option from text. On failure, changes nothing and appends the cause to `error`. */
+bool option_set(struct options *options, const struct option_row *row, const char *value,
+                struct text *error);
+
+/* "RUN:DIRECTORY", set by a command's first process for the others: a token that names this run,
+ * and the directory that relative paths start from. A new command must not inherit it. */
+#define ORIGIN_VARIABLE "TARN_ORIGIN"
