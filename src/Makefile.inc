@@ -5,6 +5,7 @@ CORE_FILES = \
 	src/base/status.c \
 	src/base/text.c src/base/text.h \
 	src/engine/type.c src/engine/type.h \
+	src/format/plan.c src/format/plan.h \
 	src/format/recording.c src/format/recording.h \
 	src/router/counters.c src/router/counters.h \
 	src/router/options.c src/router/options.h

@@ -120,7 +120,7 @@ struct record {
             uint64_t page, pages, idle_since;
         } held;
         struct {
-            uint64_t footprint, capacity, plan_stage, plan_seen, floor;
+            uint64_t footprint, capacity, plan_stage, plan_seen;
         } state;
 
         /* Tail: the build id, then the path. */

@@ -1,0 +1,164 @@
+#include "format/plan.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+
+#define SIGNATURE "tarn-plan"
+
+struct parser {
+    struct plan *plan;
+    const char *name;
+    struct text *error;
+    size_t line;
+    bool has_version;
+    bool has_reserve;
+    bool has_touch;
+};
+
+/* Quotes `value` in the error, tamed: it may come from a file that is no text at all. */
+static bool refuse(struct parser *parser, struct slice value, const char *cause)
+{
+    value = slice_trim(value);
+    text_add(parser->error, "%s:%zu: \"", parser->name, parser->line);
+    for (size_t at = 0; at < min_size(value.length, 40); at++)
+        text_add(parser->error, "%c", (unsigned char)value.data[at] < ' ' ? '?' : value.data[at]);
+    text_add(parser->error, "\" %s", cause);
+    return false;
+}
+
+static bool parse_version(struct parser *parser, struct slice key, struct slice value)
+{
+    uint64_t version;
+    if (!slice_is(key, SIGNATURE))
+        return refuse(parser, key, "does not start a plan (expected \"" SIGNATURE " 1\")");
+    if (!parse_count(value, &version) || version == 0)
+        return refuse(parser, value, "is not a plan version (expected \"" SIGNATURE " 1\")");
+    if (version > PLAN_VERSION)
+        return refuse(parser, value, "is a newer plan version than this tarn reads; upgrade tarn");
+    parser->has_version = true;
+    return true;
+}
+
+static bool parse_plan_size(struct parser *parser, struct slice value, uint64_t *size)
+{
+    return parse_size(value, size) || refuse(parser, value, "is not " PARSE_SIZE_HINT);
+}
+
+static bool first_mention(struct parser *parser, struct slice key, bool *seen)
+{
+    if (*seen)
+        return refuse(parser, key, "is given twice; keep one");
+    *seen = true;
+    return true;
+}
+
+static bool parse_pool(struct parser *parser, struct slice value)
+{
+    struct plan *plan = parser->plan;
+    if (plan->pool_count == PLAN_MAX_POOLS)
+        return refuse(parser, value, "is one pool line too many (at most 64)");
+    struct plan_pool *pool = &plan->pools[plan->pool_count];
+    struct slice count = slice_split(&value, " \t");
+    if (!parse_count(count, &pool->count) || pool->count > PLAN_MAX_POOL_COUNT)
+        return refuse(parser, count, "is not a count up to 4096 (example: pool 2 f32[16,1000])");
+    if (!type_parse(value, &pool->type) || pool->type.size == 0 || pool->type.size >= SIZE_CEILING)
+        return refuse(parser, value, "is not a type (examples: f32[16,1000], bytes[65536], 4M)");
+    plan->pool_count++;
+    return true;
+}
+
+static bool parse_line(struct parser *parser, struct slice line)
+{
+    struct plan *plan = parser->plan;
+    struct slice value = slice_trim(slice_split(&line, "#"));
+    if (value.length == 0)
+        return true;
+    struct slice key = slice_split(&value, " \t=:");
+    value = slice_trim(value);
+    if (value.length != 0 && value.data[0] == '=')
+        value = slice_trim((struct slice){value.data + 1, value.length - 1});
+
+    if (!parser->has_version)
+        return parse_version(parser, key, value);
+    if (slice_is(key, "reserve"))
+        return first_mention(parser, key, &parser->has_reserve) &&
+               parse_plan_size(parser, value, &plan->reserve);
+    if (slice_is(key, "touch"))
+        return first_mention(parser, key, &parser->has_touch) &&
+               parse_plan_size(parser, value, &plan->touch);
+    if (slice_is(key, "pool"))
+        return parse_pool(parser, value);
+    if (!slice_is(key, "match"))
+        return refuse(parser, key, "is not a plan setting (reserve, touch, match, pool)");
+    if (plan->match_count == PLAN_MAX_MATCHES)
+        return refuse(parser, value, "is one match line too many (at most 16)");
+    return parse_plan_size(parser, value, &plan->matches[plan->match_count++]);
+}
+
+static bool skip_prefix(struct slice *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (text->length < length || memcmp(text->data, prefix, length) != 0)
+        return false;
+    *text = (struct slice){text->data + length, text->length - length};
+    return true;
+}
+
+bool plan_parse(struct slice text, const char *name, struct plan *plan, struct text *error)
+{
+    memset(plan, 0, sizeof *plan);
+    plan->touch = PLAN_TOUCH_ALL;
+    if (text.length > PLAN_MAX_SIZE) {
+        text_add(error, "%s: too big for a plan (at most 64 KiB)", name);
+        return false;
+    }
+    if (skip_prefix(&text, "\xff\xfe") || skip_prefix(&text, "\xfe\xff")) {
+        text_add(error, "%s:1: the file is UTF-16; save it as UTF-8", name);
+        return false;
+    }
+    skip_prefix(&text, "\xef\xbb\xbf");
+
+    struct parser parser = {.plan = plan, .name = name, .error = error};
+    while (text.length != 0) {
+        parser.line++;
+        struct slice line = slice_split(&text, "\r\n");
+        if (text.data[-1] == '\r')
+            skip_prefix(&text, "\n");
+        if (!parse_line(&parser, line))
+            return false;
+    }
+    if (!parser.has_version)
+        text_add(error, "%s: holds no plan (write one with tarn tune)", name);
+    return parser.has_version;
+}
+
+static void add_size_line(struct text *text, const char *key, uint64_t size)
+{
+    text_add(text, "%s ", key);
+    text_add_exact_size(text, size);
+    text_add(text, "\n");
+}
+
+void plan_format(const struct plan *plan, struct text *text)
+{
+    text_add(text, SIGNATURE " %d\n", PLAN_VERSION);
+    text_add(text, "\n# The workspace's reserve: touched in advance, and kept while idle.\n");
+    add_size_line(text, "reserve", plan->reserve);
+    if (plan->touch != PLAN_TOUCH_ALL) {
+        text_add(text, "\n# Touch only this much of it: the rest may be used sparsely.\n");
+        add_size_line(text, "touch", plan->touch);
+    }
+
+    if (plan->match_count != 0)
+        text_add(text, "\n# Only a process that asks for all these sizes takes the reserve.\n");
+    for (size_t index = 0; index < plan->match_count; index++)
+        add_size_line(text, "match", plan->matches[index]);
+
+    text_add(text, "\n# The pool's reserves, out of the workspace's: pool COUNT TYPE\n");
+    for (size_t index = 0; index < plan->pool_count; index++) {
+        text_add(text, "pool %lu ", plan->pools[index].count);
+        type_format(&plan->pools[index].type, text);
+        text_add(text, "\n");
+    }
+}
