@@ -121,7 +121,7 @@ def make_plan(workload: str, command: Command, places: Places) -> Path:
     if not plan.exists():
         with tempfile.TemporaryDirectory(dir=places.scratch) as directory:
             recording = Path(directory, "recording")
-            output_of([tarn, "record", "-o", recording, "--", *command, "--seed", "-1000003"])
+            output_of([tarn, "record", "-o", recording, "--", *command, "--seed", "1000003"])
             output_of([tarn, "tune", recording, "-o", plan])
     return plan
 
