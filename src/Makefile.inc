@@ -4,17 +4,25 @@ CORE_FILES = \
 	src/base/parse.c src/base/parse.h \
 	src/base/status.c \
 	src/base/text.c src/base/text.h \
+	src/base/tree.c src/base/tree.h \
+	src/engine/extents.c src/engine/extents.h \
+	src/engine/pool.c src/engine/pool.h \
+	src/engine/residency.c src/engine/residency.h \
+	src/engine/reusing.c src/engine/reusing.h \
+	src/engine/scoped.c src/engine/scoped.h \
 	src/engine/type.c src/engine/type.h \
 	src/format/plan.c src/format/plan.h \
 	src/format/recording.c src/format/recording.h \
 	src/router/counters.c src/router/counters.h \
-	src/router/options.c src/router/options.h
+	src/router/options.c src/router/options.h \
+	src/router/router.c src/router/router.h
+API_FILES = src/api/defaults.c src/api/handles.h src/api/pool.c src/api/workspace.c
 
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES = $(CORE_FILES)
 
 lib_LTLIBRARIES = libtarn.la
-libtarn_la_SOURCES = src/base/meta.c
+libtarn_la_SOURCES = $(API_FILES) src/base/meta.c
 libtarn_la_CFLAGS = $(AM_CFLAGS)
 libtarn_la_LIBADD = libcore.la
 libtarn_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(top_srcdir)/src/libtarn.map

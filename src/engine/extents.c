@@ -1,0 +1,137 @@
+#include "engine/extents.h"
+
+#include "base/arith.h"
+#include "base/meta.h"
+
+/* How many holes are tried for an alignment, before moving on to those that are sure to fit. */
+#define ALIGNMENT_TRIES 8
+
+struct hole {
+    struct tree_node by_offset; /* key: offset, size */
+    struct tree_node by_size;   /* key: size, offset */
+    struct hole *next_spare;
+};
+
+static struct extent extent_of(const struct hole *hole)
+{
+    return (struct extent){hole->by_offset.key.major, hole->by_offset.key.minor};
+}
+
+static size_t end_of(struct extent extent)
+{
+    return extent.offset + extent.size;
+}
+
+static struct hole *hole_below(const struct extents *set, size_t offset)
+{
+    struct tree_node *node = tree_below(set->by_offset, (struct tree_key){offset, 0});
+    return node == NULL ? NULL : CONTAINER_OF(node, struct hole, by_offset);
+}
+
+static void add_hole(struct extents *set, size_t begin, size_t end)
+{
+    if (begin == end)
+        return;
+    struct hole *hole = set->spares;
+    set->spares = hole->next_spare;
+    hole->by_offset.key = (struct tree_key){begin, end - begin};
+    hole->by_size.key = (struct tree_key){end - begin, begin};
+    tree_insert(&set->by_offset, &hole->by_offset);
+    tree_insert(&set->by_size, &hole->by_size);
+}
+
+static struct extent remove_hole(struct extents *set, struct hole *hole)
+{
+    tree_remove(&set->by_offset, &hole->by_offset);
+    tree_remove(&set->by_size, &hole->by_size);
+    hole->next_spare = set->spares;
+    set->spares = hole;
+    return extent_of(hole);
+}
+
+bool extents_prepare(struct extents *set, size_t taken)
+{
+    /* Each hole lies just below a taken extent. */
+    for (; set->nodes < taken; set->nodes++) {
+        struct hole *hole = meta_alloc(sizeof *hole);
+        if (hole == NULL)
+            return false;
+        hole->next_spare = set->spares;
+        set->spares = hole;
+    }
+    return true;
+}
+
+void extents_destroy(struct extents *set)
+{
+    while (set->by_offset != NULL)
+        remove_hole(set, CONTAINER_OF(set->by_offset, struct hole, by_offset));
+    while (set->spares != NULL) {
+        struct hole *hole = set->spares;
+        set->spares = hole->next_spare;
+        meta_free(hole, sizeof *hole);
+    }
+    *set = (struct extents){0};
+}
+
+size_t extents_find(const struct extents *set, size_t size, size_t alignment, size_t origin)
+{
+    struct tree_key from = {size, 0};
+    for (size_t tries = 1;; tries++) {
+        const struct tree_node *node = tree_from(set->by_size, from);
+        if (node == NULL)
+            return align_up(origin + set->top, alignment) - origin;
+        struct extent hole = {node->key.minor, node->key.major};
+        size_t offset = align_up(origin + hole.offset, alignment) - origin;
+        if (offset + size <= end_of(hole))
+            return offset;
+        from = tries < ALIGNMENT_TRIES ? (struct tree_key){hole.size, hole.offset + 1}
+                                       : (struct tree_key){size + alignment - 1, 0};
+    }
+}
+
+bool extents_is_free(const struct extents *set, struct extent extent)
+{
+    if (extent.offset >= set->top)
+        return true;
+    const struct hole *hole = hole_below(set, extent.offset + 1);
+    return hole != NULL && end_of(extent) <= end_of(extent_of(hole));
+}
+
+void extents_take(struct extents *set, struct extent extent)
+{
+    if (extent.offset >= set->top) {
+        add_hole(set, set->top, extent.offset);
+        set->top = end_of(extent);
+        return;
+    }
+    struct extent hole = remove_hole(set, hole_below(set, extent.offset + 1));
+    add_hole(set, hole.offset, extent.offset);
+    add_hole(set, end_of(extent), end_of(hole));
+}
+
+void extents_give(struct extents *set, struct extent extent)
+{
+    size_t begin = extent.offset;
+    size_t end = end_of(extent);
+    struct hole *neighbour = hole_below(set, end + 1);
+    if (neighbour != NULL && extent_of(neighbour).offset == end) {
+        end = end_of(remove_hole(set, neighbour));
+        neighbour = hole_below(set, begin);
+    }
+    if (neighbour != NULL && end_of(extent_of(neighbour)) == begin)
+        begin = remove_hole(set, neighbour).offset;
+
+    if (end == set->top)
+        set->top = begin;
+    else
+        add_hole(set, begin, end);
+}
+
+bool extents_hole_below(const struct extents *set, size_t offset, struct extent *hole)
+{
+    const struct hole *found = hole_below(set, offset);
+    if (found != NULL)
+        *hole = extent_of(found);
+    return found != NULL;
+}

@@ -1,0 +1,174 @@
+#include "router/router.h"
+
+void router_init(struct router *router, const struct options *options, const struct plan *plan,
+                 const tarn_backing *backing)
+{
+    *router = (struct router){.options = *options, .plan = plan};
+    /* Whole pages, so that what one owner does to its pages cannot reach a neighbour's. */
+    reusing_init(&router->workspace, backing, backing->page_size, options->limit);
+    pool_init(&router->pool, &router->workspace, true, false);
+}
+
+void router_destroy(struct router *router)
+{
+    pool_destroy(&router->pool);
+    reusing_destroy(&router->workspace);
+}
+
+static size_t planned_reserve(const struct router *router)
+{
+    bool from_plan = router->options.reserve == 0 && router->plan != NULL;
+    return min_size(from_plan ? router->plan->reserve : router->options.reserve,
+                    router->workspace.limit);
+}
+
+/* The reserve in force: a plan's counts only once the process has matched it. */
+static size_t kept_reserve(const struct router *router)
+{
+    return router->plan_stage >= PLAN_MATCHED ? planned_reserve(router) : router->options.reserve;
+}
+
+/* Gives the reserves their addresses, which costs no memory. A plan is advice: what fails here is
+ * simply left out. */
+static void lay_out_reserves(struct router *router)
+{
+    router->plan_stage = router->plan != NULL ? PLAN_WAITING : PLAN_SETTLED;
+    reusing_expand(&router->workspace, planned_reserve(router));
+    router->workspace.refuses = true;
+    for (size_t index = 0; router->plan != NULL && index < router->plan->pool_count; index++) {
+        const struct plan_pool *line = &router->plan->pools[index];
+        if (line->type.size >= router->options.threshold)
+            pool_reserve(&router->pool, &line->type, line->count, PAGES_LATER);
+    }
+    router->workspace.refuses = false;
+}
+
+static void match_plan(struct router *router, size_t size)
+{
+    const struct plan *plan = router->plan;
+    for (size_t index = 0; index < plan->match_count; index++) {
+        if (plan->matches[index] == size || plan->matches[index] < router->options.threshold)
+            router->plan_seen |= UINT64_C(1) << index;
+    }
+    if (router->plan_seen == (UINT64_C(1) << plan->match_count) - 1)
+        router->plan_stage = PLAN_MATCHED;
+}
+
+static void count_footprint(struct router *router)
+{
+    counters_set_level(&router->counters, COUNTER_FOOTPRINT_BYTES,
+                       router->options.observe ? 0 : reusing_footprint(&router->workspace));
+}
+
+static size_t span_in_block(const struct buffer *buffer)
+{
+    return buffer->spilled ? 0 : buffer->span;
+}
+
+static void count_get(struct router *router, const struct grant *grant)
+{
+    router->lent += span_in_block(grant->buffer);
+    counters_add_get(&router->counters, grant->route, grant->buffer->size);
+    count_footprint(router);
+    if (router->plan_stage == PLAN_WAITING)
+        match_plan(router, grant->buffer->size);
+}
+
+static enum page_use page_use_of(size_t size, bool zeroed)
+{
+    return zeroed || size >= ROUTER_SPARSE_SIZE ? PAGES_SPARSE : PAGES_DENSE;
+}
+
+bool router_get(struct router *router, const struct tarn_type *type, bool zeroed,
+                const struct buffer *moving, struct grant *grant)
+{
+    if (router->plan_stage == PLAN_UNUSED)
+        lay_out_reserves(router);
+    /* Room for a quarter more keeps growth in small steps linear. */
+    bool grows = moving != NULL && type->size > moving->size;
+    size_t slack = grows ? excess(moving->size + moving->size / 4, type->size) : 0;
+    if (pool_get(&router->pool, type, slack, page_use_of(type->size, zeroed), grant) != TARN_OK)
+        return false;
+    count_get(router, grant);
+    return true;
+}
+
+bool router_resize(struct router *router, struct buffer *buffer, const struct tarn_type *type,
+                   struct grant *grant)
+{
+    size_t old_size = buffer->size;
+    size_t old_span = span_in_block(buffer);
+    if (!pool_resize(&router->pool, buffer, type, page_use_of(type->size, false), grant))
+        return false;
+    router->lent -= old_span;
+    counters_add_reclaim(&router->counters, old_size);
+    count_get(router, grant);
+    return true;
+}
+
+void router_reclaim(struct router *router, struct buffer *buffer)
+{
+    router->lent -= span_in_block(buffer);
+    counters_add_reclaim(&router->counters, buffer->size);
+    pool_reclaim(&router->pool, buffer);
+    count_footprint(router);
+}
+
+/* After the idle pages, gives up as much of the reserves as it takes to release `wanted` bytes. */
+static void give_up_reserves(struct router *router, size_t wanted, struct sweep *sweep)
+{
+    struct reusing *workspace = &router->workspace;
+    size_t chunk = workspace->pages.chunk_pages * workspace->backing.page_size;
+    sweep->floor = excess(workspace->pages.held, wanted - sweep->released + chunk);
+    reusing_sweep(workspace, sweep);
+    if (sweep->released < wanted && router->pool.figures[TARN_POOL_IDLE] != 0) {
+        pool_clear(&router->pool);
+        reusing_sweep(workspace, sweep);
+    }
+}
+
+size_t router_release(struct router *router, enum release_cause cause, uint64_t argument)
+{
+    uint64_t decay = router->options.decay;
+    struct sweep sweep = {.any_age = cause != RELEASE_DECAY, .floor = kept_reserve(router)};
+    if (cause == RELEASE_DECAY) {
+        reusing_tick(&router->workspace, argument);
+        sweep.idle_by = excess(argument + 1, decay);
+    }
+    reusing_sweep(&router->workspace, &sweep);
+    if (cause == RELEASE_PRESSURE && sweep.released < argument)
+        give_up_reserves(router, min_size(argument, SIZE_CEILING), &sweep);
+
+    router->decay_pending = sweep.waiting && decay != DECAY_NEVER;
+    router->counters.of[COUNTER_RELEASED_BYTES] += sweep.released;
+    count_footprint(router);
+    return sweep.released;
+}
+
+size_t router_warm(struct router *router, size_t allowed)
+{
+    if (router->plan_stage != PLAN_MATCHED)
+        return 0;
+    router->plan_stage = PLAN_SETTLED;
+    struct reusing *workspace = &router->workspace;
+    size_t size = min_size(min_size(planned_reserve(router), router->plan->touch),
+                           min_size(workspace->capacity, allowed));
+    if (size != 0)
+        residency_hold(&workspace->pages, (struct extent){0, size}, true);
+    count_footprint(router);
+    return size;
+}
+
+size_t router_idle(const struct router *router)
+{
+    return excess(router->workspace.pages.held, max_size(router->lent, kept_reserve(router)));
+}
+
+void router_retire(struct router *router)
+{
+    router->options.reserve = 0;
+    router->plan = NULL;
+    router->plan_stage = PLAN_SETTLED;
+    pool_clear(&router->pool);
+    router_release(router, RELEASE_FORK, 0);
+}
