@@ -12,3 +12,4 @@ CLEANFILES =
 EXTRA_DIST = LICENSE docs scripts
 
 include src/Makefile.inc
+include tools/Makefile.inc

@@ -1,0 +1,29 @@
+# The reader and the analysis, which need only libcore and libc. The fuzzer builds them too.
+ANALYSIS_FILES = \
+	tools/reader/reader.c tools/reader/reader.h \
+	tools/reader/stream.c tools/reader/stream.h \
+	tools/util/intern.c tools/util/intern.h \
+	tools/util/memory.c tools/util/memory.h
+
+bin_PROGRAMS += tarn
+tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
+	tools/cli/command.c tools/cli/command.h \
+	tools/cli/output.c tools/cli/output.h \
+	tools/cli/plan_file.c tools/cli/plan_file.h \
+	tools/commands/commands.h \
+	tools/commands/control.c \
+	tools/commands/record.c \
+	tools/commands/run.c \
+	tools/launch/launch.c tools/launch/launch.h \
+	tools/launch/preload.c tools/launch/preload.h \
+	tools/launch/reach.c tools/launch/reach.h \
+	tools/launch/supervise.c tools/launch/supervise.h \
+	tools/reader/folder.c tools/reader/folder.h \
+	tools/util/escape.c tools/util/escape.h \
+	tools/util/files.c tools/util/files.h \
+	tools/util/message.c tools/util/message.h
+
+# Relative, so that an installed tree can be moved.
+LIBDIR_FROM_BINDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
+tarn_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/tools -DLIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
+tarn_LDADD = libcore.la $(TOOL_LIBS)

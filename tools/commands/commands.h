@@ -1,0 +1,9 @@
+/* The subcommands. Each has a file in this folder, and a row in main.c. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command RUN_COMMAND;
+extern const struct command RECORD_COMMAND;
+extern const struct command START_COMMAND;
+extern const struct command STOP_COMMAND;

@@ -1,0 +1,119 @@
+#include "launch/preload.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "util/files.h"
+#include "util/memory.h"
+#include "util/message.h"
+
+#define INTERPOSER "libtarn-preload.so"
+#define SEPARATORS " :"
+
+/* The loader splits LD_PRELOAD at separators and expands $ORIGIN, with no way to escape either. */
+static bool loader_takes(const char *path)
+{
+    return strpbrk(path, SEPARATORS "$") == NULL;
+}
+
+static char *own_folder(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (self == NULL) // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's pointer
+        self = realpath((const char *)getauxval(AT_EXECFN), NULL);
+    char *folder = path_folder(self != NULL ? self : ".");
+    free(self);
+    return folder;
+}
+
+static char *find_interposer_folder(void)
+{
+    static const char *const PLACES[] = {".", LIBDIR_FROM_BINDIR, "../lib"};
+    char *home = own_folder();
+    char *found = NULL;
+    for (size_t index = 0; index < COUNT_OF(PLACES) && found == NULL; index++) {
+        char *path = must_format("%s/%s/" INTERPOSER, home, PLACES[index]);
+        char *folder = path_folder(path);
+        if (access(path, R_OK) == 0)
+            found = realpath(folder, NULL);
+        free(folder);
+        free(path);
+    }
+    if (found == NULL)
+        say("cannot find " INTERPOSER " in %s or in " LIBDIR_FROM_BINDIR " from there", home);
+    free(home);
+    return found;
+}
+
+/* Whoever can write there could put a library of their own into the program. */
+static bool make_own_folder(const char *path)
+{
+    struct stat status;
+    if ((mkdir(path, 0755) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
+        return false;
+    errno = EPERM;
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+/* Returns a link to the folder, under a name that the loader takes. The link stays, since the
+ * command's descendants may outlive it, and later runs use it again. */
+static char *link_to(const char *folder)
+{
+    uint64_t hash = 0;
+    for (const char *at = folder; *at != '\0'; at++)
+        hash = scramble(hash + (uint8_t)*at);
+    const char *temporary = getenv("TMPDIR");
+    if (temporary == NULL || temporary[0] != '/' || !loader_takes(temporary))
+        temporary = "/tmp";
+    char *links = must_format("%s/tarn-%u", temporary, geteuid());
+    char *link = must_format("%s/%016lx", links, hash);
+    if (!make_own_folder(links) || (symlink(folder, link) != 0 && errno != EEXIST)) {
+        say("LD_PRELOAD cannot hold the path %s, and no link to it can be made in %s: %s", folder,
+            links, strerror(errno));
+        free(link);
+        link = NULL;
+    }
+    free(links);
+    return link;
+}
+
+/* Any other copy of the interposer is dropped: two in one process would both claim the buffers. */
+static void put_first(const char *folder)
+{
+    const char *before = getenv("LD_PRELOAD");
+    char *entries = must_format("%s", before != NULL ? before : "");
+    char *list = must_format("%s/" INTERPOSER, folder);
+    char *rest = entries;
+    for (const char *entry; (entry = strsep(&rest, SEPARATORS)) != NULL;) {
+        if (*entry == '\0' || starts_with(path_name(entry), INTERPOSER))
+            continue;
+        char *longer = must_format("%s:%s", list, entry);
+        free(list);
+        list = longer;
+    }
+    if (setenv("LD_PRELOAD", list, 1) != 0)
+        out_of_memory();
+    free(list);
+    free(entries);
+}
+
+bool preload_interposer(void)
+{
+    char *folder = find_interposer_folder();
+    if (folder != NULL && !loader_takes(folder)) {
+        char *link = link_to(folder);
+        free(folder);
+        folder = link;
+    }
+    if (folder == NULL)
+        return false;
+    put_first(folder);
+    free(folder);
+    return true;
+}

@@ -1,0 +1,58 @@
+/* The tarn command: finds the subcommand and hands it the rest of the line. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "cli/output.h"
+#include "commands/commands.h"
+#include "tarn.h"
+
+static const struct command *const COMMANDS[] = {
+    &RUN_COMMAND,
+    &RECORD_COMMAND,
+    &START_COMMAND,
+    &STOP_COMMAND,
+};
+
+static int print_help(void)
+{
+    puts("Usage: tarn SUBCOMMAND [ARGUMENT...]\n\n"
+         "tarn serves an unmodified program's big buffers from a pool and a workspace, shows\n"
+         "where that memory goes, and sizes its reserves from a recording.\n\n"
+         "Subcommands:");
+    for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
+        printf("  %-8s %s\n", COMMANDS[index]->name, COMMANDS[index]->summary);
+    puts("\ntarn SUBCOMMAND --help lists its options, and tarn --version prints the release.\n"
+         "Exit status: 0 done, 1 failed, 2 wrong usage; run and record end with the command's.\n\n"
+         "Example:\n"
+         "  tarn run -- python serve.py\n"
+         "  tarn record -o rec -- python serve.py\n"
+         "  tarn report rec");
+    return output_close(stdout, NULL);
+}
+
+static int dispatch(const char *name, char **words)
+{
+    for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
+        if (strcmp(name, COMMANDS[index]->name) == 0)
+            return command_run(COMMANDS[index], words);
+    say("unknown %s \"%s\" (see tarn --help)", name[0] == '-' ? "option" : "subcommand", name);
+    return STATUS_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        say("missing a subcommand (see tarn --help)");
+        return STATUS_USAGE;
+    }
+    const char *first = argv[1];
+    if (strcmp(first, "--version") == 0) {
+        printf("tarn %s\n", tarn_version());
+        return output_close(stdout, NULL);
+    }
+    if (strcmp(first, "help") != 0 && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0)
+        return dispatch(first, argv + 2);
+    char help[] = "--help";
+    return argc == 2 ? print_help() : dispatch(argv[2], (char *[]){help, NULL});
+}

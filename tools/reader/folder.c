@@ -1,0 +1,140 @@
+#include "reader/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/files.h"
+#include "util/intern.h"
+#include "util/message.h"
+
+static int is_recording_name(const struct dirent *entry)
+{
+    return ends_with(entry->d_name, RECORDING_SUFFIX);
+}
+
+/* Without the suffix, "7" sorts before "7-2". */
+static int by_process(const struct dirent **a, const struct dirent **b)
+{
+    char *first = must_copy((*a)->d_name, strlen((*a)->d_name) - strlen(RECORDING_SUFFIX));
+    char *second = must_copy((*b)->d_name, strlen((*b)->d_name) - strlen(RECORDING_SUFFIX));
+    int order = strverscmp(first, second);
+    free(first);
+    free(second);
+    return order;
+}
+
+bool folder_list(const char *folder, struct recording_files *files)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_recording_name, by_process);
+    if (count < 0)
+        return false;
+    for (int index = 0; index < count; index++) {
+        *ARRAY_PUSH(files->paths) = must_format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
+                                                entries[index]->d_name);
+        free(entries[index]);
+    }
+    free(entries);
+    return true;
+}
+
+void recording_files_free(struct recording_files *files)
+{
+    for (size_t index = 0; index < files->paths.count; index++)
+        free(files->paths.items[index]);
+    free(files->paths.items);
+    *files = (struct recording_files){0};
+}
+
+static bool add_operand(const char *operand, struct recording_files *files)
+{
+    size_t before = files->paths.count;
+    if (folder_list(operand, files)) {
+        if (files->paths.count == before)
+            say("%s holds no recording (no " RECORDING_SUFFIX " file; tarn record makes them)",
+                operand);
+    } else if (errno == ENOTDIR) {
+        *ARRAY_PUSH(files->paths) = must_format("%s", operand);
+    } else {
+        say("cannot read the recording %s: %s", operand, strerror(errno));
+    }
+    return files->paths.count != before;
+}
+
+static ssize_t read_file(void *context, void *data, size_t size, uint64_t offset)
+{
+    return pread(*(const int *)context, data, size, (off_t)offset);
+}
+
+struct visit {
+    recording_visitor *visitor;
+    void *context;
+    struct intern seen; /* device and inode: a file that is named twice counts once */
+    ARRAY(char *) refusals;
+    size_t read;
+};
+
+static bool is_new(struct visit *visit, int fd)
+{
+    struct stat status = {0};
+    if (fstat(fd, &status) != 0)
+        return true;
+    uint64_t identity[] = {status.st_dev, status.st_ino};
+    size_t before = intern_count(&visit->seen);
+    return intern_add(&visit->seen, identity, sizeof identity) == before;
+}
+
+static bool visit_file(struct visit *visit, const char *path)
+{
+    char cause[256];
+    struct text error = TEXT_OVER(cause);
+    struct reader *reader = NULL;
+    int fd = open_regular(path, O_RDONLY);
+    if (fd < 0)
+        text_add(&error, "%s", errno == EINVAL ? "not a tarn recording" : strerror(errno));
+    else if (is_new(visit, fd))
+        reader = reader_open((struct source){path, read_file, &fd}, &error);
+    if (error.length != 0)
+        *ARRAY_PUSH(visit->refusals) = must_format("%s: %s", path, cause);
+
+    bool carry_on = true;
+    if (reader != NULL) {
+        visit->read++;
+        carry_on = visit->visitor(reader, visit->context);
+        if (carry_on && reader_damage(reader) != NULL)
+            say("%s: %s", path, reader_damage(reader));
+        reader_close(reader);
+    }
+    if (fd >= 0)
+        close(fd);
+    return carry_on;
+}
+
+bool recordings_visit(char *const *operands, recording_visitor *visitor, void *context,
+                      size_t *skipped)
+{
+    struct recording_files files = {0};
+    struct visit visit = {.visitor = visitor, .context = context};
+    bool going = true;
+    for (; going && *operands != NULL; operands++)
+        going = add_operand(*operands, &files);
+    for (size_t index = 0; going && index < files.paths.count; index++)
+        going = visit_file(&visit, files.paths.items[index]);
+
+    for (size_t index = 0; index < visit.refusals.count; index++) {
+        if (going && (visit.read != 0 || index == 0))
+            say("%s%s", visit.read != 0 ? "skipped " : "", visit.refusals.items[index]);
+        free(visit.refusals.items[index]);
+    }
+    if (skipped != NULL)
+        *skipped = visit.refusals.count;
+    free(visit.refusals.items);
+    intern_clear(&visit.seen);
+    recording_files_free(&files);
+    return going && visit.read != 0;
+}

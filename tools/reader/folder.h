@@ -1,0 +1,23 @@
+/* Finds the files of the recordings that a command line names, and reads them one by one. */
+#pragma once
+
+#include "reader/reader.h"
+#include "util/memory.h"
+
+struct recording_files {
+    ARRAY(char *) paths;
+};
+
+/* Adds the folder's recording files, by pid and then in order of exec. Sets errno on failure. */
+bool folder_list(const char *folder, struct recording_files *files);
+
+void recording_files_free(struct recording_files *files);
+
+/* Reads one process's records. Returning false, after saying why, ends the visit. */
+typedef bool recording_visitor(struct reader *reader, void *context);
+
+/* Visits each file that the operands (folders or files, ended by NULL) name, once. It warns of
+ * each file that is unreadable or damaged, and counts the former in `skipped`, which may be NULL.
+ * Returns false, after one line, if an operand is missing or no file could be read. */
+bool recordings_visit(char *const *operands, recording_visitor *visitor, void *context,
+                      size_t *skipped);

@@ -1,0 +1,410 @@
+#include "reader/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "router/counters.h"
+#include "util/intern.h"
+
+#define MAX_TIME (UINT64_C(1) << 62)
+
+/* Slots below this are renumbered without hashing. */
+#define NEAR_SLOTS 65536
+
+enum verdict {
+    HAND_OUT,
+    LEAVE_OUT,
+    REJECT
+};
+
+enum definition {
+    UNDEFINED,
+    DEFINED,
+    NOT_UNDERSTOOD
+};
+
+struct slot {
+    struct recorded_buffer buffer;
+    uint64_t era; /* live if it is the reader's, so that a START frees all slots at once */
+};
+
+struct reader {
+    struct recording_header header;
+    struct event event;
+    char damage[128];
+
+    bool in_segment;
+    bool at_segment_start;
+    uint64_t whole_sequence; /* of the last segment, if it was read to its end */
+    bool in_snapshot;
+    bool snapshot_repeats;
+
+    uint64_t era;
+    uint64_t live_bytes;
+    ARRAY(struct slot) slots;
+    ARRAY(uint32_t) near_numbers; /* a slot's new number plus 1, by slot */
+    ARRAY(uint32_t) far_numbers;  /* likewise, by its place in far_slots */
+    struct intern far_slots;
+
+    uint8_t modules[RECORDING_MAX_MODULES + 1];
+    uint8_t stacks[RECORDING_MAX_STACKS + 1];
+    uint8_t types[RECORDING_MAX_TYPES + 1];
+    struct stream stream;
+};
+
+/* ---- Ids and slots ---- */
+
+#define IS_KNOWN(table, id) ((id) == 0 || ((id) < COUNT_OF(table) && (table)[id] != UNDEFINED))
+#define DEFINE(table, id, how) define(table, COUNT_OF(table), id, how)
+
+static enum verdict define(uint8_t *table, size_t size, uint64_t id, enum definition how)
+{
+    if (id == 0 || id >= size)
+        return REJECT;
+    if (table[id] != UNDEFINED)
+        return LEAVE_OUT;
+    table[id] = (uint8_t)how;
+    return how == DEFINED ? HAND_OUT : LEAVE_OUT;
+}
+
+static bool use_type(const struct reader *reader, uint64_t *type)
+{
+    if (!IS_KNOWN(reader->types, *type))
+        return false;
+    if (reader->types[*type] == NOT_UNDERSTOOD)
+        *type = 0;
+    return true;
+}
+
+static uint32_t *number_of(struct reader *reader, uint64_t slot)
+{
+    if (slot < NEAR_SLOTS) {
+        if (slot >= reader->near_numbers.count)
+            ARRAY_REACH(reader->near_numbers, slot + 1);
+        return &reader->near_numbers.items[slot];
+    }
+    size_t place = intern_add(&reader->far_slots, &slot, sizeof slot);
+    ARRAY_REACH(reader->far_numbers, place + 1);
+    return &reader->far_numbers.items[place];
+}
+
+static struct slot *renumber(struct reader *reader, uint64_t *slot)
+{
+    uint32_t *number = number_of(reader, *slot);
+    if (*number == 0) {
+        ARRAY_REACH(reader->slots, reader->slots.count + 1);
+        *number = (uint32_t)reader->slots.count;
+    }
+    *slot = *number - 1;
+    return &reader->slots.items[*slot];
+}
+
+static bool are_pages(const struct reader *reader, uint64_t page, uint64_t pages)
+{
+    uint64_t most = READER_MAX_BYTES >> __builtin_ctzl(reader->header.page_size);
+    return page <= most && pages <= most;
+}
+
+static bool is_alignment(uint64_t alignment)
+{
+    return alignment == 0 || (is_power_of_two(alignment) && alignment <= READER_MAX_BYTES);
+}
+
+static bool begin_buffer(struct reader *reader, uint64_t *slot_field, uint64_t *type, uint64_t size,
+                         uint64_t stack, uint64_t time)
+{
+    if (size > READER_MAX_BYTES - reader->live_bytes || !IS_KNOWN(reader->stacks, stack) ||
+        !use_type(reader, type))
+        return false;
+    struct slot *slot = renumber(reader, slot_field);
+    if (slot->era == reader->era)
+        return false;
+    reader->event.buffer = (struct recorded_buffer){size, time, (uint32_t)stack, (uint32_t)*type};
+    *slot = (struct slot){reader->event.buffer, reader->era};
+    reader->live_bytes += size;
+    return true;
+}
+
+/* ---- Definitions ---- */
+
+static enum verdict check_stack(struct reader *reader, struct event *event)
+{
+    struct record *record = &event->record;
+    const uint8_t *at = record->tail;
+    const uint8_t *end = at + record->tail_size;
+    event->frame_count = 0;
+    while (at != end && event->frame_count < STACK_MAX_FRAMES) {
+        struct recorded_frame *frame = &event->frames[event->frame_count++];
+        at = number_decode(at, end, &frame->module);
+        at = at != NULL ? number_decode(at, end, &frame->address) : NULL;
+        if (at == NULL || !IS_KNOWN(reader->modules, frame->module))
+            return REJECT;
+    }
+    record->stack.truncated |= at != end;
+    return DEFINE(reader->stacks, record->stack.id, DEFINED);
+}
+
+static enum verdict check_type(struct reader *reader, struct event *event)
+{
+    const struct record *record = &event->record;
+    const uint8_t *at = record->tail;
+    const uint8_t *end = at + record->tail_size;
+    int64_t dims[TARN_MAX_RANK];
+    size_t rank = 0;
+    while (at != end && rank < TARN_MAX_RANK) {
+        uint64_t dim;
+        at = number_decode(at, end, &dim);
+        if (at == NULL)
+            return REJECT;
+        dims[rank++] = (int64_t)dim;
+    }
+    bool understood = at == end && record->type.kind <= UINT8_MAX &&
+                      type_init(&event->type, (tarn_kind)record->type.kind, rank, dims) == TARN_OK;
+    return DEFINE(reader->types, record->type.id, understood ? DEFINED : NOT_UNDERSTOOD);
+}
+
+/* ---- Snapshots ---- */
+
+static enum verdict check_start(struct reader *reader, struct event *event, bool opens_segment)
+{
+    if (event->record.start.time > MAX_TIME)
+        return REJECT;
+    event->time = event->record.start.time;
+    reader->in_snapshot = true;
+    reader->snapshot_repeats = opens_segment && event->record.start.continues != 0 &&
+                               reader->whole_sequence != 0 &&
+                               reader->whole_sequence + 1 == reader->stream.sequence;
+    if (reader->snapshot_repeats)
+        return LEAVE_OUT;
+    reader->era++;
+    reader->live_bytes = 0;
+    return HAND_OUT;
+}
+
+static bool is_sound_snapshot(struct reader *reader, struct record *record)
+{
+    switch (record->kind) {
+    case RECORD_LIVE:
+        return record->live.route < ROUTE_COUNT && record->live.time <= MAX_TIME &&
+               are_pages(reader, record->live.page, record->live.pages) &&
+               is_alignment(record->live.alignment) &&
+               begin_buffer(reader, &record->live.slot, &record->live.type, record->live.size,
+                            record->live.stack, record->live.time);
+    case RECORD_IDLE:
+        return record->idle.size <= READER_MAX_BYTES && is_alignment(record->idle.alignment) &&
+               are_pages(reader, record->idle.page, record->idle.pages) &&
+               use_type(reader, &record->idle.type);
+    case RECORD_HELD:
+        return are_pages(reader, record->held.page, record->held.pages);
+    case RECORD_STATE:
+        return record->state.footprint <= READER_MAX_BYTES &&
+               record->state.capacity <= READER_MAX_BYTES;
+    default:
+        return true;
+    }
+}
+
+/* ---- Events ---- */
+
+static bool is_sound_get(struct reader *reader, struct record *record, uint64_t time)
+{
+    if (record->get.route >= ROUTE_COUNT || record->get.fresh > READER_MAX_BYTES ||
+        !are_pages(reader, record->get.page, 0) || !is_alignment(record->get.alignment))
+        return false;
+    if (record->get.from != 0)
+        record->get.from = *number_of(reader, record->get.from - 1);
+    return begin_buffer(reader, &record->get.slot, &record->get.type, record->get.size,
+                        record->get.stack, time);
+}
+
+static bool is_sound_reclaim(struct reader *reader, struct record *record)
+{
+    struct slot *slot = renumber(reader, &record->reclaim.slot);
+    if (slot->era != reader->era || !IS_KNOWN(reader->stacks, record->reclaim.stack) ||
+        record->reclaim.dropped > READER_MAX_BYTES)
+        return false;
+    slot->era = 0;
+    reader->event.buffer = slot->buffer;
+    reader->live_bytes -= slot->buffer.size;
+    return true;
+}
+
+static bool is_sound_event(struct reader *reader, struct event *event)
+{
+    struct record *record = &event->record;
+    uint64_t delay = record->fields[0];
+    if (delay > MAX_TIME - event->time)
+        return false;
+    event->time += delay;
+    reader->in_snapshot = false;
+    switch (record->kind) {
+    case RECORD_GET:
+        return is_sound_get(reader, record, event->time);
+    case RECORD_RECLAIM:
+        return is_sound_reclaim(reader, record);
+    case RECORD_RELEASE:
+        return record->release.cause < RELEASE_CAUSE_COUNT &&
+               record->release.bytes <= READER_MAX_BYTES &&
+               IS_KNOWN(reader->stacks, record->release.stack);
+    default:
+        return record->warm.fresh <= READER_MAX_BYTES;
+    }
+}
+
+static enum verdict check(struct reader *reader, struct event *event)
+{
+    struct record *record = &event->record;
+    switch (record->kind) {
+    case RECORD_START: {
+        bool opens_segment = reader->at_segment_start;
+        reader->at_segment_start = false;
+        return check_start(reader, event, opens_segment);
+    }
+    case RECORD_PLAN:
+    case RECORD_LIVE:
+    case RECORD_IDLE:
+    case RECORD_HELD:
+    case RECORD_STATE:
+        if (reader->in_snapshot && reader->snapshot_repeats)
+            return LEAVE_OUT;
+        return reader->in_snapshot && is_sound_snapshot(reader, record) ? HAND_OUT : REJECT;
+    case RECORD_MODULE:
+        return record->module.build_id_size <= record->tail_size
+                   ? DEFINE(reader->modules, record->module.id, DEFINED)
+                   : REJECT;
+    case RECORD_STACK:
+        return check_stack(reader, event);
+    case RECORD_TYPE:
+        return check_type(reader, event);
+    case RECORD_THREAD:
+        event->thread = record->thread.id;
+        return LEAVE_OUT;
+    case RECORD_GET:
+    case RECORD_RECLAIM:
+    case RECORD_RELEASE:
+    case RECORD_WARM:
+        return is_sound_event(reader, event) ? HAND_OUT : REJECT;
+    default:
+        return LEAVE_OUT;
+    }
+}
+
+/* ---- Segments ---- */
+
+static bool begin_next_segment(struct reader *reader)
+{
+    const struct recording_segment *segments = reader->header.segments;
+    size_t next = RECORDING_SEGMENTS;
+    for (size_t place = 0; place < RECORDING_SEGMENTS; place++)
+        if (segments[place].sequence > reader->stream.sequence &&
+            (next == RECORDING_SEGMENTS || segments[place].sequence < segments[next].sequence))
+            next = place;
+    if (next == RECORDING_SEGMENTS)
+        return false;
+    stream_begin(&reader->stream, &reader->header, next);
+    reader->in_segment = reader->at_segment_start = true;
+    return true;
+}
+
+static void end_segment(struct reader *reader, enum stream_result result, uint64_t position)
+{
+    static const char *const CAUSES[] = {
+        [STREAM_TRUNCATED] = "truncated",
+        [STREAM_DAMAGED] = "damaged",
+        [STREAM_OVERTAKEN] = "overwritten by its running process",
+    };
+    bool whole = result == STREAM_END && !reader->at_segment_start;
+    reader->in_segment = false;
+    reader->whole_sequence = whole ? reader->stream.sequence : 0;
+    if (result != STREAM_END && reader->damage[0] == '\0') {
+        struct text text = TEXT_OVER(reader->damage);
+        text_add(&text, "%s at byte %lu; read up to the cut", CAUSES[result], position);
+    }
+}
+
+const struct event *reader_next(struct reader *reader)
+{
+    struct event *event = &reader->event;
+    while (reader->in_segment || begin_next_segment(reader)) {
+        uint64_t position = stream_position(&reader->stream);
+        enum stream_result result = stream_next(&reader->stream, &event->record);
+        if (result == STREAM_RECORD) {
+            bool misplaced = reader->at_segment_start && event->record.kind != RECORD_START;
+            enum verdict verdict = misplaced ? REJECT : check(reader, event);
+            if (verdict == HAND_OUT)
+                return event;
+            if (verdict == LEAVE_OUT)
+                continue;
+            result = STREAM_DAMAGED;
+        }
+        end_segment(reader, result, position);
+    }
+    return NULL;
+}
+
+/* ---- The file ---- */
+
+static bool is_page_size(uint64_t size)
+{
+    return is_power_of_two(size) && size >= KIB && size <= 16 * GIB;
+}
+
+static bool read_header(struct source source, struct recording_header *header, struct text *error)
+{
+    ssize_t size = source.read(source.context, header, sizeof *header, 0);
+    if (size < 0)
+        text_add(error, "%s", strerror(errno));
+    else if (size == 0)
+        text_add(error, "empty, so not a tarn recording or truncated before its header");
+    else if (memcmp(header->magic, RECORDING_MAGIC, min_size((size_t)size, sizeof header->magic)))
+        text_add(error, "not a tarn recording");
+    else if (header->version > RECORDING_VERSION)
+        text_add(error, "recorded by a newer tarn (format version %u; this one reads up to %d)",
+                 header->version, RECORDING_VERSION);
+    else if ((size_t)size < sizeof *header)
+        text_add(error, "truncated within its header, so nothing can be read");
+    else if (header->version == 0 || !is_page_size(header->page_size) ||
+             (header->huge_page_size != 0 && (!is_page_size(header->huge_page_size) ||
+                                              header->huge_page_size < header->page_size)))
+        text_add(error, "damaged in its header, so nothing can be read");
+    else
+        return true;
+    return false;
+}
+
+struct reader *reader_open(struct source source, struct text *error)
+{
+    struct recording_header header = {0};
+    if (!read_header(source, &header, error))
+        return NULL;
+    struct reader *reader = must_alloc(1, sizeof *reader);
+    reader->header = header;
+    reader->stream.source = source;
+    return reader;
+}
+
+void reader_close(struct reader *reader)
+{
+    intern_clear(&reader->far_slots);
+    free(reader->far_numbers.items);
+    free(reader->near_numbers.items);
+    free(reader->slots.items);
+    free(reader);
+}
+
+const char *reader_name(const struct reader *reader)
+{
+    return reader->stream.source.name;
+}
+
+const struct recording_header *reader_header(const struct reader *reader)
+{
+    return &reader->header;
+}
+
+const char *reader_damage(const struct reader *reader)
+{
+    return reader->damage[0] != '\0' ? reader->damage : NULL;
+}

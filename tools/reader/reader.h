@@ -1,0 +1,58 @@
+/* Reads one process's recording as a stream of records that agree with each other. Nothing in the
+ * file is trusted, and it may be cut or still growing.
+ *
+ * What a caller can rely on:
+ * - A START comes first. Each one begins anew: no buffer is live and the footprint is 0, until its
+ *   snapshot says otherwise. A snapshot that only repeats what came before is left out.
+ * - Slots are renumbered from 0 in order of first appearance, so they can index an array. A GET or
+ *   LIVE names a free slot and a RECLAIM a live one. `from` is 0 or a slot that was seen, plus 1.
+ * - Each id is defined once, before its first use and within the format's limits.
+ * - Routes and causes are known ones. Bytes are at most READER_MAX_BYTES, and so are pages and
+ *   runs of pages, as bytes. Alignments are 0 or a power of two.
+ * - THREAD records and unknown kinds are left out, and a type of an unknown kind reads as 0.
+ * After damage it carries on with the next segment, if there is one. */
+#pragma once
+
+#include "engine/type.h"
+#include "reader/stream.h"
+
+#define READER_MAX_BYTES (UINT64_C(1) << 56)
+
+/* A buffer, as its GET or LIVE gave it. */
+struct recorded_buffer {
+    uint64_t size;
+    uint64_t time;
+    uint32_t stack;
+    uint32_t type;
+};
+
+struct recorded_frame {
+    uint64_t module;
+    uint64_t address;
+};
+
+struct event {
+    struct record record;
+    uint64_t time; /* nanoseconds since the process's time 0 */
+    uint64_t thread;
+
+    struct recorded_buffer buffer; /* of a GET, LIVE or RECLAIM */
+    struct tarn_type type;         /* of a TYPE */
+    size_t frame_count;            /* of a STACK */
+    struct recorded_frame frames[STACK_MAX_FRAMES];
+};
+
+struct reader;
+
+/* Returns NULL, with the cause in `error`, if it is no recording that this release can read. */
+struct reader *reader_open(struct source source, struct text *error);
+void reader_close(struct reader *reader);
+
+const char *reader_name(const struct reader *reader);
+const struct recording_header *reader_header(const struct reader *reader);
+
+/* Returns NULL at the end. The event lasts until the next call. */
+const struct event *reader_next(struct reader *reader);
+
+/* Describes the first cut or damage that was met, or returns NULL. */
+const char *reader_damage(const struct reader *reader);

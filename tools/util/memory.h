@@ -1,0 +1,32 @@
+/* The command's heap. Running out of memory ends it with one line, so no caller checks. */
+#pragma once
+
+#include <stddef.h>
+
+_Noreturn void out_of_memory(void);
+
+/* Returns zeroed memory, to be freed with free. */
+void *must_alloc(size_t count, size_t size);
+
+/* Returns a copy with a NUL after it. */
+void *must_copy(const void *data, size_t size);
+
+__attribute__((format(printf, 1, 2))) char *must_format(const char *format, ...);
+
+/* A growing array. It starts zeroed; free its `items`. Growth moves them. */
+#define ARRAY(type)      \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+/* Lengthens the array with zeroed items, if it has fewer than `wanted`. */
+#define ARRAY_REACH(array, wanted)                                                         \
+    ((array).items = array_reach((array).items, &(array).count, &(array).capacity, wanted, \
+                                 sizeof(__typeof__(*(array).items))))
+
+/* Appends a zeroed item and yields its address. */
+#define ARRAY_PUSH(array) (ARRAY_REACH(array, (array).count + 1), &(array).items[(array).count - 1])
+
+void *array_reach(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);

@@ -1,0 +1,20 @@
+#include "util/message.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/escape.h"
+
+void say(const char *format, ...)
+{
+    char line[2 * PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    char *escaped = escape_for_terminal(line);
+    fprintf(stderr, "tarn: %s\n", escaped);
+    free(escaped);
+}
