@@ -91,6 +91,11 @@ assert_contains() {
     [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
 }
 
+# assert_same_file EXPECTED ACTUAL
+assert_same_file() {
+    [[ -e $1 && -e $2 && ! -s $1 && ! -s $2 ]] || diff -u "$1" "$2"
+}
+
 # assert_message TEXT PATTERN: TEXT is one line of tarn's, and matches the extended regex.
 assert_message() {
     [[ $1 == 'tarn: '* && $1 != *$'\n'* && $1 =~ $2 ]] ||
@@ -105,10 +110,11 @@ assert_json() {
         fail "not true of $1: $2" "$(jq -c 'with_entries(select(.value | scalars))' "$1")"
 }
 
+ROUTES_ADD_UP='.gets == .pool_hits + .workspace_hits + .growths + .spills'
+
 # assert_routed FILE [LEAST]: at least so many buffers (1) were routed, and the routes add up.
 assert_routed() {
-    assert_json "$1" ".gets >= ${2:-1} and
-        .gets == .pool_hits + .workspace_hits + .growths + .spills"
+    assert_json "$1" ".gets >= ${2:-1} and $ROUTES_ADD_UP"
 }
 
 # assert_site FILE FUNCTION: the report has a site with a frame in that function.
@@ -133,21 +139,28 @@ bounded() {
 }
 
 # attempt WAY COMMAND...: runs it in a new folder WAY, which then holds stdout, stderr, status and,
-# under tarn, counters.json (the stats or the report). WAY is plain, run or record; with the suffix
-# -limited, the address space is limited too.
+# under tarn, counters.json (the stats or the report). WAY starts with plain, run or record; with
+# -preloaded in it, LD_PRELOAD is set to $PRELOADS (tarn alone by default) and the `tarn` command
+# is not used; if it ends in -limited, the address space is limited too.
 attempt() {
     local way=$1 here=$PWD/$1 prefix=()
     shift
+    local preloads=LD_PRELOAD=${PRELOADS:-$PRELOAD}
     case $way in
+    run-preloaded*) prefix=(env "$preloads" "TARN_STATS=$here/counters.json") ;;
+    record-preloaded*) prefix=(env "$preloads" "TARN_RECORD=$here/rec") ;;
     run*) prefix=("$TARN" run --stats "$here/counters.json" --) ;;
     record*) prefix=("$TARN" record -o "$here/rec" --) ;;
     esac
+    rm -rf "$here"
     mkdir "$here"
     (
         cd "$here" || exit
         [[ $way != *-limited ]] || ulimit -v 1500000
-        # The pipe makes this wait for daemonised children as well.
-        bounded "${prefix[@]}" "$@" 2>stderr </dev/null | cat >stdout
+        # The pipe makes this wait for daemonised children as well. The inner shell keeps this
+        # one's notice of a fatal signal out of stderr.
+        # shellcheck disable=SC2016
+        bounded sh -c 'exec "$@" 2>stderr' sh "${prefix[@]}" "$@" </dev/null | cat >stdout
         echo "${PIPESTATUS[0]}" >status
     )
     [[ $way != record* ]] ||
@@ -160,17 +173,19 @@ attempt() {
 # and is silent. Set tarn's options as variables: `TARN_DECAY=0.1 behaves ...`.
 #   --ways 'WAY...'   only these ways; output is compared with that of the first
 #   --unlimited       the same as --ways 'plain run record'
+#   --preloads LIST   plain, then run and record through a bare LD_PRELOAD of these libraries
 #   --status N        the expected exit status (0)
 #   --routed N        the least number of routed buffers (1)
 #   --counters FILTER a jq filter that is true of the stats and of the reports
 #   --says PATTERN    tarn prints exactly one line, which matches
 behaves() {
     local ways='plain run record run-limited record-limited'
-    local expected=0 least=1 filter=true says='' way first
+    local expected=0 least=1 filter=true says='' way first counters=() PRELOADS=${PRELOADS:-}
     while [[ $1 == --* ]]; do
         case $1 in
         --unlimited) ways='plain run record' && shift && continue ;;
         --ways) ways=$2 ;;
+        --preloads) PRELOADS=$2 ways='plain run-preloaded record-preloaded' ;;
         --status) expected=$2 ;;
         --routed) least=$2 ;;
         --counters) filter=$2 ;;
@@ -180,20 +195,26 @@ behaves() {
         shift 2
     done
     first=${ways%% *}
+    echo "behaves: $*" # Shown on failure, where a test tries several commands.
     for way in $ways; do
         attempt "$way" "$@"
         [[ $(<"$way/status") == "$expected" ]] ||
             fail "$way: exit status $(<"$way/status"), not $expected" \
                 "$(tail -n 20 "$way/stdout" "$way/stderr")"
-        diff -u "$first/stdout" "$way/stdout"
+        assert_same_file "$first/stdout" "$way/stdout"
         if [[ -n $says && $way != plain* ]]; then
             assert_message "$(grep '^tarn: ' "$way/stderr")" "$says"
         else
-            diff -u "$first/stderr" "$way/stderr"
-            ! grep '^tarn: ' "$way/stderr" || fail "$way: tarn was not silent"
+            assert_same_file "$first/stderr" "$way/stderr"
+            [[ ! -s $way/stderr ]] || ! grep '^tarn: ' "$way/stderr" || fail "$way: tarn was not silent"
         fi
-        [[ $way != plain* ]] || continue
-        assert_routed "$way/counters.json" "$least"
-        assert_json "$way/counters.json" "$filter"
+        [[ $way == plain* ]] || counters+=("$way/counters.json")
     done
+    # jq is slow to start, so it sees the files one by one only to name the one at fault.
+    filter=".gets >= $least and $ROUTES_ADD_UP and ($filter)"
+    jq -es "length == ${#counters[@]} and all($filter)" "${counters[@]}" </dev/null >/dev/null && return
+    for way in "${counters[@]}"; do
+        assert_json "$way" "$filter"
+    done
+    fail "each of these must hold one JSON object: ${counters[*]}"
 }

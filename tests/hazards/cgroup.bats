@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# Near the limit of a real control group. Groups are made only beneath the test's own, and removed.
+# shellcheck disable=SC2154  # helper.bash and bats set these.
+
+load ../helper
+
+# own_group PATTERN FINDMNT_OPTION...: the folder of this process's group in one hierarchy.
+own_group() {
+    local path mount root
+    path=$(sed -En "s/^$1://p" /proc/self/cgroup)
+    read -r mount root < <(findmnt -n -o TARGET,FSROOT "${@:2}") || return
+    [[ -n $path ]] && echo "$mount/${path#"$root"}"
+}
+
+# Sets GROUP to a new group, and LIMIT to the name of the file that limits it.
+make_group() {
+    local parent
+    if parent=$(own_group '[0-9]+:([^:]*,)?memory(,[^:]*)?' -t cgroup -O memory); then
+        LIMIT=memory.limit_in_bytes
+    elif parent=$(own_group 0: -t cgroup2) && grep -qsw memory "$parent/cgroup.subtree_control"; then
+        LIMIT=memory.max
+    else
+        skip "needs a memory controller"
+    fi
+    GROUP=$(mktemp -d "$parent/tarn-test.XXXXXX" 2>/dev/null) ||
+        skip "needs the right to make a control group"
+}
+
+setup() {
+    enter_test_folder
+    make_group
+    # Only pressure can release anything within a test's time.
+    export TARN_DECAY=1000
+}
+
+teardown() {
+    [[ -z ${GROUP:-} ]] || wait_until find "$GROUP" -depth -type d -exec rmdir {} +
+}
+
+limit() {
+    echo $((128 * MiB)) >"$GROUP/${1:-$LIMIT}"
+}
+
+# behaves_in GROUP VICTIM ARGUMENT...
+behaves_in() {
+    # shellcheck disable=SC2016
+    behaves --unlimited sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$1" "$BIN/$2" "${@:3}"
+}
+
+@test "idle memory goes before any growth" {
+    limit
+    behaves_in "$GROUP" near_limit grow
+    assert_json run/counters.json ".released_bytes >= 32 * $MiB"
+}
+
+@test "idle memory goes when the program's other memory nears the limit" {
+    limit
+    behaves_in "$GROUP" near_limit foreign
+}
+
+@test "the reserve goes too" {
+    limit
+    TARN_RESERVE=96M behaves_in "$GROUP" near_limit grow
+    TARN_RESERVE=96M behaves_in "$GROUP" near_limit foreign
+}
+
+@test "a reserve beyond the limit does not get the program killed" {
+    limit
+    TARN_RESERVE=1G behaves_in "$GROUP" workout
+}
+
+@test "the limit of an outer group counts" {
+    limit
+    [[ $LIMIT != memory.max ]] || echo +memory >"$GROUP/cgroup.subtree_control"
+    mkdir -p "$GROUP/middle/inner"
+    behaves_in "$GROUP/middle/inner" near_limit grow
+}
+
+@test "the lowest limit counts: memory.high where there is one, else an inner group's" {
+    local group=$GROUP
+    echo "$GiB" >"$GROUP/$LIMIT"
+    if [[ $LIMIT == memory.max ]]; then
+        limit memory.high
+    else
+        group=$GROUP/inner
+        mkdir "$group"
+        limit "inner/$LIMIT"
+    fi
+    behaves_in "$group" near_limit grow
+}
+
+@test "far from the limit, idle memory stays" {
+    echo "$GiB" >"$GROUP/$LIMIT"
+    behaves_in "$GROUP" near_limit roomy
+    assert_json run/counters.json '.released_bytes == 0'
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# Limits, huge pages, and what owners do to their pages.
+# shellcheck disable=SC2154  # helper.bash and bats set these.
+
+load ../helper
+
+# last_owner WAY: in the workspace, and spilled.
+last_owner() {
+    behaves "$BIN/last_owner" "$1"
+    TARN_LIMIT=4K behaves --ways run "$BIN/last_owner" "$1"
+}
+
+@test "a request far beyond memory fails at once" {
+    [[ $(</proc/sys/vm/overcommit_memory) != 1 ]] || skip "needs a kernel that refuses to overcommit"
+    behaves "$BIN/impossible_sizes" beyond-memory
+    TARN_LIMIT=4K behaves --ways run "$BIN/impossible_sizes" beyond-memory
+}
+
+# glibc is left out of these: where huge pages are always on, it fails them.
+@test "fresh calloc memory is not touched, and gets small pages" {
+    behaves --ways 'run record run-limited' "$BIN/sparse" calloc 8 16 6
+    behaves --ways 'run record run-limited' "$BIN/sparse" calloc 1 1024 8
+}
+
+@test "a huge buffer that is touched sparsely stays small" {
+    behaves --ways 'run record run-limited' "$BIN/sparse" malloc 4 128 8
+    behaves --ways 'run record run-limited' "$BIN/sparse" realloc 1 512 8
+}
+
+@test "many buffers that are touched sparsely stop getting huge pages" {
+    behaves --ways run "$BIN/sparse" malloc 128 8 256
+}
+
+@test "under ulimit -v most of the limit can be used, and running out is ENOMEM" {
+    behaves --ways 'plain-limited run-limited record-limited' "$BIN/exhaustion"
+}
+
+@test "a program runs under a very small ulimit -v" {
+    run -0 --separate-stderr bounded prlimit --as=$((48 * MiB)) \
+        env LD_PRELOAD="$PRELOAD" "$BIN/allocate" malloc
+    [[ -z $stderr ]] || assert_message "$stderr" .
+}
+
+@test "a program runs under ulimit -d" {
+    behaves --unlimited prlimit --data=$((512 * MiB)) "$BIN/workout"
+}
+
+@test "a running program limits its own address space" {
+    behaves "$BIN/lowers_limit" address-space
+}
+
+@test "a running program limits its own data size" {
+    behaves "$BIN/lowers_limit" data
+}
+
+@test "huge pages may be disabled" {
+    behaves "$BIN/without_huge_pages" "$BIN/workout"
+    TARN_DECAY=0.02 behaves --ways run "$BIN/without_huge_pages" "$BIN/goes_idle" decay 0
+}
+
+@test "/proc and /sys may be missing" {
+    need_mount_namespace
+    # shellcheck disable=SC2016
+    run -0 bounded "${UNSHARE[@]}" sh -c 'mount -t tmpfs none /sys && mount -t tmpfs none /proc &&
+        LD_PRELOAD=$0 TARN_RECORD=rec exec "$@"' "$PRELOAD" "$BIN/keeps_errno"
+    "$TARN" report rec --format json >report.json
+    assert_routed report.json
+}
+
+@test "MADV_DONTFORK does not reach the next owner" {
+    last_owner dontfork
+}
+
+@test "MADV_WIPEONFORK does not reach the next owner" {
+    last_owner wipeonfork
+}
+
+@test "MADV_FREE does not harm the next owner" {
+    last_owner free
+}
+
+@test "mprotect does not reach the next owner" {
+    last_owner readonly
+    last_owner noaccess
+}
+
+@test "mlock does not harm the next owner" {
+    last_owner mlock
+}
+
+@test "a NUMA binding does not harm the next owner" {
+    last_owner mbind
+}
+
+@test "mlockall locks only what is in use" {
+    prlimit --memlock=unlimited true 2>/dev/null || ((EUID == 0)) ||
+        skip "needs the right to lock memory"
+    behaves "$BIN/locks_all"
+}
+
+@test "thousands of buffers take few mappings" {
+    behaves --ways 'plain run' "$BIN/many_buffers"
+}
+
+@test "glibc's own mappings are never taken for routed buffers" {
+    behaves --counters '.live_bytes == 0' "$BIN/foreign_mappings"
+}
