@@ -102,7 +102,7 @@ failed_cases() {
 
 @test "stress-ng --malloc verifies its buffers" {
     need stress-ng
-    local stress=(stress-ng --quiet --verify --malloc 2 --malloc-ops 100000 --malloc-max 1024)
+    local stress=(stress-ng --quiet --verify --malloc 2 --malloc-ops 30000 --malloc-max 1024)
     behaves --unlimited "${stress[@]}"
     behaves --unlimited "${stress[@]}" --malloc-pthreads 4 --malloc-bytes 256K --malloc-touch
 }

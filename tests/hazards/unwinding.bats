@@ -85,7 +85,7 @@ small_stack() {
     for name in first second; do
         assert_json record/counters.json "[.sites[].frames | select(any(.function == \"from_$name\"))]
             | length > 0 and all(any(.function == \"main\") and
-                all(select(.function == \"from_$name\" or .function == \"enter\");
+                all(.[] | select(.function == \"from_$name\" or .function == \"enter\");
                     .module | endswith(\"$name.so\")))"
     done
 }
