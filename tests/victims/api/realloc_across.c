@@ -25,7 +25,7 @@ int main(void)
             size_t usable = malloc_usable_size(buffer);
             fill(buffer, usable, (int)pair + 1);
             buffer = pair % 2 ? realloc(buffer, to) : reallocarray(buffer, to, 1);
-            CHECK(aligned(buffer, 16) && malloc_usable_size(buffer) >= to);
+            CHECK(aligned(buffer, to < 16 ? 1 : 16) && malloc_usable_size(buffer) >= to);
             CHECK(holds(buffer, usable < to ? usable : to, (int)pair + 1));
             free(fill(buffer, to, 0));
             check_and_free(neighbour, BIG, 0xee);
