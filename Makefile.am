@@ -1,5 +1,6 @@
 # One Makefile for the whole tree. Each folder lists its own files in a Makefile.inc.
 ACLOCAL_AMFLAGS = -I m4
+AM_MAKEFLAGS = --no-print-directory
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
@@ -9,7 +10,17 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs scripts
+LINT_FLAGS =
+EXTRA_DIST = LICENSE docs scripts bench examples .ci .clang-format .clang-tidy .shellcheckrc \
+	ruff.toml mypy.ini
 
 include src/Makefile.inc
 include tools/Makefile.inc
+include tests/Makefile.inc
+
+# Whole folders are distributed, so sweep out what builds and runs left in them.
+dist-hook:
+	chmod -R u+w $(distdir)
+	rm -rf $(distdir)/tests/bin $(distdir)/tests/corpus
+	find $(distdir) \( -name '*.o' -o -name '*.lo' -o -name .deps -o -name .libs -o -name .dirstamp \
+		-o -name __pycache__ \) -prune -exec rm -rf {} +
