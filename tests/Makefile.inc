@@ -24,7 +24,8 @@ check-full: test-programs
 	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run --full
 
 ## For scripts/lint, which runs clang-tidy from the top of the source tree.
-LINT_FLAGS += -Isrc -Ipreload -Itools -Itests/unit -Itests/victims -I$(abs_builddir)
+LINT_FLAGS += -Isrc -Ipreload -Itools -Itests/unit -Itests/victims -I$(abs_builddir) \
+	$(filter -D%,$(tarn_CPPFLAGS))
 print-lint-flags:
 	@echo $(DEFS) -D_GNU_SOURCE $(CPPFLAGS) $(LINT_FLAGS)
 
