@@ -1,5 +1,9 @@
 # The reader and the analysis, which need only libcore and libc. The fuzzer builds them too.
 ANALYSIS_FILES = \
+	tools/analysis/analysis.c tools/analysis/analysis.h \
+	tools/analysis/sites.c tools/analysis/sites.h \
+	tools/analysis/types.c tools/analysis/types.h \
+	tools/analysis/usage.c tools/analysis/usage.h \
 	tools/reader/reader.c tools/reader/reader.h \
 	tools/reader/stream.c tools/reader/stream.h \
 	tools/util/intern.c tools/util/intern.h \
@@ -13,12 +17,22 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/commands/commands.h \
 	tools/commands/control.c \
 	tools/commands/record.c \
+	tools/commands/report.c \
 	tools/commands/run.c \
 	tools/launch/launch.c tools/launch/launch.h \
 	tools/launch/preload.c tools/launch/preload.h \
 	tools/launch/reach.c tools/launch/reach.h \
 	tools/launch/supervise.c tools/launch/supervise.h \
 	tools/reader/folder.c tools/reader/folder.h \
+	tools/report/json.c tools/report/json.h \
+	tools/report/layout.c tools/report/layout.h \
+	tools/report/load.c tools/report/load.h \
+	tools/report/summary.c tools/report/summary.h \
+	tools/report/tables.c tools/report/tables.h \
+	tools/symbols/lookup.c tools/symbols/lookup.h \
+	tools/symbols/names.c tools/symbols/names.h \
+	tools/symbols/symbols.c tools/symbols/symbols.h \
+	tools/symbols/wrappers.c tools/symbols/wrappers.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
 	tools/util/message.c tools/util/message.h

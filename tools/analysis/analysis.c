@@ -1,0 +1,244 @@
+#include "analysis/analysis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+
+const char *const ENDING_NAMES[] = {
+    [ENDING_UNKNOWN] = "unknown",
+    [ENDING_EXIT] = "exit",
+    [ENDING_EXEC] = "exec",
+};
+
+const char *const RELEASE_CAUSE_NAMES[RELEASE_CAUSE_COUNT] = {
+    [RELEASE_DECAY] = "decay",
+    [RELEASE_TRIM] = "trim",
+    [RELEASE_PRESSURE] = "pressure",
+    [RELEASE_FORK] = "fork",
+};
+
+/* The reading of one process, and what its file's ids stand for. */
+struct pass {
+    struct analysis *analysis;
+    struct process *process;
+    struct ledger ledger;
+    ARRAY(uint32_t) modules;
+    ARRAY(struct site *) sites;
+    ARRAY(struct type *) types;
+    ARRAY(struct type *) slot_types;
+};
+
+static void define_stack(struct pass *pass, const struct event *event)
+{
+    struct recorded_frame frames[STACK_MAX_FRAMES];
+    for (size_t index = 0; index < event->frame_count; index++) {
+        frames[index] = event->frames[index];
+        frames[index].module = pass->modules.items[frames[index].module];
+    }
+    struct site *site = sites_add(&pass->analysis->sites, frames, event->frame_count);
+    site->truncated |= event->record.stack.truncated != 0;
+    ARRAY_REACH(pass->sites, event->record.stack.id + 1);
+    pass->sites.items[event->record.stack.id] = site;
+}
+
+static void set_footprint(struct pass *pass, uint64_t rise, uint64_t fall)
+{
+    struct counters *counters = &pass->process->counters;
+    uint64_t footprint = excess(counters->of[COUNTER_FOOTPRINT_BYTES] + rise, fall);
+    counters_set_level(counters, COUNTER_FOOTPRINT_BYTES, min_size(footprint, SIZE_CEILING));
+}
+
+static void start(struct pass *pass, const struct event *event)
+{
+    const struct record *record = &event->record;
+    struct process *process = pass->process;
+    if (pass->ledger.era == 0) {
+        process->first_time = event->time;
+        process->threshold = record->start.threshold;
+        process->limit = record->start.limit;
+        for (struct slice words = {(const char *)record->tail, record->tail_size};
+             words.length != 0;) {
+            size_t length = strnlen(words.data, words.length);
+            *ARRAY_PUSH(process->command) = must_copy(words.data, length);
+            length = min_size(length + 1, words.length);
+            words = (struct slice){words.data + length, words.length - length};
+        }
+    }
+    process->has_gaps |= pass->ledger.era != 0 || record->start.continues != 0;
+    process->counters.of[COUNTER_LIVE_BYTES] = 0;
+    process->counters.of[COUNTER_FOOTPRINT_BYTES] = 0;
+    ledger_forget_live(&pass->ledger);
+}
+
+/* Makes a buffer live for its site and type, before the counters learn of it. */
+static struct type *hold(struct pass *pass, const struct event *event, uint64_t slot)
+{
+    const struct recorded_buffer *buffer = &event->buffer;
+    struct type *type = buffer->type != 0 ? pass->types.items[buffer->type]
+                                          : types_add_size(&pass->analysis->types, buffer->size);
+    if (slot >= pass->slot_types.count)
+        ARRAY_REACH(pass->slot_types, slot + 1);
+    pass->slot_types.items[slot] = type;
+    ledger_hold(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
+    ledger_hold(&pass->ledger, &type->usage, buffer->size);
+
+    const uint64_t *counters = pass->process->counters.of;
+    if (counters[COUNTER_LIVE_BYTES] + buffer->size > counters[COUNTER_PEAK_LIVE_BYTES]) {
+        ledger_mark_peak(&pass->ledger);
+        pass->process->peak_time = event->time;
+    }
+    return type;
+}
+
+static void get(struct pass *pass, const struct event *event)
+{
+    enum route route = (enum route)event->record.get.route;
+    uint64_t size = event->buffer.size;
+    struct type *type = hold(pass, event, event->record.get.slot);
+    usage_add_get(&type->usage, route, size);
+    usage_add_get(&pass->sites.items[event->buffer.stack]->usage, route, size);
+    counters_add_get(&pass->process->counters, route, size);
+    pass->analysis->route_bytes[route] += size;
+    set_footprint(pass, event->record.get.fresh, 0);
+}
+
+static void reclaim(struct pass *pass, const struct event *event)
+{
+    const struct record *record = &event->record;
+    const struct recorded_buffer *buffer = &event->buffer;
+    uint64_t lifetime = excess(event->time, buffer->time);
+    struct reclaims one = {1, buffer->size, lifetime, lifetime, (double)lifetime};
+    reclaims_merge(&pass->sites.items[record->reclaim.stack]->reclaims, &one);
+    ledger_drop(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
+    ledger_drop(&pass->ledger, &pass->slot_types.items[record->reclaim.slot]->usage, buffer->size);
+    counters_add_reclaim(&pass->process->counters, buffer->size);
+    set_footprint(pass, 0, record->reclaim.dropped);
+}
+
+static void release(struct pass *pass, const struct record *record)
+{
+    struct releases *releases = &pass->analysis->releases[record->release.cause];
+    releases->count += record->release.bytes != 0;
+    releases->bytes += record->release.bytes;
+    pass->process->counters.of[COUNTER_RELEASED_BYTES] += record->release.bytes;
+    set_footprint(pass, 0, record->release.bytes);
+}
+
+static void take(struct pass *pass, const struct event *event)
+{
+    const struct record *record = &event->record;
+    struct counters *counters = &pass->process->counters;
+    switch (record->kind) {
+    case RECORD_START:
+        start(pass, event);
+        break;
+    case RECORD_LIVE:
+        hold(pass, event, record->live.slot);
+        counters_set_level(counters, COUNTER_LIVE_BYTES,
+                           counters->of[COUNTER_LIVE_BYTES] + record->live.size);
+        break;
+    case RECORD_STATE:
+        counters_set_level(counters, COUNTER_FOOTPRINT_BYTES, record->state.footprint);
+        break;
+    case RECORD_MODULE:
+        ARRAY_REACH(pass->modules, record->module.id + 1);
+        pass->modules.items[record->module.id] = sites_add_module(&pass->analysis->sites, record);
+        break;
+    case RECORD_STACK:
+        define_stack(pass, event);
+        break;
+    case RECORD_TYPE:
+        ARRAY_REACH(pass->types, record->type.id + 1);
+        pass->types.items[record->type.id] = types_add(&pass->analysis->types, &event->type);
+        break;
+    case RECORD_GET:
+        get(pass, event);
+        break;
+    case RECORD_RECLAIM:
+        reclaim(pass, event);
+        break;
+    case RECORD_RELEASE:
+        release(pass, record);
+        break;
+    case RECORD_WARM:
+        set_footprint(pass, record->warm.fresh, 0);
+        break;
+    default:
+        break;
+    }
+    pass->process->last_time = event->time;
+}
+
+/* Files come in order of exec, so a program that replaced another follows it directly. */
+static void note_exec(struct process *before, const struct process *process)
+{
+    size_t stem = excess(strlen(before->file), strlen(RECORDING_SUFFIX));
+    const char *slash = strrchr(before->file, '/');
+    const char *dash = strrchr(slash != NULL ? slash : before->file, '-');
+    if (dash != NULL)
+        stem = (size_t)(dash - before->file);
+    if (before->ending == ENDING_UNKNOWN && before->header.pid == process->header.pid &&
+        (process->header.flags & RECORDING_FORKED) == 0 &&
+        strncmp(before->file, process->file, stem) == 0)
+        before->ending = ENDING_EXEC;
+}
+
+void analysis_add(struct analysis *analysis, struct reader *reader)
+{
+    struct process *process = ARRAY_PUSH(analysis->processes);
+    process->file = must_format("%s", reader_name(reader));
+    process->header = *reader_header(reader);
+    process->ending = process->header.flags & RECORDING_EXITED ? ENDING_EXIT : ENDING_UNKNOWN;
+    process->limit = TARN_NO_LIMIT;
+    if (analysis->processes.count > 1)
+        note_exec(process - 1, process);
+
+    /* Id 0 stands for no module and for no stack. */
+    struct pass pass = {.analysis = analysis, .process = process};
+    ARRAY_REACH(pass.modules, 1);
+    *ARRAY_PUSH(pass.sites) = sites_add(&analysis->sites, NULL, 0);
+    for (const struct event *event; (event = reader_next(reader)) != NULL;)
+        take(&pass, event);
+    ledger_close(&pass.ledger);
+
+    if (reader_damage(reader) != NULL)
+        process->damage = must_format("%s", reader_damage(reader));
+    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+        analysis->counters.of[counter] += process->counters.of[counter];
+    free(pass.modules.items);
+    free(pass.sites.items);
+    free(pass.types.items);
+    free(pass.slot_types.items);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    for (size_t index = 0; index < analysis->processes.count; index++) {
+        struct process *process = &analysis->processes.items[index];
+        for (size_t word = 0; word < process->command.count; word++)
+            free(process->command.items[word]);
+        free(process->command.items);
+        free(process->damage);
+        free(process->file);
+    }
+    free(analysis->processes.items);
+    sites_free(&analysis->sites);
+    types_free(&analysis->types);
+}
+
+size_t analysis_count_flagged(const struct analysis *analysis, uint32_t flags)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        count += (analysis->processes.items[index].header.flags & flags) != 0;
+    return count;
+}
+
+size_t analysis_count_damaged(const struct analysis *analysis)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        count += analysis->processes.items[index].damage != NULL;
+    return count;
+}

@@ -1,0 +1,74 @@
+/* The distinct call stacks of all processes. A stack is a list of locations, each a module and an
+ * address within its file, so sites merge whatever address a module was loaded at. It looks up no
+ * names: symbols/symbols.h fills those in afterwards. */
+#pragma once
+
+#include "analysis/usage.h"
+#include "reader/reader.h"
+#include "util/intern.h"
+
+struct module {
+    char *path;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    const char *problem; /* why its file gave no names, or NULL */
+};
+
+struct frame {
+    const char *function; /* in full, or NULL */
+    const char *name;     /* the function in short, else module+offset */
+    const char *file;     /* or NULL */
+    unsigned line;        /* or 0 */
+    bool inlined;         /* into the next frame */
+    bool is_wrapper;      /* it only passes a request for memory on */
+};
+
+struct location {
+    struct module *module;      /* NULL for generated code */
+    uint64_t address;           /* of the return, as the module's file counts it */
+    ARRAY(struct frame) frames; /* innermost first */
+};
+
+struct reclaims {
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t shortest; /* lifetimes, in nanoseconds */
+    uint64_t longest;
+    double lifetime_sum;
+};
+
+struct site {
+    size_t number;
+    const uint32_t *locations; /* innermost first */
+    size_t depth;
+    bool truncated;
+    const struct frame *named_after;
+
+    struct usage usage;       /* of the buffers that it got */
+    struct reclaims reclaims; /* of those that it freed */
+};
+
+struct sites {
+    ARRAY(struct module *) modules;
+    ARRAY(struct location) locations;
+    ARRAY(struct site *) all;
+    struct intern module_keys;
+    struct intern location_keys;
+    struct intern stack_keys;
+    struct intern strings; /* owns the frames' names */
+};
+
+/* Returns the number of a MODULE record's module, plus 1. */
+uint32_t sites_add_module(struct sites *sites, const struct record *record);
+
+/* The frames' modules are results of sites_add_module, or 0. */
+struct site *sites_add(struct sites *sites, const struct recorded_frame *frames, size_t depth);
+
+void sites_free(struct sites *sites);
+
+void reclaims_merge(struct reclaims *sum, const struct reclaims *more);
+
+static inline uint64_t reclaims_mean_lifetime(const struct reclaims *reclaims)
+{
+    return reclaims->count != 0 ? (uint64_t)(reclaims->lifetime_sum / (double)reclaims->count) : 0;
+}

@@ -1,0 +1,69 @@
+#include "analysis/usage.h"
+
+#include <stdlib.h>
+
+const char *const FIGURE_KEYS[FIGURE_COUNT] = {
+    [FIGURE_GETS] = "gets",
+    [FIGURE_REQUESTED_BYTES] = "requested_bytes",
+    [FIGURE_GROWTHS] = "growths",
+    [FIGURE_SPILLS] = "spills",
+    [FIGURE_SPILLED_BYTES] = "spilled_bytes",
+    [FIGURE_BUFFERS_AT_PEAK] = "buffers_at_peak",
+    [FIGURE_BYTES_AT_PEAK] = "bytes_at_peak",
+    [FIGURE_LIVE_BUFFERS] = "live_buffers",
+    [FIGURE_LIVE_BYTES] = "live_bytes",
+};
+
+static void catch_up(struct ledger *ledger, struct usage *usage)
+{
+    if (usage->era == 0)
+        *ARRAY_PUSH(ledger->used) = usage;
+    if (usage->peak != ledger->peak)
+        usage->at_peak = usage->era == ledger->peak_era ? usage->live : (struct holding){0};
+    if (usage->era != ledger->era)
+        usage->live = (struct holding){0};
+    usage->peak = ledger->peak;
+    usage->era = ledger->era;
+}
+
+void ledger_hold(struct ledger *ledger, struct usage *usage, uint64_t size)
+{
+    catch_up(ledger, usage);
+    usage->live.buffers++;
+    usage->live.bytes += size;
+}
+
+void ledger_drop(struct ledger *ledger, struct usage *usage, uint64_t size)
+{
+    catch_up(ledger, usage);
+    usage->live.buffers--;
+    usage->live.bytes -= size;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+    for (size_t index = 0; index < ledger->used.count; index++) {
+        struct usage *usage = ledger->used.items[index];
+        catch_up(ledger, usage);
+        usage->of[FIGURE_BUFFERS_AT_PEAK] += usage->at_peak.buffers;
+        usage->of[FIGURE_BYTES_AT_PEAK] += usage->at_peak.bytes;
+        usage->of[FIGURE_LIVE_BUFFERS] += usage->live.buffers;
+        usage->of[FIGURE_LIVE_BYTES] += usage->live.bytes;
+        usage->has_held = true;
+        usage->era = usage->peak = 0;
+        usage->live = usage->at_peak = (struct holding){0};
+    }
+    free(ledger->used.items);
+    *ledger = (struct ledger){0};
+}
+
+void usage_add_get(struct usage *usage, enum route route, uint64_t size)
+{
+    usage->of[FIGURE_GETS]++;
+    usage->of[FIGURE_REQUESTED_BYTES] += size;
+    usage->of[FIGURE_GROWTHS] += route == ROUTE_GROWTH;
+    if (route == ROUTE_SPILL) {
+        usage->of[FIGURE_SPILLS]++;
+        usage->of[FIGURE_SPILLED_BYTES] += size;
+    }
+}

@@ -1,0 +1,316 @@
+#include "report/json.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "util/escape.h"
+
+/* The report is written one list item at a time: all of it at once could take gigabytes. */
+struct writer {
+    FILE *out;
+    const struct sites *sites;
+    char **frames; /* each location's frames as text, made once for all the sites that share it */
+    bool list_is_empty;
+};
+
+static json_t *string_value(const char *text)
+{
+    if (text == NULL)
+        return json_null();
+    char *valid = escape_invalid(text);
+    json_t *value = json_string(valid);
+    free(valid);
+    return value;
+}
+
+static json_t *number_value(uint64_t number)
+{
+    return json_integer((json_int_t)min_size(number, INT64_MAX));
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) != 0)
+        out_of_memory();
+}
+
+static void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers,
+                        size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        set(object, keys[index], number_value(numbers[index]));
+}
+
+/* Consumes the value. */
+static char *text_of(json_t *value, size_t flags)
+{
+    char *text = json_dumps(value, flags);
+    if (text == NULL)
+        out_of_memory();
+    json_decref(value);
+    return text;
+}
+
+/* Writes an object's members without its braces, and consumes it. */
+static void write_members(struct writer *writer, json_t *object)
+{
+    char *text = text_of(object, JSON_EMBED);
+    fputs(text, writer->out);
+    free(text);
+}
+
+static void begin_list(struct writer *writer, const char *key)
+{
+    fprintf(writer->out, ",\n\"%s\": [", key);
+    writer->list_is_empty = true;
+}
+
+static void begin_item(struct writer *writer, json_t *object)
+{
+    fputs(writer->list_is_empty ? "\n {" : ",\n {", writer->out);
+    writer->list_is_empty = false;
+    write_members(writer, object);
+}
+
+static void write_item(struct writer *writer, json_t *object)
+{
+    begin_item(writer, object);
+    fputc('}', writer->out);
+}
+
+static void set_source(json_t *object, const struct frame *frame)
+{
+    set(object, "file", string_value(frame->file));
+    set(object, "line", frame->line != 0 ? number_value(frame->line) : json_null());
+}
+
+static char *frames_text(const struct location *location)
+{
+    json_t *frames = json_array();
+    for (size_t index = 0; index < location->frames.count; index++) {
+        const struct frame *frame = &location->frames.items[index];
+        json_t *object = json_object();
+        set(object, "function", string_value(frame->function));
+        set_source(object, frame);
+        set(object, "module", string_value(location->module ? location->module->path : NULL));
+        set(object, "offset", location->module ? number_value(location->address) : json_null());
+        set(object, "inlined", json_boolean(frame->inlined));
+        json_array_append_new(frames, object);
+    }
+    return text_of(frames, JSON_EMBED);
+}
+
+static json_t *site_object(const struct site *site)
+{
+    json_t *object = json_object();
+    set(object, "name", string_value(site->named_after->name));
+    set_source(object, site->named_after);
+    return object;
+}
+
+static void write_site(struct writer *writer, const struct site *site, json_t *object)
+{
+    set(object, "frames_truncated", json_boolean(site->truncated));
+    begin_item(writer, object);
+    fputs(", \"frames\": [", writer->out);
+    for (size_t level = 0; level < site->depth; level++) {
+        uint32_t number = site->locations[level];
+        if (writer->frames[number] == NULL)
+            writer->frames[number] = frames_text(&writer->sites->locations.items[number]);
+        fputs(level != 0 ? ", " : "", writer->out);
+        fputs(writer->frames[number], writer->out);
+    }
+    fputs("]}", writer->out);
+}
+
+static int larger_first(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int by_usage(const struct usage *a, const struct usage *b)
+{
+    int order = larger_first(a->of[FIGURE_BYTES_AT_PEAK], b->of[FIGURE_BYTES_AT_PEAK]);
+    return order ? order
+                 : larger_first(a->of[FIGURE_REQUESTED_BYTES], b->of[FIGURE_REQUESTED_BYTES]);
+}
+
+static int sites_by_usage(const void *a, const void *b)
+{
+    const struct site *first = *(struct site *const *)a;
+    const struct site *second = *(struct site *const *)b;
+    int order = by_usage(&first->usage, &second->usage);
+    return order ? order : larger_first(second->number, first->number);
+}
+
+static int sites_by_reclaims(const void *a, const void *b)
+{
+    int order = larger_first((*(struct site *const *)a)->reclaims.bytes,
+                             (*(struct site *const *)b)->reclaims.bytes);
+    return order ? order : sites_by_usage(a, b);
+}
+
+static int types_by_usage(const void *a, const void *b)
+{
+    const struct type *first = *(struct type *const *)a;
+    const struct type *second = *(struct type *const *)b;
+    int order = by_usage(&first->usage, &second->usage);
+    return order ? order : larger_first(second->number, first->number);
+}
+
+static void *sorted_pointers(const void *items, size_t count,
+                             int (*compare)(const void *, const void *))
+{
+    void *copy = must_alloc(count, sizeof(void *));
+    if (count != 0)
+        qsort(memcpy(copy, items, count * sizeof(void *)), count, sizeof(void *), compare);
+    return copy;
+}
+
+static void write_sites(struct writer *writer)
+{
+    size_t count = writer->sites->all.count;
+    struct site **sites = sorted_pointers(writer->sites->all.items, count, sites_by_usage);
+    begin_list(writer, "sites");
+    for (size_t index = 0; index < count; index++) {
+        if (!sites[index]->usage.has_held)
+            continue;
+        json_t *object = site_object(sites[index]);
+        set_numbers(object, FIGURE_KEYS, sites[index]->usage.of, FIGURE_COUNT);
+        write_site(writer, sites[index], object);
+    }
+    fputc(']', writer->out);
+
+    qsort(sites, count, sizeof(void *), sites_by_reclaims);
+    begin_list(writer, "reclaim_sites");
+    for (size_t index = 0; index < count; index++) {
+        const struct reclaims *reclaims = &sites[index]->reclaims;
+        if (reclaims->count == 0)
+            continue;
+        json_t *object = site_object(sites[index]);
+        set(object, "reclaims", number_value(reclaims->count));
+        set(object, "reclaimed_bytes", number_value(reclaims->bytes));
+        set(object, "min_lifetime_ns", number_value(reclaims->shortest));
+        set(object, "mean_lifetime_ns", number_value(reclaims_mean_lifetime(reclaims)));
+        set(object, "max_lifetime_ns", number_value(reclaims->longest));
+        write_site(writer, sites[index], object);
+    }
+    fputc(']', writer->out);
+    free(sites);
+}
+
+static void write_types(struct writer *writer, const struct types *all)
+{
+    struct type **types = sorted_pointers(all->all.items, all->all.count, types_by_usage);
+    begin_list(writer, "types");
+    for (size_t index = 0; index < all->all.count; index++) {
+        const struct type *type = types[index];
+        if (!type->usage.has_held)
+            continue;
+        json_t *shape = json_array();
+        for (size_t axis = 0; axis < type->rank; axis++)
+            json_array_append_new(shape, json_integer(type->dims[axis]));
+        json_t *object = json_object();
+        set(object, "name", string_value(type->name));
+        set(object, "kind", string_value(tarn_kind_name(type->kind)));
+        set(object, "shape", shape);
+        set(object, "size", number_value(type->min_size));
+        if (type->max_size != type->min_size)
+            set(object, "max_size", number_value(type->max_size));
+        set_numbers(object, FIGURE_KEYS, type->usage.of, FIGURE_COUNT);
+        write_item(writer, object);
+    }
+    fputc(']', writer->out);
+    free(types);
+}
+
+static json_t *process_object(const struct process *process)
+{
+    static const struct {
+        const char *key;
+        enum recording_flag flag;
+    } FLAGS[] = {
+        {"forked", RECORDING_FORKED},         {"observed", RECORDING_OBSERVED},
+        {"guarded", RECORDING_GUARDED},       {"cut_short", RECORDING_CUT_SHORT},
+        {"overflowed", RECORDING_OVERFLOWED}, {"no_stacks", RECORDING_NO_STACKS},
+    };
+    json_t *command = json_array();
+    for (size_t word = 0; word < process->command.count; word++)
+        json_array_append_new(command, string_value(process->command.items[word]));
+    json_t *object = json_object();
+    set(object, "pid", number_value(process->header.pid));
+    set(object, "parent_pid", number_value(process->header.parent_pid));
+    set(object, "command", command);
+    set(object, "ended", string_value(ENDING_NAMES[process->ending]));
+    set(object, "file", string_value(process->file));
+    set(object, "truncated", json_boolean(process->damage != NULL));
+    set(object, "has_gaps", json_boolean(process->has_gaps));
+    for (size_t index = 0; index < COUNT_OF(FLAGS); index++)
+        set(object, FLAGS[index].key, json_boolean(process->header.flags & FLAGS[index].flag));
+    set(object, "first_time_ns", number_value(process->first_time));
+    set(object, "peak_time_ns", number_value(process->peak_time));
+    set(object, "last_time_ns", number_value(process->last_time));
+    set_numbers(object, COUNTER_KEYS, process->counters.of, COUNTER_COUNT);
+    return object;
+}
+
+static json_t *module_object(const struct module *module)
+{
+    char *id = must_alloc(module->build_id_size + 1, 2);
+    for (size_t index = 0; index < module->build_id_size; index++)
+        snprintf(id + 2 * index, 3, "%02x", module->build_id[index]);
+    json_t *object = json_object();
+    set(object, "path", string_value(module->path));
+    set(object, "build_id", string_value(module->build_id_size != 0 ? id : NULL));
+    set(object, "problem", string_value(module->problem));
+    free(id);
+    return object;
+}
+
+static json_t *totals_object(const struct analysis *analysis)
+{
+    json_t *object = json_object();
+    set_numbers(object, COUNTER_KEYS, analysis->counters.of, COUNTER_COUNT);
+    set(object, "truncated", json_boolean(analysis_count_damaged(analysis)));
+    set(object, "skipped_files", number_value(analysis->skipped_files));
+    set(object, "observed", json_boolean(analysis_count_flagged(analysis, RECORDING_OBSERVED)));
+    json_t *routes = json_object();
+    set_numbers(routes, COUNTER_KEYS + COUNTER_POOL_HITS, analysis->route_bytes, ROUTE_COUNT);
+    set(object, "bytes_by_route", routes);
+
+    json_t *releases = json_array();
+    for (size_t cause = 0; cause < RELEASE_CAUSE_COUNT; cause++) {
+        json_t *item = json_object();
+        set(item, "cause", string_value(RELEASE_CAUSE_NAMES[cause]));
+        set(item, "releases", number_value(analysis->releases[cause].count));
+        set(item, "released_bytes", number_value(analysis->releases[cause].bytes));
+        json_array_append_new(releases, item);
+    }
+    set(object, "releases", releases);
+    return object;
+}
+
+void report_write_json(const struct analysis *analysis, FILE *out)
+{
+    const struct sites *sites = &analysis->sites;
+    struct writer writer = {out, sites, must_alloc(sites->locations.count, sizeof(char *)), true};
+    fputc('{', out);
+    write_members(&writer, totals_object(analysis));
+
+    begin_list(&writer, "processes");
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        write_item(&writer, process_object(&analysis->processes.items[index]));
+    fputc(']', out);
+    write_types(&writer, &analysis->types);
+    write_sites(&writer);
+    begin_list(&writer, "modules");
+    for (size_t index = 0; index < sites->modules.count; index++)
+        write_item(&writer, module_object(sites->modules.items[index]));
+    fputs("]}\n", out);
+
+    for (size_t index = 0; index < sites->locations.count; index++)
+        free(writer.frames[index]);
+    free(writer.frames);
+}

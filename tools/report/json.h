@@ -1,0 +1,8 @@
+/* The report as one JSON object with every site and type, whose keys docs/reports.md lists. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/analysis.h"
+
+void report_write_json(const struct analysis *analysis, FILE *out);

@@ -1,0 +1,38 @@
+#include "report/load.h"
+
+#include "reader/folder.h"
+#include "symbols/symbols.h"
+#include "util/message.h"
+
+static bool add_process(struct reader *reader, void *analysis)
+{
+    analysis_add(analysis, reader);
+    return true;
+}
+
+static void warn_of_modules(const struct sites *sites)
+{
+    const struct module *first = NULL;
+    size_t others = 0;
+    for (size_t index = 0; index < sites->modules.count; index++) {
+        const struct module *module = sites->modules.items[index];
+        if (module->problem != NULL && first == NULL)
+            first = module;
+        else if (module->problem != NULL)
+            others++;
+    }
+    if (first != NULL && others == 0)
+        say("%s %s, so its frames have no names", first->path, first->problem);
+    else if (first != NULL)
+        say("%s %s, so its frames have no names; nor have those of %zu more (the JSON lists them)",
+            first->path, first->problem, others);
+}
+
+bool analysis_load(struct analysis *analysis, char *const *operands)
+{
+    if (!recordings_visit(operands, add_process, analysis, &analysis->skipped_files))
+        return false;
+    symbols_resolve(&analysis->sites);
+    warn_of_modules(&analysis->sites);
+    return true;
+}

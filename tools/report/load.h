@@ -1,0 +1,8 @@
+/* From a command line's recordings to an analysis with names, ready for any writer. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* Warns of whatever is damaged or has changed. Returns false, after one line, if nothing can be
+ * read. The analysis starts zeroed, and is to be freed either way. */
+bool analysis_load(struct analysis *analysis, char *const *operands);

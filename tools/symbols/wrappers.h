@@ -1,0 +1,7 @@
+/* Knows the functions that only pass on a request for memory, and so make poor names for a site. */
+#pragma once
+
+#include "analysis/sites.h"
+
+/* The frame has its names. `module` may be NULL. */
+bool is_wrapper(const struct frame *frame, const struct module *module);
