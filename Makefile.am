@@ -15,7 +15,9 @@ EXTRA_DIST = LICENSE docs scripts bench examples .ci .clang-format .clang-tidy .
 	ruff.toml mypy.ini
 
 include src/Makefile.inc
+include preload/Makefile.inc
 include tools/Makefile.inc
+include examples/Makefile.inc
 include tests/Makefile.inc
 
 # Whole folders are distributed, so sweep out what builds and runs left in them.

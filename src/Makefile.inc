@@ -15,7 +15,8 @@ CORE_FILES = \
 	src/format/recording.c src/format/recording.h \
 	src/router/counters.c src/router/counters.h \
 	src/router/options.c src/router/options.h \
-	src/router/router.c src/router/router.h
+	src/router/router.c src/router/router.h \
+	src/router/snapshot.c src/router/snapshot.h
 API_FILES = src/api/defaults.c src/api/handles.h src/api/pool.c src/api/workspace.c
 
 noinst_LTLIBRARIES = libcore.la

@@ -25,9 +25,7 @@ struct buffer {
     struct buffer_note {
         uint64_t time;
         uint32_t stack;
-        uint32_t type;
         uint8_t route;
-        bool altered; /* the program changed the attributes of its pages */
     } note;
 
     UT_hash_handle hh; /* by data */

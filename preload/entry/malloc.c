@@ -1,0 +1,177 @@
+/* The C allocation functions. Each passes a small block on in a few instructions, and has one exit
+ * to a slow path. What the heap declines goes to the small allocator too, so that bad arguments and
+ * a lack of memory get the answers that they would get without tarn. */
+#include <gnu/libc-version.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "entry/next.h"
+#include "heap/heap.h"
+#include "heap/startup.h"
+#include "memory/jemalloc.h"
+#include "system/symbols.h"
+
+#define CALLER __builtin_return_address(0)
+#define SLOW __attribute__((noinline)) static
+
+static bool is_routable(size_t size, const void *caller)
+{
+    next_resolve();
+    /* The first big request sets tarn up, which changes the threshold. */
+    return !gate_passes_size(size) && !next_is_system_code(caller) && startup_ready() &&
+           !gate_passes_size(size);
+}
+
+static void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
+{
+    bool routable = is_routable(size, caller) && is_power_of_two(alignment);
+    return routable ? heap_get(size, alignment, zeroed) : NULL;
+}
+
+/* The allocator that an unrouted block came from. */
+static const struct allocator *owner_of(const void *data)
+{
+    next_resolve();
+    return jemalloc_owns(data) ? &gate.small : &gate.next;
+}
+
+SLOW void *slow_malloc(size_t size, const void *caller)
+{
+    void *data = route(size, 1, false, caller);
+    return data != NULL ? data : gate.small.malloc(size);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return gate_passes_size(size) ? gate.small.malloc(size) : slow_malloc(size, CALLER);
+}
+
+SLOW void slow_free(void *data)
+{
+    if (!heap_may_own(data) || !heap_free(data))
+        owner_of(data)->free(data);
+}
+
+EXPORT void free(void *data)
+{
+    if (gate_passes_pointer(data))
+        gate.next.free(data);
+    else
+        slow_free(data);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    void *data = gate_passes_size(total) ? NULL : route(total, 1, true, CALLER);
+    return data != NULL ? data : gate.small.calloc(count, size);
+}
+
+static void *realloc_routed(void *data, size_t old_size, size_t size, const void *caller)
+{
+    void *moved = is_routable(size, caller) ? heap_resize(data, old_size, size) : NULL;
+    if (moved != NULL)
+        return moved;
+    if (size != 0) {
+        moved = gate.small.malloc(size);
+        if (moved == NULL)
+            return size <= old_size ? data : NULL;
+        memcpy(moved, data, min_size(old_size, size));
+    }
+    heap_free(data);
+    return moved;
+}
+
+SLOW void *slow_realloc(void *data, size_t size, const void *caller)
+{
+    if (data == NULL)
+        return slow_malloc(size, caller);
+    size_t old_size;
+    if (heap_may_own(data) && heap_size(data, "realloc", &old_size))
+        return realloc_routed(data, old_size, size, caller);
+
+    const struct allocator *owner = owner_of(data);
+    void *moved = jemalloc_owns(data) || next_knows_sizes() ? route(size, 1, false, caller) : NULL;
+    if (moved == NULL)
+        return owner->realloc(data, size);
+    memcpy(moved, data, min_size(owner->usable_size(data), size));
+    owner->free(data);
+    return moved;
+}
+
+EXPORT void *realloc(void *data, size_t size)
+{
+    if (gate_passes_size(size) && gate_passes_pointer(data))
+        return gate.next.realloc(data, size);
+    return slow_realloc(data, size, CALLER);
+}
+
+static void *realloc_for_libc(void *data, size_t size)
+{
+    return slow_realloc(data, size, gnu_get_libc_version);
+}
+
+/* libc's reallocarray, which a library opened RTLD_DEEPBIND gets, jumps to realloc and so leaves no
+ * return address that would tell. Its calls get an entrance of their own. */
+__attribute__((constructor)) static void tell_libc_apart(void)
+{
+    const struct link_map *own = symbols_own_object();
+    if (symbols_definer(symbols_first_object(), "realloc") == own)
+        symbols_redirect(symbols_definer(own, "gnu_get_libc_version"), "realloc", realloc_for_libc);
+}
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    if (gate_passes_size(size))
+        return gate.small.posix_memalign(result, alignment, size);
+    void *data = route(size, alignment < sizeof data ? 0 : alignment, false, CALLER);
+    if (data == NULL)
+        return gate.small.posix_memalign(result, alignment, size);
+    *result = data;
+    return 0;
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    void *data = gate_passes_size(size) ? NULL : route(size, alignment, false, CALLER);
+    return data != NULL ? data : gate.small.aligned_alloc(alignment, size);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    void *data = gate_passes_size(size) ? NULL : route(size, alignment, false, CALLER);
+    return data != NULL ? data : gate.small.memalign(alignment, size);
+}
+
+EXPORT void *valloc(size_t size)
+{
+    void *data = route(size, sys_page_size(), false, CALLER);
+    return data != NULL ? data : gate.small.valloc(size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    /* A size that wraps becomes 0, which is not routed. */
+    void *data = route(align_up(size, sys_page_size()), sys_page_size(), false, CALLER);
+    return data != NULL ? data : gate.small.pvalloc(size);
+}
+
+EXPORT size_t malloc_usable_size(void *data)
+{
+    size_t size;
+    if (heap_may_own(data) && heap_size(data, "malloc_usable_size", &size))
+        return size;
+    return owner_of(data)->usable_size(data);
+}
+
+EXPORT int malloc_trim(size_t pad)
+{
+    next_resolve();
+    bool released = heap_release(RELEASE_TRIM, 0) != 0;
+    if (gate.small.trim != gate.next.trim)
+        released |= gate.small.trim(pad) != 0;
+    return gate.next.trim(pad) != 0 || released;
+}

@@ -1,0 +1,68 @@
+#include "entry/next.h"
+
+#include "router/options.h"
+#include "system/symbols.h"
+
+struct gate gate = {.span = SIZE_MAX};
+
+static bool resolved;
+static bool knows_sizes;
+
+/* The code of an object lies between its base and its dynamic section. */
+static struct code {
+    uintptr_t base;
+    size_t size;
+} system_code[2];
+
+static struct code code_of_definer(const char *symbol)
+{
+    const struct link_map *object = NULL;
+    /* The last definer, since other preloads may define the symbol as well. */
+    for (const struct link_map *at = symbols_first_object();
+         (at = symbols_definer(at, symbol)) != NULL; at = at->l_next)
+        object = at;
+    if (object == NULL)
+        return (struct code){0};
+    return (struct code){object->l_addr, (uintptr_t)object->l_ld - object->l_addr};
+}
+
+void next_resolve(void)
+{
+    if (LOAD(resolved))
+        return;
+    gate.next = (struct allocator){
+        .malloc = symbols_find_next("malloc"),
+        .calloc = symbols_find_next("calloc"),
+        .realloc = symbols_find_next("realloc"),
+        .free = symbols_find_next("free"),
+        .posix_memalign = symbols_find_next("posix_memalign"),
+        .aligned_alloc = symbols_find_next("aligned_alloc"),
+        .memalign = symbols_find_next("memalign"),
+        .valloc = symbols_find_next("valloc"),
+        .pvalloc = symbols_find_next("pvalloc"),
+        .usable_size = symbols_find_next("malloc_usable_size"),
+        .trim = symbols_find_next("malloc_trim"),
+    };
+    gate.small = gate.next;
+
+    const struct link_map *behind = symbols_own_object()->l_next;
+    knows_sizes =
+        symbols_definer(behind, "malloc") == symbols_definer(behind, "malloc_usable_size");
+    system_code[0] = code_of_definer("gnu_get_libc_version");
+    system_code[1] = code_of_definer("_dl_debug_state");
+
+    STORE(resolved, true);
+    STORE(gate.span, 0);
+    STORE(gate.threshold, THRESHOLD_MINIMUM);
+}
+
+bool next_knows_sizes(void)
+{
+    return knows_sizes;
+}
+
+bool next_is_system_code(const void *address)
+{
+    return (uintptr_t)address - system_code[0].base < system_code[0].size ||
+           (uintptr_t)address - system_code[1].base < system_code[1].size;
+}

@@ -1,0 +1,55 @@
+/* The allocator behind tarn in the search order, and the few words that every call reads to decide
+ * that it is none of tarn's business. */
+#pragma once
+
+#include "system/sys.h"
+
+struct allocator {
+    void *(*malloc)(size_t size);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *data, size_t size);
+    void (*free)(void *data);
+    int (*posix_memalign)(void **data, size_t alignment, size_t size);
+    void *(*aligned_alloc)(size_t alignment, size_t size);
+    void *(*memalign)(size_t alignment, size_t size);
+    void *(*valloc)(size_t size);
+    void *(*pvalloc)(size_t size);
+    size_t (*usable_size)(void *data);
+    int (*trim)(size_t pad);
+};
+
+/* Read without a lock. Until next_resolve has run, every call takes the slow path. */
+struct gate {
+    size_t threshold; /* smaller requests go to `small` */
+
+    /* Only a pointer in this range can be tarn's. Once it owns any outside the workspace, the span
+     * is SIZE_MAX, which takes in every pointer. */
+    uintptr_t base;
+    size_t span;
+
+    struct allocator small; /* serves what is not routed */
+    struct allocator next;  /* owns what tarn does not */
+};
+
+extern __attribute__((visibility("hidden"))) struct gate gate;
+
+static inline bool gate_passes_size(size_t size)
+{
+    return __builtin_expect(size < LOAD(gate.threshold), true);
+}
+
+static inline bool gate_passes_pointer(const void *data)
+{
+    size_t span = LOAD(gate.span);
+    return __builtin_expect((uintptr_t)data - gate.base >= span, true);
+}
+
+/* Finds the next allocator. The process's first call does that, before it has threads. */
+void next_resolve(void);
+
+/* Whether the next allocator knows the sizes of its own blocks. */
+bool next_knows_sizes(void);
+
+/* Whether code at this address belongs to libc or the loader. Their blocks are never routed, as a
+ * library opened RTLD_DEEPBIND frees them straight into glibc. */
+bool next_is_system_code(const void *address);

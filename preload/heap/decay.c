@@ -1,0 +1,202 @@
+#include "heap/decay.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "heap/heap.h"
+#include "heap/pressure.h"
+#include "heap/settings.h"
+#include "system/say.h"
+
+#define TICKS_PER_DECAY 10
+#define SHORTEST_PAUSE (10 * NS_PER_MS)
+#define PAUSE_UNDER_A_LIMIT (50 * NS_PER_MS)
+#define LONGEST_PAUSE (250 * NS_PER_MS)
+
+/* Held while the thread is started, and across a fork. Taken before any other lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t process; /* 0 until threads may start */
+static pthread_t thread;
+static pid_t thread_id;
+static bool joinable;
+static uint32_t stopping; /* a futex */
+
+/* Written under the heap's lock, but for the start of `alive`. */
+static bool alive;
+static size_t settled; /* idle bytes that a thread would not release */
+
+/* The thread's own. */
+static uint64_t next_tick;
+static bool finished;
+
+static THREAD_LOCAL unsigned deferrals;
+static THREAD_LOCAL bool deferred;
+static THREAD_LOCAL bool locked_for_fork;
+
+/* After main has ended in pthread_exit, the process lives until its last thread does. */
+static bool is_last_thread(void)
+{
+    /* Then the first thread is a zombie with no executable, though it still counts as a task. */
+    char letter;
+    struct stat tasks;
+    return syscall(SYS_readlinkat, -1, "/proc/self/exe", &letter, 1) < 0 && errno == ENOENT &&
+           syscall(SYS_newfstatat, -1, "/proc/self/task", &tasks, 0) == 0 && tasks.st_nlink <= 4;
+}
+
+static uint64_t tick_interval(void)
+{
+    return max_size(settings.options.decay / TICKS_PER_DECAY, SHORTEST_PAUSE);
+}
+
+static void do_round(void)
+{
+    size_t shortfall = pressure_shortfall(0, pressure_is_possible());
+    if (shortfall != 0)
+        heap_release(RELEASE_PRESSURE, shortfall);
+    if (sys_now() >= next_tick) {
+        next_tick = sys_now() + tick_interval();
+        finished = !heap_tick();
+    }
+}
+
+static void *run(void *unused)
+{
+    STORE(thread_id, sys_thread_id());
+    syscall(SYS_prctl, PR_SET_NAME, "tarn-decay", 0L, 0L, 0L);
+    next_tick = 0;
+    finished = false;
+    for (uint64_t pause = SHORTEST_PAUSE; !finished;) {
+        syscall(SYS_futex, &stopping, FUTEX_WAIT_PRIVATE, 0,
+                &(struct timespec){.tv_nsec = (long)pause}, NULL, 0);
+        if (LOAD(stopping) != 0 || is_last_thread()) {
+            STORE(alive, false);
+            break;
+        }
+        sys_run_apart(do_round);
+        pause = min_size(excess(next_tick, sys_now()),
+                         pressure_is_possible() ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE);
+    }
+    return unused;
+}
+
+static void join(void)
+{
+    if (!joinable)
+        return;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    joinable = false;
+}
+
+static void create(void)
+{
+    static bool warned;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    STORE(alive, true);
+    int error = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    joinable = error == 0;
+    if (error == 0)
+        return;
+
+    /* With nobody to release it later, it goes now. */
+    heap_release(RELEASE_TRIM, 0);
+    STORE(alive, false);
+    if (!warned)
+        say("cannot start the decay thread (%s); idle memory goes back at once", error_text(error));
+    warned = true;
+}
+
+void decay_start(void)
+{
+    deferred = deferrals != 0;
+    /* Whoever holds the lock is starting the thread, or forking, which releases idle memory. A
+     * vfork child has the wrong pid. */
+    if (deferred || LOAD(process) != getpid() || pthread_mutex_trylock(&lock) != 0)
+        return;
+    int saved = errno;
+    if (!LOAD(alive)) {
+        join();
+        create();
+    }
+    pthread_mutex_unlock(&lock);
+    errno = saved;
+}
+
+bool decay_is_wanted(size_t idle)
+{
+    settled = min_size(settled, idle);
+    return idle - settled > DECAY_WORTHWHILE && !LOAD(alive) &&
+           settings.options.decay != DECAY_NEVER;
+}
+
+void decay_settle(size_t idle)
+{
+    settled = idle;
+    STORE(alive, false);
+}
+
+void decay_defer_start(void)
+{
+    deferrals++;
+}
+
+void decay_allow_start(void)
+{
+    if (--deferrals == 0 && deferred)
+        decay_start();
+}
+
+static void before_fork(void)
+{
+    /* Not from a signal handler that interrupted tarn: the thread may be waiting for this one. */
+    locked_for_fork = heap_enter();
+    if (!locked_for_fork)
+        return;
+    heap_leave();
+    pthread_mutex_lock(&lock);
+    if (!joinable)
+        return;
+    STORE(stopping, 1);
+    syscall(SYS_futex, &stopping, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    join();
+    sys_await_thread_gone(LOAD(thread_id));
+    STORE(stopping, 0);
+}
+
+static void after_fork_in_parent(void)
+{
+    if (locked_for_fork)
+        pthread_mutex_unlock(&lock);
+}
+
+void decay_forget_thread(void)
+{
+    if (process == 0)
+        return;
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    process = getpid();
+    joinable = false;
+    alive = false;
+    stopping = 0;
+}
+
+void decay_init(void)
+{
+    /* Starting and joining a thread use the next allocator, so these handlers must run before its
+     * own do, which means being registered after it has started. */
+    void *volatile block = malloc(1);
+    free(block);
+    if (pthread_atfork(before_fork, after_fork_in_parent, decay_forget_thread) == 0)
+        STORE(process, getpid());
+}

@@ -1,0 +1,45 @@
+#include "heap/fork.h"
+
+#include "heap/heap.h"
+#include "memory/jemalloc.h"
+#include "unwind/unwind.h"
+
+static THREAD_LOCAL bool locked;
+
+static void prepare(void)
+{
+    /* A signal handler that forks may have interrupted tarn, whose locks this thread then holds. */
+    locked = heap_enter();
+    if (!locked)
+        return;
+    unwind_lock();
+    heap_before_fork();
+    jemalloc_before_fork();
+}
+
+static void resume(bool in_child)
+{
+    if (!locked)
+        return;
+    jemalloc_after_fork(in_child);
+    heap_after_fork(in_child);
+    unwind_unlock();
+    heap_leave();
+}
+
+static void resume_parent(void)
+{
+    resume(false);
+}
+
+static void resume_child(void)
+{
+    resume(true);
+}
+
+void fork_register(void)
+{
+    static bool registered;
+    if (!__atomic_exchange_n(&registered, true, __ATOMIC_ACQ_REL))
+        __register_atfork(prepare, resume_parent, resume_child, NULL);
+}

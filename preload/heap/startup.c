@@ -1,0 +1,111 @@
+#include "heap/startup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "entry/next.h"
+#include "heap/decay.h"
+#include "heap/fork.h"
+#include "heap/heap.h"
+#include "heap/settings.h"
+#include "memory/jemalloc.h"
+#include "system/say.h"
+#include "system/symbols.h"
+#include "unwind/unwind.h"
+
+static enum state {
+    UNSTARTED,
+    STARTING,
+    READY,
+    FAILED
+} state;
+static bool asked_while_starting;
+
+/* An allocator in front of tarn hides it, but a mere wrapper passes calls on. */
+static const struct link_map *find_shadow(void)
+{
+    const struct link_map *first = symbols_definer(symbols_first_object(), "malloc");
+    if (first == symbols_own_object())
+        return NULL;
+    if (!LOAD(asked_while_starting)) {
+        void *volatile probe = malloc(MIB);
+        free(probe);
+    }
+    return LOAD(asked_while_starting) ? NULL : first;
+}
+
+static void serve_small_blocks(void)
+{
+    const struct allocator *small = jemalloc_serve_small();
+    if (small == NULL) {
+        say("cannot start the private jemalloc; small blocks stay with the next allocator");
+        return;
+    }
+    heap_watch_all_pointers();
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    gate.small = *small;
+}
+
+static bool set_up(void)
+{
+    const struct options *options = &settings.options;
+    say_init();
+    settings_load();
+    fork_register();
+    if (options->record != NULL || options->guard)
+        unwind_init();
+    if (!heap_init()) {
+        say("found no address space for the workspace; the program runs on the next allocator");
+        return false;
+    }
+    if (options->small == SMALL_JEMALLOC)
+        serve_small_blocks();
+    return true;
+}
+
+static void start(bool look_for_shadow)
+{
+    enum state expected = UNSTARTED;
+    if (!__atomic_compare_exchange_n(&state, &expected, STARTING, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED))
+        return;
+    int saved = errno;
+    const struct link_map *shadow = look_for_shadow ? find_shadow() : NULL;
+    if (shadow != NULL) {
+        bool is_program = shadow->l_name[0] == '\0';
+        say("shadowed by the allocator in %s, so no buffer is routed; %s",
+            is_program ? program_invocation_short_name : shadow->l_name,
+            is_program ? "link the program without it" : "put tarn first in LD_PRELOAD");
+    }
+    /* Even then it goes on, so that the stats and the recording exist and say so. */
+    bool ready = set_up() && shadow == NULL;
+    STORE(gate.threshold, ready ? settings.options.threshold : SIZE_MAX);
+    STORE(state, ready ? READY : FAILED);
+    errno = saved;
+}
+
+bool startup_ready(void)
+{
+    if (LOAD(state) == READY)
+        return true;
+    if (LOAD(state) == STARTING)
+        STORE(asked_while_starting, true);
+    else if (environ != NULL) /* it is not before libc has started */
+        start(false);
+    return LOAD(state) == READY;
+}
+
+__attribute__((constructor)) static void at_load(void)
+{
+    int saved = errno;
+    next_resolve();
+    start(true);
+    if (LOAD(state) == READY)
+        decay_init();
+    errno = saved;
+}
+
+__attribute__((destructor)) static void at_exit_late(void)
+{
+    heap_finish();
+}

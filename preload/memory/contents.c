@@ -1,0 +1,63 @@
+#include "memory/contents.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "memory/region.h"
+#include "router/router.h"
+
+#define ADVICE_POPULATE_WRITE 23
+#define WORTH_ASKING (128 * KIB) /* below it, writing is as cheap as asking the kernel */
+#define MOVE_STEP (8 * MIB)
+
+void contents_zero(char *data, size_t size)
+{
+    /* Held pages need not be resident: their last owner may have touched few of them. */
+    if (size >= ROUTER_SPARSE_SIZE ||
+        (size >= WORTH_ASKING && sys_resident(data, size) < size / 2)) {
+        size_t chunk = 2 * MIB;
+        uintptr_t begin = align_up((uintptr_t)data, chunk);
+        uintptr_t end = align_down((uintptr_t)data + size, chunk);
+        if (begin < end)
+            sys_advise((void *)begin, end - begin, MADV_NOHUGEPAGE);
+        if (sys_advise(data, size, MADV_DONTNEED))
+            return;
+    }
+    memset(data, 0, size);
+}
+
+static bool is_zero(const char *data, size_t size)
+{
+    return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
+}
+
+void contents_move(char *target, struct extent dirty, char *source, size_t size)
+{
+    size_t page = sys_page_size();
+    if (size < ROUTER_SPARSE_SIZE || (uintptr_t)source % page != 0) {
+        memcpy(target, source, size);
+        return;
+    }
+    /* Dropping the source on the way keeps the peak where glibc's mremap would. */
+    for (size_t at = 0; at < size; at += page) {
+        size_t part = min_size(page, size - at);
+        if (at - dirty.offset < dirty.size || !is_zero(source + at, part))
+            memcpy(target + at, source + at, part);
+        if ((at + part) % MOVE_STEP == 0)
+            sys_advise(source + at + part - MOVE_STEP, MOVE_STEP, MADV_DONTNEED);
+    }
+}
+
+void contents_touch(char *data, size_t size)
+{
+    if (sys_advise(data, size, ADVICE_POPULATE_WRITE) || errno != EINVAL)
+        return;
+    /* Before Linux 5.14: have the kernel add 0 to a word of each page, which is atomic, and fails
+     * harmlessly on a page that the program has protected. */
+    uint32_t nobody = 0;
+    for (size_t at = 0; at < size; at += sys_page_size())
+        syscall(SYS_futex, &nobody, FUTEX_WAKE_OP_PRIVATE, 0, 0L, data + at,
+                FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0));
+}

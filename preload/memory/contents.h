@@ -1,0 +1,15 @@
+/* Zeroing, copying and touching buffers without making sparse ones resident. Callers own the
+ * memory, and hold no lock. */
+#pragma once
+
+#include "engine/extents.h"
+
+/* Zeroes whole pages of the workspace. */
+void contents_zero(char *data, size_t size);
+
+/* Copies for a realloc. `dirty` is the part of the target that may not be zero. The source's
+ * contents are lost. */
+void contents_move(char *target, struct extent dirty, char *source, size_t size);
+
+/* Faults pages in for writing without changing them, so they may hold live buffers. */
+void contents_touch(char *data, size_t size);

@@ -1,0 +1,23 @@
+/* Real pages for the router: the backing's hooks over one region, with the choice between huge and
+ * small pages. The heap's lock guards all but pages_own. */
+#pragma once
+
+#include "memory/region.h"
+#include "tarn.h"
+
+extern struct region pages_region;
+
+/* Fills in the page sizes and the hooks for the block, and leaves those for spills to the caller.
+ * Each workspace that is made from them starts behind the one before. */
+bool pages_init(tarn_backing *backing);
+
+static inline bool pages_own(const void *data)
+{
+    return region_holds(&pages_region, data);
+}
+
+/* Remembers that the program changed these pages in a way that would harm their next owner. */
+void pages_note_altered(const void *data, size_t size);
+
+/* Undoes any such change, as the pages leave their owner. */
+void pages_restore(void *data, size_t size);

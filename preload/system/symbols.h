@@ -1,0 +1,32 @@
+/* Looks symbols up in the loaded objects' own tables. Unlike dlsym it allocates nothing, leaves
+ * dlerror alone, works before the constructors, and sees libraries that were opened RTLD_LOCAL.
+ *
+ * It takes no lock. The objects that the process started with stay for good; to go past them, walk
+ * inside symbols_with_loader_lock. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+/* The program, then the other objects in the order of the search, through l_next. */
+const struct link_map *symbols_first_object(void);
+const struct link_map *symbols_own_object(void);
+
+/* The object's own definition of a symbol, in its default version, or NULL. */
+const ElfW(Sym) * symbols_entry(const struct link_map *object, const char *name);
+void *symbols_find(const struct link_map *object, const char *name);
+
+/* The first object that defines the symbol, starting at `object`, or NULL. */
+const struct link_map *symbols_definer(const struct link_map *object, const char *name);
+
+/* The first definition behind tarn's, or NULL. */
+void *symbols_find_next(const char *name);
+
+/* Makes the object's calls of an imported function go to `target`. Before there are threads. */
+void symbols_redirect(const struct link_map *object, const char *name, void *target);
+
+/* Whether the object's file name, without its folders, starts with `prefix`. */
+bool symbols_object_is(const struct link_map *object, const char *prefix);
+
+/* Runs `work` while no object can be added to the list or taken off it. */
+void symbols_with_loader_lock(void (*work)(void *context), void *context);

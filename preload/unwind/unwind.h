@@ -1,0 +1,18 @@
+/* Walks the calling thread's stack by cached rules. A known return address costs no lock and no
+ * system call. Every read is checked, so a bad table or a foreign stack only ends the walk. */
+#pragma once
+
+#include "unwind/stack.h"
+
+/* Without libunwind it warns, and stacks are empty. */
+void unwind_init(void);
+bool unwind_is_available(void);
+
+/* Leaves out tarn's own frames. */
+void unwind_capture(struct stack *stack);
+
+/* The lock under which modules and rules are added. Nothing else is taken inside it, but at a
+ * fork. */
+void unwind_lock(void);
+void unwind_unlock(void);
+bool unwind_is_unlocked(void);

@@ -1,0 +1,16 @@
+/* A router's whole state as records, and back: what lets a replay start in the middle of a run. */
+#pragma once
+
+#include "router/router.h"
+
+/* Calls `emit` with the LIVE, IDLE, HELD and STATE records; `buffer` is NULL for the last two.
+ * Type ids and what a buffer's note holds are the caller's to fill in. The pool must have no
+ * surplus, as after any release. */
+void snapshot_take(const struct router *router,
+                   void (*emit)(struct record *record, const struct buffer *buffer));
+
+/* Applies one of those records, in their order, to a router that has served nothing. For LIVE and
+ * IDLE, `type` is the buffer's, and `*buffer` becomes the lent one or NULL. Returns false if the
+ * record does not fit. */
+bool snapshot_restore(struct router *router, const struct record *record,
+                      const struct tarn_type *type, struct buffer **buffer);
