@@ -24,7 +24,7 @@ struct process {
     uint64_t first_time; /* nanoseconds since the process's time 0 */
     uint64_t last_time;
     uint64_t peak_time;
-    bool has_gaps; /* events are missing: a pause, a window that moved on, or damage */
+    bool has_gaps; /* events are missing: a pause, or a window that moved on */
     struct counters counters;
 };
 

@@ -1,0 +1,51 @@
+/* Reads any bytes as a recording, and checks that the analysis adds up whatever they hold. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/analysis.h"
+#include "base/arith.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static ssize_t read_memory(void *context, void *data, size_t size, uint64_t offset)
+{
+    const struct slice *file = context;
+    size = min_size(size, excess(file->length, offset));
+    if (size != 0)
+        memcpy(data, file->data + offset, size);
+    return (ssize_t)size;
+}
+
+static void check_sums(const struct analysis *analysis, enum figure figure, enum counter counter)
+{
+    uint64_t by_site = 0;
+    uint64_t by_type = 0;
+    for (size_t index = 0; index < analysis->sites.all.count; index++)
+        by_site += analysis->sites.all.items[index]->usage.of[figure];
+    for (size_t index = 0; index < analysis->types.all.count; index++)
+        by_type += analysis->types.all.items[index]->usage.of[figure];
+    if (by_site != analysis->counters.of[counter] || by_type != by_site)
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct slice file = {(const char *)data, size};
+    struct analysis analysis = {0};
+    /* Twice, since what one process leaves behind must not disturb the next. */
+    for (int process = 0; process < 2; process++) {
+        char cause[256];
+        struct text error = TEXT_OVER(cause);
+        struct reader *reader = reader_open((struct source){"1.tarn", read_memory, &file}, &error);
+        if (reader == NULL)
+            break;
+        analysis_add(&analysis, reader);
+        reader_close(reader);
+    }
+    check_sums(&analysis, FIGURE_GETS, COUNTER_GETS);
+    check_sums(&analysis, FIGURE_SPILLED_BYTES, COUNTER_SPILLED_BYTES);
+    check_sums(&analysis, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
+    check_sums(&analysis, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
+    analysis_free(&analysis);
+    return 0;
+}
