@@ -90,8 +90,8 @@ load ../helper
     { printf '\177ELF\1\1\1'
     head -c 57 /dev/zero; } >narrow
     chmod +x narrow
-    run "$TARN" run ./narrow
-    assert_message "${lines[0]}" 'is a 32-bit program'
+    "$TARN" run ./narrow 2>stderr || true
+    assert_message "$(head -n1 stderr)" 'is a 32-bit program'
 }
 
 @test "a plan that is missing or bad stops the command from starting" {

@@ -16,10 +16,11 @@ static const char *const FUNCTIONS[] = {
     /* C++ and Rust */
     "operator?new* operator?delete* std::* __gnu_cxx::* Eigen::internal::*aligned_*",
     "Eigen::DenseStorage::* Eigen::PlainObjectBase::* Eigen::Matrix::*Matrix",
-    "alloc::* core::ptr::drop_in_place* __rust_*alloc* __rdl_*",
+    "ska::* alloc::* core::ptr::drop_in_place* __rust_*alloc* __rdl_*",
     /* Python and NumPy */
     "PyMem_* _PyMem_* PyObject_[MC]alloc _PyObject_[MC]alloc PyObject_Realloc _PyObject_Realloc",
     "PyObject_Free _PyObject_Free _Py_Dealloc PyType_GenericAlloc _PyType_AllocNoTrack",
+    "pymalloc_* _PyObject_New* _PyObject_GC_New* gc_alloc Py_DECREF Py_XDECREF",
     "PyDataMem_* default_[mc]alloc default_realloc default_free npy_alloc_cache* _npy_alloc_cache",
     "npy_free_cache* _npy_free_cache PyArray_New* PyArray_Empty* PyArray_Zeros* PyArray_FromAny*",
     "PyArray_CheckFromAny* PyArray_FromArray",
@@ -34,7 +35,7 @@ static const char *const FUNCTIONS[] = {
     /* oneDNN, MKL and other runtimes */
     "dnnl::impl::malloc dnnl::impl::free dnnl::impl::*memory_storage* dnnl_memory* dnnl::memory::*",
     "dnnl::handle* ideep::utils::allocator::* ideep::tensor::init ideep::tensor::*tensor",
-    "ideep::tensor::reinit* ideep::engine::* mkl_serv_*alloc* mkl_serv_free",
+    "ideep::tensor::reinit* ideep::engine::* mkl_serv_*alloc* mkl_serv_free mm_internal_*",
     "cv::fastMalloc cv::fastFree cv::*MatAllocator::* cv::Mat::create cv::Mat::*Mat",
     "cv::Mat::release cv::Mat::deallocate cv::_OutputArray::create",
     "onnxruntime::AllocatorDefault* onnxruntime::CPUAllocator::* onnxruntime::BFCArena::*",

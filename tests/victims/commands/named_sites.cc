@@ -24,6 +24,7 @@ template <typename Element> struct Layer {
     NOINLINE void grow(size_t count)
     {
         values.resize(count);
+        kept = values.data();
     }
 };
 
