@@ -33,8 +33,9 @@ static bool options_are_valid(const tarn_workspace_options *options)
     if (reusing && (options->external != NULL || options->reset == TARN_RESET_RING))
         return false;
     return is_power_of_two(options->alignment) && options->alignment < SIZE_CEILING &&
-           options->capacity <= options->limit && isfinite(options->headroom) &&
-           options->headroom >= 0 && backing_is_valid(options->backing, reusing);
+           options->capacity <= options->limit && options->capacity < SIZE_CEILING &&
+           isfinite(options->headroom) && options->headroom >= 0 &&
+           backing_is_valid(options->backing, reusing);
 }
 
 static tarn_status set_up(tarn_workspace *workspace, const tarn_workspace_options *given)
@@ -154,9 +155,10 @@ tarn_status tarn_workspace_clone(tarn_workspace *workspace, tarn_workspace **clo
 
 tarn_status tarn_workspace_alloc(tarn_workspace *workspace, size_t size, void **data)
 {
+    if (data != NULL)
+        *data = NULL;
     if (workspace == NULL || data == NULL)
         return TARN_ERROR_INVALID;
-    *data = NULL;
     tarn_status status;
     pthread_mutex_lock(&workspace->lock);
     if (is_reusing(workspace)) {

@@ -73,6 +73,18 @@ void text_add(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void text_add_quoted(struct text *text, const char *bytes, size_t count)
+{
+    size_t shown = min_size(count, QUOTE_MAX_SIZE);
+    while (shown != 0 && shown < count && (bytes[shown] & 0xc0) == 0x80)
+        shown--; /* not inside a UTF-8 letter */
+    text_add(text, "\"");
+    for (size_t at = 0; at < shown; at++)
+        add_bytes(text, (unsigned char)bytes[at] < ' ' || bytes[at] == '\177' ? "?" : bytes + at,
+                  1);
+    text_add(text, "%s\"", shown < count ? "..." : "");
+}
+
 static const char UNIT_LETTERS[] = "KMGTPE";
 
 struct size_text size_text(uint64_t bytes)
@@ -84,7 +96,7 @@ struct size_text size_text(uint64_t bytes)
         return result;
     }
     size_t unit = 0;
-    for (; bytes >= MIB; unit++)
+    for (; bytes >= MIB - KIB / 2; unit++) /* what would round to 1024 takes the next unit */
         bytes /= KIB;
     uint64_t hundredths = (bytes * 100 + KIB / 2) / KIB;
     uint64_t tenths = (bytes * 10 + KIB / 2) / KIB;

@@ -27,6 +27,7 @@ struct residency {
 struct sweep {
     uint64_t idle_by; /* takes pages whose idle_since is at most this */
     bool any_age;     /* or takes pages of any age */
+    bool in_reserves; /* the workspace also offers the idle buffers of its pools' reserves */
     size_t floor;     /* leaves this many bytes held */
     size_t released;  /* result, in bytes */
     bool waiting;     /* result: some pages were only too young */

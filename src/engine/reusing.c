@@ -169,7 +169,8 @@ tarn_status reusing_alloc(struct reusing *workspace, size_t size, size_t slack, 
         grant->route = reach(workspace, place.offset + place.size);
     }
     if (grant->route == ROUTE_SPILL && workspace->refuses)
-        return TARN_ERROR_EXHAUSTED;
+        return place.offset + place.size > workspace->limit ? TARN_ERROR_EXHAUSTED
+                                                            : TARN_ERROR_NO_MEMORY;
 
     grant->buffer = grant->route == ROUTE_SPILL ? add_spill(workspace, size, place.size, alignment)
                                                 : add_in_block(workspace, size, place);
@@ -254,6 +255,17 @@ void reusing_tick(struct reusing *workspace, uint64_t now)
     residency_tick(&workspace->pages, now);
 }
 
+/* The buffers keep their addresses, and hold their pages again when they are next lent. */
+static void sweep_reserves(struct reusing *workspace, struct sweep *sweep)
+{
+    for (struct buffer *buffer = workspace->buffers; buffer != NULL; buffer = buffer->hh.next) {
+        if (buffer->idle && !buffer->spilled) {
+            residency_sweep(&workspace->pages, place_of(workspace, buffer), sweep);
+            buffer->cold = true;
+        }
+    }
+}
+
 void reusing_sweep(struct reusing *workspace, struct sweep *sweep)
 {
     if (workspace->base == NULL)
@@ -264,6 +276,8 @@ void reusing_sweep(struct reusing *workspace, struct sweep *sweep)
     do {
         residency_sweep(&workspace->pages, extent, sweep);
     } while (extents_hole_below(&workspace->extents, extent.offset, &extent));
+    if (sweep->in_reserves)
+        sweep_reserves(workspace, sweep);
     workspace->released += sweep->released - before;
 }
 

@@ -34,9 +34,7 @@ static void free_spills(struct scoped *workspace)
 
 static tarn_status replace_block(struct scoped *workspace, size_t capacity)
 {
-    if (capacity >= SIZE_CEILING)
-        return TARN_ERROR_OVERFLOW;
-    char *block = allocate(workspace, capacity);
+    char *block = capacity < SIZE_CEILING ? allocate(workspace, capacity) : NULL;
     if (block == NULL)
         return TARN_ERROR_NO_MEMORY;
     if (workspace->owns_block)

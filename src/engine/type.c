@@ -108,6 +108,8 @@ bool type_parse(struct slice text, struct tarn_type *type)
     struct slice name = slice_trim(slice_split(&text, "["));
     if (text.length == 0 || text.data[--text.length] != ']')
         return false;
+    if (text.length != 0 && text.data[text.length - 1] == ',')
+        return false;
 
     int64_t dims[TARN_MAX_RANK];
     size_t rank = 0;
@@ -130,10 +132,11 @@ tarn_status tarn_type_create(tarn_kind kind, size_t rank, const int64_t *dims, t
     tarn_status status = type == NULL ? TARN_ERROR_INVALID : type_init(&made, kind, rank, dims);
     if (status != TARN_OK)
         return status;
-    *type = meta_alloc(sizeof made);
-    if (*type == NULL)
+    struct tarn_type *copy = meta_alloc(sizeof made);
+    if (copy == NULL)
         return TARN_ERROR_NO_MEMORY;
-    **type = made;
+    *copy = made;
+    *type = copy;
     return TARN_OK;
 }
 

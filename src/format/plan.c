@@ -16,14 +16,12 @@ struct parser {
     bool has_touch;
 };
 
-/* Quotes `value` in the error, tamed: it may come from a file that is no text at all. */
 static bool refuse(struct parser *parser, struct slice value, const char *cause)
 {
     value = slice_trim(value);
-    text_add(parser->error, "%s:%zu: \"", parser->name, parser->line);
-    for (size_t at = 0; at < min_size(value.length, 40); at++)
-        text_add(parser->error, "%c", (unsigned char)value.data[at] < ' ' ? '?' : value.data[at]);
-    text_add(parser->error, "\" %s", cause);
+    text_add(parser->error, "%s:%zu: ", parser->name, parser->line);
+    text_add_quoted(parser->error, value.data, value.length);
+    text_add(parser->error, " %s", cause);
     return false;
 }
 
@@ -76,7 +74,7 @@ static bool parse_line(struct parser *parser, struct slice line)
         return true;
     struct slice key = slice_split(&value, " \t=:");
     value = slice_trim(value);
-    if (value.length != 0 && value.data[0] == '=')
+    if (value.length != 0 && (value.data[0] == '=' || value.data[0] == ':'))
         value = slice_trim((struct slice){value.data + 1, value.length - 1});
 
     if (!parser->has_version)

@@ -23,6 +23,8 @@ const uint8_t *number_decode(const uint8_t *in, const uint8_t *end, uint64_t *va
     uint64_t sum = 0;
     for (unsigned shift = 0; in < end && shift < 64; shift += 7) {
         uint8_t byte = *in++;
+        if (shift == 63 && byte > 1)
+            return NULL;
         sum |= (uint64_t)(byte & LOW_BITS) << shift;
         if (byte < MORE_BYTES) {
             *value = sum;

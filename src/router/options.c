@@ -83,13 +83,16 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 {
     struct options changed = *options;
     void *field = (char *)&changed + row->field;
-    const char *expected = set_field(field, row->syntax, slice_of(value));
+    struct slice text = slice_of(value);
+    const char *expected = set_field(field, row->syntax, text);
     if (expected != NULL) {
-        text_add(error, "\"%.*s\" is not %s", 64, value, expected);
+        text_add_quoted(error, text.data, text.length);
+        text_add(error, " is not %s", expected);
         return false;
     }
     if (row->minimum != 0 && *(uint64_t *)field < row->minimum) {
-        text_add(error, "\"%.*s\" is too small (at least ", 64, value);
+        text_add_quoted(error, text.data, text.length);
+        text_add(error, " is too small (at least ");
         text_add_exact_size(error, row->minimum);
         text_add(error, ")");
         return false;

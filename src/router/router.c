@@ -87,7 +87,9 @@ bool router_get(struct router *router, const struct tarn_type *type, bool zeroed
     /* Room for a quarter more keeps growth in small steps linear. */
     bool grows = moving != NULL && type->size > moving->size;
     size_t slack = grows ? excess(moving->size + moving->size / 4, type->size) : 0;
-    if (pool_get(&router->pool, type, slack, page_use_of(type->size, zeroed), grant) != TARN_OK)
+    enum page_use use = page_use_of(type->size, zeroed);
+    if (pool_get(&router->pool, type, slack, use, grant) != TARN_OK &&
+        (slack == 0 || pool_get(&router->pool, type, 0, use, grant) != TARN_OK))
         return false;
     count_get(router, grant);
     return true;
@@ -110,6 +112,11 @@ void router_reclaim(struct router *router, struct buffer *buffer)
 {
     router->lent -= span_in_block(buffer);
     counters_add_reclaim(&router->counters, buffer->size);
+    if (buffer->reserved && router->plan_stage == PLAN_WAITING) {
+        /* Until the plan matches, its pages decay like any others. */
+        struct extent place = {reusing_offset_of(&router->workspace, buffer), buffer->span};
+        residency_touch(&router->workspace.pages, place);
+    }
     pool_reclaim(&router->pool, buffer);
     count_footprint(router);
 }
@@ -131,6 +138,7 @@ size_t router_release(struct router *router, enum release_cause cause, uint64_t 
 {
     uint64_t decay = router->options.decay;
     struct sweep sweep = {.any_age = cause != RELEASE_DECAY, .floor = kept_reserve(router)};
+    sweep.in_reserves = router->plan_stage == PLAN_WAITING;
     if (cause == RELEASE_DECAY) {
         reusing_tick(&router->workspace, argument);
         sweep.idle_by = excess(argument + 1, decay);
@@ -151,6 +159,9 @@ size_t router_warm(struct router *router, size_t allowed)
         return 0;
     router->plan_stage = PLAN_SETTLED;
     struct reusing *workspace = &router->workspace;
+    /* Pages are held in whole units, and the last one must be allowed too. */
+    allowed = align_down(allowed,
+                         max_size(workspace->backing.page_size, workspace->backing.huge_page_size));
     size_t size = min_size(min_size(planned_reserve(router), router->plan->touch),
                            min_size(workspace->capacity, allowed));
     if (size != 0)
