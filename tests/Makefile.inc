@@ -1,5 +1,13 @@
 ## The unit tests are one program, built plain and under each sanitizer. tests/run runs everything.
-UNIT_FILES = tests/unit/main.c tests/unit/unit.h tests/unit/status.c
+UNIT_FILES = \
+	tests/unit/api/arguments.c tests/unit/api/pool.c tests/unit/api/reusing.c \
+	tests/unit/api/scoped.c tests/unit/api/status.c tests/unit/api/threads.c \
+	tests/unit/api/type.c tests/unit/base/parse.c tests/unit/base/text.c \
+	tests/unit/engine/extents.c tests/unit/engine/pool.c tests/unit/format/plan.c \
+	tests/unit/format/recording.c tests/unit/main.c tests/unit/router/model.c \
+	tests/unit/router/options.c tests/unit/router/release.c tests/unit/router/routes.c \
+	tests/unit/support/fake.c tests/unit/support/fake.h tests/unit/support/handles.h \
+	tests/unit/support/rig.c tests/unit/support/rig.h tests/unit/unit.h
 UNIT_CFLAGS = $(AM_CFLAGS) -I$(srcdir)/tests/unit -fno-omit-frame-pointer
 
 check_PROGRAMS += tests/bin/unit tests/bin/unit-asan tests/bin/unit-tsan
@@ -29,6 +37,31 @@ LINT_FLAGS += -Isrc -Ipreload -Itools -Itests/unit -Itests/victims -I$(abs_build
 print-lint-flags:
 	@echo $(DEFS) -D_GNU_SOURCE $(CPPFLAGS) $(LINT_FLAGS)
 
-fuzzers:
-.PHONY: test-programs check-full print-lint-flags fuzzers
+## tests/fuzz/NAME.c becomes tests/bin/fuzz-NAME, with its first inputs in tests/fuzz/seeds/NAME/.
+## They need clang; without it, their tests skip.
+FUZZ_CC = clang
+FUZZ_SECONDS = 60
+FUZZ_NAMES = $(basename $(notdir $(wildcard $(srcdir)/tests/fuzz/*.c)))
+FUZZERS = $(addprefix tests/bin/fuzz-,$(FUZZ_NAMES))
+FUZZ_FILES = $(filter src/base/% src/format/% src/engine/type.% src/router/options.% \
+	src/router/counters.%,$(CORE_FILES)) src/base/meta.c src/tarn.h
+CLEANFILES += $(FUZZERS)
+
+tests/bin/fuzz-recording: $(ANALYSIS_FILES)
+$(FUZZERS): tests/bin/fuzz-%: tests/fuzz/%.c $(FUZZ_FILES) config.h
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CCLD)$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		$(AM_CPPFLAGS) -I. -I$(srcdir)/tools $(filter %.c,$^) -o $@
+
+fuzzers: $(if $(shell command -v $(FUZZ_CC)),$(FUZZERS))
+
+## `make -j2 fuzz FUZZ_SECONDS=600`, or fuzz-NAME for one. Inputs and finds stay in tests/corpus/.
+fuzz: $(addprefix fuzz-,$(FUZZ_NAMES))
+$(addprefix fuzz-,$(FUZZ_NAMES)): fuzz-%: tests/bin/fuzz-%
+	$(srcdir)/tests/fuzz/run $< tests/corpus/$* $(FUZZ_SECONDS)
+
+distclean-local:
+	rm -rf tests/corpus
+
+.PHONY: test-programs check-full print-lint-flags fuzzers fuzz
 EXTRA_DIST += tests
