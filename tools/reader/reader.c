@@ -358,7 +358,8 @@ static bool read_header(struct source source, struct recording_header *header, s
         text_add(error, "%s", strerror(errno));
     else if (size == 0)
         text_add(error, "empty, so not a tarn recording or truncated before its header");
-    else if (memcmp(header->magic, RECORDING_MAGIC, min_size((size_t)size, sizeof header->magic)))
+    else if (memcmp(header->magic, RECORDING_MAGIC, min_size((size_t)size, sizeof header->magic)) !=
+             0)
         text_add(error, "not a tarn recording");
     else if (header->version > RECORDING_VERSION)
         text_add(error, "recorded by a newer tarn (format version %u; this one reads up to %d)",

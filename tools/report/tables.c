@@ -71,7 +71,7 @@ static void add_site_rows(const struct sites *sites, const struct table *table, 
             continue;
         const struct frame *frame = site->named_after;
         size_t number = intern_add(&names, frame->name, strlen(frame->name));
-        if (number == rows->all.count)
+        if (number >= rows->all.count)
             *ARRAY_PUSH(rows->all) =
                 (struct row){.name = frame->name, .file = frame->file, .line = frame->line};
         struct row *row = &rows->all.items[number];
