@@ -18,6 +18,7 @@ include src/Makefile.inc
 include preload/Makefile.inc
 include tools/Makefile.inc
 include examples/Makefile.inc
+include tests/victims/Makefile.inc
 include tests/Makefile.inc
 
 # Whole folders are distributed, so sweep out what builds and runs left in them.
