@@ -11,7 +11,8 @@ allocates() {
 }
 
 operators() {
-    behaves --counters '.gets == 3 and .requested_bytes == 900000 and .live_bytes == 0' \
+    TARN_THRESHOLD=$ABOVE_LIBSTDCXX behaves \
+        --counters '.gets == 3 and .requested_bytes == 900000 and .live_bytes == 0' \
         "$BIN/operators" "$1"
 }
 
@@ -104,7 +105,7 @@ frees_sized() {
         valloc pvalloc; do
         behaves "${spilled[@]}" "$BIN/allocate" "$function"
     done
-    behaves "${spilled[@]}" "$BIN/operators" aligned
+    TARN_THRESHOLD=$ABOVE_LIBSTDCXX behaves "${spilled[@]}" "$BIN/operators" aligned
     behaves "${spilled[@]}" "$BIN/realloc_across"
     behaves "${spilled[@]}" "$BIN/calloc_recycled"
     behaves "${spilled[@]}" "$BIN/large_alignments"

@@ -15,6 +15,9 @@ KiB=1024
 MiB=$((1024 * KiB))
 GiB=$((1024 * MiB))
 
+# A threshold above the 71 KiB that libstdc++ allocates as it loads, and never frees.
+ABOVE_LIBSTDCXX=80K
+
 # Seconds after which a program counts as hung. A suite of long programs raises it.
 DEADLINE=60
 

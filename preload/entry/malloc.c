@@ -1,6 +1,7 @@
 /* The C allocation functions. Each passes a small block on in a few instructions, and has one exit
  * to a slow path. What the heap declines goes to the small allocator too, so that bad arguments and
  * a lack of memory get the answers that they would get without tarn. */
+#include <errno.h>
 #include <gnu/libc-version.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -118,9 +119,11 @@ static void *realloc_for_libc(void *data, size_t size)
  * return address that would tell. Its calls get an entrance of their own. */
 __attribute__((constructor)) static void tell_libc_apart(void)
 {
+    int saved = errno;
     const struct link_map *own = symbols_own_object();
     if (symbols_definer(symbols_first_object(), "realloc") == own)
         symbols_redirect(symbols_definer(own, "gnu_get_libc_version"), "realloc", realloc_for_libc);
+    errno = saved;
 }
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size)

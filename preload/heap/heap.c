@@ -24,7 +24,7 @@ struct request {
 struct outcome {
     char *data;
     struct extent dirty;
-    size_t growth; /* of the footprint, if idle memory could make way for it */
+    size_t growth; /* of the footprint, once that is big enough to matter to a cgroup */
     bool plan_matched;
 };
 
@@ -48,7 +48,7 @@ static struct outcome note_get(const struct request *request, const struct grant
     return (struct outcome){
         .data = grant->buffer->data,
         .dirty = grant->dirty,
-        .growth = router->workspace.pages.held > router->lent + DECAY_WORTHWHILE ? fresh : 0,
+        .growth = router->workspace.pages.held > DECAY_WORTHWHILE ? fresh : 0,
         .plan_matched = router->plan_stage == PLAN_MATCHED,
     };
 }
@@ -105,7 +105,7 @@ static void follow_up(const struct outcome *outcome)
 
 static struct outcome get(const struct request *request)
 {
-    heap_begin();
+    heap_begin_get();
     struct outcome outcome = get_locked(request);
     heap_end();
     follow_up(&outcome);
@@ -283,7 +283,7 @@ static void *resize_routed(void *data, size_t old_size, struct request *request)
 {
     struct generation *owner;
     struct outcome outcome;
-    heap_begin();
+    heap_begin_get();
     struct buffer *buffer = find(data, &owner);
     request->from = owner == heap_current ? buffer : NULL;
     if (request->from == NULL || !resize_in_place(buffer, request, &outcome))

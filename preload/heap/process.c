@@ -177,13 +177,23 @@ size_t heap_release_locked(enum release_cause cause, uint64_t argument, const st
     return released;
 }
 
-void heap_begin(void)
+static void begin(bool gets)
 {
     heap_lock();
-    if (recorder_wants_snapshot()) {
+    if (recorder_wants_snapshot(gets)) {
         heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
         recorder_snapshot(&heap_current->router);
     }
+}
+
+void heap_begin(void)
+{
+    begin(false);
+}
+
+void heap_begin_get(void)
+{
+    begin(true);
 }
 
 /* What the decay thread has to look after: under a cgroup's limit, the reserve too. */
@@ -261,8 +271,12 @@ void heap_after_fork(bool in_child)
 
 void heap_finish(void)
 {
-    if (!heap_enter())
+    if (!heap_enter()) {
+        /* A signal handler that interrupted tarn has called exit. */
+        if (self.locked)
+            stats_complete();
         return;
+    }
     heap_lock();
     struct counters counters = heap_current->router.counters;
     recorder_finish();

@@ -30,6 +30,7 @@ bool heap_is_locked_by_me(void);
 /* Bracket the router's work: lock, and bring the recording up to date; then publish the counters,
  * and unlock. If the decay thread is due, heap_leave starts it. */
 void heap_begin(void);
+void heap_begin_get(void); /* also creates the process's recording, if it has none */
 void heap_end(void);
 
 /* Releases, and records it. Under the lock. */

@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <jemalloc/jemalloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include "base/text.h"
 #include "system/say.h"
 
 /* Below this, jemalloc would pack spills into slabs, which it cannot purge one by one. */
 #define SMALLEST_SPILL_PAGES 4
+#define BOOT_STACK_SIZE (256 * KIB)
 
 #define DECLARE_EMBEDDED(name) \
     __attribute__((visibility("hidden"))) __typeof__(name) embedded_##name
@@ -109,9 +112,34 @@ PROFILER_ONLY(exp);
 PROFILER_ONLY(log);
 PROFILER_ONLY(round);
 
+static void boot(void)
+{
+    embedded_free(embedded_malloc(1));
+}
+
+/* Starting jemalloc takes more stack than a small thread has. */
+static bool boot_on_own_stack(void)
+{
+    static ucontext_t caller;
+    static ucontext_t booter;
+    void *stack = sys_map(BOOT_STACK_SIZE);
+    if (stack == NULL)
+        return false;
+    getcontext(&booter);
+    sigfillset(&booter.uc_sigmask);
+    booter.uc_stack = (stack_t){.ss_sp = stack, .ss_size = BOOT_STACK_SIZE};
+    booter.uc_link = &caller;
+    makecontext(&booter, boot, 0);
+    swapcontext(&caller, &booter);
+    sys_unmap(stack, BOOT_STACK_SIZE);
+    return fork_handlers.prepare != NULL;
+}
+
 void *jemalloc_spill(void *context, size_t size, size_t alignment)
 {
     (void)context;
+    if (fork_handlers.prepare == NULL && !boot_on_own_stack())
+        return NULL;
     return embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * sys_page_size()),
                             spill_flags | MALLOCX_ZERO | __builtin_ctzl(alignment));
 }

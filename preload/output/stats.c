@@ -29,6 +29,8 @@ static char path[PATH_MAX];
 static char *mapped;
 static bool is_stream;
 static struct counters published;
+static char draft[sizeof blank.text];
+static bool is_drafted;
 
 static void write_number(char *field, uint64_t value)
 {
@@ -164,17 +166,29 @@ static void lock_file(void)
     }
 }
 
+void stats_complete(void)
+{
+    if (!LOAD(is_drafted))
+        return;
+    memcpy(mapped + LOCK_AT + 1, draft + LOCK_AT + 1, blank.size - LOCK_AT - 1);
+    STORE(is_drafted, false);
+    STORE(mapped[LOCK_AT], UNLOCKED);
+}
+
 void stats_publish(const struct counters *counters)
 {
     if (mapped == NULL || memcmp(counters, &published, sizeof published) == 0)
         return;
     lock_file();
+    /* Drafting first leaves a kill only the few nanoseconds of one copy to tear the numbers in. */
+    memcpy(draft, mapped, blank.size);
     for (size_t index = 0; index < COUNTER_COUNT; index++) {
-        char *field = mapped + blank.number_at[index];
+        char *field = draft + blank.number_at[index];
         if (counters->of[index] != published.of[index])
             write_number(field, read_number(field) + counters->of[index] - published.of[index]);
     }
-    STORE(mapped[LOCK_AT], UNLOCKED);
+    STORE(is_drafted, true);
+    stats_complete();
     published = *counters;
 }
 

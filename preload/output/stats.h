@@ -11,5 +11,8 @@ void stats_after_fork_in_child(void);
 /* Adds what changed since the last call. */
 void stats_publish(const struct counters *counters);
 
+/* Ends a stats_publish that a signal has interrupted for good. */
+void stats_complete(void);
+
 /* A pipe or a device cannot be mapped; each process appends its own object to it at exit. */
 void stats_finish(const struct counters *counters);

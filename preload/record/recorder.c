@@ -148,13 +148,13 @@ void recorder_snapshot(const struct router *router)
         give_up();
 }
 
-bool recorder_wants_snapshot(void)
+bool recorder_wants_snapshot(bool may_create_file)
 {
     if (!recorder_is_on()) {
         in_step = false;
         return false;
     }
-    return !in_step || file_segment_left() < SEGMENT_SLACK;
+    return in_step ? file_segment_left() < SEGMENT_SLACK : may_create_file || file_exists();
 }
 
 static void start_clock(void)

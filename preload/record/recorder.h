@@ -17,7 +17,7 @@ bool recorder_is_on(void);
 uint64_t recorder_time(void);
 
 /* Ask before each use of the router. A snapshot is due after a pause and when a window moves on. */
-bool recorder_wants_snapshot(void);
+bool recorder_wants_snapshot(bool may_create_file);
 void recorder_snapshot(const struct router *router);
 
 /* Also fills in the buffer's note. A stack may be NULL. */

@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include "heap/settings.h"
@@ -53,10 +54,20 @@ void unwind_init(void)
 {
     modules_init();
     modules_place((uintptr_t)unwind_init, &own_code);
+
+    /* Opening a library clears an error that the program has not asked for yet. The nearest thing
+     * to putting it back is a new error that quotes it. */
+    static char pending[512];
+    const char *error = dlerror();
+    struct text text = TEXT_OVER(pending);
+    text_add(&text, "%s", error != NULL ? error : "");
+
     const char *failure = rule_init();
     available = failure == NULL;
     if (!available && settings.is_first)
         say("cannot open libunwind (%s), so there will be no stacks; install libunwind8", failure);
+    if (text.length != 0)
+        dlsym(RTLD_DEFAULT, pending);
 }
 
 bool unwind_is_available(void)

@@ -24,6 +24,11 @@
 #define RECORDING_MAX_STACKS 100000
 #define RECORDING_MAX_MODULES 4096
 #define RECORDING_MAX_TYPES 100000
+#define RECORDING_MAX_SOURCES 100000
+#define MARK_MAX_LABEL 128
+
+/* In a frame, this module number says that the address is the id of a SOURCE. */
+#define MODULE_OF_SOURCES 0xffff
 
 enum recording_flag {
     RECORDING_EXITED = 1,    /* the process called exit; unset after a kill, _exit or exec */
@@ -77,7 +82,14 @@ enum record_kind {
     RECORD_GET = 11,
     RECORD_RECLAIM = 12,
     RECORD_RELEASE = 13,
-    RECORD_WARM = 14
+    RECORD_WARM = 14,
+    RECORD_MARK = 15,
+    RECORD_RETYPE = 16,
+    RECORD_SAMPLE = 17,
+
+    /* More definitions. */
+    RECORD_SOURCE = 18,
+    RECORD_ADAPTER = 19
 };
 
 enum get_flag {
@@ -92,6 +104,18 @@ enum release_cause {
     RELEASE_PRESSURE, /* argument: the bytes wanted, near the cgroup's limit */
     RELEASE_FORK,
     RELEASE_CAUSE_COUNT
+};
+
+/* Marks belong to the thread that made them. */
+enum mark_edge {
+    MARK_BEGIN, /* a cycle begins */
+    MARK_END,
+    MARK_NEXT /* one ends, if any is open, and the next begins */
+};
+
+enum mark_origin {
+    MARK_BY_PROGRAM,
+    MARK_BY_ADAPTER
 };
 
 /* A slot names a buffer until its reclaim, and then serves again. Slots are dense: none is far
@@ -157,6 +181,28 @@ struct record {
         struct {
             uint64_t delay, allowed, fresh;
         } warm;
+        /* Tail: the label, which for an adapter is the name of the call. */
+        struct {
+            uint64_t delay, edge, origin;
+        } mark;
+        /* A live buffer's type became known after its GET. The router goes on without it. */
+        struct {
+            uint64_t delay, slot, type;
+        } retype;
+        /* The whole process: resident bytes, and faults since it began. */
+        struct {
+            uint64_t delay, anonymous, file_backed, minor_faults, major_faults;
+        } sample;
+
+        /* A line of a Python program. Tail: the function, a NUL, and the file. */
+        struct {
+            uint64_t id, line;
+        } source;
+        /* An adapter met its runtime; a later record for the same name replaces this one.
+         * Tail: the name, a NUL, and the build that it recognised or else what was missing. */
+        struct {
+            uint64_t active;
+        } adapter;
     };
     const uint8_t *tail;
     size_t tail_size;

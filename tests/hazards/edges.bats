@@ -28,7 +28,7 @@ aborts() {
 }
 
 @test "a program that replaces only some operators gets every call" {
-    behaves --counters '.live_bytes == 0' "$BIN/replaced_new"
+    TARN_THRESHOLD=$ABOVE_LIBSTDCXX behaves --counters '.live_bytes == 0' "$BIN/replaced_new"
 }
 
 @test "calloc of recycled memory is zero" {

@@ -50,7 +50,7 @@ on_small_disk() {
 
 @test "when the disk fills: one warning, the program runs on, and the recording so far reads" {
     on_small_disk size=2m "$BIN/same_size" 500000
-    assert_message "$stderr" 'No space|full'
+    assert_message "$stderr" 'no space left'
     "$TARN" report rec --format json >report.json
     assert_routed report.json
     assert_json report.json '.gets < 500000'
@@ -58,7 +58,7 @@ on_small_disk() {
 
 @test "when the disk is full from the start: one warning, and the program runs" {
     on_small_disk size=4k "$BIN/same_size" 10000
-    assert_message "$stderr" 'No space|full'
+    assert_message "$stderr" 'no space left'
 }
 
 @test "when the folder is read-only: one warning, and the program runs" {

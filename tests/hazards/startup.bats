@@ -7,7 +7,8 @@ load ../helper
 # beside_allocator SONAME
 beside_allocator() {
     need_library "$1"
-    behaves --preloads "$PRELOAD:$LIBRARY" --counters '.live_bytes == 0' "$BIN/workout"
+    TARN_THRESHOLD=$ABOVE_LIBSTDCXX behaves --preloads "$PRELOAD:$LIBRARY" \
+        --counters '.live_bytes == 0' "$BIN/workout"
     behaves --preloads "$PRELOAD:$LIBRARY" "$BIN/operators" aligned
     behaves --preloads "$PRELOAD:$LIBRARY" "$BIN/fork_while_busy"
 

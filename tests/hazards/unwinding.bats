@@ -11,7 +11,7 @@ small_stack() {
 @test "a C host's C++ plug-in throws, rethrows and cancels threads" {
     local scope
     for scope in local global; do
-        behaves --counters '.live_bytes == 0' \
+        TARN_THRESHOLD=$ABOVE_LIBSTDCXX behaves --counters '.live_bytes == 0' \
             "$BIN/plugin_host" "$scope" cxx throw_and_rethrow cancel_a_thread use_containers
     done
 }
