@@ -6,8 +6,9 @@ UNIT_FILES = \
 	tests/unit/engine/extents.c tests/unit/engine/pool.c tests/unit/format/plan.c \
 	tests/unit/format/recording.c tests/unit/main.c tests/unit/router/model.c \
 	tests/unit/router/options.c tests/unit/router/release.c tests/unit/router/routes.c \
-	tests/unit/support/fake.c tests/unit/support/fake.h tests/unit/support/handles.h \
-	tests/unit/support/rig.c tests/unit/support/rig.h tests/unit/unit.h
+	tests/unit/router/snapshot.c tests/unit/support/fake.c tests/unit/support/fake.h \
+	tests/unit/support/handles.h tests/unit/support/rig.c tests/unit/support/rig.h \
+	tests/unit/unit.h
 UNIT_CFLAGS = $(AM_CFLAGS) -I$(srcdir)/tests/unit -fno-omit-frame-pointer
 
 check_PROGRAMS += tests/bin/unit tests/bin/unit-asan tests/bin/unit-tsan
