@@ -1,6 +1,7 @@
 # The reader and the analysis, which need only libcore and libc. The fuzzer builds them too.
 ANALYSIS_FILES = \
 	tools/analysis/analysis.c tools/analysis/analysis.h \
+	tools/analysis/observer.h \
 	tools/analysis/sites.c tools/analysis/sites.h \
 	tools/analysis/types.c tools/analysis/types.h \
 	tools/analysis/usage.c tools/analysis/usage.h \

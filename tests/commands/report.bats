@@ -84,6 +84,17 @@ name_of() {
     synthetic extended
     report
     holds '.gets == 5 and .truncated == false'
+    holds '.releases[-1] == {cause: "other", releases: 1, released_bytes: 4096}'
+}
+
+@test "Python frames, late types and the last word of each adapter are read" {
+    synthetic adapted
+    report
+    holds '.sites[0].frames[0] | [.function, .file, .line, .language] ==
+        ["forward", "/srv/model.py", 88, "python"]'
+    holds "[.types[] | [.name, .gets, .bytes_at_peak]] == [[\"f32[512,512]\", 1, $MiB]]"
+    holds '.processes[0] | .adapters == [{name: "numpy", active: true, note: "v2"}] and
+        .last_time_ns == 5000'
 }
 
 @test "an observed recording shows no spills" {

@@ -14,6 +14,8 @@ from pathlib import Path
 START, PLAN, LIVE, IDLE, HELD, STATE, MODULE, STACK, TYPE, THREAD, GET, RECLAIM, RELEASE = range(
     1, 14
 )
+WARM, MARK, RETYPE, SAMPLE, SOURCE, ADAPTER = range(14, 20)
+SOURCES = 0xFFFF
 POOL_HIT, WORKSPACE_HIT, GROWTH, SPILL = range(4)
 EXITED, OBSERVED = 1, 4
 F32 = 2
@@ -89,6 +91,24 @@ def second_segment(continues):
     return start(9000, continues) + snapshot + reclaim(0) + get(0, MIB // 2, route=POOL_HIT)
 
 
+def adapted():
+    """A line of Python gets the peak's one buffer, which learns its type afterwards."""
+    return b"".join(
+        [
+            start(),
+            record(ADAPTER, 0, tail=b"numpy\0no such symbol"),
+            record(SOURCE, 1, 88, tail=b"forward\0/srv/model.py"),
+            record(STACK, 4, tail=numbers(SOURCES, 1, 1, 16)),
+            record(MARK, 1000, 2, 0, tail=b"label"),
+            get(0, MIB, stack=4),
+            record(SAMPLE, 1000, 3 * MIB, MIB, 10, 1),
+            record(RETYPE, 1000, 0, 1),
+            record(ADAPTER, 1, tail=b"numpy\0v2"),
+            reclaim(0),
+        ]
+    )
+
+
 def crowded():
     events = [get(slot, MIB + slot, 1 + slot % 50, slot % 4) for slot in range(100)]
     events += [reclaim(slot, 1 + slot % 40) for slot in range(50)]
@@ -104,8 +124,14 @@ CASES = {
     "observed": lambda: recording(start() + get(0, MIB, route=SPILL), flags=OBSERVED),
     "newer": lambda: recording(story(), version=2),
     "extended": lambda: recording(
-        story() + record(99, *range(40), tail=b"?") + record(TYPE, 2, 200) + get(5, MIB, kind=2)
+        story()
+        + record(99, *range(40), tail=b"?")
+        + record(TYPE, 2, 200)
+        + record(RELEASE, 0, 99, 4096)
+        + record(MARK, 0, 99)
+        + get(5, MIB, kind=2)
     ),
+    "adapted": lambda: recording(adapted()),
     "continued": lambda: recording(second_segment(1), story(), sequences=(2, 1)),
     "window": lambda: recording(second_segment(1), sequences=(5,)),
     "paused": lambda: recording(story() + start(9000) + live(1 << 50, MIB // 2, stack=2)),

@@ -11,11 +11,17 @@ const char *const ENDING_NAMES[] = {
     [ENDING_EXEC] = "exec",
 };
 
-const char *const RELEASE_CAUSE_NAMES[RELEASE_CAUSE_COUNT] = {
-    [RELEASE_DECAY] = "decay",
-    [RELEASE_TRIM] = "trim",
-    [RELEASE_PRESSURE] = "pressure",
-    [RELEASE_FORK] = "fork",
+const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1] = {
+    [RELEASE_DECAY] = "decay", [RELEASE_TRIM] = "trim",   [RELEASE_PRESSURE] = "pressure",
+    [RELEASE_FORK] = "fork",   [RELEASE_OTHER] = "other",
+};
+
+#define MAX_ADAPTERS 64
+
+struct held {
+    struct type *type;
+    uint64_t peak_before;
+    enum route route; /* ROUTE_COUNT if a snapshot gave it, so that no get was counted */
 };
 
 /* The reading of one process, and what its file's ids stand for. */
@@ -26,20 +32,43 @@ struct pass {
     ARRAY(uint32_t) modules;
     ARRAY(struct site *) sites;
     ARRAY(struct type *) types;
-    ARRAY(struct type *) slot_types;
+    ARRAY(uint32_t) sources;
+    ARRAY(struct held) slots;
 };
 
 static void define_stack(struct pass *pass, const struct event *event)
 {
-    struct recorded_frame frames[STACK_MAX_FRAMES];
+    struct sites *sites = &pass->analysis->sites;
+    uint32_t locations[STACK_MAX_FRAMES] = {0};
+    size_t depth = 0;
     for (size_t index = 0; index < event->frame_count; index++) {
-        frames[index] = event->frames[index];
-        frames[index].module = pass->modules.items[frames[index].module];
+        struct recorded_frame frame = event->frames[index];
+        if (frame.module != MODULE_OF_SOURCES)
+            locations[depth++] =
+                sites_add_address(sites, pass->modules.items[frame.module], frame.address);
+        else if (frame.address != 0)
+            locations[depth++] = pass->sources.items[frame.address];
     }
-    struct site *site = sites_add(&pass->analysis->sites, frames, event->frame_count);
+    struct site *site = sites_add(sites, locations, depth);
     site->truncated |= event->record.stack.truncated != 0;
     ARRAY_REACH(pass->sites, event->record.stack.id + 1);
     pass->sites.items[event->record.stack.id] = site;
+}
+
+static void note_adapter(struct process *process, const struct event *event)
+{
+    char *name = must_copy(event->names[0].data, event->names[0].length);
+    size_t place = 0;
+    while (place < process->adapters.count &&
+           strcmp(process->adapters.items[place].name, name) != 0)
+        place++;
+    place = min_size(place, MAX_ADAPTERS - 1);
+    ARRAY_REACH(process->adapters, place + 1);
+    struct adapter *adapter = &process->adapters.items[place];
+    free(adapter->name);
+    free(adapter->note);
+    *adapter = (struct adapter){name, must_copy(event->names[1].data, event->names[1].length),
+                                event->record.adapter.active != 0};
 }
 
 static void set_footprint(struct pass *pass, uint64_t rise, uint64_t fall)
@@ -72,14 +101,15 @@ static void start(struct pass *pass, const struct event *event)
 }
 
 /* Makes a buffer live for its site and type, before the counters learn of it. */
-static struct type *hold(struct pass *pass, const struct event *event, uint64_t slot)
+static struct type *hold(struct pass *pass, const struct event *event, uint64_t slot,
+                         enum route route)
 {
     const struct recorded_buffer *buffer = &event->buffer;
     struct type *type = buffer->type != 0 ? pass->types.items[buffer->type]
                                           : types_add_size(&pass->analysis->types, buffer->size);
-    if (slot >= pass->slot_types.count)
-        ARRAY_REACH(pass->slot_types, slot + 1);
-    pass->slot_types.items[slot] = type;
+    if (slot >= pass->slots.count)
+        ARRAY_REACH(pass->slots, slot + 1);
+    pass->slots.items[slot] = (struct held){type, pass->ledger.peak, route};
     ledger_hold(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
     ledger_hold(&pass->ledger, &type->usage, buffer->size);
 
@@ -95,7 +125,7 @@ static void get(struct pass *pass, const struct event *event)
 {
     enum route route = (enum route)event->record.get.route;
     uint64_t size = event->buffer.size;
-    struct type *type = hold(pass, event, event->record.get.slot);
+    struct type *type = hold(pass, event, event->record.get.slot, route);
     usage_add_get(&type->usage, route, size);
     usage_add_get(&pass->sites.items[event->buffer.stack]->usage, route, size);
     counters_add_get(&pass->process->counters, route, size);
@@ -111,9 +141,20 @@ static void reclaim(struct pass *pass, const struct event *event)
     struct reclaims one = {1, buffer->size, lifetime, lifetime, (double)lifetime};
     reclaims_merge(&pass->sites.items[record->reclaim.stack]->reclaims, &one);
     ledger_drop(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
-    ledger_drop(&pass->ledger, &pass->slot_types.items[record->reclaim.slot]->usage, buffer->size);
+    ledger_drop(&pass->ledger, &pass->slots.items[record->reclaim.slot].type->usage, buffer->size);
     counters_add_reclaim(&pass->process->counters, buffer->size);
     set_footprint(pass, 0, record->reclaim.dropped);
+}
+
+static void retype(struct pass *pass, const struct event *event)
+{
+    struct held *held = &pass->slots.items[event->record.retype.slot];
+    struct type *type = pass->types.items[event->buffer.type];
+    uint64_t size = event->buffer.size;
+    ledger_move(&pass->ledger, &held->type->usage, &type->usage, size, held->peak_before);
+    if (held->route != ROUTE_COUNT)
+        usage_move_get(&held->type->usage, &type->usage, held->route, size);
+    held->type = type;
 }
 
 static void release(struct pass *pass, const struct record *record)
@@ -134,7 +175,7 @@ static void take(struct pass *pass, const struct event *event)
         start(pass, event);
         break;
     case RECORD_LIVE:
-        hold(pass, event, record->live.slot);
+        hold(pass, event, record->live.slot, ROUTE_COUNT);
         counters_set_level(counters, COUNTER_LIVE_BYTES,
                            counters->of[COUNTER_LIVE_BYTES] + record->live.size);
         break;
@@ -152,6 +193,16 @@ static void take(struct pass *pass, const struct event *event)
         ARRAY_REACH(pass->types, record->type.id + 1);
         pass->types.items[record->type.id] = types_add(&pass->analysis->types, &event->type);
         break;
+    case RECORD_SOURCE:
+        ARRAY_REACH(pass->sources, record->source.id + 1);
+        pass->sources.items[record->source.id] = sites_add_source(&pass->analysis->sites, event);
+        break;
+    case RECORD_ADAPTER:
+        note_adapter(pass->process, event);
+        break;
+    case RECORD_RETYPE:
+        retype(pass, event);
+        break;
     case RECORD_GET:
         get(pass, event);
         break;
@@ -168,6 +219,26 @@ static void take(struct pass *pass, const struct event *event)
         break;
     }
     pass->process->last_time = event->time;
+}
+
+static void observe(const struct pass *pass, const struct event *event)
+{
+    const struct analysis *analysis = pass->analysis;
+    struct observation seen = {event, pass->process, analysis->processes.count - 1,
+                               NULL,  NULL,          NULL};
+    enum record_kind kind = event != NULL ? event->record.kind : RECORD_START;
+    if (kind == RECORD_LIVE || kind == RECORD_GET || kind == RECORD_RETYPE ||
+        kind == RECORD_RECLAIM) {
+        /* An event's slot follows its delay. */
+        uint64_t slot = kind == RECORD_LIVE ? event->record.live.slot : event->record.get.slot;
+        seen.site = pass->sites.items[event->buffer.stack];
+        seen.type = pass->slots.items[slot].type;
+    }
+    if (kind == RECORD_RECLAIM)
+        seen.caller = pass->sites.items[event->record.reclaim.stack];
+    else if (kind == RECORD_RELEASE)
+        seen.caller = pass->sites.items[event->record.release.stack];
+    analysis->observer.see(analysis->observer.context, &seen);
 }
 
 /* Files come in order of exec, so a program that replaced another follows it directly. */
@@ -197,19 +268,25 @@ void analysis_add(struct analysis *analysis, struct reader *reader)
     /* Id 0 stands for no module and for no stack. */
     struct pass pass = {.analysis = analysis, .process = process};
     ARRAY_REACH(pass.modules, 1);
-    *ARRAY_PUSH(pass.sites) = sites_add(&analysis->sites, NULL, 0);
-    for (const struct event *event; (event = reader_next(reader)) != NULL;)
+    *ARRAY_PUSH(pass.sites) = sites_add(&analysis->sites, (uint32_t[1]){0}, 0);
+    for (const struct event *event; (event = reader_next(reader)) != NULL;) {
         take(&pass, event);
+        if (analysis->observer.see != NULL)
+            observe(&pass, event);
+    }
     ledger_close(&pass.ledger);
 
     if (reader_damage(reader) != NULL)
         process->damage = must_format("%s", reader_damage(reader));
     for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
         analysis->counters.of[counter] += process->counters.of[counter];
+    if (analysis->observer.see != NULL)
+        observe(&pass, NULL);
     free(pass.modules.items);
     free(pass.sites.items);
     free(pass.types.items);
-    free(pass.slot_types.items);
+    free(pass.sources.items);
+    free(pass.slots.items);
 }
 
 void analysis_free(struct analysis *analysis)
@@ -219,6 +296,11 @@ void analysis_free(struct analysis *analysis)
         for (size_t word = 0; word < process->command.count; word++)
             free(process->command.items[word]);
         free(process->command.items);
+        for (size_t place = 0; place < process->adapters.count; place++) {
+            free(process->adapters.items[place].name);
+            free(process->adapters.items[place].note);
+        }
+        free(process->adapters.items);
         free(process->damage);
         free(process->file);
     }

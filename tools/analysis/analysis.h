@@ -3,13 +3,18 @@
  */
 #pragma once
 
-#include "analysis/sites.h"
-#include "analysis/types.h"
+#include "analysis/observer.h"
 
 enum ending {
     ENDING_UNKNOWN, /* a signal or _exit, or it is still running */
     ENDING_EXIT,
     ENDING_EXEC
+};
+
+struct adapter {
+    char *name;
+    char *note; /* the build that it recognised, or else what was missing */
+    bool active;
 };
 
 struct process {
@@ -20,6 +25,7 @@ struct process {
     ARRAY(char *) command;
     uint64_t threshold;
     uint64_t limit;
+    ARRAY(struct adapter) adapters;
 
     uint64_t first_time; /* nanoseconds since the process's time 0 */
     uint64_t last_time;
@@ -36,15 +42,16 @@ struct releases {
 struct analysis {
     struct counters counters; /* summed over the processes */
     uint64_t route_bytes[ROUTE_COUNT];
-    struct releases releases[RELEASE_CAUSE_COUNT];
+    struct releases releases[RELEASE_OTHER + 1];
     ARRAY(struct process) processes;
     struct sites sites;
     struct types types;
     size_t skipped_files;
+    struct observer observer; /* optional; set it before reading */
 };
 
 extern const char *const ENDING_NAMES[];
-extern const char *const RELEASE_CAUSE_NAMES[RELEASE_CAUSE_COUNT];
+extern const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1];
 
 /* Reads one process into an analysis, which starts zeroed. */
 void analysis_add(struct analysis *analysis, struct reader *reader);

@@ -18,11 +18,10 @@ uint32_t sites_add_module(struct sites *sites, const struct record *record)
     return number + 1;
 }
 
-static uint32_t add_location(struct sites *sites, struct recorded_frame frame)
+uint32_t sites_add_address(struct sites *sites, uint64_t module, uint64_t address)
 {
     /* A plain address differs from run to run, and would keep equal sites apart. */
-    if (frame.module == 0)
-        frame.address = 0;
+    struct recorded_frame frame = {module, module != 0 ? address : 0};
     uint32_t number = intern_add(&sites->location_keys, &frame, sizeof frame);
     if (number == sites->locations.count)
         *ARRAY_PUSH(sites->locations) = (struct location){
@@ -32,11 +31,29 @@ static uint32_t add_location(struct sites *sites, struct recorded_frame frame)
     return number;
 }
 
-struct site *sites_add(struct sites *sites, const struct recorded_frame *frames, size_t depth)
+uint32_t sites_add_source(struct sites *sites, const struct event *source)
 {
-    uint32_t locations[STACK_MAX_FRAMES] = {0};
-    for (size_t index = 0; index < depth; index++)
-        locations[index] = add_location(sites, frames[index]);
+    uint64_t key[] = {0, 0, min_size(source->record.source.line, INT32_MAX)};
+    for (size_t half = 0; half < 2; half++)
+        key[half] =
+            intern_add(&sites->strings, source->names[half].data, source->names[half].length);
+    uint32_t number = intern_add(&sites->location_keys, key, sizeof key);
+    if (number == sites->locations.count) {
+        struct location *location = ARRAY_PUSH(sites->locations);
+        const char *function = intern_key(&sites->strings, key[0], NULL);
+        *ARRAY_PUSH(location->frames) = (struct frame){
+            .function = function,
+            .name = function,
+            .file = intern_key(&sites->strings, key[1], NULL),
+            .line = (unsigned)key[2],
+            .is_python = true,
+        };
+    }
+    return number;
+}
+
+struct site *sites_add(struct sites *sites, const uint32_t *locations, size_t depth)
+{
     uint32_t number = intern_add(&sites->stack_keys, locations, depth * sizeof *locations);
     if (number == sites->all.count) {
         struct site *site = must_alloc(1, sizeof *site);

@@ -1,6 +1,7 @@
 /* The distinct call stacks of all processes. A stack is a list of locations, each a module and an
- * address within its file, so sites merge whatever address a module was loaded at. It looks up no
- * names: symbols/symbols.h fills those in afterwards. */
+ * address within its file, so sites merge whatever address a module was loaded at. A location may
+ * also be a line of Python, which comes with its names; symbols/symbols.h looks up the others
+ * afterwards. */
 #pragma once
 
 #include "analysis/usage.h"
@@ -20,11 +21,12 @@ struct frame {
     const char *file;     /* or NULL */
     unsigned line;        /* or 0 */
     bool inlined;         /* into the next frame */
+    bool is_python;       /* else it is native */
     bool is_wrapper;      /* it only passes a request for memory on */
 };
 
 struct location {
-    struct module *module;      /* NULL for generated code */
+    struct module *module;      /* NULL for generated code and for a line of Python */
     uint64_t address;           /* of the return, as the module's file counts it */
     ARRAY(struct frame) frames; /* innermost first */
 };
@@ -61,8 +63,11 @@ struct sites {
 /* Returns the number of a MODULE record's module, plus 1. */
 uint32_t sites_add_module(struct sites *sites, const struct record *record);
 
-/* The frames' modules are results of sites_add_module, or 0. */
-struct site *sites_add(struct sites *sites, const struct recorded_frame *frames, size_t depth);
+/* These two return a location's number. `module` is a result of sites_add_module, or 0. */
+uint32_t sites_add_address(struct sites *sites, uint64_t module, uint64_t address);
+uint32_t sites_add_source(struct sites *sites, const struct event *source);
+
+struct site *sites_add(struct sites *sites, const uint32_t *locations, size_t depth);
 
 void sites_free(struct sites *sites);
 

@@ -29,6 +29,7 @@ static void catch_up(struct ledger *ledger, struct usage *usage)
 void ledger_hold(struct ledger *ledger, struct usage *usage, uint64_t size)
 {
     catch_up(ledger, usage);
+    usage->ever_held++;
     usage->live.buffers++;
     usage->live.bytes += size;
 }
@@ -40,6 +41,20 @@ void ledger_drop(struct ledger *ledger, struct usage *usage, uint64_t size)
     usage->live.bytes -= size;
 }
 
+void ledger_move(struct ledger *ledger, struct usage *from, struct usage *to, uint64_t size,
+                 uint64_t peak_before)
+{
+    ledger_drop(ledger, from, size);
+    ledger_hold(ledger, to, size);
+    from->ever_held--;
+    if (ledger->peak != peak_before) {
+        from->at_peak.buffers--;
+        from->at_peak.bytes -= size;
+        to->at_peak.buffers++;
+        to->at_peak.bytes += size;
+    }
+}
+
 void ledger_close(struct ledger *ledger)
 {
     for (size_t index = 0; index < ledger->used.count; index++) {
@@ -49,7 +64,6 @@ void ledger_close(struct ledger *ledger)
         usage->of[FIGURE_BYTES_AT_PEAK] += usage->at_peak.bytes;
         usage->of[FIGURE_LIVE_BUFFERS] += usage->live.buffers;
         usage->of[FIGURE_LIVE_BYTES] += usage->live.bytes;
-        usage->has_held = true;
         usage->era = usage->peak = 0;
         usage->live = usage->at_peak = (struct holding){0};
     }
@@ -65,5 +79,15 @@ void usage_add_get(struct usage *usage, enum route route, uint64_t size)
     if (route == ROUTE_SPILL) {
         usage->of[FIGURE_SPILLS]++;
         usage->of[FIGURE_SPILLED_BYTES] += size;
+    }
+}
+
+void usage_move_get(struct usage *from, struct usage *to, enum route route, uint64_t size)
+{
+    struct usage one = {0};
+    usage_add_get(&one, route, size);
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
+        from->of[figure] -= one.of[figure];
+        to->of[figure] += one.of[figure];
     }
 }

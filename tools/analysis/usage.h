@@ -32,7 +32,7 @@ struct holding {
 
 struct usage {
     uint64_t of[FIGURE_COUNT]; /* summed over processes, each once it is closed */
-    bool has_held;             /* a buffer, ever */
+    uint64_t ever_held;        /* buffers, those of snapshots included */
 
     /* Within the process being read. */
     uint64_t era; /* in which `live` was true; 0 if this process has not used it */
@@ -64,7 +64,13 @@ static inline void ledger_mark_peak(struct ledger *ledger)
 void ledger_hold(struct ledger *ledger, struct usage *usage, uint64_t size);
 void ledger_drop(struct ledger *ledger, struct usage *usage, uint64_t size);
 
+/* Hands a live buffer to another usage, with its part in the peak if that came since `peak_before`,
+ * the ledger's peak before the buffer was held. */
+void ledger_move(struct ledger *ledger, struct usage *from, struct usage *to, uint64_t size,
+                 uint64_t peak_before);
+
 /* Adds the process's figures to the sums, and leaves the ledger empty for the next. */
 void ledger_close(struct ledger *ledger);
 
 void usage_add_get(struct usage *usage, enum route route, uint64_t size);
+void usage_move_get(struct usage *from, struct usage *to, enum route route, uint64_t size);

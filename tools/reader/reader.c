@@ -51,6 +51,7 @@ struct reader {
     uint8_t modules[RECORDING_MAX_MODULES + 1];
     uint8_t stacks[RECORDING_MAX_STACKS + 1];
     uint8_t types[RECORDING_MAX_TYPES + 1];
+    uint8_t sources[RECORDING_MAX_SOURCES + 1];
     struct stream stream;
 };
 
@@ -129,6 +130,23 @@ static bool begin_buffer(struct reader *reader, uint64_t *slot_field, uint64_t *
 
 /* ---- Definitions ---- */
 
+static bool is_known_frame(const struct reader *reader, const struct recorded_frame *frame)
+{
+    if (frame->module == MODULE_OF_SOURCES)
+        return IS_KNOWN(reader->sources, frame->address);
+    return IS_KNOWN(reader->modules, frame->module);
+}
+
+static void split_names(struct event *event)
+{
+    const char *tail = (const char *)event->record.tail;
+    size_t size = event->record.tail_size;
+    size_t first = strnlen(tail, size);
+    size_t skipped = min_size(first + 1, size);
+    event->names[0] = (struct slice){tail, first};
+    event->names[1] = (struct slice){tail + skipped, strnlen(tail + skipped, size - skipped)};
+}
+
 static enum verdict check_stack(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
@@ -139,7 +157,7 @@ static enum verdict check_stack(struct reader *reader, struct event *event)
         struct recorded_frame *frame = &event->frames[event->frame_count++];
         at = number_decode(at, end, &frame->module);
         at = at != NULL ? number_decode(at, end, &frame->address) : NULL;
-        if (at == NULL || !IS_KNOWN(reader->modules, frame->module))
+        if (at == NULL || !is_known_frame(reader, frame))
             return REJECT;
     }
     record->stack.truncated |= at != end;
@@ -231,25 +249,56 @@ static bool is_sound_reclaim(struct reader *reader, struct record *record)
     return true;
 }
 
-static bool is_sound_event(struct reader *reader, struct event *event)
+static enum verdict check_retype(struct reader *reader, struct record *record)
+{
+    struct slot *slot = renumber(reader, &record->retype.slot);
+    if (slot->era != reader->era || !use_type(reader, &record->retype.type))
+        return REJECT;
+    if (record->retype.type == 0)
+        return LEAVE_OUT;
+    slot->buffer.type = (uint32_t)record->retype.type;
+    reader->event.buffer = slot->buffer;
+    return HAND_OUT;
+}
+
+static enum verdict check_mark(struct record *record)
+{
+    record->tail_size = min_size(record->tail_size, MARK_MAX_LABEL);
+    bool known = record->mark.edge <= MARK_NEXT && record->mark.origin <= MARK_BY_ADAPTER;
+    return known ? HAND_OUT : LEAVE_OUT;
+}
+
+static enum verdict if_sound(bool sound)
+{
+    return sound ? HAND_OUT : REJECT;
+}
+
+static enum verdict check_event(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
     uint64_t delay = record->fields[0];
     if (delay > MAX_TIME - event->time)
-        return false;
+        return REJECT;
     event->time += delay;
     reader->in_snapshot = false;
     switch (record->kind) {
     case RECORD_GET:
-        return is_sound_get(reader, record, event->time);
+        return if_sound(is_sound_get(reader, record, event->time));
     case RECORD_RECLAIM:
-        return is_sound_reclaim(reader, record);
+        return if_sound(is_sound_reclaim(reader, record));
     case RECORD_RELEASE:
-        return record->release.cause < RELEASE_CAUSE_COUNT &&
-               record->release.bytes <= READER_MAX_BYTES &&
-               IS_KNOWN(reader->stacks, record->release.stack);
+        record->release.cause = min_size(record->release.cause, RELEASE_OTHER);
+        return if_sound(record->release.bytes <= READER_MAX_BYTES &&
+                        IS_KNOWN(reader->stacks, record->release.stack));
+    case RECORD_MARK:
+        return check_mark(record);
+    case RECORD_RETYPE:
+        return check_retype(reader, record);
+    case RECORD_SAMPLE:
+        return if_sound(record->sample.anonymous <= READER_MAX_BYTES &&
+                        record->sample.file_backed <= READER_MAX_BYTES);
     default:
-        return record->warm.fresh <= READER_MAX_BYTES;
+        return if_sound(record->warm.fresh <= READER_MAX_BYTES);
     }
 }
 
@@ -269,7 +318,7 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_STATE:
         if (reader->in_snapshot && reader->snapshot_repeats)
             return LEAVE_OUT;
-        return reader->in_snapshot && is_sound_snapshot(reader, record) ? HAND_OUT : REJECT;
+        return if_sound(reader->in_snapshot && is_sound_snapshot(reader, record));
     case RECORD_MODULE:
         return record->module.build_id_size <= record->tail_size
                    ? DEFINE(reader->modules, record->module.id, DEFINED)
@@ -278,6 +327,12 @@ static enum verdict check(struct reader *reader, struct event *event)
         return check_stack(reader, event);
     case RECORD_TYPE:
         return check_type(reader, event);
+    case RECORD_SOURCE:
+        split_names(event);
+        return DEFINE(reader->sources, record->source.id, DEFINED);
+    case RECORD_ADAPTER:
+        split_names(event);
+        return HAND_OUT;
     case RECORD_THREAD:
         event->thread = record->thread.id;
         return LEAVE_OUT;
@@ -285,7 +340,10 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_RECLAIM:
     case RECORD_RELEASE:
     case RECORD_WARM:
-        return is_sound_event(reader, event) ? HAND_OUT : REJECT;
+    case RECORD_MARK:
+    case RECORD_RETYPE:
+    case RECORD_SAMPLE:
+        return check_event(reader, event);
     default:
         return LEAVE_OUT;
     }

@@ -7,8 +7,9 @@
  * - Slots are renumbered from 0 in order of first appearance, so they can index an array. A GET or
  *   LIVE names a free slot and a RECLAIM a live one. `from` is 0 or a slot that was seen, plus 1.
  * - Each id is defined once, before its first use and within the format's limits.
- * - Routes and causes are known ones. Bytes are at most READER_MAX_BYTES, and so are pages and
- *   runs of pages, as bytes. Alignments are 0 or a power of two.
+ * - Routes and the edges and origins of marks are known ones. A cause of a later release reads as
+ *   RELEASE_OTHER. Bytes are at most READER_MAX_BYTES, and so are pages and runs of pages, as
+ *   bytes. Alignments are 0 or a power of two. A RETYPE names a live slot and a type.
  * - THREAD records and unknown kinds are left out, and a type of an unknown kind reads as 0.
  * After damage it carries on with the next segment, if there is one. */
 #pragma once
@@ -17,6 +18,7 @@
 #include "reader/stream.h"
 
 #define READER_MAX_BYTES (UINT64_C(1) << 56)
+#define RELEASE_OTHER RELEASE_CAUSE_COUNT
 
 /* A buffer, as its GET or LIVE gave it. */
 struct recorded_buffer {
@@ -36,8 +38,9 @@ struct event {
     uint64_t time; /* nanoseconds since the process's time 0 */
     uint64_t thread;
 
-    struct recorded_buffer buffer; /* of a GET, LIVE or RECLAIM */
+    struct recorded_buffer buffer; /* of a GET, LIVE, RETYPE or RECLAIM */
     struct tarn_type type;         /* of a TYPE */
+    struct slice names[2];         /* the two halves of a SOURCE's or an ADAPTER's tail */
     size_t frame_count;            /* of a STACK */
     struct recorded_frame frames[STACK_MAX_FRAMES];
 };

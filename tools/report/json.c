@@ -96,6 +96,7 @@ static char *frames_text(const struct location *location)
         set_source(object, frame);
         set(object, "module", string_value(location->module ? location->module->path : NULL));
         set(object, "offset", location->module ? number_value(location->address) : json_null());
+        set(object, "language", string_value(frame->is_python ? "python" : "native"));
         set(object, "inlined", json_boolean(frame->inlined));
         json_array_append_new(frames, object);
     }
@@ -175,7 +176,7 @@ static void write_sites(struct writer *writer)
     struct site **sites = sorted_pointers(writer->sites->all.items, count, sites_by_usage);
     begin_list(writer, "sites");
     for (size_t index = 0; index < count; index++) {
-        if (!sites[index]->usage.has_held)
+        if (sites[index]->usage.ever_held == 0)
             continue;
         json_t *object = site_object(sites[index]);
         set_numbers(object, FIGURE_KEYS, sites[index]->usage.of, FIGURE_COUNT);
@@ -207,7 +208,7 @@ static void write_types(struct writer *writer, const struct types *all)
     begin_list(writer, "types");
     for (size_t index = 0; index < all->all.count; index++) {
         const struct type *type = types[index];
-        if (!type->usage.has_held)
+        if (type->usage.ever_held == 0)
             continue;
         json_t *shape = json_array();
         for (size_t axis = 0; axis < type->rank; axis++)
@@ -224,6 +225,20 @@ static void write_types(struct writer *writer, const struct types *all)
     }
     fputc(']', writer->out);
     free(types);
+}
+
+static json_t *adapters_value(const struct process *process)
+{
+    json_t *adapters = json_array();
+    for (size_t index = 0; index < process->adapters.count; index++) {
+        const struct adapter *adapter = &process->adapters.items[index];
+        json_t *object = json_object();
+        set(object, "name", string_value(adapter->name));
+        set(object, "active", json_boolean(adapter->active));
+        set(object, "note", string_value(adapter->note));
+        json_array_append_new(adapters, object);
+    }
+    return adapters;
 }
 
 static json_t *process_object(const struct process *process)
@@ -249,6 +264,7 @@ static json_t *process_object(const struct process *process)
     set(object, "has_gaps", json_boolean(process->has_gaps));
     for (size_t index = 0; index < COUNT_OF(FLAGS); index++)
         set(object, FLAGS[index].key, json_boolean(process->header.flags & FLAGS[index].flag));
+    set(object, "adapters", adapters_value(process));
     set(object, "first_time_ns", number_value(process->first_time));
     set(object, "peak_time_ns", number_value(process->peak_time));
     set(object, "last_time_ns", number_value(process->last_time));
@@ -281,7 +297,9 @@ static json_t *totals_object(const struct analysis *analysis)
     set(object, "bytes_by_route", routes);
 
     json_t *releases = json_array();
-    for (size_t cause = 0; cause < RELEASE_CAUSE_COUNT; cause++) {
+    for (size_t cause = 0; cause <= RELEASE_OTHER; cause++) {
+        if (cause == RELEASE_OTHER && analysis->releases[cause].count == 0)
+            continue;
         json_t *item = json_object();
         set(item, "cause", string_value(RELEASE_CAUSE_NAMES[cause]));
         set(item, "releases", number_value(analysis->releases[cause].count));
@@ -313,4 +331,17 @@ void report_write_json(const struct analysis *analysis, FILE *out)
     for (size_t index = 0; index < sites->locations.count; index++)
         free(writer.frames[index]);
     free(writer.frames);
+}
+
+char *report_json_text(const struct analysis *analysis)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out == NULL)
+        out_of_memory();
+    report_write_json(analysis, out);
+    if (fclose(out) != 0)
+        out_of_memory();
+    return text;
 }

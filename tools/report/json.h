@@ -6,3 +6,6 @@
 #include "analysis/analysis.h"
 
 void report_write_json(const struct analysis *analysis, FILE *out);
+
+/* The same document, as a string to be freed. */
+char *report_json_text(const struct analysis *analysis);

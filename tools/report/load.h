@@ -4,5 +4,5 @@
 #include "analysis/analysis.h"
 
 /* Warns of whatever is damaged or has changed. Returns false, after one line, if nothing can be
- * read. The analysis starts zeroed, and is to be freed either way. */
+ * read. The analysis starts zeroed but for its observer, and is to be freed either way. */
 bool analysis_load(struct analysis *analysis, char *const *operands);

@@ -118,7 +118,7 @@ static void print_releases(struct page *page)
 {
     char line[4 * LINE_WIDTH];
     struct text text = TEXT_OVER(line);
-    for (size_t cause = 0; cause < RELEASE_CAUSE_COUNT; cause++) {
+    for (size_t cause = 0; cause <= RELEASE_OTHER; cause++) {
         const struct releases *releases = &page->analysis->releases[cause];
         if (releases->count != 0)
             text_add(&text, "%s%s by %s", text.length != 0 ? ", " : "",

@@ -43,6 +43,8 @@ static void complete(struct location *location, struct intern *strings)
     ARRAY_REACH(location->frames, 1);
     for (size_t index = 0; index < location->frames.count; index++) {
         struct frame *frame = &location->frames.items[index];
+        if (frame->is_python)
+            continue;
         if (location->module == NULL) {
             frame->name = "(generated code)";
         } else if (frame->name == NULL) {
