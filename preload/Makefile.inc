@@ -4,6 +4,8 @@ preloaddir = $(libdir)
 preload_PROGRAMS = libtarn-preload.so
 
 libtarn_preload_so_SOURCES = $(CORE_FILES) \
+	preload/adapters/adapter.c preload/adapters/adapter.h \
+	preload/adapters/hook.c preload/adapters/hook.h \
 	preload/entry/derived.c \
 	preload/entry/malloc.c \
 	preload/entry/new.c \
@@ -28,6 +30,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/output/summary.c preload/output/summary.h \
 	preload/record/definitions.c preload/record/definitions.h \
 	preload/record/file.c preload/record/file.h \
+	preload/record/notes.c preload/record/notes.h \
 	preload/record/recorder.c preload/record/recorder.h \
 	preload/system/cgroup.c preload/system/cgroup.h \
 	preload/system/meta.c \

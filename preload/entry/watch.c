@@ -1,6 +1,7 @@
 /* Calls that tarn only watches. Each goes on to the next definition unchanged. */
 #include <sys/mman.h>
 
+#include "adapters/hook.h"
 #include "heap/decay.h"
 #include "heap/fork.h"
 #include "heap/heap.h"
@@ -49,4 +50,12 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
 {
     fork_register();
     return NEXT(__register_atfork)(prepare, parent, child, owner);
+}
+
+/* The last thing that a library does when it is closed, whoever closes it. */
+EXPORT void __cxa_finalize(void *owner);
+void __cxa_finalize(void *owner)
+{
+    NEXT(__cxa_finalize)(owner);
+    hook_forget_targets();
 }

@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "adapters/adapter.h"
 #include "entry/next.h"
 #include "guard/guard.h"
 #include "heap/decay.h"
 #include "heap/pressure.h"
 #include "heap/settings.h"
+#include "heap/startup.h"
 #include "memory/contents.h"
 #include "record/recorder.h"
 #include "system/say.h"
@@ -32,6 +34,17 @@ static void describe(struct request *request, size_t size, size_t alignment)
 {
     request->alignment = alignment;
     type_init_bytes(&request->type, size, alignment > sys_page_size() ? alignment : 0);
+}
+
+static void apply_pending_type(struct tarn_type *type)
+{
+    const struct tarn_type *pending = adapter_take_type(type->size);
+    if (pending == NULL)
+        return;
+    struct tarn_type bytes = {.size = type->size, .alignment = type->alignment};
+    *type = *pending;
+    type->size = bytes.size;
+    type->alignment = bytes.alignment;
 }
 
 static size_t footprint_of(const struct router *router)
@@ -126,6 +139,7 @@ void *heap_get(size_t size, size_t alignment, bool zeroed)
     struct stack storage;
     struct request request;
     describe(&request, size, alignment);
+    apply_pending_type(&request.type);
     request.flags = zeroed ? GET_ZEROED : 0;
     request.stack = heap_unwind(&storage);
     request.from = NULL;
@@ -309,4 +323,25 @@ void *heap_resize(void *data, size_t old_size, size_t size)
                                             : resize_routed(data, old_size, &request);
     heap_leave();
     return result;
+}
+
+void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
+{
+    if (!heap_enter())
+        return;
+    heap_begin();
+    recorder_mark(edge, origin, label);
+    heap_end();
+    heap_leave();
+}
+
+void heap_note_adapter(const char *name, bool active, const char *detail)
+{
+    /* A runtime's constructor may run before tarn's. */
+    if (!startup_ready() || !heap_enter())
+        return;
+    heap_begin();
+    recorder_note_adapter(name, active, detail);
+    heap_end();
+    heap_leave();
 }

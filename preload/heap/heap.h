@@ -41,6 +41,10 @@ bool heap_tick(void);
 /* The program is changing the attributes of these pages, which may be anybody's. */
 void heap_note_altered(const void *data, size_t size);
 
+/* These write to the recording, but do not create this process's file. */
+void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
+void heap_note_adapter(const char *name, bool active, const char *detail);
+
 /* Marks this thread as inside tarn, where it is not routed again, and saves errno. Returns false,
  * with nothing to leave, if it already is: in a signal handler, or in a call that tarn itself made.
  */

@@ -5,6 +5,7 @@
 #include "heap/settings.h"
 #include "record/definitions.h"
 #include "record/file.h"
+#include "record/notes.h"
 #include "router/snapshot.h"
 #include "system/say.h"
 #include "system/sys.h"
@@ -26,6 +27,14 @@ static bool snapshot_fits;  /* so far, while one is written */
 static uint64_t event_time; /* of the last event */
 static pid_t event_thread;
 static THREAD_LOCAL pid_t own_thread; /* 0 until asked for */
+
+/* The mark that opened this thread's cycle while there was no file to write it to. */
+static THREAD_LOCAL struct {
+    bool waiting;
+    enum mark_edge edge;
+    enum mark_origin origin;
+    char label[MARK_MAX_LABEL];
+} early_mark;
 
 uint64_t recorder_time(void)
 {
@@ -131,7 +140,7 @@ static bool write_snapshot(const struct router *router)
     }
     snapshot_fits = write_start(router, continues);
     snapshot_take(router, write_snapshot_record);
-    if (!snapshot_fits)
+    if (!snapshot_fits || !notes_write(true))
         return false;
     file_publish();
     /* Else the window would hold little but snapshots. */
@@ -182,6 +191,7 @@ void recorder_after_fork_in_child(void)
     is_forked = true;
     in_step = false;
     own_thread = 0;
+    early_mark.waiting = false;
 }
 
 void recorder_finish(void)
@@ -200,14 +210,9 @@ static bool write_thread(void)
     return file_append(&(struct record){.kind = RECORD_THREAD, .thread = {(uint64_t)own_thread}});
 }
 
-/* Fills in the delay, which every event starts with. */
-static void write_event(struct record *event, uint32_t stack, uint32_t type)
+static void publish(bool appended)
 {
-    uint64_t now = recorder_time();
-    event->fields[0] = now - event_time;
-    event_time = now;
-    if (definitions_write_stack(stack) && definitions_write_type(type) && write_thread() &&
-        file_append(event))
+    if (appended)
         file_publish();
     else if (errno == ENOBUFS)
         in_step = false;
@@ -215,11 +220,47 @@ static void write_event(struct record *event, uint32_t stack, uint32_t type)
         give_up();
 }
 
+/* Fills in the delay, which every event starts with. */
+static void write_event(struct record *event, uint32_t stack, uint32_t type)
+{
+    uint64_t now = recorder_time();
+    event->fields[0] = now - event_time;
+    event_time = now;
+    publish(definitions_write_stack(stack) && definitions_write_type(type) && write_thread() &&
+            file_append(event));
+}
+
+void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
+{
+    early_mark.waiting = !file_exists() && edge != MARK_END;
+    if (early_mark.waiting) {
+        early_mark.edge = edge;
+        early_mark.origin = origin;
+        memset(early_mark.label, 0, sizeof early_mark.label);
+        memcpy(early_mark.label, label, strnlen(label, MARK_MAX_LABEL));
+    }
+    if (!in_step)
+        return;
+    struct record event = {.kind = RECORD_MARK, .mark = {0, edge, origin}};
+    event.tail = (const uint8_t *)label;
+    event.tail_size = strnlen(label, MARK_MAX_LABEL);
+    write_event(&event, 0, 0);
+}
+
+void recorder_note_adapter(const char *name, bool active, const char *detail)
+{
+    notes_set(name, active, detail);
+    if (in_step)
+        publish(notes_write(false));
+}
+
 void recorder_get(const struct router *router, const struct grant *grant, unsigned flags,
                   const struct buffer *from, size_t fresh, const struct stack *stack)
 {
     struct buffer *buffer = grant->buffer;
     buffer->note = (struct buffer_note){.route = (uint8_t)grant->route};
+    if (in_step && early_mark.waiting)
+        recorder_mark(early_mark.edge, early_mark.origin, early_mark.label);
     if (!in_step)
         return;
     const struct reusing *workspace = &router->workspace;

@@ -27,3 +27,9 @@ void recorder_reclaim(uint32_t slot, size_t dropped, bool in_place, const struct
 void recorder_release(enum release_cause cause, uint64_t argument, size_t bytes,
                       const struct stack *stack);
 void recorder_warm(size_t allowed, size_t fresh);
+
+/* A cycle that begins before the process has a file is marked at its thread's first get. */
+void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
+
+/* Keeps the note even while no recording is being made. */
+void recorder_note_adapter(const char *name, bool active, const char *detail);

@@ -125,6 +125,35 @@ void *symbols_find_next(const char *name)
     return object == NULL ? NULL : symbols_find(object, name);
 }
 
+/* The string of the object's dynamic entry number `index` among those with this tag, or NULL. */
+static const char *dynamic_string(const struct link_map *object, ElfW(Sxword) tag, size_t index)
+{
+    for (const ElfW(Dyn) *entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag && index-- == 0) {
+            const char *names = tables_of(object).names;
+            return names != NULL ? names + entry->d_un.d_val : NULL;
+        }
+    }
+    return NULL;
+}
+
+static bool answers_to(const struct link_map *object, const char *name)
+{
+    const char *soname = dynamic_string(object, DT_SONAME, 0);
+    const char *slash = strrchr(object->l_name, '/');
+    return strcmp(object->l_name, name) == 0 || (soname != NULL && strcmp(soname, name) == 0) ||
+           (slash != NULL && strcmp(slash + 1, name) == 0);
+}
+
+bool symbols_needed(const struct link_map *object, size_t index, const struct link_map **needed)
+{
+    const char *name = dynamic_string(object, DT_NEEDED, index);
+    *needed = name != NULL ? symbols_first_object() : NULL;
+    while (*needed != NULL && !answers_to(*needed, name))
+        *needed = (*needed)->l_next;
+    return name != NULL;
+}
+
 /* Whether the loader protected this page of a library once it had relocated it. */
 static bool is_read_only(const struct link_map *object, uintptr_t page)
 {

@@ -22,6 +22,9 @@ const struct link_map *symbols_definer(const struct link_map *object, const char
 /* The first definition behind tarn's, or NULL. */
 void *symbols_find_next(const char *name);
 
+/* Returns false past the object's last dependency. `needed` is NULL if that one is not loaded. */
+bool symbols_needed(const struct link_map *object, size_t index, const struct link_map **needed);
+
 /* Makes the object's calls of an imported function go to `target`. Before there are threads. */
 void symbols_redirect(const struct link_map *object, const char *name, void *target);
 

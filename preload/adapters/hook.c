@@ -1,0 +1,150 @@
+#include "adapters/hook.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "system/say.h"
+#include "system/sys.h"
+
+#define MOST_DEPENDENCIES 256
+#define EXIT_UNDEFINED_SYMBOL 127
+
+static uintptr_t closes;
+
+struct search {
+    const char *symbol;
+    uintptr_t address;
+    const struct link_map *caller; /* NULL for generated code */
+    uintptr_t start, end;          /* of the caller's code */
+    const struct link_map *definer;
+    bool has_older_rival; /* another definer was there before the caller */
+    const void *global;   /* the definition in the global scope, once asked for */
+};
+
+void hook_forget_targets(void)
+{
+    __atomic_add_fetch(&closes, 1, __ATOMIC_RELEASE);
+}
+
+static int find_caller(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    for (size_t index = 0; index < info->dlpi_phnum; index++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[index];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || search->address - start >= segment->p_memsz)
+            continue;
+        search->start = start;
+        search->end = start + segment->p_memsz;
+        search->caller = symbols_first_object();
+        while (search->caller != NULL && search->caller->l_name != info->dlpi_name)
+            search->caller = search->caller->l_next;
+        return 1;
+    }
+    return 0;
+}
+
+/* Breadth first, as the loader searches the scope of a library that was opened RTLD_LOCAL. */
+static const struct link_map *search_dependencies(const struct link_map *root, const char *symbol)
+{
+    const struct link_map *queue[MOST_DEPENDENCIES] = {root};
+    size_t count = 1;
+    for (size_t head = 0; head < count; head++) {
+        if (queue[head] != symbols_own_object() && symbols_entry(queue[head], symbol) != NULL)
+            return queue[head];
+        const struct link_map *needed;
+        for (size_t index = 0; symbols_needed(queue[head], index, &needed); index++) {
+            size_t seen = 0;
+            while (seen < count && queue[seen] != needed)
+                seen++;
+            if (needed != NULL && seen == count && count < MOST_DEPENDENCIES)
+                queue[count++] = needed;
+        }
+    }
+    return NULL;
+}
+
+static void choose_definer(void *context)
+{
+    struct search *search = context;
+    const struct link_map *first = symbols_definer(symbols_own_object()->l_next, search->symbol);
+    dl_iterate_phdr(find_caller, search);
+    search->definer = first;
+    if (first == NULL || search->caller == NULL ||
+        symbols_definer(first->l_next, search->symbol) == NULL)
+        return;
+
+    const struct link_map *local = search_dependencies(search->caller, search->symbol);
+    search->definer = local != NULL ? local : first;
+    for (const struct link_map *older = search->caller; older != symbols_own_object() && older;
+         older = older->l_prev) {
+        const void *function = symbols_find(older, search->symbol);
+        search->has_older_rival |= function != NULL && older != search->definer;
+        if (function != NULL && function == search->global)
+            search->definer = older;
+    }
+}
+
+static void remember(struct hook *hook, const struct hook_caller *entry)
+{
+    unsigned sequence = LOAD(hook->sequence) & ~1U;
+    if (!__atomic_compare_exchange_n(&hook->sequence, &sequence, sequence + 1, false,
+                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return;
+    struct hook_caller *slot = &hook->callers[hook->added++ % HOOK_CALLERS];
+    STORE(slot->start, entry->start);
+    STORE(slot->size, entry->size);
+    STORE(slot->closes, entry->closes);
+    STORE(slot->function, entry->function);
+    STORE(slot->build, entry->build);
+    STORE(hook->sequence, sequence + 2);
+}
+
+__attribute__((noinline)) static struct hook_target look_up(struct hook *hook, uintptr_t caller)
+{
+    int saved = errno;
+    uintptr_t closes_before = LOAD(closes);
+    struct search search = {hook->symbol, caller, .start = align_down(caller, sys_page_size())};
+    search.end = search.start + sys_page_size();
+    symbols_with_loader_lock(choose_definer, &search);
+    if (search.has_older_rival) {
+        /* The rival wins if it was opened RTLD_GLOBAL, which only the loader knows. */
+        search.global = dlsym(RTLD_NEXT, hook->symbol);
+        if (search.global != NULL)
+            symbols_with_loader_lock(choose_definer, &search);
+        else
+            dlerror();
+    }
+    struct hook_target target = {0};
+    if (search.definer != NULL) {
+        target.function = symbols_find(search.definer, hook->symbol);
+        target.build = hook->met != NULL ? hook->met(search.definer) : 0;
+        remember(hook, &(struct hook_caller){search.start, search.end - search.start, closes_before,
+                                             (uintptr_t)target.function, target.build});
+    }
+    errno = saved;
+    return target;
+}
+
+struct hook_target hook_resolve(struct hook *hook, const void *caller)
+{
+    unsigned sequence = LOAD(hook->sequence);
+    for (size_t index = 0; index < HOOK_CALLERS && sequence % 2 == 0; index++) {
+        const struct hook_caller *entry = &hook->callers[index];
+        if ((uintptr_t)caller - LOAD(entry->start) >= LOAD(entry->size) ||
+            LOAD(entry->closes) != LOAD(closes))
+            continue;
+        struct hook_target target = {(void *)LOAD(entry->function), LOAD(entry->build)};
+        if (LOAD(hook->sequence) == sequence)
+            return target;
+    }
+    return look_up(hook, (uintptr_t)caller);
+}
+
+void hook_fail(const struct hook *hook)
+{
+    say("the program called %s, which no loaded library defines", hook->symbol);
+    _exit(EXIT_UNDEFINED_SYMBOL);
+}

@@ -1,0 +1,47 @@
+/* Finds the real function behind one that an adapter exports: the one that the caller would have
+ * been bound to without tarn. The runtime may be opened RTLD_LOCAL, as two copies, closed again, or
+ * not at all. Only an object's first call, and its first after a library was closed, takes the
+ * loader's lock.
+ *
+ * An exported hook satisfies weak references and dlsym(RTLD_DEFAULT) in a host that lacks the
+ * runtime. So hook no function that programs probe for, and answer a call that has no target as the
+ * runtime answers a failure. */
+#pragma once
+
+#include "system/symbols.h"
+
+#define HOOK_CALLERS 8
+
+struct hook {
+    const char *symbol;
+
+    /* Optional. Runs with no lock held each time that a target was looked up, before it is first
+     * called: the place to recognise the build and call adapter_note. Its result is kept with the
+     * target, as that copy's `build`. */
+    uintptr_t (*met)(const struct link_map *definer);
+
+    /* The rest is a cache, which starts as zeros. `sequence` is odd while it is written. */
+    unsigned sequence;
+    unsigned added;
+    struct hook_caller {
+        uintptr_t start, size, closes, function, build;
+    } callers[HOOK_CALLERS];
+};
+
+struct hook_target {
+    void *function; /* NULL if no loaded object defines it */
+    uintptr_t build;
+};
+
+/* `caller` is the hook's return address. */
+struct hook_target hook_resolve(struct hook *hook, const void *caller);
+
+/* Use these in the exported function itself. */
+#define HOOK_RESOLVE(hook) hook_resolve(hook, __builtin_return_address(0))
+#define HOOK_TARGET(hook) (HOOK_RESOLVE(hook).function)
+
+/* Ends the process as the loader would have, for a call with no target and no way to fail. */
+__attribute__((noreturn)) void hook_fail(const struct hook *hook);
+
+/* A library is being closed. */
+void hook_forget_targets(void);
