@@ -246,18 +246,17 @@ typedef struct tarn_pool tarn_pool;
 
 typedef struct tarn_pool_options {
     size_t struct_size;
+    bool fixed; /* get never allocates */
 
     /* A reusing workspace to draw on, which must outlive the pool; NULL for the heap. It takes
      * back idle buffers beyond the reserves whenever it places something else, and the pool
      * forgets a type that has neither reserve nor buffers. */
     tarn_workspace *workspace;
-
-    bool fixed; /* get never allocates */
 } tarn_pool_options;
 
 #define TARN_POOL_OPTIONS_INIT                 \
     {                                          \
-        sizeof(tarn_pool_options), NULL, false \
+        sizeof(tarn_pool_options), false, NULL \
     }
 
 typedef enum tarn_pool_figure {

@@ -8,8 +8,9 @@ UNIT_FILES = \
 	tests/unit/router/options.c tests/unit/router/release.c tests/unit/router/routes.c \
 	tests/unit/router/snapshot.c tests/unit/support/fake.c tests/unit/support/fake.h \
 	tests/unit/support/handles.h tests/unit/support/rig.c tests/unit/support/rig.h \
+	tests/unit/preload/cgroup.c preload/system/cgroup.c preload/system/sys.c \
 	tests/unit/unit.h
-UNIT_CFLAGS = $(AM_CFLAGS) -I$(srcdir)/tests/unit -fno-omit-frame-pointer
+UNIT_CFLAGS = $(AM_CFLAGS) -I$(srcdir)/preload -I$(srcdir)/tests/unit -fno-omit-frame-pointer
 
 check_PROGRAMS += tests/bin/unit tests/bin/unit-asan tests/bin/unit-tsan
 tests_bin_unit_SOURCES = $(UNIT_FILES) $(API_FILES)

@@ -13,7 +13,6 @@
 #include "heap/settings.h"
 #include "system/say.h"
 
-#define TICKS_PER_DECAY 10
 #define SHORTEST_PAUSE (10 * NS_PER_MS)
 #define PAUSE_UNDER_A_LIMIT (50 * NS_PER_MS)
 #define LONGEST_PAUSE (250 * NS_PER_MS)
@@ -24,6 +23,8 @@ static pid_t process; /* 0 until threads may start */
 static pthread_t thread;
 static pid_t thread_id;
 static bool joinable;
+static sigset_t starter_signals;
+static bool start_was_missed;
 static uint32_t stopping; /* a futex */
 
 /* Written under the heap's lock, but for the start of `alive`. */
@@ -50,7 +51,7 @@ static bool is_last_thread(void)
 
 static uint64_t tick_interval(void)
 {
-    return max_size(settings.options.decay / TICKS_PER_DECAY, SHORTEST_PAUSE);
+    return max_size(settings.options.decay / ROUTER_TICKS_PER_DECAY, SHORTEST_PAUSE);
 }
 
 static void do_round(void)
@@ -81,6 +82,9 @@ static void *run(void *unused)
         pause = min_size(excess(next_tick, sys_now()),
                          pressure_is_possible() ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE);
     }
+    /* The last thread runs the exit handlers, which must be open to signals. */
+    if (is_last_thread())
+        pthread_sigmask(SIG_SETMASK, &starter_signals, NULL);
     return unused;
 }
 
@@ -98,13 +102,8 @@ static void join(void)
 static void create(void)
 {
     static bool warned;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     STORE(alive, true);
     int error = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     joinable = error == 0;
     if (error == 0)
         return;
@@ -120,16 +119,26 @@ static void create(void)
 void decay_start(void)
 {
     deferred = deferrals != 0;
-    /* Whoever holds the lock is starting the thread, or forking, which releases idle memory. A
-     * vfork child has the wrong pid. */
-    if (deferred || LOAD(process) != getpid() || pthread_mutex_trylock(&lock) != 0)
+    if (deferred || LOAD(process) != getpid()) /* a vfork child has the wrong pid */
         return;
+    /* The thread inherits this mask, and no handler that forks can run under the lock. */
     int saved = errno;
-    if (!LOAD(alive)) {
-        join();
-        create();
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    /* Whoever holds the lock is starting the thread, or forking and then looks at this flag. */
+    __atomic_store_n(&start_was_missed, true, __ATOMIC_SEQ_CST);
+    if (pthread_mutex_trylock(&lock) == 0) {
+        STORE(start_was_missed, false);
+        if (!LOAD(alive)) {
+            join();
+            starter_signals = before;
+            create();
+        }
+        pthread_mutex_unlock(&lock);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved;
 }
 
@@ -143,6 +152,7 @@ bool decay_is_wanted(size_t idle)
 void decay_settle(size_t idle)
 {
     settled = idle;
+    STORE(start_was_missed, false);
     STORE(alive, false);
 }
 
@@ -176,8 +186,11 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
-    if (locked_for_fork)
-        pthread_mutex_unlock(&lock);
+    if (!locked_for_fork)
+        return;
+    pthread_mutex_unlock(&lock);
+    if (__atomic_load_n(&start_was_missed, __ATOMIC_SEQ_CST))
+        decay_start();
 }
 
 void decay_forget_thread(void)

@@ -5,11 +5,10 @@
  * no signals, is stopped before a fork, and does not outlive the program's threads. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "router/router.h"
 
 /* Less idle memory than this is not worth a thread. */
-#define DECAY_WORTHWHILE ((size_t)4 << 20)
+#define DECAY_WORTHWHILE ROUTER_IDLE_WORTH_A_THREAD
 
 /* No thread starts before this. */
 void decay_init(void);

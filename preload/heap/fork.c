@@ -2,7 +2,14 @@
 
 #include "heap/heap.h"
 #include "memory/jemalloc.h"
+#include "unwind/modules.h"
 #include "unwind/unwind.h"
+
+/* glibc's lock on the list of streams. fork takes it after the handlers, but its holder can be
+ * waiting for a getline that is reallocating a routed buffer. It is recursive. */
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+void _IO_list_resetlock(void);
 
 static THREAD_LOCAL bool locked;
 
@@ -12,6 +19,8 @@ static void prepare(void)
     locked = heap_enter();
     if (!locked)
         return;
+    _IO_list_lock();
+    modules_before_fork();
     unwind_lock();
     heap_before_fork();
     jemalloc_before_fork();
@@ -24,6 +33,11 @@ static void resume(bool in_child)
     jemalloc_after_fork(in_child);
     heap_after_fork(in_child);
     unwind_unlock();
+    modules_after_fork(in_child);
+    if (in_child)
+        _IO_list_resetlock();
+    else
+        _IO_list_unlock();
     heap_leave();
 }
 

@@ -1,5 +1,5 @@
 /* The fork handlers that lock the heap, in the one order that its locks are ever taken in:
- * the unwinder's, the heap's, jemalloc's. */
+ * stdio's list, the unwinder's, the heap's, jemalloc's. */
 #pragma once
 
 /* Registers them, unless that is done. */

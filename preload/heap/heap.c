@@ -197,7 +197,7 @@ static void reclaim_locked(struct generation *owner, struct buffer *buffer,
     bool spilled = buffer->spilled;
     if (spilled)
         strays_remove(data);
-    else
+    if (!spilled || settings.options.small == SMALL_JEMALLOC) /* else it is unmapped */
         pages_restore(data, span);
     size_t footprint = footprint_of(router);
     router_reclaim(router, buffer);
@@ -231,10 +231,13 @@ static bool reclaim(void *data, const struct stack *stack)
 
 bool heap_free(void *data)
 {
+    /* From a signal handler that interrupted tarn, leaking is the safe thing to do. */
+    if (heap_is_entered())
+        return true;
+    /* Asking first spares a foreign block the unwinding. */
     size_t size;
     if (!pages_own(data) && !heap_size(data, "free", &size))
         return false;
-    /* From a signal handler that interrupted tarn, leaking is the safe thing to do. */
     if (!heap_enter())
         return true;
     struct stack storage;

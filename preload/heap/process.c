@@ -55,6 +55,7 @@ static bool start_generation(void)
     if (generation == NULL)
         return false;
     struct options options = settings.options;
+    options.limit = min_size(options.limit, pages_addresses_left());
     if (options.observe || options.guard)
         options.limit = 0;
     router_init(&generation->router, &options, settings.plan, &backing);
@@ -84,8 +85,10 @@ bool heap_init(void)
     sys_advise(is_same_process, sys_page_size(), MADV_WIPEONFORK);
     gate.base = (uintptr_t)pages_region.base;
 
-    if (settings.options.guard)
+    if (settings.options.guard) {
+        strays_suspect_all(); /* the quarantine remembers more buffers than the filter does */
         guard_init();
+    }
     stats_init();
     recorder_init(&heap_current->router);
     return true;
@@ -113,6 +116,11 @@ bool heap_is_locked_by_me(void)
     return self.locked;
 }
 
+bool heap_is_entered(void)
+{
+    return self.inside;
+}
+
 static void become_child(void)
 {
     pressure_after_fork_in_child();
@@ -130,7 +138,11 @@ static void become_child(void)
  * the child is left to the next allocator. */
 static bool catch_up_with_fork(void)
 {
-    if (!unwind_is_unlocked() || pthread_mutex_trylock(&lock) != 0) {
+    static bool is_lost;
+    if (is_lost)
+        return false;
+    is_lost = !unwind_is_unlocked() || pthread_mutex_trylock(&lock) != 0;
+    if (is_lost) {
         lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         STORE(gate.threshold, SIZE_MAX);
         return false;
@@ -244,7 +256,7 @@ bool heap_tick(void)
 
 void heap_note_altered(const void *data, size_t size)
 {
-    if (!pages_own(data) || !heap_enter())
+    if ((!pages_own(data) && !jemalloc_owns(data)) || !heap_enter())
         return;
     heap_lock();
     pages_note_altered(data, size);

@@ -34,6 +34,27 @@ static const struct link_map *find_shadow(void)
     return LOAD(asked_while_starting) ? NULL : first;
 }
 
+/* Such a program hands blocks from malloc to a function that tarn does not stand in front of. */
+static bool bypasses_tarn(void)
+{
+    static const char *const calls[] = {"sdallocx", "dallocx", "rallocx",      "xallocx",
+                                        "sallocx",  "tc_free", "tc_free_sized"};
+    const struct link_map *next = symbols_definer(symbols_own_object()->l_next, "malloc");
+    for (size_t index = 0; index < COUNT_OF(calls); index++) {
+        const struct link_map *user =
+            symbols_entry(next, calls[index]) != NULL ? symbols_first_object() : NULL;
+        while (user != NULL && !symbols_imports(user, calls[index]))
+            user = user->l_next;
+        if (user != NULL) {
+            say("%s calls %s in %s, which could not free tarn's buffers, so none is routed",
+                user->l_name[0] != '\0' ? user->l_name : program_invocation_short_name,
+                calls[index], next->l_name);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void serve_small_blocks(void)
 {
     const struct allocator *small = jemalloc_serve_small();
@@ -58,8 +79,6 @@ static bool set_up(void)
         say("found no address space for the workspace; the program runs on the next allocator");
         return false;
     }
-    if (options->small == SMALL_JEMALLOC)
-        serve_small_blocks();
     return true;
 }
 
@@ -77,8 +96,10 @@ static void start(bool look_for_shadow)
             is_program ? program_invocation_short_name : shadow->l_name,
             is_program ? "link the program without it" : "put tarn first in LD_PRELOAD");
     }
-    /* Even then it goes on, so that the stats and the recording exist and say so. */
-    bool ready = set_up() && shadow == NULL;
+    /* Even then it is set up, so that the stats and the recording exist and show nothing routed. */
+    bool ready = set_up() && shadow == NULL && !bypasses_tarn();
+    if (ready && settings.options.small == SMALL_JEMALLOC)
+        serve_small_blocks();
     STORE(gate.threshold, ready ? settings.options.threshold : SIZE_MAX);
     STORE(state, ready ? READY : FAILED);
     errno = saved;

@@ -26,6 +26,7 @@ extern size_t heap_largest_request;
 void heap_lock(void);
 void heap_unlock(void);
 bool heap_is_locked_by_me(void);
+bool heap_is_entered(void);
 
 /* Bracket the router's work: lock, and bring the recording up to date; then publish the counters,
  * and unlock. If the decay thread is due, heap_leave starts it. */

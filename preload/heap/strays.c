@@ -1,5 +1,7 @@
 #include "heap/strays.h"
 
+#include <string.h>
+
 uint8_t strays_filter[1 << STRAYS_FILTER_BITS];
 
 static const void *recent[64];
@@ -11,6 +13,11 @@ static void count(const void *data, int change)
     uint8_t *counter = strays_counter(data);
     if (*counter != UINT8_MAX)
         STORE(*counter, (uint8_t)(*counter + change));
+}
+
+void strays_suspect_all(void)
+{
+    memset(strays_filter, UINT8_MAX, sizeof strays_filter);
 }
 
 void strays_add(const void *data)

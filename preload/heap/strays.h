@@ -19,6 +19,7 @@ static inline bool strays_may_hold(const void *data)
     return LOAD(*strays_counter(data)) != 0;
 }
 
+void strays_suspect_all(void);
 void strays_add(const void *data);
 void strays_remove(const void *data);
 

@@ -220,10 +220,12 @@ void jemalloc_before_fork(void)
 {
     if (fork_handlers.prepare != NULL)
         fork_handlers.prepare();
+    pthread_mutex_lock(&region_lock);
 }
 
 void jemalloc_after_fork(bool in_child)
 {
+    pthread_mutex_unlock(&region_lock);
     if (fork_handlers.prepare != NULL)
         (in_child ? fork_handlers.child : fork_handlers.parent)();
 }

@@ -45,12 +45,20 @@ static void *reserve(void *context, size_t *size)
     return pages_region.base + start;
 }
 
+size_t pages_addresses_left(void)
+{
+    size_t addresses = min_size(sys_limit(RLIMIT_AS), sys_limit(RLIMIT_DATA));
+    if (addresses == SIZE_MAX)
+        return SIZE_MAX;
+    return align_down(excess(addresses / ADDRESS_LIMIT_SHARE, pages_region.size), 2 * MIB);
+}
+
 static bool extend(void *context, void *data, size_t size)
 {
     (void)context;
-    size_t end = (size_t)((char *)data - pages_region.base) + size;
-    size_t addresses = min_size(sys_limit(RLIMIT_AS), sys_limit(RLIMIT_DATA));
-    return end <= addresses / ADDRESS_LIMIT_SHARE && region_grow(&pages_region, end);
+    /* The program may have lowered its limit since it started. */
+    return size <= pages_addresses_left() &&
+           region_grow(&pages_region, (size_t)((char *)data - pages_region.base) + size);
 }
 
 /* Works on whole chunks, which keeps the number of mappings low. */
@@ -139,7 +147,7 @@ bool pages_init(tarn_backing *backing)
 
 void pages_note_altered(const void *data, size_t size)
 {
-    struct altered range = {(uintptr_t)data, (uintptr_t)data + min_size(size, pages_region.size)};
+    struct altered range = {(uintptr_t)data, (uintptr_t)data + min_size(size, SIZE_CEILING)};
     for (size_t index = 0; index < altered_count; index++) {
         if (altered[index].begin <= range.begin && range.end <= altered[index].end)
             return;

@@ -11,6 +11,9 @@ extern struct region pages_region;
  * Each workspace that is made from them starts behind the one before. */
 bool pages_init(tarn_backing *backing);
 
+/* How much more the workspaces may map under `ulimit -v` and `-d`, or SIZE_MAX. */
+size_t pages_addresses_left(void);
+
 static inline bool pages_own(const void *data)
 {
     return region_holds(&pages_region, data);

@@ -179,6 +179,12 @@ void stats_publish(const struct counters *counters)
 {
     if (mapped == NULL || memcmp(counters, &published, sizeof published) == 0)
         return;
+    /* Touching a file that somebody has emptied would be SIGBUS. */
+    if (!sys_readable((uintptr_t)mapped)) {
+        say("%s was emptied, so this process no longer keeps its stats there", path);
+        mapped = NULL;
+        return;
+    }
     lock_file();
     /* Drafting first leaves a kill only the few nanoseconds of one copy to tear the numbers in. */
     memcpy(draft, mapped, blank.size);

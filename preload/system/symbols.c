@@ -119,6 +119,21 @@ const struct link_map *symbols_definer(const struct link_map *object, const char
     return object;
 }
 
+bool symbols_imports(const struct link_map *object, const char *name)
+{
+    struct tables tables = tables_of(object);
+    /* The second word of either table is a count of symbols that includes the undefined ones. */
+    const uint32_t *hash = tables.gnu_hash != NULL ? tables.gnu_hash : tables.old_hash;
+    if (hash == NULL || tables.symbols == NULL || tables.names == NULL)
+        return false;
+    for (uint32_t index = 1; index < hash[1]; index++) {
+        const ElfW(Sym) *symbol = &tables.symbols[index];
+        if (symbol->st_shndx == SHN_UNDEF && strcmp(tables.names + symbol->st_name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 void *symbols_find_next(const char *name)
 {
     const struct link_map *object = symbols_definer(symbols_own_object()->l_next, name);
@@ -171,7 +186,8 @@ static bool is_read_only(const struct link_map *object, uintptr_t page)
 void symbols_redirect(const struct link_map *object, const char *name, void *target)
 {
     struct tables tables = tables_of(object);
-    if (tables.calls == NULL || tables.symbols == NULL || !sys_readable(object->l_addr))
+    if (tables.calls == NULL || tables.symbols == NULL || tables.names == NULL ||
+        !sys_readable(object->l_addr))
         return;
     for (size_t index = 0; index < tables.call_count; index++) {
         const ElfW(Rela) *call = &tables.calls[index];

@@ -19,6 +19,9 @@ void *symbols_find(const struct link_map *object, const char *name);
 /* The first object that defines the symbol, starting at `object`, or NULL. */
 const struct link_map *symbols_definer(const struct link_map *object, const char *name);
 
+/* Whether the object needs the symbol from another, weakly or not. */
+bool symbols_imports(const struct link_map *object, const char *name);
+
 /* The first definition behind tarn's, or NULL. */
 void *symbols_find_next(const char *name);
 

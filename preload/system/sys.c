@@ -9,6 +9,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#define SYS_CLOSE_RANGE 436
+#define CLOSE_RANGE_AND_UNSHARE 2U
+
 size_t sys_page_size(void)
 {
     return (size_t)getpagesize();
@@ -172,16 +175,20 @@ size_t sys_limit(int resource)
 
 static int run_work(void *work)
 {
+    /* Trades the shared table for an empty one. A copy would keep files open that the program has
+     * closed. Before Linux 5.9 this fails, and the table stays shared. */
+    syscall(SYS_CLOSE_RANGE, 0U, ~0U, CLOSE_RANGE_AND_UNSHARE);
     (*(void (**)(void))work)();
     return 0;
 }
 
 void sys_run_apart(void (*work)(void))
 {
-    /* A thread in all but the descriptors. It can borrow the caller's thread-local data, since
-     * CLONE_VFORK holds the caller until it ends. */
+    /* It can borrow the caller's thread-local data, since CLONE_VFORK holds the caller meanwhile.
+     */
     static _Alignas(64) char stack[64 * KIB];
-    int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_VFORK;
+    int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
+                CLONE_VFORK;
     pid_t thread = clone(run_work, stack + sizeof stack, flags, &work);
     if (thread > 0)
         sys_await_thread_gone(thread);

@@ -55,10 +55,40 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *context)
     return found.start <= search->address && search->address < found.end;
 }
 
+/* A child would inherit the loader's lock held, so no search starts while a fork is under way. */
+static unsigned searches;
+static unsigned forks;
+
+static bool place_under_loader_lock(uintptr_t address, struct placement *placement)
+{
+    __atomic_fetch_add(&searches, 1, __ATOMIC_SEQ_CST);
+    bool found = __atomic_load_n(&forks, __ATOMIC_SEQ_CST) == 0 &&
+                 dl_iterate_phdr(visit_object, &(struct search){address, placement}) != 0;
+    __atomic_fetch_sub(&searches, 1, __ATOMIC_SEQ_CST);
+    return found;
+}
+
+void modules_before_fork(void)
+{
+    __atomic_fetch_add(&forks, 1, __ATOMIC_SEQ_CST);
+    /* Bounded, as the lock's holder may be waiting for this thread. */
+    uint64_t deadline = sys_now() + NS_PER_SECOND;
+    while (__atomic_load_n(&searches, __ATOMIC_SEQ_CST) != 0 && sys_now() < deadline)
+        syscall(SYS_sched_yield);
+}
+
+void modules_after_fork(bool in_child)
+{
+    if (in_child)
+        searches = forks = 0;
+    else
+        __atomic_fetch_sub(&forks, 1, __ATOMIC_SEQ_CST);
+}
+
 bool modules_place(uintptr_t address, struct placement *placement)
 {
     if (find_object == NULL)
-        return dl_iterate_phdr(visit_object, &(struct search){address, placement}) != 0;
+        return place_under_loader_lock(address, placement);
     struct found_object found;
     if (find_object((void *)address, &found) != 0)
         return false;

@@ -32,6 +32,8 @@ struct module {
 };
 
 void modules_init(void);
+void modules_before_fork(void);
+void modules_after_fork(bool in_child);
 
 /* Returns false for generated code and wild addresses. */
 bool modules_place(uintptr_t address, struct placement *placement);

@@ -26,7 +26,7 @@ tarn_status tarn_pool_create(const tarn_pool_options *options, tarn_pool **pool)
 {
     tarn_pool_options chosen = TARN_POOL_OPTIONS_INIT;
     if (pool == NULL ||
-        !copy_sized(&chosen, sizeof chosen, options, SIZE_THROUGH(tarn_pool_options, fixed)))
+        !copy_sized(&chosen, sizeof chosen, options, SIZE_THROUGH(tarn_pool_options, workspace)))
         return TARN_ERROR_INVALID;
     bool shares = chosen.workspace != NULL;
     if (shares && chosen.workspace->options.use != TARN_WORKSPACE_REUSING)

@@ -4,8 +4,10 @@ void router_init(struct router *router, const struct options *options, const str
                  const tarn_backing *backing)
 {
     *router = (struct router){.options = *options, .plan = plan};
+    if (plan != NULL && plan->limit != 0 && options->limit == TARN_NO_LIMIT)
+        router->options.limit = plan->limit;
     /* Whole pages, so that what one owner does to its pages cannot reach a neighbour's. */
-    reusing_init(&router->workspace, backing, backing->page_size, options->limit);
+    reusing_init(&router->workspace, backing, backing->page_size, router->options.limit);
     pool_init(&router->pool, &router->workspace, true, false);
 }
 

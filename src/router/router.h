@@ -12,6 +12,10 @@
 /* From this size, a fresh buffer is likely a cache that fills slowly. */
 #define ROUTER_SPARSE_SIZE (128 * MIB)
 
+/* How the interposer ticks, and so a replay: this often, once more than this much is idle. */
+#define ROUTER_TICKS_PER_DECAY 10
+#define ROUTER_IDLE_WORTH_A_THREAD (4 * MIB)
+
 /* Recordings store these numbers. */
 enum plan_stage {
     PLAN_UNUSED,  /* no buffer was routed yet */
@@ -65,5 +69,5 @@ size_t router_warm(struct router *router, size_t allowed);
 /* Bytes that are held, but neither lent nor part of the reserve. */
 size_t router_idle(const struct router *router);
 
-/* Ends the reserves and releases all idle pages, now and at every later release. */
+/* Ends the reserves and releases all idle pages. */
 void router_retire(struct router *router);

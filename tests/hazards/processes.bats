@@ -106,3 +106,11 @@ family() {
 @test "a signal handler forks in the middle of an allocation" {
     behaves --unlimited "$BIN/interrupted" fork
 }
+
+@test "fork meets a getline and an fflush of every stream" {
+    behaves --unlimited "$BIN/fork_meets_stdio"
+}
+
+@test "a signal handler forks while the decay thread starts" {
+    behaves --ways 'run record' "$BIN/fork_from_timer"
+}

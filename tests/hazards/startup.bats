@@ -120,3 +120,9 @@ beside_allocator() {
         "$BIN/same_size" 1 >stdout 2>&6
     assert_equal "$(<stdout)" 'done'
 }
+
+@test "tarn stands down for a program that frees through the next allocator's own functions" {
+    need_library libjemalloc.so.2
+    run -0 env LD_PRELOAD="$PRELOAD:$LIBRARY" "$BIN/sized_free_by_name"
+    assert_message "$output" 'calls sdallocx'
+}

@@ -46,3 +46,7 @@ load ../helper
 @test "the program exits while its threads allocate" {
     behaves "$BIN/exit_while_busy"
 }
+
+@test "the decay thread keeps no closed file open" {
+    TARN_DECAY=1 behaves --ways run "$BIN/closes_at_once"
+}
