@@ -7,6 +7,7 @@ ANALYSIS_FILES = \
 	tools/analysis/usage.c tools/analysis/usage.h \
 	tools/reader/reader.c tools/reader/reader.h \
 	tools/reader/stream.c tools/reader/stream.h \
+	tools/replay/replay.c tools/replay/replay.h \
 	tools/util/intern.c tools/util/intern.h \
 	tools/util/memory.c tools/util/memory.h
 
@@ -18,8 +19,10 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/commands/commands.h \
 	tools/commands/control.c \
 	tools/commands/record.c \
+	tools/commands/replay.c \
 	tools/commands/report.c \
 	tools/commands/run.c \
+	tools/commands/tune.c \
 	tools/launch/launch.c tools/launch/launch.h \
 	tools/launch/preload.c tools/launch/preload.h \
 	tools/launch/reach.c tools/launch/reach.h \
@@ -34,6 +37,8 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/symbols/names.c tools/symbols/names.h \
 	tools/symbols/symbols.c tools/symbols/symbols.h \
 	tools/symbols/wrappers.c tools/symbols/wrappers.h \
+	tools/tune/habits.c tools/tune/habits.h \
+	tools/tune/tuner.c tools/tune/tuner.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
 	tools/util/message.c tools/util/message.h

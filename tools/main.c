@@ -8,7 +8,8 @@
 #include "tarn.h"
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND, &RECORD_COMMAND, &REPORT_COMMAND, &START_COMMAND, &STOP_COMMAND,
+    &RUN_COMMAND,    &RECORD_COMMAND, &REPORT_COMMAND, &TUNE_COMMAND,
+    &REPLAY_COMMAND, &START_COMMAND,  &STOP_COMMAND,
 };
 
 static int print_help(void)

@@ -14,6 +14,7 @@ struct parser {
     bool has_version;
     bool has_reserve;
     bool has_touch;
+    bool has_limit;
 };
 
 static bool refuse(struct parser *parser, struct slice value, const char *cause)
@@ -85,10 +86,13 @@ static bool parse_line(struct parser *parser, struct slice line)
     if (slice_is(key, "touch"))
         return first_mention(parser, key, &parser->has_touch) &&
                parse_plan_size(parser, value, &plan->touch);
+    if (slice_is(key, "limit"))
+        return first_mention(parser, key, &parser->has_limit) &&
+               parse_plan_size(parser, value, &plan->limit);
     if (slice_is(key, "pool"))
         return parse_pool(parser, value);
     if (!slice_is(key, "match"))
-        return refuse(parser, key, "is not a plan setting (reserve, touch, match, pool)");
+        return refuse(parser, key, "is not a plan setting (reserve, touch, limit, match, pool)");
     if (plan->match_count == PLAN_MAX_MATCHES)
         return refuse(parser, value, "is one match line too many (at most 16)");
     return parse_plan_size(parser, value, &plan->matches[plan->match_count++]);
@@ -146,6 +150,10 @@ void plan_format(const struct plan *plan, struct text *text)
     if (plan->touch != PLAN_TOUCH_ALL) {
         text_add(text, "\n# Touch only this much of it: the rest may be used sparsely.\n");
         add_size_line(text, "touch", plan->touch);
+    }
+    if (plan->limit != 0) {
+        text_add(text, "\n# What does not fit in a workspace of this size spills.\n");
+        add_size_line(text, "limit", plan->limit);
     }
 
     if (plan->match_count != 0)

@@ -12,6 +12,7 @@
 
 struct plan {
     uint64_t reserve; /* the workspace's, which the pool's reserves are part of */
+    uint64_t limit;   /* applies unless the options set one; 0 for none */
     uint64_t touch;   /* how much of it to touch in advance */
 
     /* A process matches once it has asked for each of these sizes. */

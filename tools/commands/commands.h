@@ -6,5 +6,7 @@
 extern const struct command RUN_COMMAND;
 extern const struct command RECORD_COMMAND;
 extern const struct command REPORT_COMMAND;
+extern const struct command TUNE_COMMAND;
+extern const struct command REPLAY_COMMAND;
 extern const struct command START_COMMAND;
 extern const struct command STOP_COMMAND;

@@ -138,3 +138,18 @@ bool recordings_visit(char *const *operands, recording_visitor *visitor, void *c
     recording_files_free(&files);
     return going && visit.read != 0;
 }
+
+void recording_revisit(const char *path, recording_visitor *visitor, void *context)
+{
+    char cause[256];
+    struct text error = TEXT_OVER(cause);
+    int fd = open_regular(path, O_RDONLY);
+    if (fd < 0)
+        return;
+    struct reader *reader = reader_open((struct source){path, read_file, &fd}, &error);
+    if (reader != NULL) {
+        visitor(reader, context);
+        reader_close(reader);
+    }
+    close(fd);
+}

@@ -21,3 +21,6 @@ typedef bool recording_visitor(struct reader *reader, void *context);
  * Returns false, after one line, if an operand is missing or no file could be read. */
 bool recordings_visit(char *const *operands, recording_visitor *visitor, void *context,
                       size_t *skipped);
+
+/* Visits a file again, without repeating the warnings. */
+void recording_revisit(const char *path, recording_visitor *visitor, void *context);

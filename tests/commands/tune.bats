@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# tarn tune, and what its plan does to a run.
+# shellcheck disable=SC2154  # run sets stderr.
+
+load ../helper
+
+# plan_for ARGUMENT...: records small_server and writes `plan`.
+plan_for() {
+    "$TARN" record -o rec "$BIN/small_server" "$@"
+    "$TARN" tune rec -o plan
+}
+
+@test "under its own plan a program neither grows nor spills" {
+    plan_for 5000
+    grep -qx 'tarn-plan 1' plan
+    grep -qx 'reserve 46M' plan
+    grep -qx 'match 5000K' plan
+    grep -qx 'pool 1 bytes\[5120000\]' plan
+    "$TARN" run --plan plan --stats stats.json "$BIN/small_server" 5000
+    assert_json stats.json '.gets == 25 and .growths == 0 and .spills == 0'
+}
+
+@test "the reserve is touched before the first request, but only in a process that matches" {
+    plan_for 5000
+    (($("$TARN" run --plan plan sh -c "$BIN/small_server 5000") >= 46))
+    (($("$TARN" run --plan plan "$BIN/small_server" 6000) < 16))
+    "$TARN" run --plan plan --stats stats.json sh -c true
+    assert_json stats.json '.peak_footprint_bytes == 0'
+}
+
+@test "a sparse buffer is not touched in advance" {
+    plan_for 5000 sparse
+    grep -q '^touch ' plan
+    (($("$TARN" run --plan plan "$BIN/small_server" 5000 sparse) < 16))
+}
+
+@test "with --limit the plan keeps the workspace within it" {
+    "$TARN" record -o rec "$BIN/small_server" 5000
+    "$TARN" tune rec --limit 32M >plan
+    "$TARN" run --plan plan --stats stats.json "$BIN/small_server" 5000
+    assert_json stats.json '.spills == 8 and .growths == 0'
+    grep -Eq '^# with this plan .* 0 +8$' plan
+}
+
+@test "it plans for the biggest of several processes, and from an observed run" {
+    "$TARN" record --observe -o rec sh -c "$BIN/workout; $BIN/small_server 5000"
+    run -0 "$TARN" tune rec -o plan
+    assert_contains "$output" 'matches 1 of 3 recorded processes'
+    grep -qx 'match 5000K' plan
+}
+
+@test "an edited or foreign plan costs no correctness" {
+    printf '\xef\xbb\xbfTARN-PLAN 1\r\n\r\n Reserve = 3 MiB\r\npool 40 200K # mine\r\n' >plan
+    TARN_PLAN=$PWD/plan behaves --unlimited "$BIN/random_traffic" 500
+}
+
+@test "the sample plan of version 1 still applies" {
+    "$TARN" run --plan "$TOP/tests/samples/version-1.plan" --stats stats.json \
+        "$BIN/small_server" 5000
+    assert_json stats.json '.growths == 0 and .pool_hits >= 1 and .spills == 0'
+}
+
+@test "bad input gives one line, and no plan" {
+    run -1 "$TARN" tune none -o plan
+    assert_message "$output" none
+    "$TARN" record -o rec true
+    run -1 "$TARN" tune rec -o plan
+    assert_message "$output" 'holds no buffer'
+    run -2 "$TARN" tune rec --limit 25O
+    assert_message "$output" '"25O" is not a size'
+    [[ ! -e plan ]]
+}
+
+@test "a truncated recording is tuned from, with one warning" {
+    "$TARN" record -o rec "$BIN/random_traffic" 500
+    truncate -s 4000 rec/*.tarn
+    run -0 --separate-stderr "$TARN" tune rec
+    assert_message "$stderr" truncated
+    assert_contains "$output" 'reserve '
+}

@@ -1,0 +1,330 @@
+#include "replay/replay.h"
+
+#include <stdlib.h>
+
+#include "router/snapshot.h"
+#include "util/memory.h"
+
+/* The range also bounds what a damaged recording can make the router's tables cost. */
+#define PRETEND_BASE ((uintptr_t)1 << 44)
+#define PRETEND_RANGE ((size_t)1 << 41)
+
+/* Zeroed buffers below this are not worth leaving untouched. */
+#define SPARSE_WORTH_SPARING (16 * MIB)
+
+struct replay {
+    const struct changes *changes;
+    bool only_counted; /* the run observed or guarded, so its routes say nothing */
+    tarn_backing backing;
+    uintptr_t next_spill;
+    bool refuses_growth;
+
+    struct options options;
+    struct plan recorded_plan;
+    bool has_recorded_plan;
+    bool has_router;
+    struct router router;
+    uint64_t next_tick;
+
+    ARRAY(struct buffer *) buffers; /* by slot; NULL if not live, or below the threshold */
+    ARRAY(struct tarn_type) types;
+    struct prediction prediction;
+};
+
+static void *pretend_spill(void *context, size_t size, size_t alignment)
+{
+    (void)size;
+    (void)alignment;
+    struct replay *replay = context;
+    replay->next_spill += sizeof(void *);
+    return (void *)(PRETEND_BASE + PRETEND_RANGE + replay->next_spill);
+}
+
+static void *pretend_reserve(void *context, size_t *size)
+{
+    (void)context;
+    *size = min_size(*size, PRETEND_RANGE);
+    return (void *)PRETEND_BASE;
+}
+
+static bool pretend_extend(void *context, void *data, size_t size)
+{
+    (void)data;
+    (void)size;
+    return !((const struct replay *)context)->refuses_growth;
+}
+
+static void pretend_done(void *context, void *data, size_t size)
+{
+    (void)context;
+    (void)data;
+    (void)size;
+}
+
+struct replay *replay_create(const struct recording_header *header, const struct changes *changes)
+{
+    struct replay *replay = must_alloc(1, sizeof *replay);
+    size_t page = max_size(header->page_size, 4 * KIB);
+    size_t huge = header->huge_page_size;
+    replay->changes = changes;
+    replay->only_counted = (header->flags & (RECORDING_OBSERVED | RECORDING_GUARDED)) != 0;
+    replay->backing = (tarn_backing){
+        .context = replay,
+        .allocate = pretend_spill,
+        .deallocate = pretend_done,
+        .page_size = page,
+        .huge_page_size = is_power_of_two(huge) && huge / page >= 64 && huge <= GIB ? huge : 0,
+        .reserve = pretend_reserve,
+        .unreserve = pretend_done,
+        .extend = pretend_extend,
+        .release = pretend_done,
+    };
+    replay->prediction.dense_prefix = UINT64_MAX;
+    replay->prediction.is_exact = true;
+    return replay;
+}
+
+/* Adds what the router counted to the prediction. After a gap in the recording another takes over.
+ */
+static void end_router(struct replay *replay)
+{
+    if (!replay->has_router)
+        return;
+    struct prediction *prediction = &replay->prediction;
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        uint64_t *total = &prediction->counters.of[counter];
+        uint64_t value = replay->router.counters.of[counter];
+        if (counter == COUNTER_PEAK_LIVE_BYTES || counter == COUNTER_PEAK_FOOTPRINT_BYTES)
+            *total = max_size(*total, value);
+        else if (counter == COUNTER_LIVE_BYTES || counter == COUNTER_FOOTPRINT_BYTES)
+            *total = value;
+        else
+            *total += value;
+    }
+    prediction->capacity = max_size(prediction->capacity, replay->router.workspace.capacity);
+    prediction->matched |= replay->router.plan != NULL && replay->router.plan_stage >= PLAN_MATCHED;
+    router_destroy(&replay->router);
+    replay->has_router = false;
+    for (size_t slot = 0; slot < replay->buffers.count; slot++)
+        replay->buffers.items[slot] = NULL;
+}
+
+static uint64_t choose(struct replay *replay, const uint64_t *change, uint64_t recorded)
+{
+    replay->prediction.is_exact &= change == NULL || *change == recorded;
+    return change != NULL ? *change : recorded;
+}
+
+static void start(struct replay *replay, const struct record *record)
+{
+    const struct changes *changes = replay->changes;
+    end_router(replay);
+    replay->prediction.is_exact &= !replay->only_counted && changes->plan == NULL;
+    replay->prediction.recorded_threshold = record->start.threshold;
+    replay->has_recorded_plan = false;
+    replay->options = (struct options){
+        .threshold = choose(replay, changes->threshold, record->start.threshold),
+        .reserve = choose(replay, changes->reserve, min_size(record->start.reserve, SIZE_CEILING)),
+        .limit = choose(replay, changes->limit,
+                        replay->only_counted ? TARN_NO_LIMIT : record->start.limit),
+        .decay = choose(replay, changes->decay, record->start.decay),
+    };
+}
+
+static void read_plan(struct replay *replay, const struct record *record)
+{
+    char cause[64];
+    struct text error = TEXT_OVER(cause);
+    struct slice text = {(const char *)record->tail, record->tail_size};
+    if (!replay->has_router)
+        replay->has_recorded_plan = plan_parse(text, "", &replay->recorded_plan, &error);
+}
+
+/* Made late, because the plan comes after the START. */
+static struct router *router_of(struct replay *replay)
+{
+    if (!replay->has_router) {
+        const struct plan *recorded = replay->has_recorded_plan ? &replay->recorded_plan : NULL;
+        const struct plan *plan = replay->changes->plan != NULL ? replay->changes->plan : recorded;
+        router_init(&replay->router, &replay->options, plan, &replay->backing);
+        replay->has_router = true;
+    }
+    return &replay->router;
+}
+
+static struct buffer **buffer_in(struct replay *replay, uint64_t slot)
+{
+    if (slot >= replay->buffers.count)
+        ARRAY_REACH(replay->buffers, slot + 1);
+    return &replay->buffers.items[slot];
+}
+
+static void describe(const struct replay *replay, uint64_t id, uint64_t size, uint64_t alignment,
+                     struct tarn_type *type)
+{
+    if (id != 0 && id < replay->types.count && replay->types.items[id].size == size)
+        *type = replay->types.items[id];
+    else
+        type_init_bytes(type, size, 0);
+    type->alignment = alignment;
+}
+
+static void reclaim(struct replay *replay, uint64_t slot)
+{
+    struct buffer **buffer = buffer_in(replay, slot);
+    if (*buffer != NULL)
+        router_reclaim(router_of(replay), *buffer);
+    *buffer = NULL;
+}
+
+static void note_sparse(struct replay *replay, const struct buffer *buffer, bool zeroed)
+{
+    size_t least = zeroed ? SPARSE_WORTH_SPARING : ROUTER_SPARSE_SIZE;
+    if (!buffer->spilled && buffer->size >= least)
+        replay->prediction.dense_prefix = min_size(
+            replay->prediction.dense_prefix, reusing_offset_of(&replay->router.workspace, buffer));
+}
+
+static void get(struct replay *replay, const struct record *record)
+{
+    struct router *router = router_of(replay);
+    struct tarn_type type;
+    describe(replay, record->get.type, record->get.size, record->get.alignment, &type);
+    bool exact = replay->prediction.is_exact;
+    bool zeroed = (record->get.flags & GET_ZEROED) != 0;
+    bool in_place = (record->get.flags & GET_IN_PLACE) != 0;
+    bool is_routed = type.size >= router->options.threshold;
+    uint64_t from_slot = in_place ? record->get.slot : record->get.from - 1;
+    struct buffer *from = record->get.from != 0 ? *buffer_in(replay, from_slot) : NULL;
+    replay->refuses_growth = exact && record->get.route == ROUTE_SPILL;
+
+    struct grant grant = {0};
+    if (is_routed && from != NULL && router_resize(router, from, &type, &grant)) {
+        *buffer_in(replay, from_slot) = NULL;
+    } else {
+        if (!is_routed || !router_get(router, &type, zeroed, from, &grant))
+            grant.buffer = NULL;
+        reclaim(replay, record->get.slot); /* what stayed in place in the run has moved here */
+    }
+    *buffer_in(replay, record->get.slot) = grant.buffer;
+    if (grant.buffer != NULL)
+        note_sparse(replay, grant.buffer, zeroed);
+    if (!exact)
+        router_warm(router, SIZE_MAX);
+}
+
+/* Under other settings, what was live is simply asked for again, and not counted as traffic. */
+static void ask_again(struct replay *replay, const struct record *live)
+{
+    struct counters *counters = &router_of(replay)->counters;
+    struct counters before = *counters;
+    struct record record = {.kind = RECORD_GET};
+    record.get.slot = live->live.slot;
+    record.get.size = live->live.size;
+    record.get.type = live->live.type;
+    record.get.alignment = live->live.alignment;
+    get(replay, &record);
+    for (enum counter counter = 0; counter < COUNTER_LIVE_BYTES; counter++)
+        counters->of[counter] = before.of[counter];
+}
+
+static void restore(struct replay *replay, const struct record *record)
+{
+    bool is_live = record->kind == RECORD_LIVE;
+    if (!replay->prediction.is_exact) {
+        if (is_live)
+            ask_again(replay, record);
+        return;
+    }
+    struct tarn_type type;
+    if (is_live)
+        describe(replay, record->live.type, record->live.size, record->live.alignment, &type);
+    else if (record->kind == RECORD_IDLE)
+        describe(replay, record->idle.type, record->idle.size, record->idle.alignment, &type);
+    struct buffer *buffer;
+    replay->refuses_growth = false;
+    replay->prediction.is_exact = snapshot_restore(router_of(replay), record, &type, &buffer);
+    if (is_live)
+        *buffer_in(replay, record->live.slot) = buffer;
+}
+
+/* Stands in for the decay thread. Two ticks do for a pause of any length. */
+static void tick_until(struct replay *replay, uint64_t time)
+{
+    struct router *router = router_of(replay);
+    uint64_t decay = router->options.decay;
+    if (decay == DECAY_NEVER || time < replay->next_tick)
+        return;
+    if (router_idle(router) > (decay == 0 ? 0 : ROUTER_IDLE_WORTH_A_THREAD) ||
+        router->decay_pending) {
+        router_release(router, RELEASE_DECAY, replay->next_tick);
+        router_release(router, RELEASE_DECAY, time);
+    }
+    replay->next_tick = time + decay / ROUTER_TICKS_PER_DECAY;
+}
+
+static void release(struct replay *replay, const struct record *record)
+{
+    enum release_cause cause = (enum release_cause)record->release.cause;
+    if (replay->prediction.is_exact || cause != RELEASE_DECAY)
+        router_release(router_of(replay), cause, min_size(record->release.argument, SIZE_CEILING));
+}
+
+void replay_feed(struct replay *replay, const struct event *event)
+{
+    const struct record *record = &event->record;
+    if (!replay->prediction.is_exact &&
+        (record->kind == RECORD_GET || record->kind == RECORD_RECLAIM))
+        tick_until(replay, event->time);
+    switch (record->kind) {
+    case RECORD_START:
+        start(replay, record);
+        break;
+    case RECORD_PLAN:
+        read_plan(replay, record);
+        break;
+    case RECORD_LIVE:
+    case RECORD_IDLE:
+    case RECORD_HELD:
+    case RECORD_STATE:
+        restore(replay, record);
+        break;
+    case RECORD_TYPE:
+        ARRAY_REACH(replay->types, record->type.id + 1);
+        replay->types.items[record->type.id] = event->type;
+        break;
+    case RECORD_GET:
+        get(replay, record);
+        break;
+    case RECORD_RECLAIM:
+        if (!record->reclaim.in_place)
+            reclaim(replay, record->reclaim.slot);
+        break;
+    case RECORD_RELEASE:
+        release(replay, record);
+        break;
+    case RECORD_WARM:
+        router_warm(router_of(replay), record->warm.allowed);
+        break;
+    default:
+        break;
+    }
+}
+
+struct prediction replay_finish(struct replay *replay)
+{
+    end_router(replay);
+    struct prediction prediction = replay->prediction;
+    free(replay->buffers.items);
+    free(replay->types.items);
+    free(replay);
+    return prediction;
+}
+
+struct prediction replay_all(struct reader *reader, const struct changes *changes)
+{
+    struct replay *replay = replay_create(reader_header(reader), changes);
+    for (const struct event *event; (event = reader_next(reader)) != NULL;)
+        replay_feed(replay, event);
+    return replay_finish(replay);
+}
