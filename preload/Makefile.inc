@@ -6,6 +6,12 @@ preload_PROGRAMS = libtarn-preload.so
 libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/adapters/adapter.c preload/adapters/adapter.h \
 	preload/adapters/hook.c preload/adapters/hook.h \
+	preload/adapters/litert.c \
+	preload/adapters/llama.c \
+	preload/adapters/marks.c \
+	preload/adapters/onnxruntime.c \
+	preload/adapters/openvino.c \
+	preload/adapters/request.c preload/adapters/request.h \
 	preload/entry/derived.c \
 	preload/entry/malloc.c \
 	preload/entry/new.c \

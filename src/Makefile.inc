@@ -29,7 +29,7 @@ libtarn_la_LIBADD = libcore.la
 libtarn_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(top_srcdir)/src/libtarn.map
 EXTRA_libtarn_la_DEPENDENCIES = src/libtarn.map
 
-include_HEADERS = src/tarn.h
+include_HEADERS = src/tarn.h src/tarn-mark.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = tarn.pc
 EXTRA_DIST += src/libtarn.map
