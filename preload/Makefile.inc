@@ -32,6 +32,8 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/memory/jemalloc.c preload/memory/jemalloc.h \
 	preload/memory/pages.c preload/memory/pages.h \
 	preload/memory/region.c preload/memory/region.h \
+	preload/output/live.c preload/output/live.h \
+	preload/output/sample.c preload/output/sample.h \
 	preload/output/stats.c preload/output/stats.h \
 	preload/output/summary.c preload/output/summary.h \
 	preload/record/definitions.c preload/record/definitions.h \

@@ -11,6 +11,7 @@ CORE_FILES = \
 	src/engine/reusing.c src/engine/reusing.h \
 	src/engine/scoped.c src/engine/scoped.h \
 	src/engine/type.c src/engine/type.h \
+	src/format/live.h \
 	src/format/plan.c src/format/plan.h \
 	src/format/recording.c src/format/recording.h \
 	src/router/counters.c src/router/counters.h \

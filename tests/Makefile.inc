@@ -49,7 +49,7 @@ FUZZ_FILES = $(filter src/base/% src/format/% src/engine/type.% src/router/optio
 	src/router/counters.%,$(CORE_FILES)) src/base/meta.c src/tarn.h
 CLEANFILES += $(FUZZERS)
 
-tests/bin/fuzz-recording: $(ANALYSIS_FILES)
+tests/bin/fuzz-recording: $(ANALYSIS_FILES) $(CORE_FILES)
 $(FUZZERS): tests/bin/fuzz-%: tests/fuzz/%.c $(FUZZ_FILES) config.h
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CCLD)$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

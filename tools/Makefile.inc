@@ -22,6 +22,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/commands/replay.c \
 	tools/commands/report.c \
 	tools/commands/run.c \
+	tools/commands/top.c \
 	tools/commands/tune.c \
 	tools/launch/launch.c tools/launch/launch.h \
 	tools/launch/preload.c tools/launch/preload.h \
@@ -37,6 +38,8 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/symbols/names.c tools/symbols/names.h \
 	tools/symbols/symbols.c tools/symbols/symbols.h \
 	tools/symbols/wrappers.c tools/symbols/wrappers.h \
+	tools/top/census.c tools/top/census.h \
+	tools/top/views.c tools/top/views.h \
 	tools/tune/habits.c tools/tune/habits.h \
 	tools/tune/tuner.c tools/tune/tuner.h \
 	tools/util/escape.c tools/util/escape.h \

@@ -9,7 +9,7 @@
 
 static const struct command *const COMMANDS[] = {
     &RUN_COMMAND,    &RECORD_COMMAND, &REPORT_COMMAND, &TUNE_COMMAND,
-    &REPLAY_COMMAND, &START_COMMAND,  &STOP_COMMAND,
+    &REPLAY_COMMAND, &TOP_COMMAND,    &START_COMMAND,  &STOP_COMMAND,
 };
 
 static int print_help(void)

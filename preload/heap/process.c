@@ -12,6 +12,8 @@
 #include "heap/pressure.h"
 #include "heap/settings.h"
 #include "memory/jemalloc.h"
+#include "output/live.h"
+#include "output/sample.h"
 #include "output/stats.h"
 #include "output/summary.h"
 #include "record/recorder.h"
@@ -31,6 +33,7 @@ static THREAD_LOCAL struct {
     bool inside;
     bool locked;
     bool starts_decay;
+    bool takes_sample;
     int saved_errno;
 } self;
 
@@ -131,6 +134,7 @@ static void become_child(void)
     *is_same_process = true;
     settings.is_first = false;
     stats_after_fork_in_child();
+    live_after_fork_in_child();
     recorder_after_fork_in_child();
 }
 
@@ -163,8 +167,21 @@ bool heap_enter(void)
     return *is_same_process || catch_up_with_fork();
 }
 
+static void record_sample(void)
+{
+    struct record sample;
+    self.takes_sample = false;
+    if (!sample_take(&sample))
+        return;
+    heap_lock();
+    recorder_sample(&sample);
+    heap_unlock();
+}
+
 void heap_leave(void)
 {
+    if (self.takes_sample)
+        record_sample();
     bool starts_decay = self.starts_decay;
     self.starts_decay = false;
     errno = self.saved_errno;
@@ -221,6 +238,8 @@ void heap_end(void)
     if (gate.span < pages_region.size)
         STORE(gate.span, pages_region.size);
     stats_publish(&router->counters);
+    live_publish(&router->counters);
+    self.takes_sample |= recorder_claim_sample();
     self.starts_decay = decay_is_wanted(releasable(router));
     heap_unlock();
 }
@@ -272,6 +291,7 @@ void heap_before_fork(void)
         heap_release_locked(RELEASE_FORK, 0, NULL);
     decay_settle(releasable(&heap_current->router));
     stats_publish(&heap_current->router.counters);
+    live_publish(&heap_current->router.counters);
 }
 
 void heap_after_fork(bool in_child)
@@ -289,6 +309,8 @@ void heap_finish(void)
             stats_complete();
         return;
     }
+    if (recorder_is_on())
+        record_sample();
     heap_lock();
     struct counters counters = heap_current->router.counters;
     recorder_finish();

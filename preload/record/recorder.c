@@ -12,6 +12,7 @@
 #include "unwind/unwind.h"
 
 #define COMMAND_MAX_SIZE 1024
+#define SAMPLE_INTERVAL (20 * NS_PER_MS)
 
 /* A segment ends when less than this is left, which nearly every event and its definitions fit in.
  * One that does not is lost, and the next snapshot says so. */
@@ -25,6 +26,7 @@ static uint64_t wall_clock_zero;
 static bool in_step;        /* the file has every event since its last snapshot */
 static bool snapshot_fits;  /* so far, while one is written */
 static uint64_t event_time; /* of the last event */
+static uint64_t next_sample_time;
 static pid_t event_thread;
 static THREAD_LOCAL pid_t own_thread; /* 0 until asked for */
 
@@ -170,6 +172,7 @@ static void start_clock(void)
 {
     time_zero = sys_now();
     wall_clock_zero = sys_wall_clock();
+    next_sample_time = 0;
 }
 
 void recorder_init(const struct router *router)
@@ -306,4 +309,18 @@ void recorder_warm(size_t allowed, size_t fresh)
 {
     if (in_step)
         write_event(&(struct record){.kind = RECORD_WARM, .warm = {0, allowed, fresh}}, 0, 0);
+}
+
+bool recorder_claim_sample(void)
+{
+    if (!in_step || event_time < next_sample_time)
+        return false;
+    next_sample_time = event_time + SAMPLE_INTERVAL;
+    return true;
+}
+
+void recorder_sample(struct record *sample)
+{
+    if (in_step && recorder_is_on())
+        write_event(sample, 0, 0);
 }

@@ -33,3 +33,7 @@ void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *lab
 
 /* Keeps the note even while no recording is being made. */
 void recorder_note_adapter(const char *name, bool active, const char *detail);
+
+/* Whether it is time to measure the process. It says so to one caller only. */
+bool recorder_claim_sample(void);
+void recorder_sample(struct record *sample);

@@ -191,7 +191,7 @@ struct record {
         } retype;
         /* The whole process: resident bytes, and faults since it began. */
         struct {
-            uint64_t delay, anonymous, file_backed, minor_faults, major_faults;
+            uint64_t delay, anonymous, file_backed, minor_faults, major_faults, peak_resident;
         } sample;
 
         /* A line of a Python program. Tail: the function, a NUL, and the file. */

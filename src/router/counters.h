@@ -43,6 +43,12 @@ static inline void counters_set_level(struct counters *counters, enum counter le
         counters->of[level + 1] = bytes;
 }
 
+static inline void counters_add(struct counters *sum, const struct counters *part)
+{
+    for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
+        sum->of[counter] += part->of[counter];
+}
+
 static inline void counters_add_get(struct counters *counters, enum route route, uint64_t size)
 {
     counters->of[COUNTER_GETS]++;

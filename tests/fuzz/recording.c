@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "base/arith.h"
+#include "replay/replay.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -28,15 +29,34 @@ static void check_sums(const struct analysis *analysis, enum figure figure, enum
         abort();
 }
 
+static struct reader *open_memory(struct slice *file)
+{
+    char cause[256];
+    struct text error = TEXT_OVER(cause);
+    return reader_open((struct source){"1.tarn", read_memory, file}, &error);
+}
+
+static void check_replay(struct slice *file, const struct changes *changes)
+{
+    struct reader *reader = open_memory(file);
+    if (reader == NULL)
+        return;
+    struct counters counters = replay_all(reader, changes).counters;
+    uint64_t routed = 0;
+    for (size_t route = 0; route < ROUTE_COUNT; route++)
+        routed += counters.of[COUNTER_POOL_HITS + route];
+    if (routed != counters.of[COUNTER_GETS])
+        abort();
+    reader_close(reader);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct slice file = {(const char *)data, size};
     struct analysis analysis = {0};
     /* Twice, since what one process leaves behind must not disturb the next. */
     for (int process = 0; process < 2; process++) {
-        char cause[256];
-        struct text error = TEXT_OVER(cause);
-        struct reader *reader = reader_open((struct source){"1.tarn", read_memory, &file}, &error);
+        struct reader *reader = open_memory(&file);
         if (reader == NULL)
             break;
         analysis_add(&analysis, reader);
@@ -47,5 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_sums(&analysis, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
     check_sums(&analysis, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
     analysis_free(&analysis);
+
+    check_replay(&file, &(struct changes){0});
+    check_replay(&file, &(struct changes){.limit = &(uint64_t){GIB}});
     return 0;
 }

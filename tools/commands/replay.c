@@ -39,8 +39,7 @@ static bool add_process(struct reader *reader, void *context)
     if (replays->refused)
         say("%s holds only buffers from %s; record again to try a lower --threshold",
             reader_name(reader), size_text(prediction.recorded_threshold).text);
-    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
-        replays->sum.of[counter] += prediction.counters.of[counter];
+    counters_add(&replays->sum, &prediction.counters);
     replays->processes++;
     replays->all_exact &= prediction.is_exact;
     return !replays->refused;

@@ -115,10 +115,8 @@ static void predict(const struct tuner *tuner, struct tuning *tuning)
         if (!planned.matched)
             continue;
         tuning->matching++;
-        for (size_t counter = 0; counter < COUNTER_COUNT; counter++) {
-            tuning->before.of[counter] += unplanned->counters.of[counter];
-            tuning->after.of[counter] += planned.counters.of[counter];
-        }
+        counters_add(&tuning->before, &unplanned->counters);
+        counters_add(&tuning->after, &planned.counters);
     }
 }
 

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# tarn top: running processes as a table, JSON and Prometheus text.
+
+load ../helper
+
+# serve NAME: starts a program under that name, which routes 11 buffers and then waits.
+serve() {
+    coproc { exec "$TARN" run bash -c 'exec -a "$0" "$1"' "$1" "$BIN/on_cue" 3>&-; }
+    PID=$COPROC_PID
+    echo 10 >&"${COPROC[1]}"
+    read -r -t "$DEADLINE" _ <&"${COPROC[0]}"
+}
+
+teardown() {
+    [[ -z ${PID:-} ]] || kill -KILL "$PID" 2>/dev/null || true
+}
+
+@test "it shows a running process's counters, and nothing is left once that is killed" {
+    serve server
+    "$TARN" top --format json "$PID" >top.json
+    assert_json top.json ".gets == 11 and .live_bytes == 3 * $MiB and
+        .processes[0].pid == $PID and .processes[0].resident_bytes > 3 * $MiB"
+    run -0 "$TARN" top
+    [[ $output =~ $PID\ .*3.00\ MiB\ .*\ 11\ +0\ +server ]]
+
+    kill -KILL "$PID"
+    wait "$PID" || true
+    run -1 "$TARN" top "$PID"
+    assert_message "$output" "process $PID is not running under tarn"
+    assert_equal "$(awk -v pid="$PID" '$5 == pid' /proc/sysvipc/shm)" ''
+}
+
+@test "a hostile name stays text in every format" {
+    serve $'a"b\\c\nd\e[31m\xff'
+    "$TARN" top --format prometheus "$PID" >metrics
+    grep -q "^tarn_gets_total{pid=\"$PID\",.*} 11$" metrics
+    "$TARN" top --format json "$PID" >top.json
+    assert_json top.json '.processes[0].command | startswith("a\"b\\c\nd")'
+    [[ $("$TARN" top "$PID") != *$'\e'* ]]
+}
+
+@test "on a terminal it refreshes until q" {
+    need script
+    serve server
+    (sleep 1.3 && echo q) | bounded script -qec "$TARN top $PID" screen >/dev/null
+    grep -q 'gets/s' screen
+    (($(grep -c ' server' screen) >= 1))
+}
+
+@test "a word that is no process id is wrong usage" {
+    run -2 "$TARN" top 12x
+    assert_message "$output" '"12x" is not a process id'
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bats
+# The metrics of tarn top, checked by Prometheus's own tool.
+
+load ../helper
+
+@test "promtool accepts the metrics, whatever the command line holds" {
+    need_file "$RUNTIMES/prometheus/bin/promtool"
+    # shellcheck disable=SC2016  # for the inner shell
+    "$TARN" run bash -c 'printf -v big %999999s; "$1" top --format prometheus $$; :' \
+        $'a"b\\c\nd\xff' "$TARN" >metrics
+    grep -q '^tarn_live_bytes{' metrics
+    "$RUNTIMES/prometheus/bin/promtool" check metrics <metrics
+}
