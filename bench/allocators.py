@@ -89,6 +89,7 @@ class Tarn:
     """Its own counters are the evidence, as a probe's buffers would end up in the plan."""
 
     mode: Literal["run", "plan", "record"]
+    options: tuple[str, ...] = ()
 
     def require(self, places: Places) -> None:
         if not os.access(places.build / "tarn", os.X_OK):
@@ -106,7 +107,8 @@ class Tarn:
                 plan = (
                     ["--plan", make_plan(workload, command, places)] if self.mode == "plan" else []
                 )
-                output = output_of([tarn, "run", *map(str, plan), "--stats", path, "--", *command])
+                options = [*self.options, *map(str, plan), "--stats", str(path)]
+                output = output_of([tarn, "run", *options, "--", *command])
                 stats = path.read_text() if path.exists() else "{}"
         result = parse(output, workload)
         counters = {key: n for key, n in parse(stats, "tarn").items() if isinstance(n, int)}
@@ -146,6 +148,7 @@ ALLOCATORS: dict[str, Allocator] = {
     "glibc": Peer({"name": "glibc", "maps": "adaptive", "huge_pages": False}),
     "tarn": Tarn("run"),
     "tarn-plan": Tarn("plan"),
+    "tarn-small": Tarn("run", ("--small", "jemalloc")),
     "tarn-record": Tarn("record"),
     # glibc advises huge pages only where the kernel's mode is madvise.
     "glibc-tuned": Peer(

@@ -13,9 +13,8 @@ setup() {
 
 # cpython_passes MODULE: cases that fail under tarn are tried without it, and must fail there too.
 cpython_passes() {
-    need python3
-    local cpython failed name options=()
-    cpython=$(python3 -c 'import sys; print(sys.executable)')
+    # The system's, since other builds often lack some of the tests.
+    local cpython=/usr/bin/python3 failed name options=()
     "$cpython" -c 'import test.libregrtest, test.test_mmap' 2>/dev/null || skip "needs CPython's tests"
     attempt run "$cpython" -m test --verbose --timeout 1800 "$1"
     assert_routed run/counters.json
