@@ -21,6 +21,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/commands/record.c \
 	tools/commands/replay.c \
 	tools/commands/report.c \
+	tools/commands/resolve.c \
 	tools/commands/run.c \
 	tools/commands/top.c \
 	tools/commands/tune.c \
@@ -36,6 +37,8 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/report/tables.c tools/report/tables.h \
 	tools/symbols/lookup.c tools/symbols/lookup.h \
 	tools/symbols/names.c tools/symbols/names.h \
+	tools/symbols/search.c tools/symbols/search.h \
+	tools/symbols/stored.c tools/symbols/stored.h \
 	tools/symbols/symbols.c tools/symbols/symbols.h \
 	tools/symbols/wrappers.c tools/symbols/wrappers.h \
 	tools/top/census.c tools/top/census.h \
@@ -44,7 +47,8 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/tune/tuner.c tools/tune/tuner.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
-	tools/util/message.c tools/util/message.h
+	tools/util/message.c tools/util/message.h \
+	tools/util/values.c tools/util/values.h
 
 # Relative, so that an installed tree can be moved.
 LIBDIR_FROM_BINDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')

@@ -9,5 +9,6 @@ extern const struct command REPORT_COMMAND;
 extern const struct command TUNE_COMMAND;
 extern const struct command REPLAY_COMMAND;
 extern const struct command TOP_COMMAND;
+extern const struct command RESOLVE_COMMAND;
 extern const struct command START_COMMAND;
 extern const struct command STOP_COMMAND;

@@ -1,11 +1,11 @@
 #include "report/json.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"
-#include "util/escape.h"
+#include "symbols/search.h"
+#include "util/values.h"
 
 /* The report is written one list item at a time: all of it at once could take gigabytes. */
 struct writer {
@@ -14,27 +14,6 @@ struct writer {
     char **frames; /* each location's frames as text, made once for all the sites that share it */
     bool list_is_empty;
 };
-
-static json_t *string_value(const char *text)
-{
-    if (text == NULL)
-        return json_null();
-    char *valid = escape_invalid(text);
-    json_t *value = json_string(valid);
-    free(valid);
-    return value;
-}
-
-static json_t *number_value(uint64_t number)
-{
-    return json_integer((json_int_t)min_size(number, INT64_MAX));
-}
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) != 0)
-        out_of_memory();
-}
 
 static void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers,
                         size_t count)
@@ -274,9 +253,7 @@ static json_t *process_object(const struct process *process)
 
 static json_t *module_object(const struct module *module)
 {
-    char *id = must_alloc(module->build_id_size + 1, 2);
-    for (size_t index = 0; index < module->build_id_size; index++)
-        snprintf(id + 2 * index, 3, "%02x", module->build_id[index]);
+    char *id = module_build_id_text(module);
     json_t *object = json_object();
     set(object, "path", string_value(module->path));
     set(object, "build_id", string_value(module->build_id_size != 0 ? id : NULL));
@@ -310,7 +287,7 @@ static json_t *totals_object(const struct analysis *analysis)
     return object;
 }
 
-void report_write_json(const struct analysis *analysis, FILE *out)
+static void write_document(const struct analysis *analysis, bool in_full, FILE *out)
 {
     const struct sites *sites = &analysis->sites;
     struct writer writer = {out, sites, must_alloc(sites->locations.count, sizeof(char *)), true};
@@ -321,8 +298,10 @@ void report_write_json(const struct analysis *analysis, FILE *out)
     for (size_t index = 0; index < analysis->processes.count; index++)
         write_item(&writer, process_object(&analysis->processes.items[index]));
     fputc(']', out);
-    write_types(&writer, &analysis->types);
-    write_sites(&writer);
+    if (in_full) {
+        write_types(&writer, &analysis->types);
+        write_sites(&writer);
+    }
     begin_list(&writer, "modules");
     for (size_t index = 0; index < sites->modules.count; index++)
         write_item(&writer, module_object(sites->modules.items[index]));
@@ -333,6 +312,11 @@ void report_write_json(const struct analysis *analysis, FILE *out)
     free(writer.frames);
 }
 
+void report_write_json(const struct analysis *analysis, FILE *out)
+{
+    write_document(analysis, true, out);
+}
+
 char *report_json_text(const struct analysis *analysis)
 {
     char *text = NULL;
@@ -340,7 +324,7 @@ char *report_json_text(const struct analysis *analysis)
     FILE *out = open_memstream(&text, &size);
     if (out == NULL)
         out_of_memory();
-    report_write_json(analysis, out);
+    write_document(analysis, false, out);
     if (fclose(out) != 0)
         out_of_memory();
     return text;

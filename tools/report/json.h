@@ -7,5 +7,5 @@
 
 void report_write_json(const struct analysis *analysis, FILE *out);
 
-/* The same document, as a string to be freed. */
+/* The same document without its long lists of sites and types, as a string to be freed. */
 char *report_json_text(const struct analysis *analysis);

@@ -1,6 +1,7 @@
 #include "report/load.h"
 
 #include "reader/folder.h"
+#include "symbols/stored.h"
 #include "symbols/symbols.h"
 #include "util/message.h"
 
@@ -28,10 +29,16 @@ static void warn_of_modules(const struct sites *sites)
             first->path, first->problem, others);
 }
 
+bool analysis_read(struct analysis *analysis, char *const *operands)
+{
+    return recordings_visit(operands, add_process, analysis, &analysis->skipped_files);
+}
+
 bool analysis_load(struct analysis *analysis, char *const *operands)
 {
-    if (!recordings_visit(operands, add_process, analysis, &analysis->skipped_files))
+    if (!analysis_read(analysis, operands))
         return false;
+    stored_names_load(analysis);
     symbols_resolve(&analysis->sites);
     warn_of_modules(&analysis->sites);
     return true;

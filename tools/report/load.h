@@ -6,3 +6,6 @@
 /* Warns of whatever is damaged or has changed. Returns false, after one line, if nothing can be
  * read. The analysis starts zeroed but for its observer, and is to be freed either way. */
 bool analysis_load(struct analysis *analysis, char *const *operands);
+
+/* Likewise, but it looks up no names. */
+bool analysis_read(struct analysis *analysis, char *const *operands);

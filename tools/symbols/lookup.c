@@ -192,23 +192,16 @@ static bool is_same_build(const struct module *module, Dwfl_Module *file)
     return (size_t)size == module->build_id_size && memcmp(id, module->build_id, (size_t)size) == 0;
 }
 
-const char *module_look_up(const struct module *module, struct location **locations, size_t count,
-                           struct intern *strings)
+static const char *look_up_in(const char *path, const struct module *module,
+                              const Dwfl_Callbacks *callbacks, struct lookup *lookup)
 {
-    static const Dwfl_Callbacks CALLBACKS = {
-        .find_debuginfo = dwfl_standard_find_debuginfo,
-        .section_address = dwfl_offline_section_address,
-    };
-    /* With this set, libdw would ask servers for what it cannot find here. */
-    unsetenv("DEBUGINFOD_URLS");
-
-    int fd = open_regular(module->path, O_RDONLY);
+    int fd = open_regular(path, O_RDONLY);
     if (fd < 0)
         return errno == ENOENT ? "is missing" : "cannot be read";
-    Dwfl *dwfl = dwfl_begin(&CALLBACKS);
+    Dwfl *dwfl = dwfl_begin(callbacks);
     if (dwfl == NULL)
         out_of_memory();
-    Dwfl_Module *file = dwfl_report_elf(dwfl, module->path, module->path, fd, 0, true);
+    Dwfl_Module *file = dwfl_report_elf(dwfl, path, path, fd, 0, true);
     if (file == NULL)
         close(fd);
     dwfl_report_end(dwfl, NULL, NULL);
@@ -220,14 +213,41 @@ const char *module_look_up(const struct module *module, struct location **locati
     } else if (!is_same_build(module, file)) {
         problem = "has changed since it was recorded (its build id differs)";
     } else {
-        struct lookup lookup = {locations, count, must_alloc(count, sizeof(char *)), strings};
-        find_symbols(&lookup, file, bias);
-        find_lines(&lookup, file, bias);
-        for (size_t index = 0; index < count; index++)
-            if (locations[index]->frames.count == 0 && lookup.symbols[index] != NULL)
-                add_frame(&lookup, index, lookup.symbols[index], (struct frame){0});
-        free(lookup.symbols);
+        find_symbols(lookup, file, bias);
+        find_lines(lookup, file, bias);
+        for (size_t index = 0; index < lookup->count; index++)
+            if (lookup->locations[index]->frames.count == 0)
+                add_frame(lookup, index, lookup->symbols[index], (struct frame){0});
     }
     dwfl_end(dwfl);
+    return problem;
+}
+
+const char *module_look_up(const struct module *module, const struct search *search,
+                           struct location **locations, size_t count, struct intern *strings)
+{
+    char *folders = search_debug_folders(search);
+    const Dwfl_Callbacks callbacks = {
+        .find_debuginfo = dwfl_standard_find_debuginfo,
+        .section_address = dwfl_offline_section_address,
+        .debuginfo_path = &folders,
+    };
+    /* With this set, libdw would ask servers for what it cannot find here. */
+    unsetenv("DEBUGINFOD_URLS");
+
+    struct lookup lookup = {locations, count, must_alloc(count, sizeof(char *)), strings};
+    char *path = search_module_path(search, module);
+    const char *problem = look_up_in(path, module, &callbacks, &lookup);
+    free(path);
+
+    /* The recorded build's debug file serves even without its binary. */
+    for (size_t place = 0;
+         problem != NULL && (path = search_next_debug_path(search, module, &place)) != NULL;) {
+        if (look_up_in(path, module, &callbacks, &lookup) == NULL)
+            problem = NULL;
+        free(path);
+    }
+    free(lookup.symbols);
+    free(folders);
     return problem;
 }

@@ -2,9 +2,9 @@
  * over its compilation units. */
 #pragma once
 
-#include "analysis/sites.h"
+#include "symbols/search.h"
 
-/* The locations are sorted by address. Those that the file says nothing of get no frame.
+/* The locations are sorted by address. Those that the file says nothing of get one empty frame.
  * Returns NULL, or why the file cannot be used. */
-const char *module_look_up(const struct module *module, struct location **locations, size_t count,
-                           struct intern *strings);
+const char *module_look_up(const struct module *module, const struct search *search,
+                           struct location **locations, size_t count, struct intern *strings);

@@ -19,12 +19,13 @@ static int by_module_and_address(const void *a, const void *b)
 }
 
 /* One module is open at a time, however many there are. */
-static void look_up_all(struct sites *sites)
+void symbols_look_up(struct sites *sites, const struct search *search)
 {
-    size_t count = sites->locations.count;
-    struct location **sorted = must_alloc(count, sizeof(struct location *));
-    for (size_t index = 0; index < count; index++)
-        sorted[index] = &sites->locations.items[index];
+    size_t count = 0;
+    struct location **sorted = must_alloc(sites->locations.count, sizeof(struct location *));
+    for (size_t index = 0; index < sites->locations.count; index++)
+        if (sites->locations.items[index].frames.count == 0)
+            sorted[count++] = &sites->locations.items[index];
     qsort(sorted, count, sizeof(struct location *), by_module_and_address);
 
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -33,7 +34,8 @@ static void look_up_all(struct sites *sites)
             end++;
         /* The kernel's own module has no file. */
         if (module != NULL && !starts_with(module->path, "linux-vdso"))
-            module->problem = module_look_up(module, sorted + first, end - first, &sites->strings);
+            module->problem =
+                module_look_up(module, search, sorted + first, end - first, &sites->strings);
     }
     free(sorted);
 }
@@ -73,7 +75,7 @@ static const struct frame *first_meaningful(const struct sites *sites, const str
 
 void symbols_resolve(struct sites *sites)
 {
-    look_up_all(sites);
+    symbols_look_up(sites, &(struct search){0});
     for (size_t index = 0; index < sites->locations.count; index++)
         complete(&sites->locations.items[index], &sites->strings);
     for (size_t index = 0; index < sites->all.count; index++)

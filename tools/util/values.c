@@ -1,0 +1,28 @@
+#include "util/values.h"
+
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "util/escape.h"
+#include "util/memory.h"
+
+json_t *string_value(const char *text)
+{
+    if (text == NULL)
+        return json_null();
+    char *valid = escape_invalid(text);
+    json_t *value = json_string(valid);
+    free(valid);
+    return value;
+}
+
+json_t *number_value(uint64_t number)
+{
+    return json_integer((json_int_t)min_size(number, INT64_MAX));
+}
+
+void set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) != 0)
+        out_of_memory();
+}

@@ -1,0 +1,13 @@
+/* JSON values that cannot fail to be made, whatever bytes a name holds. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* NULL gives null. */
+json_t *string_value(const char *text);
+
+json_t *number_value(uint64_t number);
+
+/* Consumes the value. */
+void set(json_t *object, const char *key, json_t *value);
