@@ -25,6 +25,9 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/commands/run.c \
 	tools/commands/top.c \
 	tools/commands/tune.c \
+	tools/html/catalog.c tools/html/catalog.h \
+	tools/html/data.c tools/html/data.h \
+	tools/html/html.c tools/html/html.h tools/html/page.h \
 	tools/launch/launch.c tools/launch/launch.h \
 	tools/launch/preload.c tools/launch/preload.h \
 	tools/launch/reach.c tools/launch/reach.h \
@@ -45,10 +48,26 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/top/views.c tools/top/views.h \
 	tools/tune/habits.c tools/tune/habits.h \
 	tools/tune/tuner.c tools/tune/tuner.h \
+	tools/timeline/lives.c tools/timeline/lives.h \
+	tools/timeline/map.c tools/timeline/map.h \
+	tools/timeline/moments.c tools/timeline/moments.h \
+	tools/timeline/series.c tools/timeline/series.h \
+	tools/timeline/timeline.c tools/timeline/timeline.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
 	tools/util/message.c tools/util/message.h \
 	tools/util/values.c tools/util/values.h
+
+# The HTML report's page. A script comes after those whose constants it uses as it loads.
+PAGE_FILES = $(addprefix tools/html/page/,page.html theme.css layout.css charts.css tables.css \
+	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
+	timeline.js map.js calls.js flame.js summary.js tables.js main.js)
+nodist_tarn_SOURCES = tools/html/page.c
+CLEANFILES += tools/html/page.c
+EXTRA_DIST += tools/html/page tools/html/embed tools/html/.eslintrc.json
+tools/html/page.c: tools/html/embed $(PAGE_FILES)
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$^ >$@.new && mv $@.new $@
 
 # Relative, so that an installed tree can be moved.
 LIBDIR_FROM_BINDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')

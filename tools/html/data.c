@@ -1,0 +1,214 @@
+#include "html/data.h"
+
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "html/catalog.h"
+#include "report/json.h"
+#include "tarn.h"
+
+#define MAX_SITES 8192
+#define MAX_LIST_ITEMS 4096
+
+static size_t halved(size_t most, unsigned halvings)
+{
+    return max_size(most >> halvings, 2);
+}
+
+/* ---- The report's own JSON ---- */
+
+/* Returns a copy with every list and string cut to a bound. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the report's own keys
+static json_t *bounded(json_t *value, size_t most)
+{
+    if (json_is_string(value))
+        return bounded_string_value(json_string_value(value));
+    if (json_is_array(value)) {
+        json_t *copy = json_array();
+        for (size_t index = 0; index < min_size(json_array_size(value), most); index++)
+            json_array_append_new(copy, bounded(json_array_get(value, index), most));
+        return copy;
+    }
+    if (!json_is_object(value))
+        return json_incref(value);
+    json_t *copy = json_object();
+    for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at))
+        set(copy, json_object_iter_key(at), bounded(json_object_iter_value(at), most));
+    return copy;
+}
+
+/* ---- Figures: rows of a number on the page and its figures ---- */
+
+static json_t *figures_value(const struct parts *parts, const struct numbering *numbering)
+{
+    struct part *sums = must_alloc(numbering->count + 1, sizeof *sums);
+    for (size_t index = 0; index < parts->all.count; index++) {
+        const struct part *part = &parts->all.items[index];
+        for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+            sums[numbering->on_page[part->number]].of[figure] += part->of[figure];
+    }
+    json_t *rows = json_array();
+    for (size_t place = 0; place <= numbering->count; place++) {
+        const uint64_t *of = sums[place].of;
+        if ((of[FIGURE_GETS] | of[FIGURE_BUFFERS_AT_PEAK] | of[FIGURE_LIVE_BUFFERS]) == 0)
+            continue;
+        append_number(rows, place);
+        for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+            append_number(rows, of[figure]);
+    }
+    free(sums);
+    return rows;
+}
+
+/* ---- A timeline ---- */
+
+static json_t *bands_value(const struct bin *bin)
+{
+    char digits[SERIES_BANDS / 4 + 1] = "";
+    size_t length = 0;
+    for (size_t digit = 0; digit < SERIES_BANDS / 4; digit++) {
+        uint64_t bits = bin->bands[digit / 16] >> digit % 16 * 4 & 0xf;
+        digits[digit] = "0123456789abcdef"[bits];
+        length = bits != 0 ? digit + 1 : length;
+    }
+    return json_stringn(digits, length);
+}
+
+static void set_series(json_t *object, const struct series *series, bool with_bands)
+{
+    json_t *bins = json_array();
+    json_t *bands = json_array();
+    for (size_t index = 0; index < series->bins.count; index++) {
+        const struct bin *bin = &series->bins.items[index];
+        uint64_t row[] = {bin->low, bin->high, bin->footprint, bin->resident, bin->spilled_bytes};
+        for (size_t column = 0; column < COUNT_OF(row); column++)
+            append_number(bins, row[column]);
+        if (with_bands)
+            json_array_append_new(bands, bands_value(bin));
+    }
+    set(object, "bin_ns", number_value(UINT64_C(1) << series->time_shift));
+    set(object, "bins", bins);
+    set(object, "band_bytes", number_value(UINT64_C(1) << series->band_shift));
+    set(object, "bands", bands);
+}
+
+static json_t *moments_value(const struct timeline *timeline, const struct catalog *catalog)
+{
+    json_t *moments = json_array();
+    for (size_t index = 0; index < timeline->moments.all.count; index++) {
+        const struct moment *moment = &timeline->moments.all.items[index];
+        json_t *row = json_array();
+        append_number(row, timeline->origin + moment->time);
+        append_number(row, moment->live);
+        for (size_t at = 0; at < moment->share_count; at++) {
+            uint32_t site = catalog->sites.on_page[moment->shares[at].site];
+            if (site == 0)
+                continue;
+            append_number(row, site);
+            append_number(row, moment->shares[at].bytes);
+        }
+        json_array_append_new(moments, row);
+    }
+    return moments;
+}
+
+static json_t *buffers_value(const struct map *map, const struct catalog *catalog)
+{
+    json_t *rows = json_array();
+    uint64_t previous_end = 0;
+    for (size_t index = 0; index < map->buffers.count; index++) {
+        const struct life *life = &map->buffers.items[index];
+        uint64_t row[] = {
+            life->end - previous_end,
+            life->end - life->start,
+            life->size,
+            life->route != ROUTE_SPILL ? life->offset / KIB : 0,
+            catalog->sites.on_page[life->site],
+            catalog->types.on_page[life->type],
+            life->route + (life->how_ended == LIFE_CUT_OFF ? ROUTE_COUNT : 0U),
+        };
+        for (size_t column = 0; column < COUNT_OF(row); column++)
+            append_number(rows, row[column]);
+        previous_end = life->end;
+    }
+    return rows;
+}
+
+static json_t *timeline_value(const struct timeline *timeline, const struct catalog *catalog)
+{
+    json_t *object = json_object();
+    set(object, "process_number", number_value(timeline->process_number));
+    set_series(object, &timeline->series, timeline->map.left_out != 0);
+    set(object, "moments", moments_value(timeline, catalog));
+    set(object, "buffers", buffers_value(&timeline->map, catalog));
+    set(object, "buffers_left_out", number_value(timeline->map.left_out));
+    set(object, "whole_from", number_value(timeline->map.whole_from));
+    set(object, "sites", figures_value(&timeline->sites, &catalog->sites));
+    set(object, "types", figures_value(&timeline->types, &catalog->types));
+    return object;
+}
+
+/* Processes share the room for buffers equally, but one that needs less leaves it to the rest. */
+static size_t buffers_each(const struct timelines *timelines, size_t room)
+{
+    for (size_t each = room;; each -= each / 8 + 1) {
+        size_t needed = 0;
+        for (size_t index = 0; index < timelines->all.count; index++)
+            needed += min_size(timelines->all.items[index].map.buffers.count, each);
+        if (needed <= room)
+            return each;
+    }
+}
+
+static void thin(struct timelines *timelines, unsigned halvings)
+{
+    size_t each = buffers_each(timelines, halved(MAP_MAX_BUFFERS, halvings));
+    unsigned crowding = timelines->all.count > 4 ? 1 : 0;
+    for (size_t index = 0; index < timelines->all.count; index++) {
+        struct timeline *timeline = &timelines->all.items[index];
+        map_thin(&timeline->map, each);
+        series_thin(&timeline->series, halved(SERIES_MAX_BINS, halvings + crowding));
+        moments_thin(&timeline->moments, halved(MOMENTS_MAX, halvings + 2 * crowding));
+    }
+}
+
+char *data_text(const struct analysis *analysis, struct timelines *timelines, unsigned halvings)
+{
+    char *text = report_json_text(analysis);
+    json_t *report = json_loads(text, 0, NULL);
+    free(text);
+    size_t most = halved(MAX_LIST_ITEMS, halvings);
+    json_t *data = json_object();
+    set(data, "release", string_value(tarn_version()));
+    set(data, "report", bounded(report, most));
+    set(data, "process_count", number_value(analysis->processes.count));
+    json_t *keys = json_array();
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+        json_array_append_new(keys, string_value(FIGURE_KEYS[figure]));
+    set(data, "figures", keys);
+
+    struct catalog catalog;
+    catalog_make(&catalog, analysis, halved(MAX_SITES, halvings), data);
+    set(data, "site_sums", figures_value(&timelines->site_sums, &catalog.sites));
+    set(data, "type_sums", figures_value(&timelines->type_sums, &catalog.types));
+
+    thin(timelines, halvings);
+    json_t *list = json_array();
+    for (size_t index = 0; index < timelines->all.count; index++) {
+        const struct timeline *timeline = &timelines->all.items[index];
+        json_t *process =
+            json_array_get(json_object_get(report, "processes"), timeline->process_number);
+        json_t *object = timeline_value(timeline, &catalog);
+        set(object, "process", bounded(process, most));
+        json_array_append_new(list, object);
+    }
+    set(data, "timelines", list);
+
+    text = json_dumps(data, JSON_COMPACT);
+    if (text == NULL)
+        out_of_memory();
+    json_decref(data);
+    json_decref(report);
+    catalog_free(&catalog);
+    return text;
+}

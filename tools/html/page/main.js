@@ -1,0 +1,31 @@
+// Sets the parts up, follows the system's theme, and opens the process with the highest peak.
+import {byId} from "./dom.js";
+import {setUpFlame} from "./flame.js";
+import {setUpMap} from "./map.js";
+import {processViews, sumView} from "./model.js";
+import {setUpZoomButtons} from "./navigation.js";
+import {change, state} from "./state.js";
+import {chooseView, setUpSummary} from "./summary.js";
+import {setUpTables} from "./tables.js";
+import {setUpTimeline} from "./timeline.js";
+
+function chooseTheme(isDark) {
+  const theme = isDark ? "dark" : "light";
+  document.documentElement.dataset.theme = theme;
+  byId("theme").textContent = isDark ? "Light" : "Dark";
+  change({theme});
+}
+
+const darkness = matchMedia("(prefers-color-scheme: dark)");
+chooseTheme(darkness.matches);
+darkness.onchange = () => chooseTheme(darkness.matches);
+byId("theme").onclick = () => chooseTheme(state.theme !== "dark");
+
+setUpSummary();
+setUpZoomButtons();
+setUpTimeline();
+setUpMap();
+setUpFlame();
+setUpTables();
+chooseView(processViews[0] || sumView);
+new ResizeObserver(() => change({range: state.range})).observe(byId("time"));

@@ -1,0 +1,133 @@
+// The map of the workspace: each buffer is a rectangle of its addresses and its lifetime.
+import {byId, element, swatch} from "./dom.js";
+import {counted, durationText, sizeText, timeText} from "./format.js";
+import {binIndex, buffersAt, peakMoment} from "./history.js";
+import {colouredSites, ROUTES, SPILL} from "./model.js";
+import {makeNavigable} from "./navigation.js";
+import {colour, paint, plotOf} from "./plot.js";
+import {change, state, watch} from "./state.js";
+
+function extentOf(timeline) {
+  if (timeline.extent === undefined) {
+    const ends = timeline.buffers.map(buffer => buffer.route !== SPILL && buffer.offset + buffer.size);
+    const bands = timeline.bands.map(digits => 4 * digits.length * timeline.bandBytes);
+    timeline.extent = [...ends, ...bands].reduce((most, end) => Math.max(most, end), 0);
+  }
+  return timeline.extent;
+}
+
+function mapPlot() {
+  return plotOf(byId("map"), state.addresses || [0, extentOf(state.view.timeline)]);
+}
+
+function boxOf(plot, buffer) {
+  const left = Math.max(plot.x(buffer.start), 0);
+  const right = Math.min(plot.x(buffer.end), plot.canvas.width);
+  const top = Math.max(plot.y(buffer.offset + buffer.size), plot.top);
+  const bottom = Math.min(plot.y(buffer.offset), plot.bottom);
+  const inset = length => length > 4 ? length - 1 : Math.max(length, 0.6);
+  return [left, top, inset(right - left), inset(bottom - top)];
+}
+
+function buffersInSight(plot) {
+  return state.view.timeline.buffers.filter(buffer => buffer.route !== SPILL &&
+    buffer.end >= plot.from && buffer.start <= plot.to &&
+    buffer.offset < plot.high && buffer.offset + buffer.size > plot.low);
+}
+
+// Shades the addresses that served a get, since the buffers themselves may have been left out.
+function drawBands(plot, context, timeline) {
+  const last = binIndex(timeline, Math.min(plot.to, timeline.wholeFrom));
+  context.fillStyle = colour("frame");
+  for (let index = binIndex(timeline, plot.from); index <= last; index++) {
+    const start = timeline.first + index * timeline.binTime;
+    const bits = Array.from(timeline.bands[index],
+      digit => [1, 2, 4, 8].map(bit => parseInt(digit, 16) & bit ? "1" : "0").join("")).join("");
+    for (const run of bits.matchAll(/1+/g)) {
+      const [x, y, width, height] = boxOf(plot, {start, end: start + timeline.binTime,
+        offset: run.index * timeline.bandBytes, size: run[0].length * timeline.bandBytes});
+      context.fillRect(x, y, width + 1, height);
+    }
+  }
+}
+
+function drawMap() {
+  const {timeline} = state.view;
+  if (!timeline || extentOf(timeline) === 0) return;
+  const plot = mapPlot();
+  const byColour = new Map(["site-0", ...colouredSites.map(group => group.colour)].map(name => [name, []]));
+  for (const buffer of buffersInSight(plot)) byColour.get(buffer.site.namesakes.colour).push(buffer);
+  paint(plot, context => {
+    if (timeline.leftOut !== 0 && plot.from < timeline.wholeFrom) drawBands(plot, context, timeline);
+    context.textAlign = "left";
+    const ink = colour("text");
+    for (const [name, buffers] of byColour) {
+      const fill = context.fillStyle = colour(name);
+      for (const buffer of buffers) {
+        const [x, y, width, height] = boxOf(plot, buffer);
+        context.fillRect(x, y, width, height);
+        const left = Math.max(x, plot.left) + 4;
+        if (height < 14 || width < 40 || context.measureText(buffer.type.name).width > x + width - left - 2) continue;
+        context.fillStyle = ink;
+        context.fillText(buffer.type.name, left, y + height / 2 + 4);
+        context.fillStyle = fill;
+      }
+    }
+    context.strokeStyle = ink;
+    context.lineWidth = 2;
+    if (state.buffer) context.strokeRect(...boxOf(plot, state.buffer));
+  });
+}
+
+function describeBuffer(buffer) {
+  const {frame} = buffer.site;
+  return [
+    `${buffer.type.name}, ${sizeText(buffer.size)}`,
+    `${frame.name} ${frame.place}`,
+    `${ROUTES[buffer.route]} at offset ${sizeText(buffer.offset)}`,
+    `${buffer.isCutOff ? "still live after" : "lived"} ${durationText(buffer.end - buffer.start)}`,
+  ];
+}
+
+function mapTip(plot, x, y) {
+  const found = buffersInSight({from: plot.timeAt(x - 1), to: plot.timeAt(x + 1),
+    low: plot.bytesAt(y + 1), high: plot.bytesAt(y - 1)});
+  return found.length !== 0 && describeBuffer(found[0]);
+}
+
+function stepThroughBuffers(direction) {
+  const buffers = buffersAt(state.view.timeline, state.moment.time)
+    .filter(buffer => buffer.route !== SPILL).sort((a, b) => direction * (a.offset - b.offset));
+  change({buffer: buffers[buffers.indexOf(state.buffer) + 1] || state.buffer});
+}
+
+function showReadout() {
+  const {view, moment, buffer, range} = state;
+  if (!view.timeline) return;
+  const isPeak = moment.live === peakMoment(view.timeline).live;
+  byId("readout").textContent = `At ${timeText(moment.time, (range[1] - range[0]) / 1000)}: ` + (buffer
+    ? describeBuffer(buffer).join(" · ")
+    : `${sizeText(moment.live)} live${isPeak ? ", the peak" : ""}`);
+}
+
+export function setUpMap() {
+  makeNavigable(byId("map"), {
+    plot: mapPlot,
+    tip: mapTip,
+    zoomsBytes: true,
+    keys: {ArrowUp: () => stepThroughBuffers(1), ArrowDown: () => stepThroughBuffers(-1)},
+  });
+  byId("map-legend").append(...colouredSites.map(({frame, colour: name}) => element("span",
+    {title: `${frame.name} ${frame.place}`}, swatch(name),
+    frame.isPython ? frame.place : frame.name.split("::").pop())));
+  watch(["view"], () => {
+    const {timeline} = state.view;
+    if (!timeline) return;
+    byId("workspace").hidden = extentOf(timeline) === 0;
+    byId("thinned").textContent = timeline.leftOut === 0 ? "" :
+      `Before ${timeText(timeline.wholeFrom, 1e6)}, ${counted(timeline.leftOut, "brief buffer")} ` +
+      "show only as grey, and a moment snaps to the nearest stored one.";
+  });
+  watch(["view", "theme", "range", "addresses", "moment", "buffer", "drag"], drawMap);
+  watch(["view", "moment", "buffer"], showReadout);
+}

@@ -1,0 +1,46 @@
+/* Rides on the analysis's pass, and keeps what a picture of each process needs. Its memory is
+ * bounded whatever the number of events, and of processes: those with the highest peaks stay. */
+#pragma once
+
+#include "timeline/map.h"
+#include "timeline/moments.h"
+#include "timeline/series.h"
+
+#define TIMELINES_MAX 16
+
+/* One process's part in the figures of a site or a type. */
+struct part {
+    uint32_t number;
+    uint64_t of[FIGURE_COUNT];
+};
+
+struct parts {
+    ARRAY(struct part) all;
+};
+
+/* The series and the moments count time from `origin`. */
+struct timeline {
+    size_t process_number;
+    uint64_t origin;
+    uint64_t peak;
+    struct series series;
+    struct moments moments;
+    struct map map;
+    struct parts sites;
+    struct parts types;
+};
+
+struct timelines {
+    ARRAY(struct timeline) all; /* the highest peak first */
+
+    const struct analysis *analysis;
+    struct timeline open;
+    struct lives lives;
+    struct parts site_sums; /* over the processes before this one, by number */
+    struct parts type_sums;
+};
+
+/* Becomes the observer of an analysis that has read nothing yet. */
+void timelines_attach(struct timelines *timelines, struct analysis *analysis);
+
+void timelines_free(struct timelines *timelines);
