@@ -26,6 +26,7 @@ TARN_NEED_JEMALLOC
 TARN_NEED_LIBRARY([gelf.h], [elf], [elf_begin], [libelf-dev])
 TARN_NEED_LIBRARY([elfutils/libdwfl.h], [dw], [dwfl_begin], [libdw-dev])
 TARN_NEED_LIBRARY([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
+TARN_NEED_LIBRARY([zlib.h], [z], [deflate], [zlib1g-dev])
 TARN_NEED_LIBRARY([jansson.h], [jansson], [json_dumpf], [libjansson-dev])
 
 TARN_REPORT_MISSING

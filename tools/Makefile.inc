@@ -18,6 +18,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/cli/plan_file.c tools/cli/plan_file.h \
 	tools/commands/commands.h \
 	tools/commands/control.c \
+	tools/commands/export.c \
 	tools/commands/record.c \
 	tools/commands/replay.c \
 	tools/commands/report.c \
@@ -25,6 +26,10 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/commands/run.c \
 	tools/commands/top.c \
 	tools/commands/tune.c \
+	tools/export/again.c tools/export/again.h \
+	tools/export/csv.c tools/export/export.h tools/export/folded.c \
+	tools/export/perfetto.c tools/export/pprof.c \
+	tools/export/protobuf.c tools/export/protobuf.h \
 	tools/html/catalog.c tools/html/catalog.h \
 	tools/html/data.c tools/html/data.h \
 	tools/html/html.c tools/html/html.h tools/html/page.h \

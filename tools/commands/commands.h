@@ -9,6 +9,7 @@ extern const struct command REPORT_COMMAND;
 extern const struct command TUNE_COMMAND;
 extern const struct command REPLAY_COMMAND;
 extern const struct command TOP_COMMAND;
+extern const struct command EXPORT_COMMAND;
 extern const struct command RESOLVE_COMMAND;
 extern const struct command START_COMMAND;
 extern const struct command STOP_COMMAND;

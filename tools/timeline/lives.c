@@ -4,6 +4,8 @@
 
 #include "base/arith.h"
 
+const char *const LIFE_ROUTE_NAMES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth", "spill"};
+
 static const struct life *begin(struct lives *lives, const struct observation *seen, size_t slot,
                                 uint64_t route, uint64_t page)
 {

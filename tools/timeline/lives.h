@@ -20,6 +20,8 @@ struct life {
     bool is_live;
 };
 
+extern const char *const LIFE_ROUTE_NAMES[ROUTE_COUNT];
+
 typedef void life_visitor(void *context, const struct life *life, size_t slot);
 
 /* It starts zeroed but for `ended`, and is ready for the next process after each one's end. */

@@ -1,0 +1,104 @@
+/* tarn export: writes recordings in the format of another tool. */
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "commands/commands.h"
+#include "export/export.h"
+#include "report/load.h"
+
+enum {
+    FLAG_FORMAT,
+    FLAG_BY,
+    FLAG_TABLE,
+    FLAG_OUTPUT
+};
+
+static bool is(const struct arguments *arguments, size_t flag, const char *word)
+{
+    return arguments->flags[flag] != NULL && strcmp(arguments->flags[flag], word) == 0;
+}
+
+static const char *misuse(const struct arguments *arguments)
+{
+    bool is_pprof = is(arguments, FLAG_FORMAT, "pprof");
+    bool to_stdout = arguments->flags[FLAG_OUTPUT] == NULL || is(arguments, FLAG_OUTPUT, "-");
+    if (arguments->flags[FLAG_FORMAT] == NULL)
+        return "missing --format (pprof, perfetto, folded or csv)";
+    if (arguments->flags[FLAG_BY] != NULL && !is_pprof && !is(arguments, FLAG_FORMAT, "folded"))
+        return "--by is for the formats pprof and folded";
+    if (arguments->flags[FLAG_TABLE] != NULL && !is(arguments, FLAG_FORMAT, "csv"))
+        return "--table is for the format csv";
+    if ((is_pprof || is(arguments, FLAG_FORMAT, "perfetto")) && to_stdout && isatty(STDOUT_FILENO))
+        return "this format is not text (name a file with -o)";
+    return NULL;
+}
+
+static enum figure chosen_figure(const struct arguments *arguments)
+{
+    if (is(arguments, FLAG_BY, "churn"))
+        return FIGURE_REQUESTED_BYTES;
+    if (is(arguments, FLAG_BY, "live"))
+        return FIGURE_LIVE_BYTES;
+    return is(arguments, FLAG_BY, "spills") ? FIGURE_SPILLED_BYTES : FIGURE_BYTES_AT_PEAK;
+}
+
+static int write_export(struct analysis *analysis, const struct arguments *arguments)
+{
+    FILE *out = output_open(arguments->flags[FLAG_OUTPUT]);
+    if (out == NULL)
+        return STATUS_FAILED;
+    bool done = true;
+    if (is(arguments, FLAG_FORMAT, "pprof"))
+        export_pprof(analysis, chosen_figure(arguments), out);
+    else if (is(arguments, FLAG_FORMAT, "folded"))
+        export_folded(analysis, chosen_figure(arguments), out);
+    else if (is(arguments, FLAG_FORMAT, "perfetto"))
+        done = export_perfetto(analysis, out);
+    else if (is(arguments, FLAG_TABLE, "sites"))
+        export_csv_sites(analysis, out);
+    else if (is(arguments, FLAG_TABLE, "types"))
+        export_csv_types(analysis, out);
+    else
+        done = export_csv_buffers(analysis, out);
+    int status = output_close(out, arguments->flags[FLAG_OUTPUT]);
+    return done ? status : STATUS_FAILED;
+}
+
+static int export_recordings(const struct arguments *arguments)
+{
+    const char *problem = misuse(arguments);
+    if (problem != NULL) {
+        say("%s", problem);
+        return STATUS_USAGE;
+    }
+    struct analysis analysis = {0};
+    int status = STATUS_FAILED;
+    if (analysis_load(&analysis, arguments->operands))
+        status = write_export(&analysis, arguments);
+    analysis_free(&analysis);
+    return status;
+}
+
+const struct command EXPORT_COMMAND = {
+    .name = "export",
+    .summary = "write a recording for pprof, Perfetto, a flame graph or a spreadsheet",
+    .usage = "DIR... --format pprof|perfetto|folded|csv [-o FILE]",
+    .description =
+        "pprof and folded give each site's stack with its bytes. perfetto gives every buffer as\n"
+        "a slice in time, under counters of the levels. csv gives a row per buffer, site or "
+        "type.\n",
+    .example = "  tarn export rec --format pprof -o rec.pb.gz && pprof -top rec.pb.gz\n"
+               "  tarn export rec --format folded --by churn | flamegraph.pl >churn.svg\n",
+    .flags =
+        {
+            [FLAG_FORMAT] = {"format", "pprof|perfetto|folded|csv", "the format to write"},
+            [FLAG_BY] = {"by", "peak|churn|live|spills",
+                         "the bytes that folded counts, and pprof first (peak)"},
+            [FLAG_TABLE] = {"table", "buffers|sites|types", "the rows of csv (buffers)"},
+            [FLAG_OUTPUT] = {"output", "FILE", "write to this file instead of stdout"},
+        },
+    .operand = "a recording",
+    .max_operands = ANY_NUMBER,
+    .main = export_recordings,
+};
