@@ -11,11 +11,12 @@
 
 struct settings settings;
 
-static char origin[sizeof ORIGIN_PREFIX + RUN_TOKEN_LENGTH + 1 + PATH_MAX];
+/* Composed here if no `tarn` command has set it. */
+static char own_origin[sizeof ORIGIN_PREFIX + ORIGIN_TOKEN_LENGTH + 1 + PATH_MAX];
 static bool warned;
 
 /* Shells replace getenv and setenv with functions that do not work before main. */
-static const char *find_variable(const char *name)
+static char *find_variable(const char *name)
 {
     size_t length = strlen(name);
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
@@ -34,27 +35,29 @@ static void export_origin(void)
     if (entries == NULL)
         return;
     memcpy(entries, environ, count * sizeof *entries);
-    entries[count] = origin;
+    entries[count] = own_origin;
     environ = entries;
 }
 
 /* Returns the folder that relative paths start from. */
 static const char *load_origin(void)
 {
-    const char *inherited = find_variable(ORIGIN_VARIABLE);
-    settings.is_first = inherited == NULL || strcspn(inherited, ":") != RUN_TOKEN_LENGTH ||
-                        inherited[RUN_TOKEN_LENGTH] != ':';
-    struct text text = TEXT_OVER(origin);
-    if (settings.is_first) {
-        uint64_t token = scramble(sys_wall_clock() ^ (uint64_t)getpid() << 40);
-        text_add(&text, ORIGIN_PREFIX "%lx:", token | UINT64_C(1) << 63);
-        if (syscall(SYS_getcwd, origin + text.length, PATH_MAX) < 0)
-            text_add(&text, ".");
-    } else {
-        text_add(&text, ORIGIN_PREFIX "%s", inherited);
+    char *origin = find_variable(ORIGIN_VARIABLE);
+    if (origin == NULL || strlen(origin) <= ORIGIN_TOKEN_LENGTH ||
+        strspn(origin, "0123456789abcdef") != ORIGIN_TOKEN_LENGTH) {
+        static char folder[PATH_MAX] = ".";
+        syscall(SYS_getcwd, folder, sizeof folder);
+        struct text text = TEXT_OVER(own_origin);
+        text_add(&text, ORIGIN_PREFIX);
+        origin = own_origin + text.length;
+        origin_compose(&text, sys_wall_clock() ^ (uint64_t)getpid() << 40, folder);
     }
-    memcpy(settings.run, origin + strlen(ORIGIN_PREFIX), RUN_TOKEN_LENGTH);
-    return origin + strlen(ORIGIN_PREFIX) + RUN_TOKEN_LENGTH + 1;
+    settings.is_first = origin[ORIGIN_TOKEN_LENGTH] == ORIGIN_FRESH;
+    /* In place, as some runtimes (Go) read the environment from the stack, not from libc. */
+    if (settings.is_first)
+        origin[ORIGIN_TOKEN_LENGTH] = ORIGIN_TAKEN;
+    memcpy(settings.run, origin, ORIGIN_TOKEN_LENGTH);
+    return origin + ORIGIN_TOKEN_LENGTH + 1;
 }
 
 static void warn(const char *subject, const char *cause, const char *outcome)
@@ -125,6 +128,6 @@ void settings_load(void)
 
     bool children_care = warned || options->plan != NULL || options->stats != NULL ||
                          options->record != NULL || options->summary;
-    if (settings.is_first && children_care)
+    if (own_origin[0] != '\0' && children_care)
         export_origin();
 }

@@ -4,13 +4,11 @@
 #include "format/plan.h"
 #include "router/options.h"
 
-#define RUN_TOKEN_LENGTH 16
-
 struct settings {
     struct options options;  /* with absolute paths */
     const struct plan *plan; /* or NULL */
     bool is_first;           /* this is the command's first process */
-    char run[RUN_TOKEN_LENGTH + 1];
+    char run[ORIGIN_TOKEN_LENGTH + 1];
 };
 
 extern struct settings settings;

@@ -100,3 +100,8 @@ bool option_set(struct options *options, const struct option_row *row, const cha
     *options = changed;
     return true;
 }
+
+void origin_compose(struct text *text, uint64_t nonce, const char *folder)
+{
+    text_add(text, "%lx%c%s", scramble(nonce) | UINT64_C(1) << 63, ORIGIN_FRESH, folder);
+}

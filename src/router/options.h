@@ -65,6 +65,13 @@ extern const struct option_row OPTION_TABLE[];
 bool option_set(struct options *options, const struct option_row *row, const char *value,
                 struct text *error);
 
-/* "RUN:DIRECTORY", set by a command's first process for the others: a token that names this run,
- * and the directory that relative paths start from. A new command must not inherit it. */
+/* What a command's processes share: a token that names this run, a separator, and the folder that
+ * relative paths start from. The first process changes the separator in place to say that it is
+ * taken, or under a bare LD_PRELOAD adds the variable. */
 #define ORIGIN_VARIABLE "TARN_ORIGIN"
+#define ORIGIN_TOKEN_LENGTH 16
+#define ORIGIN_FRESH '+'
+#define ORIGIN_TAKEN ':'
+
+/* Appends a fresh value. `nonce` should differ between runs. */
+void origin_compose(struct text *text, uint64_t nonce, const char *folder);

@@ -1,6 +1,7 @@
 #include "launch/launch.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,6 +30,19 @@ static int write_error(const char *path)
     return error;
 }
 
+static void set_origin(void)
+{
+    char folder[PATH_MAX];
+    char origin[PATH_MAX + ORIGIN_TOKEN_LENGTH + 1];
+    struct text text = TEXT_OVER(origin);
+    uint64_t nonce;
+    if (getentropy(&nonce, sizeof nonce) != 0)
+        nonce = (uint64_t)getpid();
+    origin_compose(&text, nonce, getcwd(folder, sizeof folder) != NULL ? folder : ".");
+    if (setenv(ORIGIN_VARIABLE, origin, 1) != 0)
+        out_of_memory();
+}
+
 bool launch_prepare(const struct arguments *arguments)
 {
     const struct options *options = &arguments->options;
@@ -47,7 +61,7 @@ bool launch_prepare(const struct arguments *arguments)
         if (arguments->settings[row] != NULL &&
             setenv(OPTION_TABLE[row].variable, arguments->settings[row], 1) != 0)
             out_of_memory();
-    unsetenv(ORIGIN_VARIABLE);
+    set_origin();
     return true;
 }
 
