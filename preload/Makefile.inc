@@ -5,13 +5,16 @@ preload_PROGRAMS = libtarn-preload.so
 
 libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/adapters/adapter.c preload/adapters/adapter.h \
+	preload/adapters/forward.c preload/adapters/forward.h \
 	preload/adapters/hook.c preload/adapters/hook.h \
 	preload/adapters/litert.c \
 	preload/adapters/llama.c \
 	preload/adapters/marks.c \
+	preload/adapters/numpy.c \
 	preload/adapters/onnxruntime.c \
 	preload/adapters/openvino.c \
 	preload/adapters/request.c preload/adapters/request.h \
+	preload/adapters/torch.c \
 	preload/entry/derived.c \
 	preload/entry/malloc.c \
 	preload/entry/new.c \
@@ -36,6 +39,11 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/output/sample.c preload/output/sample.h \
 	preload/output/stats.c preload/output/stats.h \
 	preload/output/summary.c preload/output/summary.h \
+	preload/python/code.c preload/python/code.h \
+	preload/python/frames.c preload/python/frames.h \
+	preload/python/layout.c preload/python/layout.h \
+	preload/python/lines.c preload/python/lines.h \
+	preload/python/peek.c preload/python/peek.h \
 	preload/record/definitions.c preload/record/definitions.h \
 	preload/record/file.c preload/record/file.h \
 	preload/record/notes.c preload/record/notes.h \
@@ -48,6 +56,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/unwind/keep.c preload/unwind/keep.h \
 	preload/unwind/modules.c preload/unwind/modules.h \
 	preload/unwind/rule.c preload/unwind/rule.h \
+	preload/unwind/sources.c preload/unwind/sources.h \
 	preload/unwind/stack.h \
 	preload/unwind/unwind.c preload/unwind/unwind.h
 libtarn_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/preload -U_FORTIFY_SOURCE

@@ -38,9 +38,7 @@ static int find_caller(struct dl_phdr_info *info, size_t size, void *context)
             continue;
         search->start = start;
         search->end = start + segment->p_memsz;
-        search->caller = symbols_first_object();
-        while (search->caller != NULL && search->caller->l_name != info->dlpi_name)
-            search->caller = search->caller->l_next;
+        search->caller = symbols_object_of(info);
         return 1;
     }
     return 0;
@@ -93,7 +91,11 @@ static void remember(struct hook *hook, const struct hook_caller *entry)
     if (!__atomic_compare_exchange_n(&hook->sequence, &sequence, sequence + 1, false,
                                      __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return;
-    struct hook_caller *slot = &hook->callers[hook->added++ % HOOK_CALLERS];
+    struct hook_caller *slot = hook->callers;
+    while (slot < hook->callers + HOOK_CALLERS && slot->size != 0 && slot->closes == entry->closes)
+        slot++;
+    if (slot == hook->callers + HOOK_CALLERS)
+        slot = &hook->callers[hook->evictions++ % HOOK_CALLERS];
     STORE(slot->start, entry->start);
     STORE(slot->size, entry->size);
     STORE(slot->closes, entry->closes);

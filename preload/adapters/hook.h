@@ -10,7 +10,7 @@
 
 #include "system/symbols.h"
 
-#define HOOK_CALLERS 8
+#define HOOK_CALLERS 32
 
 struct hook {
     const char *symbol;
@@ -22,7 +22,7 @@ struct hook {
 
     /* The rest is a cache, which starts as zeros. `sequence` is odd while it is written. */
     unsigned sequence;
-    unsigned added;
+    unsigned evictions;
     struct hook_caller {
         uintptr_t start, size, closes, function, build;
     } callers[HOOK_CALLERS];

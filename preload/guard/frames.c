@@ -9,6 +9,7 @@
 #include "system/say.h"
 #include "system/sys.h"
 #include "unwind/modules.h"
+#include "unwind/sources.h"
 #include "unwind/stack.h"
 
 #define LONGEST_NAME 200
@@ -76,6 +77,12 @@ void frames_print(const char *title, const uint64_t *frames, size_t count)
 {
     say("  %s%s", title, count == 0 ? " an unknown place" : "");
     for (size_t index = 0; index < count; index++) {
+        if (frame_module(frames[index]) == MODULE_OF_SOURCES) {
+            const struct source *source = sources_by_id(frame_address(frames[index]));
+            const char *function = source->text.data;
+            say("    %s (%s:%u)", function, function + strlen(function) + 1, source->line);
+            continue;
+        }
         const struct module *module = modules_by_id(frame_module(frames[index]));
         /* One byte back lies inside the call, which is what addr2line should be asked about. */
         uintptr_t address = frame_address(frames[index]) - 1;

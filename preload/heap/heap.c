@@ -18,6 +18,7 @@ struct request {
     size_t alignment;
     unsigned flags; /* enum get_flag */
     const struct stack *stack;
+    const struct tarn_type *late_type; /* for the recording alone, or NULL */
     const struct buffer *from; /* the one that a realloc leaves, if it is this process's own */
     void *observed;            /* the next allocator's block */
 };
@@ -58,6 +59,8 @@ static struct outcome note_get(const struct request *request, const struct grant
     struct router *router = &heap_current->router;
     size_t fresh = footprint_of(router) - footprint_before;
     recorder_get(router, grant, request->flags, request->from, fresh, request->stack);
+    if (request->late_type != NULL)
+        recorder_retype(grant->buffer, request->late_type);
     return (struct outcome){
         .data = grant->buffer->data,
         .dirty = grant->dirty,
@@ -142,6 +145,10 @@ void *heap_get(size_t size, size_t alignment, bool zeroed)
     apply_pending_type(&request.type);
     request.flags = zeroed ? GET_ZEROED : 0;
     request.stack = heap_unwind(&storage);
+    struct tarn_type late_type;
+    bool is_late =
+        request.type.kind == TARN_KIND_BYTES && adapter_find_type(request.stack, size, &late_type);
+    request.late_type = is_late ? &late_type : NULL;
     request.from = NULL;
     request.observed = settings.options.observe ? take_from_next(size, alignment, zeroed) : NULL;
 
@@ -341,10 +348,13 @@ void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
 void heap_note_adapter(const char *name, bool active, const char *detail)
 {
     /* A runtime's constructor may run before tarn's. */
-    if (!startup_ready() || !heap_enter())
+    if (!startup_ready() || heap_is_locked_by_me())
         return;
+    /* A watcher is inside tarn already. */
+    bool entered = heap_enter();
     heap_begin();
     recorder_note_adapter(name, active, detail);
     heap_end();
-    heap_leave();
+    if (entered)
+        heap_leave();
 }

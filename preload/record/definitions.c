@@ -5,6 +5,7 @@
 #include "system/say.h"
 #include "system/sys.h"
 #include "unwind/modules.h"
+#include "unwind/sources.h"
 
 /* A stack's frames, or a type's kind and dims. */
 struct definition {
@@ -25,6 +26,7 @@ static struct table stacks;
 static struct table types;
 static uint32_t epoch = 1;
 static uint32_t module_written_in[RECORDING_MAX_MODULES];
+static uint32_t source_written_in[RECORDING_MAX_SOURCES];
 static uint8_t tail[PATH_MAX + BUILD_ID_MAX_SIZE];
 
 _Static_assert(sizeof tail >= (size_t)STACK_MAX_FRAMES * 2 * NUMBER_MAX_SIZE, "a stack must fit");
@@ -65,6 +67,8 @@ uint32_t definitions_intern_stack(const struct stack *stack)
 {
     if (stack == NULL || stack->count == 0)
         return 0;
+    if (sources_overflowed())
+        file_add_flags(RECORDING_OVERFLOWED);
     struct definition *definition =
         intern(&stacks, RECORDING_MAX_STACKS, "stacks", stack->frames, stack->count);
     if (definition == NULL)
@@ -109,6 +113,16 @@ static bool write_module(uint32_t id)
     return write_definition(&record, end, &module_written_in[id]);
 }
 
+static bool write_source(uint64_t id)
+{
+    if (source_written_in[id] == epoch)
+        return true;
+    const struct source *source = sources_by_id(id);
+    uint8_t *end = mempcpy(tail, source->text.data, min_size(source->text.length, sizeof tail));
+    struct record record = {.kind = RECORD_SOURCE, .source = {id, source->line}};
+    return write_definition(&record, end, &source_written_in[id]);
+}
+
 bool definitions_write_stack(uint32_t id)
 {
     struct definition *stack = id != 0 ? stacks.by_id[id] : NULL;
@@ -116,7 +130,9 @@ bool definitions_write_stack(uint32_t id)
         return true;
     size_t count = stack->hh.keylen / sizeof *stack->words;
     for (size_t index = 0; index < count; index++) {
-        if (!write_module(frame_module(stack->words[index])))
+        uint64_t frame = stack->words[index];
+        if (frame_module(frame) == MODULE_OF_SOURCES ? !write_source(frame_address(frame))
+                                                     : !write_module(frame_module(frame)))
             return false;
     }
     uint8_t *end = tail;

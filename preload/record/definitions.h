@@ -1,5 +1,5 @@
-/* Interns stacks and types, and defines them, with their modules, once in each segment that uses
- * them. The heap's lock guards it. */
+/* Interns stacks and types, and defines them, with their modules and sources, once in each segment
+ * that uses them. The heap's lock guards it. */
 #pragma once
 
 #include "engine/type.h"

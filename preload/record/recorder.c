@@ -150,6 +150,22 @@ static bool write_snapshot(const struct router *router)
     return file_segment_left() > SEGMENT_SLACK + file_segment_size() / 8;
 }
 
+static void write_event(struct record *event, uint32_t stack, uint32_t type);
+
+static void write_late_type(const struct buffer *buffer)
+{
+    uint32_t type = buffer->note.late_type;
+    if (in_step && type != 0 && !buffer->idle)
+        write_event(&(struct record){.kind = RECORD_RETYPE, .retype = {0, buffer->slot, type}}, 0,
+                    type);
+}
+
+void recorder_retype(struct buffer *buffer, const struct tarn_type *type)
+{
+    buffer->note.late_type = in_step ? definitions_intern_type(type) & 0xffffff : 0;
+    write_late_type(buffer);
+}
+
 void recorder_snapshot(const struct router *router)
 {
     if (control == NULL)
@@ -157,6 +173,10 @@ void recorder_snapshot(const struct router *router)
     in_step = write_snapshot(router);
     if (!in_step)
         give_up();
+    /* A snapshot holds only what the router knows. */
+    for (const struct buffer *buffer = router->workspace.buffers; buffer != NULL && in_step;
+         buffer = buffer->hh.next)
+        write_late_type(buffer);
 }
 
 bool recorder_wants_snapshot(bool may_create_file)

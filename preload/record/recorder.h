@@ -23,6 +23,7 @@ void recorder_snapshot(const struct router *router);
 /* Also fills in the buffer's note. A stack may be NULL. */
 void recorder_get(const struct router *router, const struct grant *grant, unsigned flags,
                   const struct buffer *from, size_t fresh, const struct stack *stack);
+void recorder_retype(struct buffer *buffer, const struct tarn_type *type);
 void recorder_reclaim(uint32_t slot, size_t dropped, bool in_place, const struct stack *stack);
 void recorder_release(enum release_cause cause, uint64_t argument, size_t bytes,
                       const struct stack *stack);

@@ -17,6 +17,8 @@ struct tables {
     const uint32_t *old_hash;
     const ElfW(Rela) * calls; /* the relocations of its procedure linkage table */
     size_t call_count;
+    const ElfW(Rela) * others; /* the rest of its relocations */
+    size_t other_count;
 };
 
 const struct link_map *symbols_first_object(void)
@@ -28,6 +30,14 @@ const struct link_map *symbols_own_object(void)
 {
     const struct link_map *object = symbols_first_object();
     while (object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+const struct link_map *symbols_object_of(const struct dl_phdr_info *info)
+{
+    const struct link_map *object = symbols_first_object();
+    while (object != NULL && object->l_name != info->dlpi_name)
         object = object->l_next;
     return object;
 }
@@ -53,6 +63,10 @@ static struct tables tables_of(const struct link_map *object)
             tables.calls = address;
         else if (entry->d_tag == DT_PLTRELSZ)
             tables.call_count = value / sizeof *tables.calls;
+        else if (entry->d_tag == DT_RELA)
+            tables.others = address;
+        else if (entry->d_tag == DT_RELASZ)
+            tables.other_count = value / sizeof *tables.others;
     }
     return tables;
 }
@@ -138,6 +152,26 @@ void *symbols_find_next(const char *name)
 {
     const struct link_map *object = symbols_definer(symbols_own_object()->l_next, name);
     return object == NULL ? NULL : symbols_find(object, name);
+}
+
+static bool refers_to(const ElfW(Rela) * relocations, size_t count, size_t symbol)
+{
+    for (size_t index = 0; relocations != NULL && index < count; index++) {
+        if (ELF64_R_SYM(relocations[index].r_info) == symbol)
+            return true;
+    }
+    return false;
+}
+
+bool symbols_is_replaceable(const struct link_map *object, const char *name)
+{
+    const ElfW(Sym) *entry = symbols_entry(object, name);
+    if (entry == NULL || ELF64_ST_VISIBILITY(entry->st_other) != STV_DEFAULT)
+        return false;
+    struct tables tables = tables_of(object);
+    size_t symbol = (size_t)(entry - tables.symbols);
+    return refers_to(tables.calls, tables.call_count, symbol) ||
+           refers_to(tables.others, tables.other_count, symbol);
 }
 
 /* The string of the object's dynamic entry number `index` among those with this tag, or NULL. */

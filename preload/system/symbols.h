@@ -12,6 +12,9 @@
 const struct link_map *symbols_first_object(void);
 const struct link_map *symbols_own_object(void);
 
+/* The object that dl_iterate_phdr describes, or NULL. */
+const struct link_map *symbols_object_of(const struct dl_phdr_info *info);
+
 /* The object's own definition of a symbol, in its default version, or NULL. */
 const ElfW(Sym) * symbols_entry(const struct link_map *object, const char *name);
 void *symbols_find(const struct link_map *object, const char *name);
@@ -24,6 +27,9 @@ bool symbols_imports(const struct link_map *object, const char *name);
 
 /* The first definition behind tarn's, or NULL. */
 void *symbols_find_next(const char *name);
+
+/* Whether the object reaches its own definition through the loader, where tarn's can replace it. */
+bool symbols_is_replaceable(const struct link_map *object, const char *name);
 
 /* Returns false past the object's last dependency. `needed` is NULL if that one is not loaded. */
 bool symbols_needed(const struct link_map *object, size_t index, const struct link_map **needed);

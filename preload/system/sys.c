@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #define SYS_CLOSE_RANGE 436
@@ -86,6 +87,14 @@ bool sys_readable(uintptr_t address)
     /* The kernel copies the set in before it looks at the invalid first argument. */
     return address != 0 && syscall(SYS_rt_sigprocmask, -1L, address, NULL, sizeof(uint64_t)) != 0 &&
            errno == EINVAL;
+}
+
+bool sys_copy(void *to, uintptr_t from, size_t size)
+{
+    struct iovec local = {to, size};
+    struct iovec remote = {(void *)from, size};
+    return syscall(SYS_process_vm_readv, sys_thread_id(), &local, 1L, &remote, 1L, 0L) ==
+           (long)size;
 }
 
 int sys_open(const char *path, int flags, mode_t mode)

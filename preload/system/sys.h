@@ -40,6 +40,9 @@ size_t sys_resident(void *data, size_t size);
 /* Whether the word at this address can be read. */
 bool sys_readable(uintptr_t address);
 
+/* Has the kernel copy from an address that may be wild, or that others may unmap meanwhile. */
+bool sys_copy(void *to, uintptr_t from, size_t size);
+
 /* Adds O_CLOEXEC. Returns -1 on failure. */
 int sys_open(const char *path, int flags, mode_t mode);
 void sys_close(int file);

@@ -40,7 +40,7 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     const struct search *search = context;
-    struct placement found = {UINTPTR_MAX, 0, info->dlpi_addr, 0, info->dlpi_name};
+    struct placement found = {UINTPTR_MAX, 0, info->dlpi_addr, 0, info->dlpi_name, NULL};
     for (size_t index = 0; index < info->dlpi_phnum; index++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[index];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
@@ -51,8 +51,11 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *context)
             found.end = max_size(found.end, start + segment->p_memsz);
         }
     }
+    if (search->address < found.start || search->address >= found.end)
+        return 0;
+    found.object = symbols_object_of(info);
     *search->placement = found;
-    return found.start <= search->address && search->address < found.end;
+    return 1;
 }
 
 /* A child would inherit the loader's lock held, so no search starts while a fork is under way. */
@@ -92,8 +95,9 @@ bool modules_place(uintptr_t address, struct placement *placement)
     struct found_object found;
     if (find_object((void *)address, &found) != 0)
         return false;
-    *placement = (struct placement){found.start, found.end, found.object->l_addr,
-                                    found.unwind_table, found.object->l_name};
+    *placement = (struct placement){found.start,          found.end,
+                                    found.object->l_addr, found.unwind_table,
+                                    found.object->l_name, found.object};
     return true;
 }
 

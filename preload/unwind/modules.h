@@ -5,6 +5,7 @@
  * very thread that allocates. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,6 +19,7 @@ struct placement {
     uintptr_t base;         /* what is added to the addresses of its file */
     uintptr_t unwind_table; /* .eh_frame_hdr, or 0 */
     const char *name;
+    const struct link_map *object; /* while it is loaded; NULL in another namespace */
 };
 
 /* Constant once published. */

@@ -8,10 +8,12 @@
 struct stack {
     uint32_t count;
     bool truncated;
+    uintptr_t callers_end;             /* where the first few frames end on the stack, or 0 */
     uint64_t frames[STACK_MAX_FRAMES]; /* innermost first */
 };
 
-/* A frame is a module's id, and a return address as that module's file counts it. */
+/* A frame is a module's id, and a return address as that module's file counts it; or
+ * MODULE_OF_SOURCES, and a source's id. */
 static inline uint64_t frame_make(uint32_t module, uint64_t address)
 {
     return (uint64_t)module << FRAME_ADDRESS_BITS | address;

@@ -3,7 +3,10 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include "adapters/adapter.h"
 #include "heap/settings.h"
+#include "python/frames.h"
+#include "python/layout.h"
 #include "system/say.h"
 #include "system/sys.h"
 #include "unwind/keep.h"
@@ -12,6 +15,7 @@
 #define BUCKET_BITS 13
 #define MOST_RULES 100000
 #define MOST_STEPS 1024
+#define CALLER_FRAMES 4
 
 /* Readability is the same across this much, whatever the page size. */
 #define PROBE_STEP (4 * KIB)
@@ -28,6 +32,9 @@ static bool available;
 static const struct cached_rule *buckets[1 << BUCKET_BITS];
 static size_t rule_count;
 static struct placement own_code;
+
+/* In an interpreter that the process started with, until the first walk has met it. */
+static uintptr_t first_interpreter;
 
 /* The part of this thread's stack that is known to be readable. */
 static THREAD_LOCAL struct {
@@ -54,6 +61,8 @@ void unwind_init(void)
 {
     modules_init();
     modules_place((uintptr_t)unwind_init, &own_code);
+    const struct link_map *python = symbols_definer(symbols_first_object(), PYTHON_EVALUATOR);
+    first_interpreter = python != NULL ? (uintptr_t)symbols_find(python, PYTHON_EVALUATOR) + 1 : 0;
 
     /* Opening a library clears an error that the program has not asked for yet. The nearest thing
      * to putting it back is a new error that quotes it. */
@@ -153,6 +162,7 @@ static bool holds(const struct placement *placement, uintptr_t return_address)
 struct recent_modules {
     const struct module *modules[8];
     size_t count;
+    bool met_interpreter;
 };
 
 static const struct module *module_at(uintptr_t address, struct recent_modules *recent)
@@ -167,8 +177,13 @@ static const struct module *module_at(uintptr_t address, struct recent_modules *
     const struct module *module = modules_find(&placement);
     if (module == NULL) {
         unwind_lock();
+        bool is_new = modules_find(&placement) == NULL;
         module = modules_add(&placement);
         unwind_unlock();
+        if (is_new && module != NULL && placement.object != NULL) {
+            recent->met_interpreter |= python_meet(module, placement.object);
+            adapter_meet(module, placement.object);
+        }
     }
     if (module != NULL)
         recent->modules[recent->count++ % COUNT_OF(recent->modules)] = module;
@@ -197,31 +212,91 @@ static inline __attribute__((always_inline)) void read_registers(uintptr_t *regi
 #endif
 }
 
-__attribute__((noinline)) void unwind_capture(struct stack *stack)
+/* Merges the Python frames into the native ones as the walk goes outwards. */
+struct merge {
+    struct stack *stack;
+    struct python_stack python;
+    uint32_t placed; /* of the Python frames */
+};
+
+/* Places the Python frames that the native frame between these addresses evaluates. */
+static void place_python(struct merge *merge, uintptr_t low, uintptr_t high)
+{
+    const struct python_stack *python = &merge->python;
+    uint32_t end = merge->placed;
+    /* A frame whose evaluator was not found goes with the next one that is. */
+    for (uint32_t index = end; index < python->count; index++) {
+        if (python->anchors[index] - low < high - low)
+            end = index + 1;
+        else if (end != merge->placed || python->anchors[index] >= high)
+            break;
+    }
+    while (merge->placed < end)
+        merge->stack->frames[merge->stack->count++] =
+            frame_make(MODULE_OF_SOURCES, python->sources[merge->placed++]);
+}
+
+/* Returns false if there is no room, beside that which is kept for the Python frames. */
+static bool place_native(struct merge *merge, const struct module *module, uint64_t frame)
+{
+    struct stack *stack = merge->stack;
+    if (merge->placed != 0 && module == merge->python.interpreter)
+        return true;
+    if (stack->count + (merge->python.count - merge->placed) == STACK_MAX_FRAMES) {
+        stack->truncated = true;
+        return false;
+    }
+    stack->frames[stack->count++] = frame;
+    return true;
+}
+
+__attribute__((noinline)) static void walk(struct stack *stack, struct recent_modules *recent)
+{
+    struct merge merge;
+    merge.stack = stack;
+    merge.placed = 0;
+    python_capture(&merge.python);
+    stack->count = 0;
+    stack->truncated = merge.python.truncated;
+
+    uintptr_t registers[REGISTER_COUNT] = {0};
+    read_registers(registers);
+    const struct module *module = NULL;
+    bool goes_on = true;
+    for (size_t steps = 0; goes_on && steps < MOST_STEPS && registers[REGISTER_IP] != 0; steps++) {
+        uintptr_t address = registers[REGISTER_IP];
+        uintptr_t low = registers[REGISTER_SP];
+        if (module == NULL || !holds(&module->placement, address))
+            module = module_at(address, recent);
+        uint64_t frame =
+            module != NULL ? frame_make(module->id, address - module->placement.base) : address;
+        const struct rule *rule = module != NULL ? rule_for(module, address, frame) : NULL;
+        goes_on = rule != NULL && !rule->ends && step(rule, registers);
+        if (holds(&own_code, address))
+            continue;
+        if (goes_on && stack->count < CALLER_FRAMES)
+            stack->callers_end = registers[REGISTER_SP];
+        if (goes_on && module == merge.python.interpreter)
+            place_python(&merge, low, registers[REGISTER_SP]);
+        goes_on &= place_native(&merge, module, frame);
+    }
+    place_python(&merge, 0, UINTPTR_MAX);
+}
+
+void unwind_capture(struct stack *stack)
 {
     stack->count = 0;
     stack->truncated = false;
+    stack->callers_end = 0;
     if (!available)
         return;
-    uintptr_t registers[REGISTER_COUNT] = {0};
-    read_registers(registers);
     struct recent_modules recent = {.count = 0};
-    const struct module *module = NULL;
-
-    for (size_t steps = 0; steps < MOST_STEPS && registers[REGISTER_IP] != 0; steps++) {
-        uintptr_t address = registers[REGISTER_IP];
-        if (module == NULL || !holds(&module->placement, address))
-            module = module_at(address, &recent);
-        uint64_t frame =
-            module != NULL ? frame_make(module->id, address - module->placement.base) : address;
-        if (!holds(&own_code, address)) {
-            stack->truncated = stack->count == STACK_MAX_FRAMES;
-            if (stack->truncated)
-                return;
-            stack->frames[stack->count++] = frame;
-        }
-        const struct rule *rule = module != NULL ? rule_for(module, address, frame) : NULL;
-        if (rule == NULL || rule->ends || !step(rule, registers))
-            return;
+    if (LOAD(first_interpreter) != 0) {
+        module_at(LOAD(first_interpreter), &recent);
+        STORE(first_interpreter, 0);
     }
+    do {
+        recent.met_interpreter = false;
+        walk(stack, &recent);
+    } while (recent.met_interpreter);
 }

@@ -8,11 +8,12 @@
 void unwind_init(void);
 bool unwind_is_available(void);
 
-/* Leaves out tarn's own frames. */
+/* Leaves out tarn's own frames. Python frames stand in place of the native frames that evaluate
+ * them, and outside the innermost, the interpreter's other native frames are left out as well. */
 void unwind_capture(struct stack *stack);
 
-/* The lock under which modules and rules are added. Nothing else is taken inside it, but at a
- * fork. */
+/* The lock under which modules, rules and sources are added. Nothing else is taken inside it, but
+ * at a fork. */
 void unwind_lock(void);
 void unwind_unlock(void);
 bool unwind_is_unlocked(void);

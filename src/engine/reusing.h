@@ -25,7 +25,8 @@ struct buffer {
     struct buffer_note {
         uint64_t time;
         uint32_t stack;
-        uint8_t route;
+        uint32_t route : 8;
+        uint32_t late_type : 24;
     } note;
 
     UT_hash_handle hh; /* by data */

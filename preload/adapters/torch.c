@@ -1,0 +1,215 @@
+/* PyTorch: the kind and dims of tensors, and the buffers of builds that do not use malloc.
+ *
+ * A mangled name fixes a function's parameters, so a release that changes them is simply not
+ * hooked. Arguments are passed on as words, whatever they are, and are read only if they make
+ * sense. */
+#include "adapters/adapter.h"
+#include "adapters/forward.h"
+#include "entry/next.h"
+#include "heap/heap.h"
+#include "heap/startup.h"
+
+#define NAME "torch"
+
+#define EMPTY_WITH(optional)                                                               \
+    "_ZN2at6detail13empty_genericEN3c108ArrayRefIlEEPNS1_9AllocatorENS1_14DispatchKeySetE" \
+    "NS1_10ScalarTypeE" optional
+#define EMPTY EMPTY_WITH("St8optionalINS1_12MemoryFormatEE")
+#define EMPTY_BEFORE_2_2 EMPTY_WITH("NS1_8optionalINS1_12MemoryFormatEEE")
+#define EMPTY_STRIDED                                                            \
+    "_ZN2at6detail21empty_strided_genericEN3c108ArrayRefIlEES3_PNS1_9AllocatorE" \
+    "NS1_14DispatchKeySetENS1_10ScalarTypeE"
+#define RESIZE \
+    "_ZN2at6native7resize_ERKNS_6TensorEN3c108ArrayRefIlEESt8optionalINS4_12MemoryFormatEE"
+#define GET_SCALAR_TYPE "aoti_torch_get_dtype"
+#define ALLOCATE "_ZN3c109alloc_cpuEm"
+#define FREE "_ZN3c108free_cpuEPv"
+
+#define TENSOR_ALIGNMENT 64
+#define WIDEST_ELEMENT 16
+#define LOWEST_ADDRESS (64 * KIB)
+
+/* Which words hold what. The first is the address of the result, or the tensor to resize. */
+enum {
+    WORD_DIMS = 1,
+    WORD_RANK = 2,
+    WORD_EMPTY_SCALAR_TYPE = 5,
+    WORD_STRIDED_SCALAR_TYPE = 7
+};
+
+/* By c10::ScalarType, whose numbers are fixed by saved models. */
+static const tarn_kind KINDS[] = {
+    TARN_KIND_U8,        TARN_KIND_I8,         TARN_KIND_I16,  TARN_KIND_I32,
+    TARN_KIND_I64,       TARN_KIND_F16,        TARN_KIND_F32,  TARN_KIND_F64,
+    [9] = TARN_KIND_C64, TARN_KIND_C128,       TARN_KIND_BOOL, TARN_KIND_QI8,
+    TARN_KIND_QU8,       TARN_KIND_QI32,       TARN_KIND_BF16, [23] = TARN_KIND_F8E5M2,
+    TARN_KIND_F8E4M3,    [27] = TARN_KIND_U16, TARN_KIND_U32,  TARN_KIND_U64,
+};
+
+/* Types */
+
+static bool hooks_are_reached;
+
+static const char *missing_hook(const struct link_map *library)
+{
+    if (symbols_entry(library, EMPTY) == NULL && symbols_entry(library, EMPTY_BEFORE_2_2) == NULL)
+        return "at::detail::empty_generic";
+    if (symbols_entry(library, EMPTY_STRIDED) == NULL)
+        return "at::detail::empty_strided_generic";
+    return NULL;
+}
+
+static void note_build(const struct link_map *library)
+{
+    const char *missing = missing_hook(library);
+    bool resizes = symbols_entry(library, RESIZE) && symbols_entry(library, GET_SCALAR_TYPE);
+    if (missing != NULL)
+        adapter_note(NAME, false, "no known form of %s in %s", missing, library->l_name);
+    else if (!LOAD(hooks_are_reached))
+        adapter_note(NAME, false, "no call of at::detail::empty_generic reached tarn from %s",
+                     library->l_name);
+    else
+        adapter_note(NAME, true, "%s%s",
+                     resizes ? "" : "without the types of resized tensors: ", library->l_name);
+}
+
+/* Returns whether the build is recognised. */
+static uintptr_t meet_empty(const struct link_map *library)
+{
+    STORE(hooks_are_reached, true);
+    note_build(library);
+    return missing_hook(library) == NULL;
+}
+
+/* Returns the function of the stable C interface that tells a tensor's kind, or 0. */
+static uintptr_t meet_resize(const struct link_map *library)
+{
+    return meet_empty(library) ? (uintptr_t)symbols_find(library, GET_SCALAR_TYPE) : 0;
+}
+
+/* The only way to learn of a build whose calls never come here. */
+static void meet_module(const struct module *module, const struct link_map *object)
+{
+    (void)module;
+    if (symbols_object_is(object, "libtorch_cpu"))
+        note_build(object);
+}
+
+ADAPTER_WATCHER(.meet = meet_module);
+
+/* Whether the words hold dims, of a tensor that may be big enough to route. */
+static bool has_routable_dims(const struct forward *call)
+{
+    uintptr_t dims = call->words[WORD_DIMS];
+    size_t rank = call->words[WORD_RANK];
+    if (rank - 1 >= TARN_MAX_RANK || dims < LOWEST_ADDRESS || dims % sizeof(int64_t) != 0)
+        return false;
+    size_t most = WIDEST_ELEMENT;
+    for (size_t axis = 0; axis < rank; axis++)
+        most *= ((const size_t *)dims)[axis];
+    return !gate_passes_size(most);
+}
+
+/* Strides only permute a tensor whose storage has the size of its elements; no other is typed. */
+static void call_typed(struct forward *call, size_t scalar_type)
+{
+    struct tarn_type type;
+    if (scalar_type < COUNT_OF(KINDS) && KINDS[scalar_type] != TARN_KIND_BYTES &&
+        type_init(&type, KINDS[scalar_type], call->words[WORD_RANK],
+                  (const int64_t *)call->words[WORD_DIMS]) == TARN_OK)
+        adapter_run_typed(&type, forward_call, call);
+    else
+        forward_call(call);
+}
+
+static void make_tensor(struct forward *call, size_t word_of_scalar_type)
+{
+    if (call->target.build && has_routable_dims(call))
+        call_typed(call, (uint8_t)call->words[word_of_scalar_type]);
+    else
+        forward_call(call);
+}
+
+static void empty(struct forward *call)
+{
+    make_tensor(call, WORD_EMPTY_SCALAR_TYPE);
+}
+
+static void empty_strided(struct forward *call)
+{
+    make_tensor(call, WORD_STRIDED_SCALAR_TYPE);
+}
+
+static void resize(struct forward *call)
+{
+    /* A handle is the address of an at::Tensor, as is the reference that was passed. */
+    int32_t (*get_scalar_type)(const void *handle, int32_t *result) = (void *)call->target.build;
+    int32_t scalar_type;
+    if (get_scalar_type != NULL && has_routable_dims(call) &&
+        get_scalar_type((const void *)call->words[0], &scalar_type) == 0)
+        call_typed(call, (size_t)scalar_type);
+    else
+        forward_call(call);
+}
+
+FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, meet_empty, empty)
+FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, meet_empty, empty)
+FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, meet_empty, empty_strided)
+FORWARD(torch_resize, RESIZE, meet_resize, resize)
+
+/* Builds with an allocator of their own */
+
+/* Returns the library's free_cpu if tarn may serve its buffers, or 0. That takes every free to come
+ * here, and none of the debugging flags that fill or bind new memory. */
+static uintptr_t meet_allocator(const struct link_map *library)
+{
+    static const char *const FLAGS[] = {"FLAGS_caffe2_cpu_allocator_do_zero_fill",
+                                        "FLAGS_caffe2_cpu_allocator_do_junk_fill",
+                                        "FLAGS_caffe2_cpu_numa_enabled"};
+    for (size_t index = 0; index < COUNT_OF(FLAGS); index++) {
+        const bool *flag = symbols_find(library, FLAGS[index]);
+        if (flag != NULL && *flag)
+            return 0;
+    }
+    bool frees_here = symbols_is_replaceable(library, FREE) &&
+                      symbols_definer(symbols_first_object(), FREE) == symbols_own_object();
+    return frees_here ? (uintptr_t)symbols_find(library, FREE) : 0;
+}
+
+/* The alloc_cpu that was seen to bypass malloc. */
+static void *bypassing;
+
+EXPORT void *torch_allocate(size_t size) __asm__(ALLOCATE);
+void *torch_allocate(size_t size)
+{
+    static struct hook hook = {.symbol = ALLOCATE, .met = meet_allocator};
+    struct hook_target target = HOOK_RESOLVE(&hook);
+    void *(*allocate)(size_t) = target.function;
+    void (*release)(void *) = (void *)target.build;
+    if (allocate == NULL)
+        hook_fail(&hook);
+    if (gate_passes_size(size) || release == NULL || !startup_ready() || gate_passes_size(size))
+        return allocate(size);
+
+    if (LOAD(bypassing) != allocate) {
+        void *own = allocate(size);
+        if (own == NULL || heap_may_own(own))
+            return own;
+        release(own);
+        STORE(bypassing, (void *)allocate);
+    }
+    void *data = heap_get(size, TENSOR_ALIGNMENT, false);
+    return data != NULL ? data : allocate(size);
+}
+
+EXPORT void torch_free(void *data) __asm__(FREE);
+void torch_free(void *data)
+{
+    static struct hook hook = {.symbol = FREE};
+    if (LOAD(bypassing) != NULL && heap_may_own(data) && heap_free(data))
+        return;
+    void (*release)(void *) = HOOK_TARGET(&hook);
+    if (release == NULL)
+        hook_fail(&hook);
+    release(data);
+}

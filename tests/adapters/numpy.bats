@@ -1,0 +1,19 @@
+#!/usr/bin/env bats
+# Types from the real NumPy. tests/full/types.bats tries other releases.
+
+load ../helper
+load helper
+
+@test "NumPy's arrays have their kinds and dims, and nothing else is typed" {
+    need_python torch numpy
+    check_numpy_types "$PYTHON"
+}
+
+@test "an array keeps its type when a window moves past its get" {
+    need_python torch numpy
+    TARN_WINDOW=1M recorded "$PYTHON" -c 'import numpy
+kept = numpy.ones((300, 400))
+for _ in range(100_000):
+    bytes(70_000)'
+    assert_json report.json 'any(.types[]; .name == "f64[300,400]" and .gets == 0)'
+}

@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# Python frames. tests/full/types.bats tries every series of CPython.
+
+load ../helper
+load helper
+
+# impostor VERSION [FLAG...]: it runs as without tarn, and keeps its native frames.
+impostor() {
+    cc -O1 -rdynamic "-DVERSION=$1" "${@:2}" "$PROGRAMS/python/impostor.c" -o impostor
+    behaves --unlimited "$PWD/impostor"
+    assert_site record/counters.json _PyEval_EvalFrameDefault
+    assert_json record/counters.json 'all(.sites[].frames[]; .language != "python")'
+}
+
+@test "Python frames are those that the interpreter reports, in their places among native ones" {
+    need_python torch
+    check_python_frames "$PYTHON"
+}
+
+@test "Python frames are read from the system's stripped, static interpreter" {
+    need_file /usr/bin/python3
+    check_python_frames /usr/bin/python3
+}
+
+@test "the guard names Python frames" {
+    need_python torch
+    run -134 "$TARN" run --guard -- "$PYTHON" -c 'import ctypes
+libc = ctypes.CDLL(None)
+libc.malloc.restype = ctypes.c_void_p
+def load():
+    return ctypes.c_void_p(libc.malloc(1 << 20))
+buffer = load()
+libc.free(buffer)
+libc.free(buffer)'
+    assert_contains "$output" 'load (<string>:5)'
+    assert_contains "$output" '<module> (<string>:7)'
+}
+
+@test "an unknown CPython gets native frames and a note" {
+    impostor 0x036300f0
+    assert_adapter record/counters.json python false 'CPython 3.99.0: its frames are unknown'
+    impostor 0x030c00a1
+    assert_adapter record/counters.json python false pre-release
+}
+
+@test "a known CPython with another layout gets native frames and a note" {
+    impostor 0x030c00f0
+    assert_adapter record/counters.json python false 'not laid out'
+    impostor 0x030e00f0
+    assert_adapter record/counters.json python false _Py_DebugOffsets
+}
+
+@test "wild and circular pointers in the interpreter's state do no harm" {
+    impostor 0x030c00f0 -DPLAUSIBLE
+    assert_adapter record/counters.json python true 'CPython 3.12.0'
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# Types and Python frames across releases and builds, and the typed share of whole models.
+
+load ../helper
+load ../adapters/helper
+
+DEADLINE=300
+
+# on_each CHECK RUNTIME...
+on_each() {
+    local runtime
+    for runtime in "${@:2}"; do
+        need_python "$runtime"
+        echo "on $runtime:"
+        "$1" "$PYTHON"
+    done
+}
+
+# assert_typed_share WORKLOAD REQUESTS LEAST: of the bytes that are not oneDNN's scratch memory.
+assert_typed_share() {
+    need_python torch torchvision
+    recorded "$PYTHON" "$TOP/bench/workload.py" "$1" --requests "$2"
+    assert_json report.json ".typed_share >= $3"
+}
+
+@test "Python frames are read from CPython 3.10 to 3.15" {
+    on_each check_python_frames torch-old torch torch-cpu torch-new python-3.14 python-3.15
+}
+
+@test "Python frames are read from free-threaded builds" {
+    on_each check_python_frames python-3.13t python-3.14t
+    assert_adapter report.json python true free-threaded
+}
+
+@test "arrays are typed in NumPy 1 and 2" {
+    on_each check_numpy_types torch-old torch-cpu torch-new
+}
+
+@test "tensors are typed in old and new releases of PyTorch" {
+    on_each check_torch_types torch-2.1 torch-old torch-cpu torch-new
+}
+
+@test "the tensors of a libtorch program are typed" {
+    need_python torch torch
+    torch=$("$PYTHON" -c 'import importlib.util as u; print(u.find_spec("torch").origin)')
+    torch=$(dirname "$torch")
+    c++ -std=c++17 "-I$torch/include" "$PROGRAMS/torch/program.cc" -o program \
+        "-L$torch/lib" "-Wl,-rpath,$torch/lib" -ltorch_cpu -lc10
+    recorded ./program
+    assert_listed_types
+}
+
+@test "at least 95% of a transformer's bytes are typed" {
+    assert_typed_share bert-dyn 60 0.95
+}
+
+@test "at least 80% of a convolutional net's bytes are typed, beside oneDNN's scratch memory" {
+    assert_typed_share mobilenet 4 0.8
+    assert_typed_share resnet50 4 0.8
+}
