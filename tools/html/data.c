@@ -39,13 +39,13 @@ static json_t *bounded(json_t *value, size_t most)
 
 /* ---- Figures: rows of a number on the page and its figures ---- */
 
-static json_t *figures_value(const struct parts *parts, const struct numbering *numbering)
+static json_t *figures_value(const struct portions *portions, const struct numbering *numbering)
 {
-    struct part *sums = must_alloc(numbering->count + 1, sizeof *sums);
-    for (size_t index = 0; index < parts->all.count; index++) {
-        const struct part *part = &parts->all.items[index];
+    struct portion *sums = must_alloc(numbering->count + 1, sizeof *sums);
+    for (size_t index = 0; index < portions->all.count; index++) {
+        const struct portion *portion = &portions->all.items[index];
         for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
-            sums[numbering->on_page[part->number]].of[figure] += part->of[figure];
+            sums[numbering->on_page[portion->number]].of[figure] += portion->of[figure];
     }
     json_t *rows = json_array();
     for (size_t place = 0; place <= numbering->count; place++) {

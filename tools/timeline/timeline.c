@@ -14,19 +14,19 @@ static void timeline_free(struct timeline *timeline)
     free(timeline->types.all.items);
 }
 
-/* The analysis keeps only sums, so a process's part is what it added to them. */
-static void take_part(struct parts *parts, struct parts *sums, size_t number,
-                      const struct usage *usage)
+/* The analysis keeps only sums, so a process's portion is what it added to them. */
+static void take_portion(struct portions *portions, struct portions *sums, size_t number,
+                         const struct usage *usage)
 {
     ARRAY_REACH(sums->all, number + 1);
     sums->all.items[number].number = (uint32_t)number;
     uint64_t *before = sums->all.items[number].of;
     if (memcmp(before, usage->of, sizeof usage->of) == 0)
         return;
-    struct part *part = ARRAY_PUSH(parts->all);
-    part->number = (uint32_t)number;
+    struct portion *portion = ARRAY_PUSH(portions->all);
+    portion->number = (uint32_t)number;
     for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
-        part->of[figure] = usage->of[figure] - before[figure];
+        portion->of[figure] = usage->of[figure] - before[figure];
         before[figure] = usage->of[figure];
     }
 }
@@ -35,11 +35,11 @@ static void keep(struct timelines *timelines, struct timeline *timeline)
 {
     const struct analysis *analysis = timelines->analysis;
     for (size_t number = 0; number < analysis->sites.all.count; number++)
-        take_part(&timeline->sites, &timelines->site_sums, number,
-                  &analysis->sites.all.items[number]->usage);
+        take_portion(&timeline->sites, &timelines->site_sums, number,
+                     &analysis->sites.all.items[number]->usage);
     for (size_t number = 0; number < analysis->types.all.count; number++)
-        take_part(&timeline->types, &timelines->type_sums, number,
-                  &analysis->types.all.items[number]->usage);
+        take_portion(&timeline->types, &timelines->type_sums, number,
+                     &analysis->types.all.items[number]->usage);
     moments_finish(&timeline->moments);
 
     size_t place = timelines->all.count;

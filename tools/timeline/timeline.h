@@ -8,14 +8,14 @@
 
 #define TIMELINES_MAX 16
 
-/* One process's part in the figures of a site or a type. */
-struct part {
+/* One process's portion in the figures of a site or a type. */
+struct portion {
     uint32_t number;
     uint64_t of[FIGURE_COUNT];
 };
 
-struct parts {
-    ARRAY(struct part) all;
+struct portions {
+    ARRAY(struct portion) all;
 };
 
 /* The series and the moments count time from `origin`. */
@@ -26,8 +26,8 @@ struct timeline {
     struct series series;
     struct moments moments;
     struct map map;
-    struct parts sites;
-    struct parts types;
+    struct portions sites;
+    struct portions types;
 };
 
 struct timelines {
@@ -36,8 +36,8 @@ struct timelines {
     const struct analysis *analysis;
     struct timeline open;
     struct lives lives;
-    struct parts site_sums; /* over the processes before this one, by number */
-    struct parts type_sums;
+    struct portions site_sums; /* over the processes before this one, by number */
+    struct portions type_sums;
 };
 
 /* Becomes the observer of an analysis that has read nothing yet. */
