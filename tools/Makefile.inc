@@ -1,6 +1,11 @@
 # The reader and the analysis, which need only libcore and libc. The fuzzer builds them too.
 ANALYSIS_FILES = \
 	tools/analysis/analysis.c tools/analysis/analysis.h \
+	tools/analysis/cycles/cycles.c tools/analysis/cycles/cycles.h \
+	tools/analysis/cycles/floors.c tools/analysis/cycles/floors.h \
+	tools/analysis/cycles/repetition.c tools/analysis/cycles/repetition.h \
+	tools/analysis/cycles/step.h \
+	tools/analysis/behaviour.c tools/analysis/behaviour.h \
 	tools/analysis/observer.h \
 	tools/analysis/sites.c tools/analysis/sites.h \
 	tools/analysis/types.c tools/analysis/types.h \
@@ -13,11 +18,15 @@ ANALYSIS_FILES = \
 
 bin_PROGRAMS += tarn
 tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
+	tools/analysis/arenas.c tools/analysis/arenas.h \
+	tools/analysis/rows.c tools/analysis/rows.h \
 	tools/cli/command.c tools/cli/command.h \
 	tools/cli/output.c tools/cli/output.h \
 	tools/cli/plan_file.c tools/cli/plan_file.h \
+	tools/commands/check.c \
 	tools/commands/commands.h \
 	tools/commands/control.c \
+	tools/commands/diff.c \
 	tools/commands/export.c \
 	tools/commands/record.c \
 	tools/commands/replay.c \
@@ -30,6 +39,10 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/export/csv.c tools/export/export.h tools/export/folded.c \
 	tools/export/perfetto.c tools/export/pprof.c \
 	tools/export/protobuf.c tools/export/protobuf.h \
+	tools/findings/findings.c tools/findings/findings.h \
+	tools/findings/kept.c tools/findings/large.c tools/findings/slow.c \
+	tools/findings/rules.h \
+	tools/findings/trend.c tools/findings/trend.h \
 	tools/html/catalog.c tools/html/catalog.h \
 	tools/html/data.c tools/html/data.h \
 	tools/html/html.c tools/html/html.h tools/html/page.h \
@@ -38,13 +51,17 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/launch/reach.c tools/launch/reach.h \
 	tools/launch/supervise.c tools/launch/supervise.h \
 	tools/reader/folder.c tools/reader/folder.h \
+	tools/report/changes.c tools/report/changes.h \
 	tools/report/json.c tools/report/json.h \
+	tools/report/json_cycles.c tools/report/json_cycles.h \
+	tools/report/json_values.c tools/report/json_values.h \
 	tools/report/layout.c tools/report/layout.h \
 	tools/report/load.c tools/report/load.h \
 	tools/report/summary.c tools/report/summary.h \
 	tools/report/tables.c tools/report/tables.h \
 	tools/symbols/lookup.c tools/symbols/lookup.h \
 	tools/symbols/names.c tools/symbols/names.h \
+	tools/symbols/naming.c tools/symbols/naming.h \
 	tools/symbols/search.c tools/symbols/search.h \
 	tools/symbols/stored.c tools/symbols/stored.h \
 	tools/symbols/symbols.c tools/symbols/symbols.h \
@@ -60,7 +77,9 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/timeline/timeline.c tools/timeline/timeline.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
+	tools/util/patterns.c tools/util/patterns.h \
 	tools/util/message.c tools/util/message.h \
+	tools/util/terminal.c tools/util/terminal.h \
 	tools/util/values.c tools/util/values.h
 
 # The HTML report's page. A script comes after those whose constants it uses as it loads.
@@ -77,4 +96,4 @@ tools/html/page.c: tools/html/embed $(PAGE_FILES)
 # Relative, so that an installed tree can be moved.
 LIBDIR_FROM_BINDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
 tarn_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/tools -DLIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
-tarn_LDADD = libcore.la $(TOOL_LIBS)
+tarn_LDADD = libcore.la $(TOOL_LIBS) -lm

@@ -8,8 +8,9 @@
 #include "tarn.h"
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND, &RECORD_COMMAND, &REPORT_COMMAND,  &TUNE_COMMAND,  &REPLAY_COMMAND,
-    &TOP_COMMAND, &EXPORT_COMMAND, &RESOLVE_COMMAND, &START_COMMAND, &STOP_COMMAND,
+    &RUN_COMMAND,    &RECORD_COMMAND,  &REPORT_COMMAND, &DIFF_COMMAND,
+    &CHECK_COMMAND,  &TUNE_COMMAND,    &REPLAY_COMMAND, &TOP_COMMAND,
+    &EXPORT_COMMAND, &RESOLVE_COMMAND, &START_COMMAND,  &STOP_COMMAND,
 };
 
 static int print_help(void)
@@ -20,12 +21,14 @@ static int print_help(void)
          "Subcommands:");
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         printf("  %-8s %s\n", COMMANDS[index]->name, COMMANDS[index]->summary);
-    puts("\ntarn SUBCOMMAND --help lists its options, and tarn --version prints the release.\n"
-         "Exit status: 0 done, 1 failed, 2 wrong usage; run and record end with the command's.\n\n"
-         "Example:\n"
-         "  tarn run -- python serve.py\n"
-         "  tarn record -o rec -- python serve.py\n"
-         "  tarn report rec");
+    puts(
+        "\ntarn SUBCOMMAND --help lists its options, and tarn --version prints the release.\n"
+        "Exit status: 0 done, 1 failed or over budget, 2 wrong usage. run and record end with the\n"
+        "command's.\n\n"
+        "Example:\n"
+        "  tarn run -- python serve.py\n"
+        "  tarn record -o rec -- python serve.py\n"
+        "  tarn report rec");
     return output_close(stdout, NULL);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/behaviour.h"
 #include "base/arith.h"
 
 const char *const ENDING_NAMES[] = {
@@ -14,6 +15,13 @@ const char *const ENDING_NAMES[] = {
 const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1] = {
     [RELEASE_DECAY] = "decay", [RELEASE_TRIM] = "trim",   [RELEASE_PRESSURE] = "pressure",
     [RELEASE_FORK] = "fork",   [RELEASE_OTHER] = "other",
+};
+
+const char *const PART_KEYS[PART_COUNT] = {
+    [PART_LIVE] = "live_bytes",
+    [PART_IDLE] = "idle_bytes",
+    [PART_UNROUTED] = "unrouted_bytes",
+    [PART_FILES] = "file_bytes",
 };
 
 #define MAX_ADAPTERS 64
@@ -29,6 +37,8 @@ struct pass {
     struct analysis *analysis;
     struct process *process;
     struct ledger ledger;
+    struct behaviour behaviour;
+    struct cycle_tracker *tracker;
     ARRAY(uint32_t) modules;
     ARRAY(struct site *) sites;
     ARRAY(struct type *) types;
@@ -78,6 +88,18 @@ static void set_footprint(struct pass *pass, uint64_t rise, uint64_t fall)
     counters_set_level(counters, COUNTER_FOOTPRINT_BYTES, min_size(footprint, SIZE_CEILING));
 }
 
+/* Completes the step from its event. */
+static void step(struct pass *pass, const struct event *event, struct step step)
+{
+    step.time = event->time;
+    step.thread = (uint32_t)event->thread;
+    if (step.kind != STEP_SAMPLE && step.kind != STEP_FORGET) {
+        step.size = event->buffer.size;
+        step.site = (uint32_t)pass->sites.items[event->buffer.stack]->number;
+    }
+    cycles_step(pass->tracker, &step);
+}
+
 static void start(struct pass *pass, const struct event *event)
 {
     const struct record *record = &event->record;
@@ -98,6 +120,7 @@ static void start(struct pass *pass, const struct event *event)
     process->counters.of[COUNTER_LIVE_BYTES] = 0;
     process->counters.of[COUNTER_FOOTPRINT_BYTES] = 0;
     ledger_forget_live(&pass->ledger);
+    step(pass, event, (struct step){.kind = STEP_FORGET});
 }
 
 /* Makes a buffer live for its site and type, before the counters learn of it. */
@@ -121,13 +144,31 @@ static struct type *hold(struct pass *pass, const struct event *event, uint64_t 
     return type;
 }
 
+static void count_typed(struct site *site, struct type *type, uint64_t size)
+{
+    if (type->kind != TARN_KIND_BYTES) {
+        site->usage.of[FIGURE_TYPED_BYTES] += size;
+        type->usage.of[FIGURE_TYPED_BYTES] += size;
+    }
+}
+
 static void get(struct pass *pass, const struct event *event)
 {
     enum route route = (enum route)event->record.get.route;
     uint64_t size = event->buffer.size;
     struct type *type = hold(pass, event, event->record.get.slot, route);
     usage_add_get(&type->usage, route, size);
-    usage_add_get(&pass->sites.items[event->buffer.stack]->usage, route, size);
+    struct site *site = pass->sites.items[event->buffer.stack];
+    usage_add_get(&site->usage, route, size);
+    count_typed(site, type, size);
+    const uint64_t *of = pass->process->counters.of;
+    behaviour_get(&pass->behaviour, site, event,
+                  excess(of[COUNTER_FOOTPRINT_BYTES], of[COUNTER_LIVE_BYTES]));
+    step(pass, event,
+         (struct step){.kind = STEP_GET,
+                       .route = (uint8_t)route,
+                       .fresh = event->record.get.fresh,
+                       .slot = (uint32_t)event->record.get.slot});
     counters_add_get(&pass->process->counters, route, size);
     pass->analysis->route_bytes[route] += size;
     set_footprint(pass, event->record.get.fresh, 0);
@@ -142,6 +183,10 @@ static void reclaim(struct pass *pass, const struct event *event)
     reclaims_merge(&pass->sites.items[record->reclaim.stack]->reclaims, &one);
     ledger_drop(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
     ledger_drop(&pass->ledger, &pass->slots.items[record->reclaim.slot].type->usage, buffer->size);
+    behaviour_reclaim(&pass->behaviour, pass->sites.items[buffer->stack], event);
+    step(pass, event,
+         (struct step){.kind = record->reclaim.in_place != 0 ? STEP_RESIZE : STEP_RECLAIM,
+                       .slot = (uint32_t)record->reclaim.slot});
     counters_add_reclaim(&pass->process->counters, buffer->size);
     set_footprint(pass, 0, record->reclaim.dropped);
 }
@@ -151,10 +196,37 @@ static void retype(struct pass *pass, const struct event *event)
     struct held *held = &pass->slots.items[event->record.retype.slot];
     struct type *type = pass->types.items[event->buffer.type];
     uint64_t size = event->buffer.size;
+    /* A buffer's first type stands. */
+    if (held->type->kind != TARN_KIND_BYTES)
+        return;
     ledger_move(&pass->ledger, &held->type->usage, &type->usage, size, held->peak_before);
-    if (held->route != ROUTE_COUNT)
+    if (held->route != ROUTE_COUNT) {
         usage_move_get(&held->type->usage, &type->usage, held->route, size);
+        count_typed(pass->sites.items[event->buffer.stack], type, size);
+    }
     held->type = type;
+}
+
+static void sample(struct pass *pass, const struct event *event)
+{
+    const struct record *record = &event->record;
+    struct process *process = pass->process;
+    uint64_t anonymous = record->sample.anonymous;
+    uint64_t live = process->counters.of[COUNTER_LIVE_BYTES];
+    uint64_t held = max_size(process->counters.of[COUNTER_FOOTPRINT_BYTES], live);
+    uint64_t routed = min_size(held, anonymous);
+    if (anonymous + record->sample.file_backed > process->resident.bytes)
+        process->resident = (struct resident){anonymous + record->sample.file_backed,
+                                              event->time,
+                                              {min_size(live, routed), excess(routed, live),
+                                               anonymous - routed, record->sample.file_backed},
+                                              held <= anonymous};
+    uint64_t faults = excess(record->sample.minor_faults, process->minor_faults) +
+                      excess(record->sample.major_faults, process->major_faults);
+    process->minor_faults = record->sample.minor_faults;
+    process->major_faults = record->sample.major_faults;
+    step(pass, event,
+         (struct step){.kind = STEP_SAMPLE, .size = anonymous - routed, .fresh = faults});
 }
 
 static void release(struct pass *pass, const struct record *record)
@@ -176,6 +248,7 @@ static void take(struct pass *pass, const struct event *event)
         break;
     case RECORD_LIVE:
         hold(pass, event, record->live.slot, ROUTE_COUNT);
+        step(pass, event, (struct step){.kind = STEP_HOLD, .slot = (uint32_t)record->live.slot});
         counters_set_level(counters, COUNTER_LIVE_BYTES,
                            counters->of[COUNTER_LIVE_BYTES] + record->live.size);
         break;
@@ -199,6 +272,12 @@ static void take(struct pass *pass, const struct event *event)
         break;
     case RECORD_ADAPTER:
         note_adapter(pass->process, event);
+        break;
+    case RECORD_MARK:
+        cycles_mark(pass->tracker, event);
+        break;
+    case RECORD_SAMPLE:
+        sample(pass, event);
         break;
     case RECORD_RETYPE:
         retype(pass, event);
@@ -267,6 +346,7 @@ void analysis_add(struct analysis *analysis, struct reader *reader)
 
     /* Id 0 stands for no module and for no stack. */
     struct pass pass = {.analysis = analysis, .process = process};
+    pass.tracker = cycles_open(&process->cycles, &analysis->sites);
     ARRAY_REACH(pass.modules, 1);
     *ARRAY_PUSH(pass.sites) = sites_add(&analysis->sites, (uint32_t[1]){0}, 0);
     for (const struct event *event; (event = reader_next(reader)) != NULL;) {
@@ -275,6 +355,8 @@ void analysis_add(struct analysis *analysis, struct reader *reader)
             observe(&pass, event);
     }
     ledger_close(&pass.ledger);
+    behaviour_close(&pass.behaviour);
+    cycles_close(pass.tracker, process->first_time, process->last_time);
 
     if (reader_damage(reader) != NULL)
         process->damage = must_format("%s", reader_damage(reader));
@@ -301,12 +383,58 @@ void analysis_free(struct analysis *analysis)
             free(process->adapters.items[place].note);
         }
         free(process->adapters.items);
+        cycles_free(&process->cycles);
         free(process->damage);
         free(process->file);
     }
     free(analysis->processes.items);
     sites_free(&analysis->sites);
     types_free(&analysis->types);
+}
+
+const struct process *analysis_largest(const struct analysis *analysis)
+{
+    const struct process *largest = analysis->processes.items;
+    for (size_t index = 1; index < analysis->processes.count; index++) {
+        const struct process *process = &analysis->processes.items[index];
+        if (process->counters.of[COUNTER_PEAK_LIVE_BYTES] >
+            largest->counters.of[COUNTER_PEAK_LIVE_BYTES])
+            largest = process;
+    }
+    return largest;
+}
+
+struct cycles cycles_sum(const struct process *processes, size_t count)
+{
+    struct cycles sum = {0};
+    for (size_t index = 0; index < count; index++) {
+        const struct cycles *cycles = &processes[index].cycles;
+        sum.source = cycles->source > sum.source ? cycles->source : sum.source;
+        sum.count += cycles->count;
+        sum.warm_up += cycles->warm_up;
+        for (size_t phase = 0; phase < PHASE_COUNT; phase++)
+            tally_merge(&sum.phases[phase], &cycles->phases[phase]);
+    }
+    return sum;
+}
+
+uint64_t analysis_scratch_bytes(const struct analysis *analysis)
+{
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < analysis->sites.all.count; index++) {
+        const struct site *site = analysis->sites.all.items[index];
+        if (site->is_scratch)
+            bytes += site->usage.of[FIGURE_REQUESTED_BYTES] - site->usage.of[FIGURE_TYPED_BYTES];
+    }
+    return bytes;
+}
+
+uint64_t analysis_typed_bytes(const struct analysis *analysis)
+{
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < analysis->types.all.count; index++)
+        bytes += analysis->types.all.items[index]->usage.of[FIGURE_TYPED_BYTES];
+    return bytes;
 }
 
 size_t analysis_count_flagged(const struct analysis *analysis, uint32_t flags)

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "analysis/cycles/cycles.h"
 #include "analysis/observer.h"
 
 enum ending {
@@ -17,6 +18,22 @@ struct adapter {
     bool active;
 };
 
+/* The parts of a process's resident size. */
+enum resident_part {
+    PART_LIVE,
+    PART_IDLE,
+    PART_UNROUTED, /* small blocks, stacks, and what the program maps itself */
+    PART_FILES,
+    PART_COUNT
+};
+
+struct resident {
+    uint64_t bytes; /* 0 if there was no sample */
+    uint64_t time;
+    uint64_t parts[PART_COUNT];
+    bool all_touched; /* the whole footprint can have been resident */
+};
+
 struct process {
     char *file;
     char *damage; /* or NULL */
@@ -25,6 +42,7 @@ struct process {
     ARRAY(char *) command;
     uint64_t threshold;
     uint64_t limit;
+    uint64_t needed_limit; /* the least without spills, from a replay; 0 if none spilled */
     ARRAY(struct adapter) adapters;
 
     uint64_t first_time; /* nanoseconds since the process's time 0 */
@@ -32,6 +50,10 @@ struct process {
     uint64_t peak_time;
     bool has_gaps; /* events are missing: a pause, or a window that moved on */
     struct counters counters;
+    struct cycles cycles;
+    struct resident resident; /* at the largest sample */
+    uint64_t minor_faults;
+    uint64_t major_faults;
 };
 
 struct releases {
@@ -53,10 +75,28 @@ struct analysis {
 extern const char *const ENDING_NAMES[];
 extern const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1];
 
+extern const char *const PART_KEYS[PART_COUNT];
+
 /* Reads one process into an analysis, which starts zeroed. */
 void analysis_add(struct analysis *analysis, struct reader *reader);
 
 void analysis_free(struct analysis *analysis);
+
+/* Whether tarn placed the process's buffers, so that routes and footprint mean something. */
+static inline bool process_was_routed(const struct process *process)
+{
+    return (process->header.flags & (RECORDING_OBSERVED | RECORDING_GUARDED)) == 0;
+}
+
+/* The one with the highest peak: a launcher script is rarely what the reader came for. */
+const struct process *analysis_largest(const struct analysis *analysis);
+
+/* Their count and phases, and the strongest source. */
+struct cycles cycles_sum(const struct process *processes, size_t count);
+
+/* The requested bytes that are oneDNN's scratch memory, and the typed ones. It has its names. */
+uint64_t analysis_scratch_bytes(const struct analysis *analysis);
+uint64_t analysis_typed_bytes(const struct analysis *analysis);
 
 /* How many processes have any of these recording flags. */
 size_t analysis_count_flagged(const struct analysis *analysis, uint32_t flags);

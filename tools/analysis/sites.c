@@ -4,6 +4,9 @@
 
 #include "base/arith.h"
 
+#define CODE_LINES 2
+#define CODE_CALLS 3
+
 uint32_t sites_add_module(struct sites *sites, const struct record *record)
 {
     uint32_t number = intern_add(&sites->module_keys, record->tail, record->tail_size);
@@ -52,6 +55,23 @@ uint32_t sites_add_source(struct sites *sites, const struct event *source)
     return number;
 }
 
+/* The two innermost lines of Python if there are any, else the innermost calls. */
+static uint64_t code_of(const struct sites *sites, const uint32_t *locations, size_t depth)
+{
+    uint64_t hash = 0;
+    size_t lines = 0;
+    for (size_t level = 0; level < depth && lines < CODE_LINES; level++) {
+        const struct location *location = &sites->locations.items[locations[level]];
+        if (location->frames.count != 0 && location->frames.items->is_python) {
+            hash = scramble(hash + locations[level] + 1);
+            lines++;
+        }
+    }
+    for (size_t level = 0; lines == 0 && level < min_size(depth, CODE_CALLS); level++)
+        hash = scramble(hash + locations[level] + 1);
+    return hash;
+}
+
 struct site *sites_add(struct sites *sites, const uint32_t *locations, size_t depth)
 {
     uint32_t number = intern_add(&sites->stack_keys, locations, depth * sizeof *locations);
@@ -60,6 +80,7 @@ struct site *sites_add(struct sites *sites, const uint32_t *locations, size_t de
         site->number = number;
         site->locations = intern_key(&sites->stack_keys, number, NULL);
         site->depth = depth;
+        site->code = code_of(sites, locations, depth);
         *ARRAY_PUSH(sites->all) = site;
     }
     return sites->all.items[number];
@@ -82,6 +103,14 @@ void sites_free(struct sites *sites)
     intern_clear(&sites->location_keys);
     intern_clear(&sites->stack_keys);
     intern_clear(&sites->strings);
+}
+
+const struct frame *frame_walk_next(struct frame_walk *walk)
+{
+    for (; walk->level < walk->site->depth; walk->level++, walk->next = 0)
+        if (walk->next < frame_walk_location(walk)->frames.count)
+            return &frame_walk_location(walk)->frames.items[walk->next++];
+    return NULL;
 }
 
 void reclaims_merge(struct reclaims *sum, const struct reclaims *more)

@@ -39,15 +39,33 @@ struct reclaims {
     double lifetime_sum;
 };
 
+/* What analysis/behaviour.h saw. */
+struct site_behaviour {
+    uint64_t processes;
+    uint64_t regrowths;
+    uint64_t regrown_bytes; /* of the buffers that were replaced */
+    uint64_t largest_regrown;
+    uint64_t forced_bytes; /* the footprint's rise for buffers no larger than the idle memory */
+    uint64_t block_sizes;  /* the powers of two that it got, a bit each */
+    bool other_buffers;    /* it also got other sizes, or did not keep one */
+};
+
 struct site {
     size_t number;
     const uint32_t *locations; /* innermost first */
     size_t depth;
     bool truncated;
+    uint64_t code; /* a hash of the stack's inner end, which sites with other callers share */
+
+    /* These come with the names. */
     const struct frame *named_after;
+    const char *operator_name;      /* "aten::conv2d", or NULL */
+    const struct arena_rule *arena; /* if its buffers are an arena's blocks */
+    bool is_scratch;                /* its untyped buffers are oneDNN's */
 
     struct usage usage;       /* of the buffers that it got */
     struct reclaims reclaims; /* of those that it freed */
+    struct site_behaviour behaviour;
 };
 
 struct sites {
@@ -70,6 +88,23 @@ uint32_t sites_add_source(struct sites *sites, const struct event *source);
 struct site *sites_add(struct sites *sites, const uint32_t *locations, size_t depth);
 
 void sites_free(struct sites *sites);
+
+/* Goes through a named site's frames, from the innermost. The last two members start at 0. */
+struct frame_walk {
+    const struct sites *sites;
+    const struct site *site;
+    size_t level;
+    size_t next;
+};
+
+/* Returns NULL after the last. */
+const struct frame *frame_walk_next(struct frame_walk *walk);
+
+/* Of the frame that was returned last. */
+static inline const struct location *frame_walk_location(const struct frame_walk *walk)
+{
+    return &walk->sites->locations.items[walk->site->locations[walk->level]];
+}
 
 void reclaims_merge(struct reclaims *sum, const struct reclaims *more);
 

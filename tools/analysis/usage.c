@@ -12,6 +12,7 @@ const char *const FIGURE_KEYS[FIGURE_COUNT] = {
     [FIGURE_BYTES_AT_PEAK] = "bytes_at_peak",
     [FIGURE_LIVE_BUFFERS] = "live_buffers",
     [FIGURE_LIVE_BYTES] = "live_bytes",
+    [FIGURE_TYPED_BYTES] = "typed_bytes",
 };
 
 static void catch_up(struct ledger *ledger, struct usage *usage)

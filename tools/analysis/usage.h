@@ -20,6 +20,7 @@ enum figure {
     FIGURE_BYTES_AT_PEAK,
     FIGURE_LIVE_BUFFERS,
     FIGURE_LIVE_BYTES,
+    FIGURE_TYPED_BYTES, /* of the requested ones */
     FIGURE_COUNT
 };
 

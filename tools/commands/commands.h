@@ -6,6 +6,8 @@
 extern const struct command RUN_COMMAND;
 extern const struct command RECORD_COMMAND;
 extern const struct command REPORT_COMMAND;
+extern const struct command DIFF_COMMAND;
+extern const struct command CHECK_COMMAND;
 extern const struct command TUNE_COMMAND;
 extern const struct command REPLAY_COMMAND;
 extern const struct command TOP_COMMAND;

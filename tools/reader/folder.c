@@ -11,6 +11,7 @@
 #include "util/files.h"
 #include "util/intern.h"
 #include "util/message.h"
+#include "util/terminal.h"
 
 static int is_recording_name(const struct dirent *entry)
 {
@@ -68,7 +69,11 @@ static bool add_operand(const char *operand, struct recording_files *files)
 
 static ssize_t read_file(void *context, void *data, size_t size, uint64_t offset)
 {
-    return pread(*(const int *)context, data, size, (off_t)offset);
+    int fd = *(const int *)context;
+    struct stat status;
+    if (offset != 0 && fstat(fd, &status) == 0)
+        progress_show("reading", offset, (uint64_t)status.st_size);
+    return pread(fd, data, size, (off_t)offset);
 }
 
 struct visit {
@@ -109,6 +114,7 @@ static bool visit_file(struct visit *visit, const char *path)
         if (carry_on && reader_damage(reader) != NULL)
             say("%s: %s", path, reader_damage(reader));
         reader_close(reader);
+        progress_clear();
     }
     if (fd >= 0)
         close(fd);

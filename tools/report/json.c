@@ -4,8 +4,15 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "findings/findings.h"
+#include "report/json_cycles.h"
+#include "report/json_values.h"
 #include "symbols/search.h"
-#include "util/values.h"
+#include "util/files.h"
+#include "util/patterns.h"
+
+/* Beyond this, a function goes by its short name: templates can take kilobytes. */
+#define LONGEST_FUNCTION 80
 
 /* The report is written one list item at a time: all of it at once could take gigabytes. */
 struct writer {
@@ -14,13 +21,6 @@ struct writer {
     char **frames; /* each location's frames as text, made once for all the sites that share it */
     bool list_is_empty;
 };
-
-static void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers,
-                        size_t count)
-{
-    for (size_t index = 0; index < count; index++)
-        set(object, keys[index], number_value(numbers[index]));
-}
 
 /* Consumes the value. */
 static char *text_of(json_t *value, size_t flags)
@@ -35,7 +35,7 @@ static char *text_of(json_t *value, size_t flags)
 /* Writes an object's members without its braces, and consumes it. */
 static void write_members(struct writer *writer, json_t *object)
 {
-    char *text = text_of(object, JSON_EMBED);
+    char *text = text_of(object, JSON_EMBED | JSON_REAL_PRECISION(6));
     fputs(text, writer->out);
     free(text);
 }
@@ -59,35 +59,28 @@ static void write_item(struct writer *writer, json_t *object)
     fputc('}', writer->out);
 }
 
-static void set_source(json_t *object, const struct frame *frame)
-{
-    set(object, "file", string_value(frame->file));
-    set(object, "line", frame->line != 0 ? number_value(frame->line) : json_null());
-}
-
 static char *frames_text(const struct location *location)
 {
     json_t *frames = json_array();
     for (size_t index = 0; index < location->frames.count; index++) {
         const struct frame *frame = &location->frames.items[index];
         json_t *object = json_object();
-        set(object, "function", string_value(frame->function));
-        set_source(object, frame);
+        bool is_long = frame->function != NULL && strlen(frame->function) > LONGEST_FUNCTION;
+        set(object, "function", string_value(is_long ? frame->name : frame->function));
+        set_source(object, frame->file, frame->line);
         set(object, "module", string_value(location->module ? location->module->path : NULL));
         set(object, "offset", location->module ? number_value(location->address) : json_null());
         set(object, "language", string_value(frame->is_python ? "python" : "native"));
         set(object, "inlined", json_boolean(frame->inlined));
         json_array_append_new(frames, object);
     }
-    return text_of(frames, JSON_EMBED);
+    return text_of(frames, JSON_EMBED | JSON_COMPACT);
 }
 
-static json_t *site_object(const struct site *site)
+/* Lines of Python stand for its frames, which would be nine tenths of the document. */
+static bool is_interpreter(const struct module *module)
 {
-    json_t *object = json_object();
-    set(object, "name", string_value(site->named_after->name));
-    set_source(object, site->named_after);
-    return object;
+    return module != NULL && patterns_match("python python3* libpython3*", path_name(module->path));
 }
 
 static void write_site(struct writer *writer, const struct site *site, json_t *object)
@@ -95,10 +88,15 @@ static void write_site(struct writer *writer, const struct site *site, json_t *o
     set(object, "frames_truncated", json_boolean(site->truncated));
     begin_item(writer, object);
     fputs(", \"frames\": [", writer->out);
+    bool in_python = false;
     for (size_t level = 0; level < site->depth; level++) {
         uint32_t number = site->locations[level];
+        const struct location *location = &writer->sites->locations.items[number];
+        in_python |= location->frames.items->is_python;
+        if (in_python && is_interpreter(location->module))
+            continue;
         if (writer->frames[number] == NULL)
-            writer->frames[number] = frames_text(&writer->sites->locations.items[number]);
+            writer->frames[number] = frames_text(location);
         fputs(level != 0 ? ", " : "", writer->out);
         fputs(writer->frames[number], writer->out);
     }
@@ -220,6 +218,19 @@ static json_t *adapters_value(const struct process *process)
     return adapters;
 }
 
+static json_t *resident_value(const struct process *process)
+{
+    if (process->resident.bytes == 0)
+        return json_null();
+    json_t *object = json_object();
+    set(object, "peak_bytes", number_value(process->resident.bytes));
+    set(object, "time_ns", number_value(process->resident.time));
+    set_numbers(object, PART_KEYS, process->resident.parts, PART_COUNT);
+    set(object, "minor_faults", number_value(process->minor_faults));
+    set(object, "major_faults", number_value(process->major_faults));
+    return object;
+}
+
 static json_t *process_object(const struct process *process)
 {
     static const struct {
@@ -248,6 +259,9 @@ static json_t *process_object(const struct process *process)
     set(object, "peak_time_ns", number_value(process->peak_time));
     set(object, "last_time_ns", number_value(process->last_time));
     set_numbers(object, COUNTER_KEYS, process->counters.of, COUNTER_COUNT);
+    set(object, "huge_pages", json_boolean(process->header.huge_page_size != 0));
+    set(object, "resident", resident_value(process));
+    set(object, "cycles", cycles_value(process, 1, false));
     return object;
 }
 
@@ -262,13 +276,44 @@ static json_t *module_object(const struct module *module)
     return object;
 }
 
+static json_t *findings_value(const struct analysis *analysis)
+{
+    struct findings findings = findings_of(analysis);
+    json_t *list = json_array();
+    for (size_t index = 0; index < findings.all.count; index++) {
+        const struct finding *finding = &findings.all.items[index];
+        json_t *object = json_object();
+        set(object, "kind", string_value(FINDING_KEYS[finding->kind]));
+        set(object, "problem", json_boolean(finding->is_problem));
+        set(object, "summary", string_value(finding->summary));
+        set(object, "evidence", string_value(finding->evidence));
+        set(object, "next", string_value(finding->next));
+        set(object, "bytes", number_value(finding->bytes));
+        set(object, "bytes_per_cycle", number_value(finding->bytes_per_cycle));
+        set(object, "limit_bytes",
+            finding->limit != 0 ? number_value(finding->limit) : json_null());
+        set(object, "site", finding->site != NULL ? site_object(finding->site) : json_null());
+        json_array_append_new(list, object);
+    }
+    findings_free(&findings);
+    return list;
+}
+
 static json_t *totals_object(const struct analysis *analysis)
 {
     json_t *object = json_object();
+    set(object, "findings", findings_value(analysis));
     set_numbers(object, COUNTER_KEYS, analysis->counters.of, COUNTER_COUNT);
     set(object, "truncated", json_boolean(analysis_count_damaged(analysis)));
     set(object, "skipped_files", number_value(analysis->skipped_files));
     set(object, "observed", json_boolean(analysis_count_flagged(analysis, RECORDING_OBSERVED)));
+    uint64_t typed = analysis_typed_bytes(analysis);
+    uint64_t scratch = analysis_scratch_bytes(analysis);
+    uint64_t typable = analysis->counters.of[COUNTER_REQUESTED_BYTES] - scratch;
+    set(object, "typed_bytes", number_value(typed));
+    set(object, "scratch_bytes", number_value(scratch));
+    set(object, "typed_share",
+        typable != 0 ? json_real((double)typed / (double)typable) : json_null());
     json_t *routes = json_object();
     set_numbers(routes, COUNTER_KEYS + COUNTER_POOL_HITS, analysis->route_bytes, ROUTE_COUNT);
     set(object, "bytes_by_route", routes);
@@ -284,6 +329,7 @@ static json_t *totals_object(const struct analysis *analysis)
         json_array_append_new(releases, item);
     }
     set(object, "releases", releases);
+    set(object, "cycles", cycles_value(analysis->processes.items, analysis->processes.count, true));
     return object;
 }
 

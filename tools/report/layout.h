@@ -19,6 +19,11 @@ struct cell time_cell(uint64_t nanoseconds);
 /* "37%", or "<1%". */
 struct cell share_cell(uint64_t part, uint64_t whole);
 
+static inline const char *plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
 /* Prints a line of any bytes, escaped, losing its middle if it is wider than `width`. */
 __attribute__((format(printf, 3, 4))) void print_fitted(FILE *out, size_t width, const char *format,
                                                         ...);

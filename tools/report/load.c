@@ -1,6 +1,7 @@
 #include "report/load.h"
 
 #include "reader/folder.h"
+#include "replay/replay.h"
 #include "symbols/stored.h"
 #include "symbols/symbols.h"
 #include "util/message.h"
@@ -29,6 +30,25 @@ static void warn_of_modules(const struct sites *sites)
             first->path, first->problem, others);
 }
 
+static bool replay_without_limit(struct reader *reader, void *context)
+{
+    static const uint64_t NO_LIMIT = TARN_NO_LIMIT;
+    struct process *process = context;
+    process->needed_limit = replay_all(reader, &(struct changes){.limit = &NO_LIMIT}).capacity;
+    return true;
+}
+
+/* The footprint cannot tell, since the workspace would have placed the spills elsewhere. */
+static void find_needed_limits(struct analysis *analysis)
+{
+    for (size_t index = 0; index < analysis->processes.count; index++) {
+        struct process *process = &analysis->processes.items[index];
+        if (process->counters.of[COUNTER_SPILLS] != 0 && process->limit != TARN_NO_LIMIT &&
+            process_was_routed(process))
+            recording_revisit(process->file, replay_without_limit, process);
+    }
+}
+
 bool analysis_read(struct analysis *analysis, char *const *operands)
 {
     return recordings_visit(operands, add_process, analysis, &analysis->skipped_files);
@@ -38,6 +58,7 @@ bool analysis_load(struct analysis *analysis, char *const *operands)
 {
     if (!analysis_read(analysis, operands))
         return false;
+    find_needed_limits(analysis);
     stored_names_load(analysis);
     symbols_resolve(&analysis->sites);
     warn_of_modules(&analysis->sites);

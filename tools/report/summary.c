@@ -3,11 +3,14 @@
 #include <limits.h>
 
 #include "base/arith.h"
+#include "findings/findings.h"
 #include "report/layout.h"
 #include "report/tables.h"
 #include "util/files.h"
+#include "util/terminal.h"
 
 #define SCREEN_LINES 45
+#define FINDING_LINES 15
 #define LABEL "%-10s"
 
 struct page {
@@ -18,22 +21,38 @@ struct page {
 
 #define PRINT_LINE(page, ...) ((page)->lines++, print_fitted((page)->out, LINE_WIDTH, __VA_ARGS__))
 
-static const char *plural(uint64_t count, const char *ending)
+/* Every finding gets its summary while there is room. Problems then get their other two lines, and
+ * the rest their evidence. */
+static void print_findings(struct page *page)
 {
-    return count == 1 ? "" : ending;
-}
-
-/* A launcher script is rarely what the reader came for. */
-static const struct process *largest_process(const struct analysis *analysis)
-{
-    const struct process *largest = analysis->processes.items;
-    for (size_t index = 1; index < analysis->processes.count; index++) {
-        const struct process *process = &analysis->processes.items[index];
-        if (process->counters.of[COUNTER_PEAK_LIVE_BYTES] >
-            largest->counters.of[COUNTER_PEAK_LIVE_BYTES])
-            largest = process;
+    struct findings findings = findings_of(page->analysis);
+    size_t count = findings.all.count;
+    size_t room = FINDING_LINES;
+    size_t shown = count <= room - 2 ? count : room - 3;
+    room -= shown + (shown < count);
+    set_colour(page->out, findings.problems != 0 ? COLOUR_RED : COLOUR_GREEN);
+    if (findings.problems != 0)
+        PRINT_LINE(page, "%zu thing%s to fix.", findings.problems, plural(findings.problems, "s"));
+    else
+        PRINT_LINE(page, "%s", "There is nothing to fix.");
+    set_colour(page->out, COLOUR_PLAIN);
+    for (size_t index = 0; index < shown; index++) {
+        const struct finding *finding = &findings.all.items[index];
+        set_colour(page->out, finding->is_problem ? COLOUR_BOLD : COLOUR_PLAIN);
+        PRINT_LINE(page, "%c %s", finding->is_problem ? '!' : '-', finding->summary);
+        set_colour(page->out, COLOUR_PLAIN);
+        size_t wanted = finding->is_problem ? 2 : 1;
+        if (room < wanted)
+            continue;
+        room -= wanted;
+        PRINT_LINE(page, "  %s", finding->evidence);
+        if (finding->is_problem)
+            PRINT_LINE(page, "  Next: %s", finding->next);
     }
-    return largest;
+    if (shown < count)
+        PRINT_LINE(page, "  The JSON lists %zu more.", count - shown);
+    PRINT_LINE(page, "%s", "");
+    findings_free(&findings);
 }
 
 static void print_heading(struct page *page, const struct process *process)
@@ -56,6 +75,17 @@ static void print_heading(struct page *page, const struct process *process)
     if (count > 1)
         PRINT_LINE(page, LABEL "the largest of %zu, with a peak of %s; all figures below are sums",
                    "", count, size_text(process->counters.of[COUNTER_PEAK_LIVE_BYTES]).text);
+}
+
+static void print_adapters(struct page *page, const struct process *process)
+{
+    for (size_t index = 0, shown = 0; index < process->adapters.count && shown < 2; index++) {
+        const struct adapter *adapter = &process->adapters.items[index];
+        if (adapter->active)
+            continue;
+        shown++;
+        PRINT_LINE(page, LABEL "the %s adapter is off: %s", "Note", adapter->name, adapter->note);
+    }
 }
 
 static void print_notes(struct page *page)
@@ -128,6 +158,46 @@ static void print_releases(struct page *page)
         PRINT_LINE(page, LABEL "%s", "Released", line);
 }
 
+static void print_cycles(struct page *page)
+{
+    static const char *const SOURCES[] = {
+        [CYCLES_BY_REPETITION] = "by repetition",
+        [CYCLES_BY_ADAPTER] = "from an adapter",
+        [CYCLES_BY_MARKS] = "from marks",
+    };
+    struct cycles cycles =
+        cycles_sum(page->analysis->processes.items, page->analysis->processes.count);
+    if (cycles.count == 0)
+        return;
+    const uint64_t *loading = cycles.phases[PHASE_LOADING].of;
+    PRINT_LINE(page, LABEL "%s %s: loading asked for %s, %s to warm up for %s", "Cycles",
+               count_cell(cycles.count).text, SOURCES[cycles.source],
+               size_text(loading[TALLY_REQUESTED_BYTES]).text, count_cell(cycles.warm_up).text,
+               size_text(cycles.phases[PHASE_WARM_UP].of[TALLY_REQUESTED_BYTES]).text);
+    const uint64_t *steady = cycles.phases[PHASE_STEADY].of;
+    uint64_t count = steady[TALLY_CYCLES];
+    if (count == 0)
+        return;
+    uint64_t gets = (steady[TALLY_GETS] + count / 2) / count;
+    PRINT_LINE(page, LABEL "%s steady, each %s with %s get%s of %s; %s growth%s in all", "",
+               count_cell(count).text, time_cell(steady[TALLY_DURATION] / count).text,
+               count_cell(gets).text, plural(gets, "s"),
+               size_text(steady[TALLY_REQUESTED_BYTES] / count).text,
+               count_cell(steady[TALLY_GROWTHS]).text, plural(steady[TALLY_GROWTHS], "s"));
+}
+
+static void print_typed(struct page *page)
+{
+    uint64_t typed = analysis_typed_bytes(page->analysis);
+    uint64_t scratch = analysis_scratch_bytes(page->analysis);
+    uint64_t requested = page->analysis->counters.of[COUNTER_REQUESTED_BYTES];
+    if (typed != 0 && scratch != 0)
+        PRINT_LINE(page, LABEL "%s of the bytes, not counting %s of oneDNN's scratch memory",
+                   "Typed", share_cell(typed, requested - scratch).text, size_text(scratch).text);
+    else if (typed != 0)
+        PRINT_LINE(page, LABEL "%s of the bytes", "Typed", share_cell(typed, requested).text);
+}
+
 static void print_totals(struct page *page, bool routed)
 {
     const uint64_t *of = page->analysis->counters.of;
@@ -146,15 +216,19 @@ static void print_totals(struct page *page, bool routed)
     if (routed)
         print_routes(page);
     print_releases(page);
+    print_typed(page);
+    print_cycles(page);
 }
 
 void report_write_text(const struct analysis *analysis, FILE *out)
 {
     struct page page = {analysis, out, 0};
-    const struct process *largest = largest_process(analysis);
+    const struct process *largest = analysis_largest(analysis);
     size_t count = analysis->processes.count;
+    print_findings(&page);
     print_heading(&page, largest);
     print_notes(&page);
+    print_adapters(&page, largest);
     if (analysis->counters.of[COUNTER_PEAK_LIVE_BYTES] != 0) {
         print_totals(&page, analysis_count_flagged(analysis, RECORDING_OBSERVED) != count);
         print_tables(analysis, out, excess(SCREEN_LINES, page.lines),

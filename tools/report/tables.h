@@ -5,5 +5,5 @@
 
 #include "analysis/analysis.h"
 
-/* Prints those that have any rows, sharing out about so many lines. */
+/* Prints those that have any rows, sharing out so many lines; the last ones may not fit. */
 void print_tables(const struct analysis *analysis, FILE *out, size_t lines, bool with_spills);

@@ -1,13 +1,12 @@
 #include "symbols/symbols.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "symbols/lookup.h"
+#include "symbols/naming.h"
 #include "symbols/wrappers.h"
 #include "util/files.h"
-
-static const struct frame NO_STACK = {.name = "(no stack)"};
+#include "util/terminal.h"
 
 static int by_module_and_address(const void *a, const void *b)
 {
@@ -32,11 +31,13 @@ void symbols_look_up(struct sites *sites, const struct search *search)
         struct module *module = sorted[first]->module;
         while (end < count && sorted[end]->module == module)
             end++;
+        progress_show("looking up names", first, count);
         /* The kernel's own module has no file. */
         if (module != NULL && !starts_with(module->path, "linux-vdso"))
             module->problem =
                 module_look_up(module, search, sorted + first, end - first, &sites->strings);
     }
+    progress_clear();
     free(sorted);
 }
 
@@ -59,25 +60,10 @@ static void complete(struct location *location, struct intern *strings)
     }
 }
 
-static const struct frame *first_meaningful(const struct sites *sites, const struct site *site)
-{
-    for (size_t level = 0; level < site->depth; level++) {
-        const struct location *location = &sites->locations.items[site->locations[level]];
-        for (size_t index = 0; index < location->frames.count; index++) {
-            const struct frame *frame = &location->frames.items[index];
-            /* The entry point is below every stack, and tells none apart. */
-            if (!frame->is_wrapper && strcmp(frame->name, "_start") != 0)
-                return frame;
-        }
-    }
-    return site->depth != 0 ? sites->locations.items[site->locations[0]].frames.items : &NO_STACK;
-}
-
 void symbols_resolve(struct sites *sites)
 {
     symbols_look_up(sites, &(struct search){0});
     for (size_t index = 0; index < sites->locations.count; index++)
         complete(&sites->locations.items[index], &sites->strings);
-    for (size_t index = 0; index < sites->all.count; index++)
-        sites->all.items[index]->named_after = first_meaningful(sites, sites->all.items[index]);
+    sites_name(sites);
 }

@@ -1,12 +1,13 @@
 #include "symbols/wrappers.h"
 
-#include <fnmatch.h>
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/files.h"
+#include "util/patterns.h"
 
-/* Shell patterns over short names, between spaces. They name known functions, and guess nothing
- * from a word such as "alloc", which a program's own functions may hold too. */
+/* Shell patterns over short names, between spaces. They name known functions. */
 static const char *const FUNCTIONS[] = {
     /* C, and its customary wrappers */
     "malloc calloc realloc reallocarray free posix_memalign aligned_alloc memalign valloc pvalloc",
@@ -53,18 +54,9 @@ static const char *const RUNTIMES[] = {"libtorch*", NULL};
 
 static bool matches(const char *const *lines, const char *name)
 {
-    for (; *lines != NULL; lines++) {
-        for (struct slice line = slice_of(*lines); line.length != 0;) {
-            struct slice word = slice_split(&line, " ");
-            char pattern[128];
-            struct text text = TEXT_OVER(pattern);
-            if (word.data[0] != name[0])
-                continue;
-            text_add(&text, "%.*s", (int)word.length, word.data);
-            if (fnmatch(pattern, name, 0) == 0)
-                return true;
-        }
-    }
+    for (; *lines != NULL; lines++)
+        if (patterns_match(*lines, name))
+            return true;
     return false;
 }
 
@@ -81,4 +73,74 @@ bool is_wrapper(const struct frame *frame, const struct module *module)
     if (frame->inlined && frame->file != NULL && strstr(frame->file, "/include/c++/") != NULL)
         return true;
     return matches(FUNCTIONS, frame->name);
+}
+
+/* "alloc_floats", "newBuffer" and "my_malloc" say nothing of what the memory is for, where
+ * "allocate_weights" does. */
+static bool sounds_generic(const char *name)
+{
+    static const char VERBS[] = "*alloc *allocate";
+    static const char MAKERS[] = "*alloc* new* make* create* *_new* *_make* *_create*";
+    static const char NOUNS[] = "*buf *buffer *tensor *array *matrix *vector *block *bytes *floats "
+                                "*doubles *ints *mem *memory *aligned *zeroed *raw *f32 *or_die";
+    const char *scope = strrchr(name, ':');
+    char lower[64];
+    struct text text = TEXT_OVER(lower);
+    for (name = scope != NULL ? scope + 1 : name; *name != '\0'; name++)
+        text_add(&text, "%c", tolower((unsigned char)*name));
+    return patterns_match(VERBS, lower) || patterns_match("*buf*_new *tensor_new", lower) ||
+           (patterns_match(MAKERS, lower) && patterns_match(NOUNS, lower));
+}
+
+struct callers {
+    const char *first;
+    bool several;
+};
+
+/* Names are interned, so their addresses stand for them. */
+static uint32_t suspect_number(const struct intern *suspects, const struct frame *frame)
+{
+    return intern_find(suspects, &frame->name, sizeof frame->name);
+}
+
+static void count_callers(const struct sites *sites, const struct site *site,
+                          const struct intern *suspects, struct callers *callers)
+{
+    struct callers *callee = NULL;
+    struct frame_walk walk = {sites, site, 0, 0};
+    for (const struct frame *frame; (frame = frame_walk_next(&walk)) != NULL;) {
+        if (callee != NULL) {
+            callee->several |= callee->first != NULL && callee->first != frame->name;
+            callee->first = frame->name;
+        }
+        uint32_t number = suspect_number(suspects, frame);
+        callee = number != INTERN_ABSENT ? &callers[number] : NULL;
+        if (callee == NULL && !frame->is_wrapper)
+            return;
+    }
+}
+
+void wrappers_infer(struct sites *sites)
+{
+    struct intern suspects = {0};
+    ARRAY(struct frame *) frames = {0};
+    for (size_t number = 0; number < sites->locations.count; number++) {
+        const struct location *location = &sites->locations.items[number];
+        for (size_t index = 0; index < location->frames.count; index++) {
+            struct frame *frame = &location->frames.items[index];
+            if (!frame->is_wrapper && !frame->is_python && sounds_generic(frame->name)) {
+                intern_add(&suspects, &frame->name, sizeof frame->name);
+                *ARRAY_PUSH(frames) = frame;
+            }
+        }
+    }
+    struct callers *callers = must_alloc(intern_count(&suspects), sizeof *callers);
+    for (size_t index = 0; index < sites->all.count; index++)
+        count_callers(sites, sites->all.items[index], &suspects, callers);
+    for (size_t index = 0; index < frames.count; index++)
+        frames.items[index]->is_wrapper =
+            callers[suspect_number(&suspects, frames.items[index])].several;
+    free(callers);
+    free(frames.items);
+    intern_clear(&suspects);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "util/escape.h"
+#include "util/terminal.h"
 
 void say(const char *format, ...)
 {
@@ -15,6 +16,7 @@ void say(const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     char *escaped = escape_for_terminal(line);
+    progress_clear();
     fprintf(stderr, "tarn: %s\n", escaped);
     free(escaped);
 }

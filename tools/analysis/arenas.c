@@ -1,0 +1,54 @@
+#include "analysis/arenas.h"
+
+#include "base/arith.h"
+#include "util/files.h"
+#include "util/patterns.h"
+
+static const struct arena_rule RULES[] = {
+    {
+        .runtime = "ONNX Runtime",
+        .functions = "onnxruntime::BFCArena::Extend",
+        .modules = "libonnxruntime.so* onnxruntime_pybind11_state*",
+        .setting = "SessionOptions.enable_cpu_mem_arena = False (DisableCpuMemArena in C)",
+    },
+    {
+        .runtime = "ggml",
+        .functions = "ggml_gallocr_reserve* ggml_backend_sched_reserve",
+    },
+};
+
+/* An arena that grows by doubling asks for no size more than twice. */
+static bool gets_doubling_blocks(const struct site *site)
+{
+    const struct site_behaviour *behaviour = &site->behaviour;
+    uint64_t sizes = (uint64_t)__builtin_popcountl(behaviour->block_sizes);
+    return sizes != 0 && !behaviour->other_buffers &&
+           site->usage.of[FIGURE_GETS] <= 2 * sizes * behaviour->processes;
+}
+
+static bool follows(const struct arena_rule *rule, const struct sites *sites,
+                    const struct site *site)
+{
+    bool asked = false; /* the frame that asked for the memory has been seen */
+    struct frame_walk walk = {sites, site, 0, 0};
+    for (const struct frame *frame; (frame = frame_walk_next(&walk)) != NULL;) {
+        if (rule->functions != NULL && patterns_match(rule->functions, frame->name))
+            return true;
+        if (asked || frame->is_wrapper)
+            continue;
+        asked = true;
+        const struct module *module = frame_walk_location(&walk)->module;
+        if (rule->modules != NULL && module != NULL && frame->function == NULL &&
+            gets_doubling_blocks(site) && patterns_match(rule->modules, path_name(module->path)))
+            return true;
+    }
+    return false;
+}
+
+const struct arena_rule *arena_of(const struct sites *sites, const struct site *site)
+{
+    for (size_t index = 0; site->usage.ever_held != 0 && index < COUNT_OF(RULES); index++)
+        if (follows(&RULES[index], sites, site))
+            return &RULES[index];
+    return NULL;
+}

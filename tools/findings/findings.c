@@ -1,0 +1,81 @@
+#include "findings/findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "findings/rules.h"
+#include "util/files.h"
+
+const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
+    [FINDING_LEAK] = "leak",
+    [FINDING_SPILLS] = "spills",
+    [FINDING_REGROWTH] = "regrowth",
+    [FINDING_FRAGMENTATION] = "fragmentation",
+    [FINDING_HUGE_PAGES] = "huge_pages",
+    [FINDING_ARENA] = "arena",
+    [FINDING_UNROUTED] = "unrouted",
+    [FINDING_PEAK] = "peak",
+    [FINDING_CACHE] = "cache",
+    [FINDING_RETENTION] = "retention",
+    [FINDING_LIMIT] = "limit",
+};
+
+void raise_finding(struct inquiry *inquiry, struct finding finding)
+{
+    *ARRAY_PUSH(inquiry->findings.all) = finding;
+    inquiry->findings.problems += finding.is_problem;
+}
+
+bool has_finding(const struct inquiry *inquiry, enum finding_kind kind)
+{
+    for (size_t index = 0; index < inquiry->findings.all.count; index++)
+        if (inquiry->findings.all.items[index].kind == kind)
+            return true;
+    return false;
+}
+
+static int by_urgency(const void *a, const void *b)
+{
+    const struct finding *first = a;
+    const struct finding *second = b;
+    if (first->is_problem != second->is_problem)
+        return first->is_problem ? -1 : 1;
+    if (first->kind != second->kind)
+        return first->kind < second->kind ? -1 : 1;
+    if (first->bytes != second->bytes)
+        return first->bytes > second->bytes ? -1 : 1;
+    return strcmp(first->summary, second->summary);
+}
+
+struct findings findings_of(const struct analysis *analysis)
+{
+    struct inquiry inquiry = {.analysis = analysis, .largest = analysis_largest(analysis)};
+    inquiry.recording = path_folder(inquiry.largest->file);
+    ask_what_is_kept(&inquiry);
+    ask_what_is_slow(&inquiry);
+    ask_what_is_large(&inquiry);
+    free(inquiry.recording);
+    struct findings *findings = &inquiry.findings;
+    if (findings->all.count != 0)
+        qsort(findings->all.items, findings->all.count, sizeof(struct finding), by_urgency);
+    return *findings;
+}
+
+uint64_t findings_leak_per_cycle(const struct findings *findings)
+{
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < findings->all.count; index++)
+        if (findings->all.items[index].kind == FINDING_LEAK)
+            bytes += findings->all.items[index].bytes_per_cycle;
+    return bytes;
+}
+
+void findings_free(struct findings *findings)
+{
+    for (size_t index = 0; index < findings->all.count; index++) {
+        free(findings->all.items[index].summary);
+        free(findings->all.items[index].evidence);
+        free(findings->all.items[index].next);
+    }
+    free(findings->all.items);
+}

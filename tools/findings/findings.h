@@ -1,0 +1,51 @@
+/* The answers at the top of a report: what is wrong, or what explains the figures, each with its
+ * evidence, its size and the next step. docs/diagnosing.md says when each is raised. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* In the order that reports show them, problems first. */
+enum finding_kind {
+    FINDING_LEAK,
+    FINDING_SPILLS,
+    FINDING_REGROWTH,
+    FINDING_FRAGMENTATION,
+    FINDING_HUGE_PAGES,
+    FINDING_ARENA,
+    FINDING_UNROUTED,
+    FINDING_PEAK,
+    FINDING_CACHE,
+    FINDING_RETENTION,
+    FINDING_LIMIT,
+    FINDING_KIND_COUNT
+};
+
+struct finding {
+    enum finding_kind kind;
+    bool is_problem; /* else it only explains */
+    uint64_t bytes;
+    uint64_t bytes_per_cycle; /* of what keeps rising, else 0 */
+    uint64_t limit;           /* the one that it advises, or 0 */
+    const struct site *site;  /* or NULL */
+
+    /* One line each, which may hold any bytes. */
+    char *summary;
+    char *evidence;
+    char *next;
+};
+
+struct findings {
+    ARRAY(struct finding) all;
+    size_t problems; /* so many of the first */
+};
+
+extern const char *const FINDING_KEYS[FINDING_KIND_COUNT];
+
+/* The analysis has its names. */
+struct findings findings_of(const struct analysis *analysis);
+void findings_free(struct findings *findings);
+
+uint64_t findings_leak_per_cycle(const struct findings *findings);
+
+/* Whether any process went through enough cycles for a leak to show. */
+bool leaks_can_show(const struct analysis *analysis);

@@ -1,0 +1,153 @@
+/* Why is the peak so high, and what limit should the container get? */
+#include <stdlib.h>
+
+#include "analysis/rows.h"
+#include "base/arith.h"
+#include "findings/rules.h"
+#include "report/layout.h"
+
+#define LEAST_FRAGMENTED (32 * MIB)
+#define HEADROOM_PERCENT 15
+#define LIMIT_STEP (16 * MIB)
+
+static char *peak_evidence(const struct process *process)
+{
+    const struct cycles *cycles = &process->cycles;
+    uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
+    if (cycles->count == 0)
+        return must_format("It came %s after the start.", time_cell(process->peak_time).text);
+    uint64_t steady = cycles->phases[PHASE_STEADY].of[TALLY_PEAK_LIVE_BYTES];
+    if (process->peak_time < cycles->listed.items->start) {
+        uint64_t warm_up = cycles->phases[PHASE_WARM_UP].of[TALLY_PEAK_LIVE_BYTES];
+        return must_format("It came while loading; the cycles need only %s.",
+                           SIZE(max_size(steady, warm_up)));
+    }
+    if (steady != 0 && steady < peak - peak / 10)
+        return must_format("It came outside the steady cycles, which need only %s.", SIZE(steady));
+    uint64_t loaded = min_size(cycles->listed.items->live_before, peak);
+    return must_format("%s was loaded before the first cycle, and the cycles add %s.", SIZE(loaded),
+                       SIZE(peak - loaded));
+}
+
+static void ask_of_peak(struct inquiry *inquiry)
+{
+    struct rows rows = rows_of_sites(&inquiry->analysis->sites, FIGURE_BYTES_AT_PEAK);
+    const struct row *top = rows.all.items;
+    if (top != NULL)
+        raise_finding(
+            inquiry,
+            (struct finding){
+                .kind = FINDING_PEAK,
+                .bytes = rows.total,
+                .site = top->site,
+                .summary = must_format("The peak is %s live, %s of it from %s", SIZE(rows.total),
+                                       share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text,
+                                       top->label),
+                .evidence = peak_evidence(inquiry->largest),
+                .next =
+                    must_format("tarn report %s --format html -o report.html shows all its stacks",
+                                inquiry->recording),
+            });
+    rows_free(&rows);
+}
+
+static void ask_of_fragmentation(struct inquiry *inquiry)
+{
+    const struct process *process = inquiry->largest;
+    uint64_t live = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
+    uint64_t footprint = process->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES];
+    uint64_t lost = excess(footprint, live);
+    if (!process_was_routed(process) || lost < LEAST_FRAGMENTED || 2 * lost < live)
+        return;
+    /* A reserve or a spill beside idle memory leaves no growth to blame. */
+    struct rows rows = rows_of_sites(&inquiry->analysis->sites, COLUMN_FORCED_BYTES);
+    const struct row *top = rows.all.items;
+    if (4 * rows.total >= lost)
+        raise_finding(
+            inquiry,
+            (struct finding){
+                .kind = FINDING_FRAGMENTATION,
+                .is_problem = true,
+                .bytes = lost,
+                .site = top->site,
+                .summary = must_format("Fragmentation costs %s: a footprint of %s for %s live",
+                                       SIZE(lost), SIZE(footprint), SIZE(live)),
+                .evidence = must_format("Idle memory lay in pieces too small for %s.", top->label),
+                .next =
+                    must_format("get long-lived buffers before temporaries, or try: tarn tune %s",
+                                inquiry->recording),
+            });
+    rows_free(&rows);
+}
+
+/* A sample can miss the peak, which the footprint never does. */
+static uint64_t anonymous_need(const struct process *process)
+{
+    const uint64_t *parts = process->resident.parts;
+    const uint64_t *of = process->counters.of;
+    uint64_t sampled = parts[PART_LIVE] + parts[PART_IDLE];
+    uint64_t held = max_size(of[COUNTER_PEAK_FOOTPRINT_BYTES], of[COUNTER_PEAK_LIVE_BYTES]);
+    return parts[PART_UNROUTED] +
+           (process->resident.all_touched ? max_size(held, sampled) : sampled);
+}
+
+/* The most that the processes which ran at one time need together. They share their files. */
+static uint64_t container_need(const struct analysis *analysis)
+{
+    uint64_t most = 0;
+    uint64_t files = 0;
+    const struct process *processes = analysis->processes.items;
+    for (size_t index = 0; index < analysis->processes.count; index++) {
+        uint64_t moment = processes[index].header.monotonic_clock + processes[index].first_time;
+        uint64_t sum = 0;
+        for (size_t other = 0; other < analysis->processes.count; other++) {
+            const struct process *process = &processes[other];
+            uint64_t zero = process->header.monotonic_clock;
+            /* Of one that did not exit, the last event need not be the end. */
+            bool lives = process->ending == ENDING_UNKNOWN || moment <= zero + process->last_time;
+            if (zero + process->first_time <= moment && lives)
+                sum += anonymous_need(process);
+        }
+        most = max_size(most, sum);
+        files = max_size(files, processes[index].resident.parts[PART_FILES]);
+    }
+    return most + files;
+}
+
+static void ask_of_limit(struct inquiry *inquiry)
+{
+    const struct resident *resident = &inquiry->largest->resident;
+    if (resident->bytes == 0)
+        return;
+    uint64_t need = container_need(inquiry->analysis);
+    uint64_t limit = align_up(need + need / 100 * HEADROOM_PERCENT, LIMIT_STEP);
+    const uint64_t *parts = resident->parts;
+    bool rises = false;
+    for (size_t index = 0; index < inquiry->findings.all.count; index++)
+        rises |= inquiry->findings.all.items[index].bytes_per_cycle != 0;
+    raise_finding(inquiry,
+                  (struct finding){
+                      .kind = FINDING_LIMIT,
+                      .bytes = need,
+                      .limit = limit,
+                      .summary = rises ? must_format("No container limit holds while memory rises; "
+                                                     "this run alone needs %lu MiB",
+                                                     limit / MIB)
+                                       : must_format("A container limit of %lu MiB covers this "
+                                                     "run: %s resident, and %d%% to spare",
+                                                     limit / MIB, SIZE(need), HEADROOM_PERCENT),
+                      .evidence = must_format(
+                          "Largest sample: %s live, %s idle, %s small blocks, %s mapped files.",
+                          SIZE(parts[PART_LIVE]), SIZE(parts[PART_IDLE]),
+                          SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES])),
+                      .next = must_format("docker run --memory %lum, or limits.memory: %luMi",
+                                          limit / MIB, limit / MIB),
+                  });
+}
+
+void ask_what_is_large(struct inquiry *inquiry)
+{
+    ask_of_peak(inquiry);
+    ask_of_fragmentation(inquiry);
+    ask_of_limit(inquiry);
+}

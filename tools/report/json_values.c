@@ -1,0 +1,33 @@
+#include "report/json_values.h"
+
+#include "analysis/arenas.h"
+
+void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        set(object, keys[index], number_value(numbers[index]));
+}
+
+void set_source(json_t *object, const char *file, unsigned line)
+{
+    set(object, "file", string_value(file));
+    set(object, "line", line != 0 ? number_value(line) : json_null());
+}
+
+json_t *site_object(const struct site *site)
+{
+    json_t *object = json_object();
+    set(object, "name", string_value(site->named_after->name));
+    set_source(object, site->named_after->file, site->named_after->line);
+    set(object, "operator", string_value(site->operator_name));
+    set(object, "scratch", json_boolean(site->is_scratch));
+    set(object, "arena", string_value(site->arena != NULL ? site->arena->runtime : NULL));
+    return object;
+}
+
+void print_value(json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_INDENT(1));
+    fputc('\n', out);
+    json_decref(value);
+}
