@@ -33,6 +33,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/heap/strays.c preload/heap/strays.h \
 	preload/memory/contents.c preload/memory/contents.h \
 	preload/memory/jemalloc.c preload/memory/jemalloc.h \
+	preload/memory/keepers.c preload/memory/keepers.h \
 	preload/memory/pages.c preload/memory/pages.h \
 	preload/memory/region.c preload/memory/region.h \
 	preload/output/live.c preload/output/live.h \

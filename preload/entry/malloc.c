@@ -9,8 +9,10 @@
 
 #include "entry/next.h"
 #include "heap/heap.h"
+#include "heap/settings.h"
 #include "heap/startup.h"
 #include "memory/jemalloc.h"
+#include "memory/keepers.h"
 #include "system/symbols.h"
 
 #define CALLER __builtin_return_address(0)
@@ -40,6 +42,9 @@ static const struct allocator *owner_of(const void *data)
 SLOW void *slow_malloc(size_t size, const void *caller)
 {
     void *data = route(size, 1, false, caller);
+    /* A plan has its pages touched on purpose. */
+    if (pages_own(data) && settings.plan == NULL)
+        keepers_note_get(data, size, caller);
     return data != NULL ? data : gate.small.malloc(size);
 }
 
@@ -50,6 +55,8 @@ EXPORT void *malloc(size_t size)
 
 SLOW void slow_free(void *data)
 {
+    if (pages_own(data))
+        keepers_note_free(data);
     if (!heap_may_own(data) || !heap_free(data))
         owner_of(data)->free(data);
 }

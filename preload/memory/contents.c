@@ -10,22 +10,34 @@
 
 #define ADVICE_POPULATE_WRITE 23
 #define WORTH_ASKING (128 * KIB) /* below it, writing is as cheap as asking the kernel */
+#define CHUNK (2 * MIB)
 #define MOVE_STEP (8 * MIB)
+
+static bool drop_for_sparse_use(char *data, size_t size)
+{
+    uintptr_t begin = align_up((uintptr_t)data, CHUNK);
+    uintptr_t end = align_down((uintptr_t)data + size, CHUNK);
+    if (begin < end)
+        sys_advise((void *)begin, end - begin, MADV_NOHUGEPAGE);
+    return sys_advise(data, size, MADV_DONTNEED);
+}
 
 void contents_zero(char *data, size_t size)
 {
     /* Held pages need not be resident: their last owner may have touched few of them. */
-    if (size >= ROUTER_SPARSE_SIZE ||
-        (size >= WORTH_ASKING && sys_resident(data, size) < size / 2)) {
-        size_t chunk = 2 * MIB;
-        uintptr_t begin = align_up((uintptr_t)data, chunk);
-        uintptr_t end = align_down((uintptr_t)data + size, chunk);
-        if (begin < end)
-            sys_advise((void *)begin, end - begin, MADV_NOHUGEPAGE);
-        if (sys_advise(data, size, MADV_DONTNEED))
-            return;
-    }
-    memset(data, 0, size);
+    bool is_sparse =
+        size >= ROUTER_SPARSE_SIZE || (size >= WORTH_ASKING && sys_resident(data, size) < size / 2);
+    if (!is_sparse || !drop_for_sparse_use(data, size))
+        memset(data, 0, size);
+}
+
+void contents_freshen(char *data, size_t size)
+{
+    int saved = errno;
+    size = align_down(size, sys_page_size());
+    if (sys_resident(data, size) >= size / 2)
+        drop_for_sparse_use(data, size);
+    errno = saved;
 }
 
 static bool is_zero(const char *data, size_t size)

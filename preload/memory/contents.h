@@ -7,6 +7,9 @@
 /* Zeroes whole pages of the workspace. */
 void contents_zero(char *data, size_t size);
 
+/* Trades recycled pages of the workspace for fresh, small ones. Leaves errno alone. */
+void contents_freshen(char *data, size_t size);
+
 /* Copies for a realloc. `dirty` is the part of the target that may not be zero. The source's
  * contents are lost. */
 void contents_move(char *target, struct extent dirty, char *source, size_t size);

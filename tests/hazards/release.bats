@@ -44,3 +44,7 @@ load ../helper
 @test "tarn's own memory stays flat over millions of distinct sizes" {
     behaves --ways run --routed 2000000 "$BIN/distinct_sizes"
 }
+
+@test "scratch that is kept and barely touched does not hold recycled pages" {
+    behaves "$BIN/kept_scratch"
+}
