@@ -24,6 +24,7 @@ Result = dict[str, Any]
 class Places:
     build: Path
     scratch: Path  # Lasts for the whole comparison.
+    other_build: Path | None = None
 
 
 class Allocator(Protocol):
@@ -117,6 +118,21 @@ class Tarn:
         return result | {"evidence": counters}
 
 
+class OtherTarn:
+    """Another build, to see what a change did."""
+
+    def there(self, places: Places) -> Places:
+        if not places.other_build:
+            raise Failure("tarn-other needs --other-build DIR")
+        return Places(places.other_build, places.scratch)
+
+    def require(self, places: Places) -> None:
+        Tarn("run").require(self.there(places))
+
+    def measure(self, workload: str, command: Command, places: Places) -> Result:
+        return Tarn("run").measure(workload, command, self.there(places))
+
+
 def make_plan(workload: str, command: Command, places: Places) -> Path:
     """Tunes once per workload, on another seed: a plan never knows the requests to come."""
     tarn, plan = places.build / "tarn", places.scratch / f"{workload}.plan"
@@ -149,6 +165,7 @@ ALLOCATORS: dict[str, Allocator] = {
     "tarn": Tarn("run"),
     "tarn-plan": Tarn("plan"),
     "tarn-small": Tarn("run", ("--small", "jemalloc")),
+    "tarn-other": OtherTarn(),
     "tarn-record": Tarn("record"),
     # glibc advises huge pages only where the kernel's mode is madvise.
     "glibc-tuned": Peer(
@@ -167,4 +184,4 @@ ALLOCATORS: dict[str, Allocator] = {
         {"name": "glibc", "maps": "always"}, {"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=65536"}
     ),
 }
-ON_REQUEST_ONLY = ("tarn-plan", "tarn-record", "jemalloc")
+ON_REQUEST_ONLY = ("tarn-plan", "tarn-small", "tarn-other", "tarn-record", "jemalloc")

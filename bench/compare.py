@@ -50,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="DIR",
         help="where tarn was built (default: build)",
     )
+    add("--other-build", type=Path, metavar="DIR", help="the build that tarn-other stands for")
     add(
         "--runtime",
         default=runtimes.default_runtime(),
@@ -121,7 +122,7 @@ def main() -> None:
         "runs": [],
     }
     with tempfile.TemporaryDirectory(prefix="tarn-bench-") as scratch:
-        for run in measurements(options, Places(options.build.absolute(), Path(scratch))):
+        for run in measurements(options, Places(options.build.absolute(), Path(scratch), options.other_build)):
             results["runs"].append(run)
             # After every run, so that an interrupted comparison keeps what it measured.
             path.parent.mkdir(parents=True, exist_ok=True)
