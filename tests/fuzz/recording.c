@@ -50,6 +50,17 @@ static void check_replay(struct slice *file, const struct changes *changes)
     reader_close(reader);
 }
 
+static void check_cycles(const struct analysis *analysis)
+{
+    struct cycles sum = cycles_sum(analysis->processes.items, analysis->processes.count);
+    struct tally all = {0};
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++)
+        tally_merge(&all, &sum.phases[phase]);
+    if (all.of[TALLY_CYCLES] != sum.count ||
+        all.of[TALLY_GETS] > analysis->counters.of[COUNTER_GETS])
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct slice file = {(const char *)data, size};
@@ -66,6 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_sums(&analysis, FIGURE_SPILLED_BYTES, COUNTER_SPILLED_BYTES);
     check_sums(&analysis, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
     check_sums(&analysis, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
+    check_cycles(&analysis);
     analysis_free(&analysis);
 
     check_replay(&file, &(struct changes){0});

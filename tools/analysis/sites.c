@@ -112,14 +112,3 @@ const struct frame *frame_walk_next(struct frame_walk *walk)
             return &frame_walk_location(walk)->frames.items[walk->next++];
     return NULL;
 }
-
-void reclaims_merge(struct reclaims *sum, const struct reclaims *more)
-{
-    if (more->count == 0)
-        return;
-    sum->shortest = sum->count != 0 ? min_size(sum->shortest, more->shortest) : more->shortest;
-    sum->longest = max_size(sum->longest, more->longest);
-    sum->count += more->count;
-    sum->bytes += more->bytes;
-    sum->lifetime_sum += more->lifetime_sum;
-}

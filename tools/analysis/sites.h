@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/usage.h"
+#include "base/arith.h"
 #include "reader/reader.h"
 #include "util/intern.h"
 
@@ -106,7 +107,16 @@ static inline const struct location *frame_walk_location(const struct frame_walk
     return &walk->sites->locations.items[walk->site->locations[walk->level]];
 }
 
-void reclaims_merge(struct reclaims *sum, const struct reclaims *more);
+static inline void reclaims_merge(struct reclaims *sum, const struct reclaims *more)
+{
+    if (more->count == 0)
+        return;
+    sum->shortest = sum->count != 0 ? min_size(sum->shortest, more->shortest) : more->shortest;
+    sum->longest = max_size(sum->longest, more->longest);
+    sum->count += more->count;
+    sum->bytes += more->bytes;
+    sum->lifetime_sum += more->lifetime_sum;
+}
 
 static inline uint64_t reclaims_mean_lifetime(const struct reclaims *reclaims)
 {

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
+
 /* Keys differ in length: one word is a size, two are a group, and a type's own key is longer. */
 static struct type *find_or_add(struct types *types, const uint64_t *key, size_t size)
 {
@@ -44,9 +46,14 @@ static struct type *add_group(struct types *types, uint64_t size)
 
 struct type *types_add_size(struct types *types, uint64_t size)
 {
+    struct type **recent = &types->recent[scramble(size) >> (64 - TYPES_RECENT_BITS)];
+    if (*recent != NULL && (*recent)->min_size == size)
+        return *recent;
     uint32_t number = intern_find(&types->keys, &size, sizeof size);
-    if (number != INTERN_ABSENT)
-        return types->all.items[number];
+    if (number != INTERN_ABSENT) {
+        *recent = types->all.items[number];
+        return *recent;
+    }
     if (types->size_count == TYPES_MAX_SIZES)
         return add_group(types, size);
     types->size_count++;

@@ -7,6 +7,7 @@
 #include "util/intern.h"
 
 #define TYPES_MAX_SIZES 10000
+#define TYPES_RECENT_BITS 12
 
 struct type {
     size_t number;
@@ -23,6 +24,7 @@ struct types {
     ARRAY(struct type *) all;
     struct intern keys;
     size_t size_count;
+    struct type *recent[1 << TYPES_RECENT_BITS]; /* by a hash of the size: most gets repeat one */
 };
 
 struct type *types_add(struct types *types, const struct tarn_type *type);

@@ -122,27 +122,29 @@ static void ask_of_limit(struct inquiry *inquiry)
     uint64_t need = container_need(inquiry->analysis);
     uint64_t limit = align_up(need + need / 100 * HEADROOM_PERCENT, LIMIT_STEP);
     const uint64_t *parts = resident->parts;
+    uint64_t routed = anonymous_need(inquiry->largest) - parts[PART_UNROUTED];
+    uint64_t live = min_size(inquiry->largest->counters.of[COUNTER_PEAK_LIVE_BYTES], routed);
     bool rises = false;
     for (size_t index = 0; index < inquiry->findings.all.count; index++)
         rises |= inquiry->findings.all.items[index].bytes_per_cycle != 0;
-    raise_finding(inquiry,
-                  (struct finding){
-                      .kind = FINDING_LIMIT,
-                      .bytes = need,
-                      .limit = limit,
-                      .summary = rises ? must_format("No container limit holds while memory rises; "
-                                                     "this run alone needs %lu MiB",
-                                                     limit / MIB)
-                                       : must_format("A container limit of %lu MiB covers this "
-                                                     "run: %s resident, and %d%% to spare",
-                                                     limit / MIB, SIZE(need), HEADROOM_PERCENT),
-                      .evidence = must_format(
-                          "Largest sample: %s live, %s idle, %s small blocks, %s mapped files.",
-                          SIZE(parts[PART_LIVE]), SIZE(parts[PART_IDLE]),
-                          SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES])),
-                      .next = must_format("docker run --memory %lum, or limits.memory: %luMi",
-                                          limit / MIB, limit / MIB),
-                  });
+    raise_finding(
+        inquiry,
+        (struct finding){
+            .kind = FINDING_LIMIT,
+            .bytes = need,
+            .limit = limit,
+            .summary = rises ? must_format("No container limit holds while memory rises; "
+                                           "this run alone needs %lu MiB",
+                                           limit / MIB)
+                             : must_format("A container limit of %lu MiB covers this "
+                                           "run: %s resident, and %d%% to spare",
+                                           limit / MIB, SIZE(need), HEADROOM_PERCENT),
+            .evidence = must_format(
+                "At its peak: %s live, %s idle, %s small blocks, %s mapped files.", SIZE(live),
+                SIZE(routed - live), SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES])),
+            .next = must_format("docker run --memory %lum, or limits.memory: %luMi", limit / MIB,
+                                limit / MIB),
+        });
 }
 
 void ask_what_is_large(struct inquiry *inquiry)

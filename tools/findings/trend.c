@@ -2,6 +2,8 @@
 
 #include "base/arith.h"
 
+#define LEAST_UNEVEN_RISES 6
+
 /* A rise reaches a new high that is never given up, which varying shapes seldom do by chance. */
 static bool is_rise(const struct floor_series *series, size_t count, size_t at)
 {
@@ -10,6 +12,13 @@ static bool is_rise(const struct floor_series *series, size_t count, size_t at)
         if (other < at ? series->at[other].bytes >= bytes : series->at[other].bytes < bytes)
             return false;
     return true;
+}
+
+/* As buffers do that a library keeps for the largest shape that each thread has met. */
+static bool slows_down(const struct floor_series *series, size_t count)
+{
+    uint64_t middle = series->at[count / 2].bytes;
+    return 2 * excess(series->at[count - 1].bytes, middle) < excess(middle, series->at[1].bytes);
 }
 
 struct trend trend_of(const struct floor_series *series, const struct floors *floors)
@@ -30,12 +39,18 @@ struct trend trend_of(const struct floor_series *series, const struct floors *fl
     if (rises < TREND_LEAST_RISES)
         return trend;
     /* Without more buffers it must be one that grows, and then it does so nearly every time. */
+    bool steady = 4 * rises >= 3 * (count - 2);
     if (series->at[trend.last].buffers <= series->at[trend.first].buffers &&
-        (rises <= TREND_LEAST_RISES || 4 * rises < 3 * (count - 2)))
+        (rises == TREND_LEAST_RISES || !steady))
         return trend;
 
     size_t level = count - 1 - trend.last;
-    trend.shape = level <= 2 * longest_wait && 3 * level < count ? TREND_RISES : TREND_LEVELS_OFF;
+    if (level >= longest_wait + (rises >= LEAST_UNEVEN_RISES ? 2 : 0) || 3 * level >= count)
+        trend.shape = TREND_LEVELS_OFF;
+    else if (steady || (rises >= LEAST_UNEVEN_RISES && !slows_down(series, count)))
+        trend.shape = TREND_RISES;
+    else
+        return trend;
     /* The rate is taken past the first quarter, where warm-up may add to it. */
     if (trend.shape == TREND_RISES && count / 4 < trend.last)
         trend.first = max_size(trend.first, count / 4);

@@ -77,9 +77,13 @@ static char *frames_text(const struct location *location)
     return text_of(frames, JSON_EMBED | JSON_COMPACT);
 }
 
-/* Lines of Python stand for its frames, which would be nine tenths of the document. */
-static bool is_interpreter(const struct module *module)
+/* The interpreter's and the importer's frames between lines of Python say nothing, and would be
+ * most of the document. */
+static bool is_machinery(const struct location *location)
 {
+    const struct module *module = location->module;
+    if (location->frames.items->is_python)
+        return starts_with(location->frames.items->file, "<frozen importlib");
     return module != NULL && patterns_match("python python3* libpython3*", path_name(module->path));
 }
 
@@ -92,9 +96,9 @@ static void write_site(struct writer *writer, const struct site *site, json_t *o
     for (size_t level = 0; level < site->depth; level++) {
         uint32_t number = site->locations[level];
         const struct location *location = &writer->sites->locations.items[number];
-        in_python |= location->frames.items->is_python;
-        if (in_python && is_interpreter(location->module))
+        if (in_python && is_machinery(location))
             continue;
+        in_python |= location->frames.items->is_python;
         if (writer->frames[number] == NULL)
             writer->frames[number] = frames_text(location);
         fputs(level != 0 ? ", " : "", writer->out);

@@ -30,6 +30,7 @@ struct occurrence {
 struct candidate {
     struct anchor anchor;
     size_t cycles;
+    size_t last_start;
     size_t last; /* the place where they end */
     double period;
     double busyness; /* temporaries live where it opens a cycle, at the high end of the doubt */
@@ -184,6 +185,7 @@ static void consider(struct search *search, struct anchor anchor, const uint32_t
         candidate.exact ? median : (double)(starts[count - 1] - starts[0]) / (double)(count - 1);
     candidate.busyness = busyness_at(search, starts, count);
     size_t end = min_size(starts[count - 1] + (size_t)candidate.period, search->gets.count - 1);
+    candidate.last_start = starts[count - 1];
     candidate.last = end;
     candidate.reclaims = gets[end].reclaims_before - gets[starts[0]].reclaims_before;
     candidate.anchor.may_load = !fixed_shapes && candidate.period <= MOST_GETS_PER_WEIGHT;
@@ -336,9 +338,14 @@ static bool may_precede_requests(const struct search *search, const struct candi
     return after > during || (!candidate->fixed_shapes && 100 * (end - candidate->last) > end);
 }
 
-/* Sets `rest` to the get after the cycles, if the search should go on from there. */
-static bool search_steps(const struct sites *sites, const struct step *steps, size_t count,
-                         struct anchor *anchor, const struct step **rest)
+struct outcome {
+    struct anchor anchor;
+    const struct step *first; /* the get that opens the first cycle; NULL if nothing repeats */
+    const struct step *rest;  /* the one that opens the last, if the search should go on there */
+};
+
+static struct outcome search_steps(const struct sites *sites, const struct step *steps,
+                                   size_t count)
 {
     struct search search = {0};
     list_gets(&search, steps, count);
@@ -349,42 +356,54 @@ static bool search_steps(const struct sites *sites, const struct step *steps, si
     for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
         consider_trait(&search, sites, trait);
 
+    struct outcome outcome = {0};
     const struct candidate *growing = growing_loop(&search);
-    bool found = growing != NULL;
-    if (found) {
-        *anchor = growing->anchor;
-        anchor->only_grows = true;
+    if (growing != NULL) {
+        outcome =
+            (struct outcome){growing->anchor, search.gets.items[growing->anchor.first].step, NULL};
+        outcome.anchor.only_grows = true;
     }
     if (total != 0)
         keep_covering(&search);
-    const struct candidate *best =
-        search.candidates.count != 0 ? best_phase(&search, outer_period(&search)) : NULL;
-    *rest = NULL;
-    if (best != NULL) {
-        *anchor = best->anchor;
-        found = true;
+    if (search.candidates.count != 0) {
+        const struct candidate *best = best_phase(&search, outer_period(&search));
+        outcome = (struct outcome){best->anchor, search.gets.items[best->anchor.first].step, NULL};
         if (may_precede_requests(&search, best))
-            *rest = search.gets.items[best->last].step;
+            outcome.rest = search.gets.items[best->last_start].step;
     }
     free(search.places);
     free(search.site_gets.items);
     free(search.candidates.items);
     free(search.gets.items);
-    return found;
+    return outcome;
+}
+
+/* Whether a get like this one came before `end`. Then it is a layer of the cycles found there. */
+static bool came_before(const struct sites *sites, const struct step *steps, const struct step *end,
+                        const struct step *get)
+{
+    for (const struct step *step = steps; step != end; step++)
+        if (step->kind == STEP_GET &&
+            (step->site == get->site ||
+             (step->size == get->size &&
+              trait_of(sites, step, TRAIT_CODE) == trait_of(sites, get, TRAIT_CODE))))
+            return true;
+    return false;
 }
 
 bool repetition_find(const struct sites *sites, const struct step *steps, size_t count,
                      struct anchor *anchor)
 {
-    bool found = false;
     const struct step *from = steps;
-    for (size_t round = 0; round < MOST_ROUNDS && from != NULL; round++) {
-        size_t skipped = (size_t)(from - steps);
-        if (!search_steps(sites, from, count - skipped, anchor, &from))
+    size_t round = 0;
+    for (; round < MOST_ROUNDS && from != NULL; round++) {
+        struct outcome outcome = search_steps(sites, from, count - (size_t)(from - steps));
+        if (outcome.first == NULL || came_before(sites, steps, from, outcome.first))
             break;
-        for (size_t index = 0; index < skipped; index++)
-            anchor->first += steps[index].kind == STEP_GET;
-        found = true;
+        *anchor = outcome.anchor;
+        for (const struct step *step = steps; step != from; step++)
+            anchor->first += step->kind == STEP_GET;
+        from = outcome.rest;
     }
-    return found;
+    return round != 0;
 }

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Cycles from marks and from repetition, and what sites are named after.
+
+load ../helper
+
+# analysed CASE FILTER
+analysed() {
+    need python3
+    python3 -B "$BATS_TEST_DIRNAME/cycles.py" "$1" 7.tarn
+    bounded "$TARN" report 7.tarn --format json -o report.json 2>/dev/null
+    assert_json report.json "$2" || fail "$1: $(jq -c '.cycles | .list |= .[:4]' report.json)"
+}
+
+@test "the outer period is found, and what comes before and after is in no cycle" {
+    analysed fixed '.cycles | .count == 20 and .source == "repetition" and
+        [.loading, .warm_up, .steady | [.cycles, .gets]] == [[0, 80], [1, 13], [19, 247]]'
+    assert_json report.json "all(.cycles.list[]; .gets == 13 and .requested_bytes == 31 * $MiB)"
+}
+
+@test "requests count whichever loop makes them" {
+    analysed warmed '.cycles.count == 20'
+}
+
+@test "requests are found by site where their shapes and lengths vary" {
+    analysed varied '.cycles.count == 20'
+    analysed uneven '.cycles.count == 20'
+}
+
+@test "requests are found where threads interleave" {
+    analysed interleaved '.cycles.count == 40'
+}
+
+@test "a model that loads weight by weight is neither cycles nor a leak" {
+    analysed long_loading '.cycles.count == 20 and all(.findings[]; .kind != "leak")'
+}
+
+@test "a library that keeps a buffer now and then, ever more rarely, does not leak" {
+    analysed now_and_then 'all(.findings[]; .kind != "leak")'
+    analysed slowing 'all(.findings[]; .kind != "leak")'
+    analysed every_tenth ".findings[0] | .kind == \"leak\" and (.bytes_per_cycle * 100 / $MiB | round) == 10"
+}
+
+@test "cycles beyond the window and the list all count" {
+    analysed many '.cycles | .count == 45000 and .steady.gets == 44999 * 13 and (.list | length) == 1000'
+}
+
+@test "what does not repeat is all loading" {
+    analysed once '.cycles | .count == 0 and .source == "none" and .loading.gets == 8'
+}
+
+@test "concurrent cycles stay apart, and a worker's gets go to the only open one" {
+    analysed concurrent "[.cycles.list[] | [.thread, .label, .requested_bytes / $MiB]] ==
+        [[1, \"one\\\\xff\", 3], [2, \"two\", 36]] and .cycles.loading.requested_bytes == 64 * $MiB"
+    analysed many_threads '.cycles | .count == 20000 and .steady.gets == 19999'
+}
+
+@test "the program's marks win over an adapter's, and those over repetition" {
+    analysed adapter '.cycles | .source == "adapter" and [.list[].label] == ["Run", "Run", "Run", "Run"]'
+    analysed both '.cycles | .source == "marks" and [.list[].gets] == [2, 2, 2] and .loading.gets == 2'
+}
+
+@test "a site is named after the user's line of Python, or else the model's" {
+    analysed python '[.sites[] | [.name, .line]] == [["f6", 6], ["f2", 2]]'
+}
+
+@test "a program's own wrappers are passed over when several functions call them" {
+    "$TARN" record -o rec "$BUILD/examples/serve" 2 >/dev/null
+    "$TARN" report rec --format json -o report.json
+    assert_json report.json '[.sites[].name] | any(. == "pointwise_conv") and all(test("alloc") | not)'
+    assert_json report.json '.cycles.count == 3'
+}

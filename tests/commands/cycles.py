@@ -1,0 +1,127 @@
+"""Writes recordings whose cycles are known: `cycles.py CASE PATH`."""
+
+import random
+import sys
+from pathlib import Path
+
+import synthetic
+from synthetic import MARK, MIB, SOURCE, SOURCES, STACK, THREAD, numbers, record
+
+BEGIN, END, NEXT = range(3)
+PROGRAM, ADAPTER = range(2)
+INPUT, FIRST, SECOND, WEIGHT, COPY, OTHER_INPUT, OTHER_FIRST, OTHER_SECOND = range(1, 9)
+
+
+def get(slot, size, stack):
+    return synthetic.get(slot, size, stack, synthetic.WORKSPACE_HIT)
+
+
+def use(slot, size, stack=FIRST):
+    return get(slot, size, stack) + synthetic.reclaim(slot)
+
+
+def mark(edge, origin=PROGRAM, label=b""):
+    return record(MARK, 1000, edge, origin, tail=label)
+
+
+def on(thread, *events):
+    return record(THREAD, thread) + b"".join(events)
+
+
+def loading(weights=40):
+    """Each weight is read, copied and kept."""
+    sizes = [random.randint(1, 9) * MIB + 7 for _ in range(weights)]
+    return b"".join(use(0, size, COPY) + get(100 + n, size, WEIGHT) for n, size in enumerate(sizes))
+
+
+def request(size=MIB, layers=6, slot=0, sites=(INPUT, FIRST, SECOND)):
+    events = [get(slot, size, sites[0])]
+    for _ in range(layers):
+        events += [use(slot + 1, 2 * size, sites[1]), use(slot + 1, 3 * size, sites[2])]
+    return [*events, synthetic.reclaim(slot)]
+
+
+def serve(count, draw=dict):
+    return b"".join(b"".join(request(**draw())) for _ in range(count))
+
+
+def varied():
+    return {"size": random.randint(MIB, 9 * MIB)}
+
+
+def interleaved():
+    queues = [
+        [event for _ in range(10) for event in request(slot=10 * thread, **varied())]
+        for thread in range(4)
+    ]
+    out = loading()
+    while busy := [thread for thread, queue in enumerate(queues) if queue]:
+        thread = random.choice(busy)
+        out += on(thread + 1, queues[thread].pop(0))
+    return out
+
+
+def concurrent():
+    """Thread 3 makes no marks. Its first get has one open cycle to go to, and its second two."""
+    return b"".join(
+        [
+            on(1, use(0, 64 * MIB), mark(BEGIN, label=b"one\xff"), use(0, MIB)),
+            on(3, use(0, 2 * MIB)),
+            on(2, mark(BEGIN, label=b"two"), use(0, 4 * MIB), mark(BEGIN), mark(END)),
+            on(3, use(0, 8 * MIB)),
+            on(1, mark(END), use(0, 16 * MIB), mark(END)),
+            on(2, use(0, 32 * MIB), mark(END)),
+        ]
+    )
+
+
+def stacks(*files):
+    """Stack 9 is a line in each of these files, and stack 10 all but the last."""
+    out = b""
+    for number, file in enumerate(files, 1):
+        out += record(SOURCE, number, number, tail=b"f%d\0%s" % (number, file))
+    frames = [numbers(SOURCES, number) for number in range(1, len(files) + 1)]
+    out += record(STACK, 9, tail=b"".join(frames)) + record(STACK, 10, tail=b"".join(frames[:-1]))
+    return out + get(0, 2 * MIB, 9) + get(1, MIB, 10)
+
+
+def keeping(requests, kept_in):
+    """These requests each keep a buffer."""
+    return b"".join(
+        mark(NEXT) + serve(1) + (get(100 + n, MIB, WEIGHT) if n in kept_in else b"")
+        for n in range(requests)
+    )
+
+
+CALL = mark(BEGIN, ADAPTER, b"Run") + use(0, MIB) + mark(END, ADAPTER)
+OTHER_SITES = (OTHER_INPUT, OTHER_FIRST, OTHER_SECOND)
+CASES = {
+    "fixed": lambda: loading() + serve(20) + use(0, 99 * MIB, COPY),
+    "warmed": lambda: loading() + serve(3, lambda: {"sites": OTHER_SITES}) + serve(17),
+    "varied": lambda: loading() + serve(20, varied),
+    "uneven": lambda: loading() + serve(20, lambda: {**varied(), "layers": random.randint(2, 30)}),
+    "long_loading": lambda: loading(500) + serve(20, lambda: {"layers": 1}),
+    "interleaved": interleaved,
+    "many": lambda: loading() + serve(1) * 45000,
+    "once": lambda: b"".join(use(0, MIB + site, site) for site in range(1, 9)),
+    "concurrent": concurrent,
+    "adapter": lambda: serve(9) + CALL * 4,
+    "both": lambda: CALL * 2 + (mark(NEXT) + CALL * 2) * 3,
+    "many_threads": lambda: b"".join(on(n, mark(NEXT), use(0, MIB)) for n in range(1, 20001)),
+    "now_and_then": lambda: keeping(10, {0, 2, 3, 7}),
+    "slowing": lambda: keeping(30, {0, 1, 2, 3, 4, 6, 8, 11, 17, 27}),
+    "every_tenth": lambda: keeping(2000, range(0, 2000, 10)),
+    "python": lambda: stacks(
+        b"/env/lib/python3.12/site-packages/torch/nn/linear.py",
+        b"/usr/lib/python3/dist-packages/bert/model.py",
+        b"<frozen runpy>",
+        b"/usr/lib/python3.12/threading.py",
+        b"/env/bin/gunicorn",
+        b"/srv/app.py",
+    ),
+}
+
+if __name__ == "__main__":
+    case, path = sys.argv[1:]
+    random.seed(1)
+    Path(path).write_bytes(synthetic.recording(synthetic.start(stacks=8) + CASES[case]()))
