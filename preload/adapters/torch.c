@@ -19,6 +19,10 @@
 #define EMPTY_STRIDED                                                            \
     "_ZN2at6detail21empty_strided_genericEN3c108ArrayRefIlEES3_PNS1_9AllocatorE" \
     "NS1_14DispatchKeySetENS1_10ScalarTypeE"
+#define EMPTY_ONEDNN                                                                       \
+    "_ZN2at6native12empty_mkldnnEN3c108ArrayRefIlEESt8optionalINS1_10ScalarTypeEES4_INS1_" \
+    "6LayoutEE"                                                                            \
+    "S4_INS1_6DeviceEES4_IbES4_INS1_12MemoryFormatEE"
 #define RESIZE \
     "_ZN2at6native7resize_ERKNS_6TensorEN3c108ArrayRefIlEESt8optionalINS4_12MemoryFormatEE"
 #define GET_SCALAR_TYPE "aoti_torch_get_dtype"
@@ -33,6 +37,7 @@
 enum {
     WORD_DIMS = 1,
     WORD_RANK = 2,
+    WORD_OPTIONAL_SCALAR_TYPE = 3,
     WORD_EMPTY_SCALAR_TYPE = 5,
     WORD_STRIDED_SCALAR_TYPE = 7
 };
@@ -140,6 +145,16 @@ static void empty_strided(struct forward *call)
     make_tensor(call, WORD_STRIDED_SCALAR_TYPE);
 }
 
+/* What to_mkldnn makes is the program's tensor, though oneDNN allocates it. */
+static void empty_onednn(struct forward *call)
+{
+    /* An optional is the value's byte, and then one that says whether there is any. */
+    if ((uint8_t)(call->words[WORD_OPTIONAL_SCALAR_TYPE] >> 8) == 1)
+        make_tensor(call, WORD_OPTIONAL_SCALAR_TYPE);
+    else
+        forward_call(call);
+}
+
 static void resize(struct forward *call)
 {
     /* A handle is the address of an at::Tensor, as is the reference that was passed. */
@@ -155,6 +170,7 @@ static void resize(struct forward *call)
 FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, meet_empty, empty)
 FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, meet_empty, empty)
 FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, meet_empty, empty_strided)
+FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, meet_empty, empty_onednn)
 FORWARD(torch_resize, RESIZE, meet_resize, resize)
 
 /* Builds with an allocator of their own */

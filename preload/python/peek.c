@@ -30,20 +30,22 @@ bool peek_range(uintptr_t address, size_t size)
     return true;
 }
 
-#define PEEK(type, address) \
-    ((address) % sizeof(type) == 0 && is_readable(address) ? *(const volatile type *)(address) : 0)
+static inline bool holds(uintptr_t address, size_t size)
+{
+    return address % size == 0 && is_readable(address);
+}
 
 uintptr_t peek_word(uintptr_t address)
 {
-    return PEEK(uintptr_t, address);
+    return holds(address, sizeof(uintptr_t)) ? *(const volatile uintptr_t *)address : 0;
 }
 
 int32_t peek_int(uintptr_t address)
 {
-    return PEEK(int32_t, address);
+    return holds(address, sizeof(int32_t)) ? *(const volatile int32_t *)address : 0;
 }
 
 uint8_t peek_byte(uintptr_t address)
 {
-    return PEEK(uint8_t, address);
+    return holds(address, sizeof(uint8_t)) ? *(const volatile uint8_t *)address : 0;
 }

@@ -4,6 +4,7 @@
 load ../helper
 load ../adapters/helper
 
+# shellcheck disable=SC2034 # for the helpers
 DEADLINE=300
 
 # on_each CHECK RUNTIME...

@@ -53,11 +53,11 @@ class Model:
         allocate("call of an object")
 
 
-def größe_模型_𠀀():  # noqa: PLC2401
+def größe_模型_𠀀():
     allocate("wide name")
 
 
-def größe():  # noqa: PLC2401
+def größe():
     allocate("Latin-1 name")
 
 

@@ -3,10 +3,20 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#ifndef VERSION
+#define VERSION 0
+#endif
+
 #ifdef PLAUSIBLE
-#define TYPE_OF_SIZE(size) {[4] = (size)}
+#define TYPE_OF_SIZE(size) \
+    {                      \
+        [4] = (size)       \
+    }
 #else
-#define TYPE_OF_SIZE(size) {0}
+#define TYPE_OF_SIZE(size) \
+    {                      \
+        0                  \
+    }
 #endif
 
 const unsigned long Py_Version = VERSION;
@@ -35,9 +45,9 @@ int main(void)
 {
     for (int round = 0; round < 2000; round++) {
         for (int index = 0; index < 64; index++) {
-            uintptr_t choices[] = {(uintptr_t)&state[rand() % 32], (uintptr_t)PyCode_Type,
-                                   (uintptr_t)rand() * 8, ~(uintptr_t)7, 0};
-            state[index] = choices[rand() % 2 ? 0 : rand() % 5];
+            uintptr_t choices[] = {(uintptr_t)&state[random() % 32], (uintptr_t)PyCode_Type,
+                                   (uintptr_t)random() * 8, ~(uintptr_t)7, 0};
+            state[index] = choices[random() % 2 ? 0 : random() % 5];
         }
         _PyEval_EvalFrameDefault();
     }

@@ -1,11 +1,11 @@
 /* A C program that follows its arguments: local, global or deep and a path opens a plug-in and
- * calls it; `again` calls those that are open; `close` closes the oldest; `fork` goes on in a child;
- * `absent` calls a hook with no runtime behind it. */
+ * calls it; `again` calls those that are open; `close` closes the oldest; `fork` goes on in a
+ * child; `absent` calls a hook with no runtime behind it. */
 #include "victim.h"
 
 int main(int count, char **words)
 {
-    void *plugins[16];
+    void *plugins[16] = {0};
     size_t opened = 0, closed = 0;
     for (char **word = words + 1; word < words + count; word++) {
         if (is(*word, "close")) {

@@ -5,6 +5,10 @@
 
 #include "victim.h"
 
+#ifndef COPY
+#define COPY 0
+#endif
+
 void *c10::alloc_cpu(size_t size)
 {
 #ifdef OWN_ALLOCATOR

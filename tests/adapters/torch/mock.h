@@ -9,7 +9,8 @@
 #include <cstdint>
 #include <optional>
 
-namespace c10 {
+namespace c10
+{
 template <typename T> struct ArrayRef {
 #ifdef SWAPPED_FIELDS
     size_t length;
@@ -49,7 +50,8 @@ struct Tensor {
 #define LAST_PARAMETER
 #endif
 
-namespace at::detail {
+namespace at::detail
+{
 Tensor empty_generic(c10::ArrayRef<long> dims, c10::Allocator *, c10::DispatchKeySet,
                      c10::ScalarType, std::optional<c10::MemoryFormat> LAST_PARAMETER);
 Tensor empty_strided_generic(c10::ArrayRef<long> dims, c10::ArrayRef<long> strides,

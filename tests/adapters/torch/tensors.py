@@ -42,6 +42,8 @@ expect(torch.empty(2, 16, 33, 34, memory_format=torch.channels_last))
 if torch.__version__ >= "2.2":
     expect(torch.empty(0, dtype=torch.int16).resize_(401, 402))
     expect(torch.add(matrix[:200], 1, out=torch.empty(0)))
+    if torch.backends.mkldnn.is_available():
+        expect(expect(torch.ones(203, 204)).to_mkldnn(torch.bfloat16))
 
 # These stay untyped: gaps between the rows, no memory at all, too many dims, and a failure.
 torch.empty_strided((150, 150), (300, 1))
