@@ -13,7 +13,8 @@
 #define OBJECT_ALIGNMENT 16
 #define LOWEST_OBJECT (64 * KIB)
 #define MOST_WORDS 1024
-#define MOST_CANDIDATES 64
+#define MOST_CALLERS 256
+#define MOST_COPIES 24
 #define MOST_SUBCLASSES 8
 
 /* What follows an object's header, which ends with its type. The same in NumPy 1 and 2. */
@@ -70,76 +71,108 @@ static void meet(const struct module *module, const struct link_map *object)
 
 static bool is_array_type(uintptr_t address)
 {
+    static uintptr_t plain_array_type; /* Python never closes an extension */
     struct python_type type;
     char name[sizeof ARRAY_TYPE_NAME];
-    for (int depth = 0; depth < MOST_SUBCLASSES && READ(type, address); depth++) {
+    for (int depth = 0; depth < MOST_SUBCLASSES && address != 0; depth++) {
+        if (address == LOAD(plain_array_type))
+            return true;
+        if (!READ(type, address))
+            return false;
         if (sys_copy(name, type.name, sizeof name) &&
             memcmp(name, ARRAY_TYPE_NAME, sizeof name) == 0)
-            return true;
-        address = type.base;
+            STORE(plain_array_type, address);
+        else
+            address = type.base;
     }
     return false;
 }
 
-static bool read_unfinished_array(uintptr_t address, struct tarn_type *type)
+static bool read_unfinished_array(uintptr_t address, struct array *array)
 {
-    struct array array;
+    return address % OBJECT_ALIGNMENT == 0 && address >= LOWEST_OBJECT &&
+           address >> FRAME_ADDRESS_BITS == 0 && READ(*array, address) && array->data == 0 &&
+           array->base == 0 &&
+           array->strides == array->dims + (size_t)array->rank * sizeof(int64_t) &&
+           is_array_type(array->type);
+}
+
+static bool read_type(const struct array *array, struct tarn_type *type)
+{
     struct element element;
     int64_t dims[TARN_MAX_RANK];
-    if (!READ(array, address) || array.data != 0 || array.base != 0 || array.rank < 1 ||
-        array.rank > TARN_MAX_RANK)
-        return false;
-    size_t rank = (size_t)array.rank;
-    return array.strides == array.dims + rank * sizeof *dims && is_array_type(array.type) &&
-           sys_copy(dims, array.dims, rank * sizeof *dims) && READ(element, array.element) &&
-           (size_t)element.number < COUNT_OF(ELEMENTS) && element.letter != '\0' &&
-           ELEMENTS[element.number].letter == element.letter &&
+    size_t rank = (size_t)array->rank;
+    return rank - 1 < TARN_MAX_RANK && sys_copy(dims, array->dims, rank * sizeof *dims) &&
+           READ(element, array->element) && (size_t)element.number < COUNT_OF(ELEMENTS) &&
+           element.letter != '\0' && ELEMENTS[element.number].letter == element.letter &&
            type_init(type, ELEMENTS[element.number].kind, rank, dims) == TARN_OK;
 }
 
-struct candidates {
-    uintptr_t addresses[MOST_CANDIDATES];
+/* The words that held an unfinished array when a caller was first seen. The same code keeps it in
+ * the same word each time, so only these need reading again. Constant once it has its key. */
+struct caller {
+    uint64_t key;
     size_t count;
+    uint16_t words[MOST_COPIES];
 };
 
-/* From the innermost frame outwards, as far as there is room. */
-static void collect(struct candidates *found, const uintptr_t *start, const struct stack *stack)
+static struct caller callers[MOST_CALLERS];
+static size_t caller_count;
+
+static uint64_t key_of(const struct stack *stack)
 {
-    const struct placement *numpy = &modules_by_id(frame_module(stack->frames[0]))->placement;
-    const uintptr_t *end = (const uintptr_t *)stack->callers_end;
-    if (end <= start || end - start > MOST_WORDS)
-        return;
-    for (const volatile uintptr_t *at = start; at < end && found->count < MOST_CANDIDATES; at++) {
-        uintptr_t word = *at;
-        if ((uintptr_t)at - (uintptr_t)stack < sizeof *stack || word % OBJECT_ALIGNMENT != 0 ||
-            word < LOWEST_OBJECT || word >> FRAME_ADDRESS_BITS != 0 ||
-            (word >= numpy->start && word < numpy->end) ||
-            (word >= (uintptr_t)start && word < (uintptr_t)end))
-            continue;
-        size_t index = 0;
-        while (index < found->count && found->addresses[index] != word)
-            index++;
-        found->addresses[index] = word;
-        found->count += index == found->count;
-    }
+    uint64_t key = 0;
+    for (size_t index = 0; index < min_size(stack->count, STACK_CALLER_FRAMES); index++)
+        key = scramble(key ^ stack->frames[index]);
+    return key | 1;
 }
 
-/* Its frame lies below every saved register, and its own leftovers are not searched. */
+static const struct caller *find_caller(const struct stack *stack, const uintptr_t *words,
+                                        size_t count)
+{
+    uint64_t key = key_of(stack);
+    size_t known = LOAD(caller_count);
+    for (size_t index = 0; index < min_size(known, MOST_CALLERS); index++) {
+        if (LOAD(callers[index].key) == key)
+            return &callers[index];
+    }
+    size_t place = __atomic_fetch_add(&caller_count, 1, __ATOMIC_ACQ_REL);
+    if (place >= MOST_CALLERS)
+        return NULL;
+    struct caller *caller = &callers[place];
+    for (size_t index = 0; index < count && caller->count < MOST_COPIES; index++) {
+        struct array array;
+        bool is_in_backtrace = (uintptr_t)&words[index] - (uintptr_t)stack < sizeof *stack;
+        if (!is_in_backtrace && read_unfinished_array(words[index], &array))
+            caller->words[caller->count++] = (uint16_t)index;
+    }
+    STORE(caller->key, key);
+    return caller;
+}
+
+/* Its frame lies below every saved register. */
 __attribute__((noinline)) static bool search(const struct stack *stack, size_t size,
                                              struct tarn_type *type)
 {
-    struct candidates candidates = {.count = 0};
-    collect(&candidates, __builtin_dwarf_cfa(), stack);
-    size_t matches = 0;
-    for (size_t index = 0; index < candidates.count; index++) {
+    const uintptr_t *words = __builtin_dwarf_cfa();
+    size_t count =
+        min_size(excess(stack->callers_end, (uintptr_t)words) / sizeof *words, MOST_WORDS);
+    const struct caller *caller = find_caller(stack, words, count);
+    uintptr_t match = 0;
+    for (size_t index = 0; caller != NULL && index < caller->count; index++) {
+        uintptr_t address = caller->words[index] < count ? words[caller->words[index]] : 0;
+        struct array array;
         struct tarn_type found;
-        if (read_unfinished_array(candidates.addresses[index], &found) && found.size == size) {
-            *type = found;
-            matches++;
-        }
+        if (address == match || !read_unfinished_array(address, &array) ||
+            !read_type(&array, &found) || found.size != size)
+            continue;
+        /* A second match is another thread's array, and there is no telling which. */
+        if (match != 0)
+            return false;
+        match = address;
+        *type = found;
     }
-    /* A second match is another thread's array, and there is no telling which. */
-    return matches == 1;
+    return match != 0;
 }
 
 static bool find_type(const struct stack *stack, size_t size, struct tarn_type *type)

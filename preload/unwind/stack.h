@@ -4,11 +4,12 @@
 #include "format/recording.h"
 
 #define FRAME_ADDRESS_BITS 48
+#define STACK_CALLER_FRAMES 4
 
 struct stack {
     uint32_t count;
     bool truncated;
-    uintptr_t callers_end;             /* where the first few frames end on the stack, or 0 */
+    uintptr_t callers_end;             /* on the stack, of the first STACK_CALLER_FRAMES; or 0 */
     uint64_t frames[STACK_MAX_FRAMES]; /* innermost first */
 };
 

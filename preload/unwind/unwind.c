@@ -15,7 +15,6 @@
 #define BUCKET_BITS 13
 #define MOST_RULES 100000
 #define MOST_STEPS 1024
-#define CALLER_FRAMES 4
 
 /* Readability is the same across this much, whatever the page size. */
 #define PROBE_STEP (4 * KIB)
@@ -274,7 +273,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, struct recent_mo
         goes_on = rule != NULL && !rule->ends && step(rule, registers);
         if (holds(&own_code, address))
             continue;
-        if (goes_on && stack->count < CALLER_FRAMES)
+        if (goes_on && stack->count < STACK_CALLER_FRAMES)
             stack->callers_end = registers[REGISTER_SP];
         if (goes_on && module == merge.python.interpreter)
             place_python(&merge, low, registers[REGISTER_SP]);

@@ -2,7 +2,7 @@
 # The hooks and the PyTorch adapter against mock libraries: every way to open one, and wrong ABIs.
 
 load ../helper
-load helper
+load ../adapters/helper
 
 TYPED='["f32[100,200]", "f32[100,300]"]'
 
