@@ -1,5 +1,7 @@
 #include "engine/pool.h"
 
+#define MOST_ALIKE_TRIES 16
+
 static struct pool_entry *find_entry(const struct pool *pool, const struct type_key *key)
 {
     struct pool_entry *entry;
@@ -189,6 +191,38 @@ tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t sla
     pool->figures[TARN_POOL_ALLOCS]++;
     pool->figures[TARN_POOL_INLINE]++;
     return TARN_OK;
+}
+
+bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_use use,
+                    struct grant *grant)
+{
+    struct pool_entry *alike = pool->workspace->surplus;
+    for (size_t tried = 0; alike != NULL; alike = alike->next_surplus) {
+        if (tried++ == MOST_ALIKE_TRIES)
+            return false;
+        if (alike->pool == pool && alike->idle != NULL && !alike->idle->reserved &&
+            alike->type.size == type->size && alike->type.alignment == type->alignment)
+            break;
+    }
+    if (alike == NULL)
+        return false;
+    struct type_key key;
+    type_key(type, &key);
+    struct pool_entry *entry = find_entry(pool, &key);
+    if (entry != NULL && entry->idle != NULL)
+        return false;
+    entry = join(pool, type);
+    if (entry == NULL)
+        return false;
+
+    struct buffer *buffer = unlink_idle(&alike->idle);
+    alike->buffers--;
+    buffer->entry = entry;
+    pool->figures[TARN_POOL_GETS]++;
+    *grant = (struct grant){buffer, ROUTE_WORKSPACE_HIT, {0, buffer->span}};
+    if (buffer->cold)
+        grant->dirty = reusing_hold(pool->workspace, buffer, use);
+    return true;
 }
 
 bool pool_resize(struct pool *pool, struct buffer *buffer, const struct tarn_type *type,

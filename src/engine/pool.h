@@ -37,6 +37,11 @@ tarn_status pool_reserve(struct pool *pool, const struct tarn_type *type, size_t
 tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t slack,
                      enum page_use use, struct grant *grant);
 
+/* For a type with no idle buffer: lends a recent surplus buffer of another type, but of the same
+ * size and alignment, as a workspace hit. Returns false, with nothing changed, if there is none. */
+bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_use use,
+                    struct grant *grant);
+
 /* Gives a lent buffer a new type where it lies. Returns false, with it unchanged, if it cannot. */
 bool pool_resize(struct pool *pool, struct buffer *buffer, const struct tarn_type *type,
                  enum page_use use, struct grant *grant);

@@ -90,7 +90,9 @@ bool router_get(struct router *router, const struct tarn_type *type, bool zeroed
     bool grows = moving != NULL && type->size > moving->size;
     size_t slack = grows ? excess(moving->size + moving->size / 4, type->size) : 0;
     enum page_use use = page_use_of(type->size, zeroed);
-    if (pool_get(&router->pool, type, slack, use, grant) != TARN_OK &&
+    /* Knowing types must not scatter buffers that would share a place if only sizes were known. */
+    if (!pool_get_alike(&router->pool, type, use, grant) &&
+        pool_get(&router->pool, type, slack, use, grant) != TARN_OK &&
         (slack == 0 || pool_get(&router->pool, type, 0, use, grant) != TARN_OK))
         return false;
     count_get(router, grant);

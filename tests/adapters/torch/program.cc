@@ -1,4 +1,5 @@
 /* A libtorch program, which prints the types that it should be recorded with. */
+#if __has_include(<ATen/ops/empty.h>) /* the linter has no PyTorch */
 #include <ATen/ops/empty.h>
 #include <ATen/ops/mm.h>
 #include <ATen/ops/ones.h>
@@ -12,3 +13,4 @@ int main()
     std::puts("f32[201,301]\nf32[201,201]\nbf16[201,201]\ni64[101,102]");
     return product.size(0) != 201;
 }
+#endif

@@ -54,6 +54,24 @@ TEST(a_buffer_takes_each_of_the_four_routes)
     rig_destroy(rig);
 }
 
+TEST(a_buffer_of_another_type_and_the_same_size_serves_where_it_lies)
+{
+    struct rig *rig = limited_to(TARN_NO_LIMIT);
+    char *front = rig_malloc(rig, 3 * MIB);
+    char *alike = rig_malloc(rig, MIB);
+    rig_free(rig, front);
+    rig_free(rig, alike);
+
+    struct tarn_type type;
+    assert_int_equal(type_init(&type, TARN_KIND_F32, 2, (int64_t[]){512, 512}), TARN_OK);
+    assert_ptr_equal(rig_get(rig, &type, false), alike);
+    assert_int_equal(rig->grant.route, ROUTE_WORKSPACE_HIT);
+    rig_free(rig, alike);
+    assert_ptr_equal(rig_get(rig, &type, false), alike);
+    assert_int_equal(rig->grant.route, ROUTE_POOL_HIT);
+    rig_destroy(rig);
+}
+
 TEST(the_tightest_hole_serves)
 {
     struct rig *rig = limited_to(TARN_NO_LIMIT);
