@@ -309,7 +309,7 @@ static void *resize_routed(void *data, size_t old_size, struct request *request)
     struct outcome outcome;
     heap_begin_get();
     struct buffer *buffer = find(data, &owner);
-    request->from = owner == heap_current ? buffer : NULL;
+    request->from = buffer != NULL && owner == heap_current ? buffer : NULL;
     if (request->from == NULL || !resize_in_place(buffer, request, &outcome))
         outcome = get_locked(request);
     heap_end();

@@ -75,7 +75,7 @@ void unwind_init(void)
     if (!available && settings.is_first)
         say("cannot open libunwind (%s), so there will be no stacks; install libunwind8", failure);
     if (text.length != 0)
-        dlsym(RTLD_DEFAULT, pending);
+        (void)dlsym(RTLD_DEFAULT, pending);
 }
 
 bool unwind_is_available(void)
