@@ -30,4 +30,5 @@ tarn_backing default_backing(void);
  * later fields alone; one from a newer release is refused if it sets a field that we lack. */
 bool copy_sized(void *ours, size_t our_size, const void *theirs, size_t oldest_size);
 
-#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))
+#define SIZE_THROUGH(type, field) \
+    (offsetof(type, field) + sizeof(__typeof__(((type *)NULL)->field)))

@@ -10,8 +10,8 @@ static NOINLINE char *load_weights(void)
 int main(void)
 {
     char *weights = load_weights();
-    for (long count; scanf("%ld", &count) == 1;) {
-        for (long index = 0; index < count; index++) {
+    for (char line[32]; fgets(line, sizeof line, stdin) != NULL;) {
+        for (long count = strtol(line, NULL, 10); count > 0; count--) {
             void *volatile buffer = malloc(BIG);
             free(buffer);
         }

@@ -42,7 +42,7 @@ static void *work(void *seed_argument)
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
-    steps = atol(argv[1]);
+    steps = strtol(argv[1], NULL, 10);
     pthread_t other = start_thread(work, (void *)1);
     work((void *)2);
     join(other);

@@ -8,7 +8,8 @@ int main(void)
     static char *blocks[20000];
     size_t before = mallinfo2().uordblks;
     for (size_t index = 0; index < COUNT(blocks); index++) {
-        char *made[] = {malloc(SMALL), calloc(1, SMALL), memalign(48, SMALL), strdup("text")};
+        char *made[] = {malloc(SMALL), calloc(1, SMALL), memalign(opaque(48), SMALL),
+                        strdup("text")};
         CHECK(holds(made[1], SMALL, 0) && aligned(made[2], 64));
         CHECK(malloc_usable_size(made[0]) >= SMALL);
         blocks[index] = realloc(fill(made[0], SMALL, 7), index % 1000 == 0 ? BIG : 2 * SMALL);

@@ -5,7 +5,7 @@
 int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
-    size_t weight_size = (size_t)atol(argv[1]) * KiB;
+    size_t weight_size = (size_t)strtol(argv[1], NULL, 10) * KiB;
     char *weights = filled(weight_size, 1);
     char *cache = argc > 2 ? calloc(1, 96 * MiB) : NULL;
     printf("%zu\n", resident() / MiB);
