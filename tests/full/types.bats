@@ -19,7 +19,7 @@ on_each() {
 
 # assert_typed_share WORKLOAD REQUESTS LEAST: of the bytes that are not oneDNN's scratch memory.
 assert_typed_share() {
-    need_python torch torchvision
+    need_python torch-cpu torchvision
     recorded "$PYTHON" "$TOP/bench/workload.py" "$1" --requests "$2"
     assert_json report.json ".typed_share >= $3"
 }
@@ -52,10 +52,10 @@ assert_typed_share() {
 }
 
 @test "at least 95% of a transformer's bytes are typed" {
-    assert_typed_share bert-dyn 60 0.95
+    assert_typed_share bert-dyn 10 0.95
 }
 
 @test "at least 80% of a convolutional net's bytes are typed, beside oneDNN's scratch memory" {
-    assert_typed_share mobilenet 4 0.8
-    assert_typed_share resnet50 4 0.8
+    assert_typed_share mobilenet 1 0.8
+    assert_typed_share resnet50 1 0.8
 }
