@@ -7,13 +7,30 @@
 static const struct arena_rule RULES[] = {
     {
         .runtime = "ONNX Runtime",
-        .functions = "onnxruntime::BFCArena::Extend",
+        /* Extend is often inlined. */
+        .functions = "onnxruntime::BFCArena::Extend onnxruntime::BFCArena::AllocateRawInternal",
         .modules = "libonnxruntime.so* onnxruntime_pybind11_state*",
         .setting = "SessionOptions.enable_cpu_mem_arena = False (DisableCpuMemArena in C)",
     },
     {
         .runtime = "ggml",
         .functions = "ggml_gallocr_reserve* ggml_backend_sched_reserve",
+    },
+    {
+        .runtime = "TensorFlow",
+        .functions = "tsl::BFCAllocator::Extend tensorflow::BFCAllocator::Extend",
+        .setting = "TF_ONEDNN_USE_SYSTEM_ALLOCATOR=1",
+    },
+    {
+        /* The interpreter's own arena, and that of its default delegate, XNNPACK. */
+        .runtime = "LiteRT",
+        .functions = "tflite::SimpleMemoryArena::Commit xnn_plan_memory",
+    },
+    {
+        /* Blocks of any size that only grow. Those of reordered weights look the same. */
+        .runtime = "OpenVINO",
+        .modules = "libopenvino_intel_cpu_plugin.so",
+        .any_sizes = true,
     },
 };
 
@@ -39,7 +56,8 @@ static bool follows(const struct arena_rule *rule, const struct sites *sites,
         asked = true;
         const struct module *module = frame_walk_location(&walk)->module;
         if (rule->modules != NULL && module != NULL && frame->function == NULL &&
-            gets_doubling_blocks(site) && patterns_match(rule->modules, path_name(module->path)))
+            (rule->any_sizes || gets_doubling_blocks(site)) &&
+            patterns_match(rule->modules, path_name(module->path)))
             return true;
     }
     return false;

@@ -10,6 +10,7 @@ struct arena_rule {
     const char *modules;   /* for stripped builds: the file that asked for blocks that double */
     const char *setting;   /* what hands the buffers to tarn, or NULL if nothing does */
     const char *measured;  /* what that setting gave, or NULL */
+    bool any_sizes;        /* the module's blocks do not double */
 };
 
 /* Returns the rule by which the site's buffers are an arena's blocks, or NULL. It has its names. */
