@@ -127,6 +127,12 @@ assert_site() {
 
 ## Running
 
+# views ARGUMENT...: see commands/views.py.
+views() {
+    need python3
+    python3 -B "$TOP/tests/commands/views.py" "$@"
+}
+
 # wait_until COMMAND...: polls until it succeeds, or fails at the deadline.
 wait_until() {
     local end=$((SECONDS + DEADLINE))

@@ -22,15 +22,22 @@ static size_t embedded_size(const char *data)
     return size;
 }
 
+static char *fitting_data(const struct analysis *analysis, struct timelines *timelines)
+{
+    for (unsigned halvings = 0;;) {
+        char *data = data_text(analysis, timelines, halvings);
+        size_t size = embedded_size(data);
+        if (size <= DATA_MAX_SIZE || halvings >= DATA_MAX_HALVINGS)
+            return data;
+        free(data);
+        for (; size > DATA_MAX_SIZE; size /= 2)
+            halvings++;
+    }
+}
+
 void report_write_html(const struct analysis *analysis, struct timelines *timelines, FILE *out)
 {
-    char *data = data_text(analysis, timelines, 0);
-    for (unsigned halvings = 1;
-         embedded_size(data) > DATA_MAX_SIZE && halvings <= DATA_MAX_HALVINGS; halvings++) {
-        free(data);
-        data = data_text(analysis, timelines, halvings);
-    }
-
+    char *data = fitting_data(analysis, timelines);
     const char *mark = strstr(HTML_PAGE, PAGE_DATA_MARK);
     fwrite(HTML_PAGE, 1, (size_t)(mark - HTML_PAGE), out);
     for (const char *at = data; *at != '\0'; at++) {

@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# The HTML report in a real browser, always with no console error and no request.
+
+load ../helper
+
+# shellcheck disable=SC2034
+DEADLINE=300
+
+# browse CHECK [CASE]: runs a check of browser.py on the report of a case of views.py, or of rec.
+browse() {
+    need chromium chromedriver
+    /usr/bin/python3 -c 'import selenium' 2>/dev/null || skip "needs python3-selenium"
+    [[ -d rec ]] || views "$2" rec
+    "$TARN" report rec --format html -o report.html
+    bounded /usr/bin/python3 "$BATS_TEST_DIRNAME/browser.py" "$1" report.html
+}
+
+@test "the keyboard zooms, chooses a moment, walks the flame graph, sorts and searches" {
+    browse keyboard server
+}
+
+@test "the pointer names a buffer, zooms and chooses a moment" {
+    browse pointer server
+}
+
+@test "the page follows the system's theme, and the button changes it" {
+    browse themes server
+}
+
+@test "names that are markup stay text" {
+    browse names hostile
+}
+
+@test "each process has its view, and so has their sum" {
+    browse processes family
+}
+
+@test "in a long run a moment snaps to a stored one" {
+    browse thinned busy
+}
+
+@test "a recording without buffers says so" {
+    browse empty empty
+}
+
+@test "every control works in the report of a PyTorch model" {
+    need_python torch-cpu torch
+    bounded "$TARN" record -o rec "$PYTHON" "$TOP/bench/workload.py" bert-dyn --requests 6 >/dev/null
+    browse tour
+}

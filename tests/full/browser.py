@@ -1,0 +1,198 @@
+"""`browser.py CHECK PAGE` opens a report in headless Chromium, at a laptop's size, and uses it.
+
+Whatever the check, the console must stay empty and the page must ask for nothing but itself.
+"""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+MARKUP = "</script><img src=x onerror=alert(1)><!--"
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def all(self, selector):
+        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
+        return self.driver.execute_script(script, selector)
+
+    def text(self, selector):
+        return self.texts(selector)[0]
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def focused(self):
+        return self.driver.switch_to.active_element
+
+    def tab_to(self, selector):
+        for _ in range(300):
+            if self.driver.execute_script("return document.activeElement.matches(arguments[0])", selector):
+                return
+            self.press(Keys.TAB)
+        raise AssertionError(f"Tab never reaches {selector}")
+
+    def pixels(self, canvas):
+        return self.driver.execute_script("return arguments[0].toDataURL()", self.find(canvas))
+
+    def pointer_at(self, canvas, across, down=0.5):
+        """The position is a fraction of the canvas."""
+        element = self.find(canvas)
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        x, y = (across - 0.5) * element.size["width"], (down - 0.5) * element.size["height"]
+        return ActionChains(self.driver).move_to_element_with_offset(element, int(x), int(y))
+
+    def frames(self):
+        return [text.replace(" · ", " ") for text in self.texts("#flame button")]
+
+
+def tour(page):
+    """Every control of any report works."""
+    for group in "#measures", "#tabs":
+        for index in range(len(page.all(f"{group} button"))):
+            page.all(f"{group} button")[index].click()
+            assert page.texts("#table tbody tr")
+            for button in page.all("#table td button")[:1] + page.all("#table th button")[:1]:
+                page.driver.execute_script("arguments[0].click()", button)
+    for control in "#all-frames", "#sites-first", "#zoom-in", "#zoom-out", "#zoom-peak", "#theme":
+        page.find(control).click()
+    for canvas in "#timeline", "#map":
+        page.pointer_at(canvas, 0.9, 0.85).click().perform()
+    assert page.frames()
+    script = "const e = document.documentElement; return e.scrollWidth <= e.clientWidth"
+    assert page.driver.execute_script(script), "the page is wider than the window"
+
+
+def keyboard(page):
+    assert page.text("#readout").endswith("68.0 MiB live, the peak")
+    page.tab_to("#timeline")
+    whole = page.pixels("#timeline")
+    page.press("+", "+")
+    assert page.pixels("#timeline") != whole
+    page.press("0")
+    assert page.pixels("#timeline") == whole
+
+    page.press(*[Keys.LEFT] * 50)
+    assert page.text("#measures [aria-pressed=true]") == "At the chosen moment"
+    assert "rememberapp.py:7 19.0 MiB" in page.frames(), page.frames()
+    page.press("p", Keys.TAB, Keys.UP)
+    assert "f32[512,512], 8.00 MiB · load app.py:5" in page.text("#readout")
+
+    page.tab_to("#flame button")
+    page.press(Keys.DOWN, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+    assert page.focused().get_attribute("aria-label") == "sort /srv/app.py:8 16.0 MiB, 24%"
+    assert len(page.frames()) == 3
+    page.press(Keys.ESCAPE)
+    assert len(page.frames()) == 6
+
+    page.tab_to("#table th:nth-child(4) button")
+    page.press(Keys.ENTER)
+    assert page.texts("#table tbody tr:first-child td")[0:4:3] == ["forwardapp.py:6", "160 MiB"]
+    page.press("/", "rememb")
+    assert len(page.texts("#table tbody tr")) == 1
+    page.tab_to("#table td button")
+    page.press(Keys.ENTER)
+    assert page.texts(".detail li") == ["remember/srv/app.py:7", "main/srv/app.py:4"]
+
+
+def pointer(page):
+    page.pointer_at("#map", 0.5, 0.88).perform()
+    assert page.text("#tip").startswith("f32[512,512], 8.00 MiB"), page.text("#tip")
+    whole = page.pixels("#map")
+    page.pointer_at("#timeline", 0.2).click_and_hold().move_by_offset(200, 0).release().perform()
+    assert page.pixels("#map") != whole
+    page.find("#zoom-all").click()
+    assert page.pixels("#map") == whole
+    page.pointer_at("#timeline", 0.06).click().perform()
+    assert page.frames()[0] == "all8.00 MiB", page.frames()
+
+
+def themes(page):
+    def background():
+        return page.find("body").value_of_css_property("background-color")
+
+    light, drawn = background(), page.pixels("#timeline")
+    feature = {"name": "prefers-color-scheme", "value": "dark"}
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
+    page.driver.refresh()
+    assert background() != light
+    assert page.pixels("#timeline") != drawn
+    page.find("#theme").click()
+    assert (background(), page.pixels("#timeline")) == (light, drawn)
+
+
+def names(page):
+    assert page.text("#command").endswith(r"\x0ac\x1b[2J\xe2\x80\xae  @SUM(1) @DATA@ $& \ \xff\xed\xa0\x80")
+    assert any(text.startswith(MARKUP) for text in page.texts("#table td"))
+    assert any(text.startswith(MARKUP) for text in page.frames())
+    tour(page)
+    assert not page.all("img")
+    assert len(page.all("script")) == 2
+
+
+def processes(page):
+    assert page.text("#about").startswith("pid 21 ")
+    page.tab_to("#process")
+    page.press(Keys.DOWN)
+    assert page.frames()[0] == "all20.0 MiB"
+    page.press(Keys.END)
+    assert page.frames()[0] == "all278 MiB"
+    assert not page.find("#timeline").is_displayed()
+    page.find("#tabs [value=processes]").click()
+    page.all("#table td button")[2].click()
+    assert page.text("#about").startswith("pid 19 ")
+
+
+def thinned(page):
+    assert "brief buffers" in page.text("#thinned")
+    page.pointer_at("#timeline", 0.2).click().perform()
+    before = page.text("#readout")
+    assert before.split(": ")[1].startswith(page.frames()[0].removeprefix("all"))
+    page.press(Keys.RIGHT)
+    assert page.text("#readout") != before
+    tour(page)
+
+
+def empty(page):
+    assert "No buffer was recorded" in page.text("#notes")
+
+
+def open_browser():
+    options = webdriver.ChromeOptions()
+    options.add_argument("--headless=new")
+    options.add_argument("--window-size=1366,768")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # Chromium's sandbox does not run as root.
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+def requests_of(driver, address):
+    events = [json.loads(entry["message"])["message"] for entry in driver.get_log("performance")]
+    sent = [event["params"] for event in events if event["method"] == "Network.requestWillBeSent"]
+    return {request["request"]["url"] for request in sent if request["documentURL"] == address}
+
+
+if __name__ == "__main__":
+    check, address = globals()[sys.argv[1]], Path(sys.argv[2]).resolve().as_uri()
+    with open_browser() as browser:
+        browser.get(address)
+        check(Page(browser))
+        assert not (console := browser.get_log("browser")), console
+        assert (asked := requests_of(browser, address)) == {address}, asked

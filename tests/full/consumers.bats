@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# Each export loads in the tool that it is for, with the recording's figures.
+
+load ../helper
+
+# exported FORMAT [OPTION...]: writes a file of the format's name.
+exported() {
+    bounded "$TARN" export rec --format "$@" -o "$1" 2>/dev/null
+}
+
+# pprof OPTION...: its warnings count as output.
+pprof() {
+    need go
+    bounded go tool pprof -unit B "$@" pprof 2>&1
+}
+
+# query SQL...: the trace's errors and losses come first, as a count.
+query() {
+    need node
+    need_python perfetto perfetto viztracer
+    bounded "$PYTHON" "$BATS_TEST_DIRNAME/query_trace.py" perfetto \
+        "select count(*) as errors from stats where severity != 'info' and value != 0" "$@"
+}
+
+@test "pprof ranks the sites at the peak, and has the other figures" {
+    need go
+    views server rec
+    exported pprof
+    assert_equal "$(pprof -top | awk '/^ +[0-9]/ { print $1, $4, $6 }')" "$((40 * MiB))B $((40 * MiB))B remember
+$((16 * MiB))B $((16 * MiB))B sort
+$((8 * MiB))B $((8 * MiB))B load
+$((4 * MiB))B $((4 * MiB))B forward
+0 $((68 * MiB))B main"
+    assert_contains "$(pprof -top -alloc_space)" "of $((224 * MiB))B total"
+    assert_contains "$(pprof -top -inuse_space)" "of $((48 * MiB))B total"
+    exported pprof --by spills
+    assert_contains "$(pprof -top)" "of $((16 * MiB))B total"
+}
+
+@test "pprof shows a real program's inlined calls and lines, without its binary" {
+    need go
+    cp "$BIN/named_sites" program
+    "$TARN" record -o rec ./program
+    exported pprof --by churn
+    rm program
+    run -0 pprof -top -lines
+    [[ ${lines[0]} == 'Type: alloc_space' ]]
+    [[ $output =~ 300000B[^$'\n']*net::inlined_scratch[^$'\n']*named_sites.cc:33\ \(inline\) ]]
+}
+
+@test "pprof keeps odd names as text" {
+    need go
+    views hostile rec
+    exported pprof
+    assert_contains "$(pprof -top)" 'a;b 7\x0ac\x1b[2J'
+    assert_contains "$(pprof -top)" '</script><img src=x onerror=alert(1)><!--'
+}
+
+@test "Perfetto's trace processor finds every buffer, level and release" {
+    views server rec
+    exported perfetto
+    query "select count(*) as count, sum(extract_arg(arg_set_id, 'debug.size')) >> 20 as size
+            from slice where extract_arg(arg_set_id, 'debug.site') is not null" \
+        "select name, dur, extract_arg(arg_set_id, 'debug.site') as site from slice
+            where extract_arg(arg_set_id, 'debug.route') = 'spill'" \
+        "select pid, track.name, cast(max(value) as int) >> 20 as most from counter
+            join process_counter_track as track on track_id = track.id join process using (upid)
+            group by 2 order by 2" \
+        "select name from slice where name in ('trim', 'f32[512,512]') order by ts" >rows
+    assert_equal "$(<rows)" '0
+82|224
+bytes[16777216]|100000|sort (app.py:8)
+1|footprint|52
+1|live|68
+1|resident|64
+f32[512,512]
+trim'
+}
+
+@test "Perfetto's trace processor keeps processes apart, and odd names as text" {
+    views family rec
+    views hostile odd
+    cp odd/1.tarn rec/1.tarn
+    exported perfetto
+    query "select count(distinct upid) as count from process_track" \
+        "select extract_arg(arg_set_id, 'debug.site') as site from slice where site like '=%'" >rows
+    assert_equal "$(<rows)" '0
+21
+=cmd|"/c calc"!A1,x (c calc"!A1,x:5)'
+}
+
+@test "flamegraph.pl draws folded stacks" {
+    local script=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
+    need_file "$script"
+    views server rec
+    exported folded
+    perl "$script" --countname bytes folded >flame.svg 2>warnings
+    assert_equal "$(<warnings)" ''
+    grep -q 'remember (app.py:7) (41,943,040 bytes, 58.82%)' flame.svg
+}
