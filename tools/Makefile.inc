@@ -85,7 +85,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 # The HTML report's page. A script comes after those whose constants it uses as it loads.
 PAGE_FILES = $(addprefix tools/html/page/,page.html theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
-	timeline.js map.js calls.js flame.js summary.js tables.js main.js)
+	timeline.js map.js calls.js flame.js summary.js tables.js findings.js main.js)
 nodist_tarn_SOURCES = tools/html/page.c
 CLEANFILES += tools/html/page.c
 EXTRA_DIST += tools/html/page tools/html/embed tools/html/.eslintrc.json

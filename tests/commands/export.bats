@@ -30,8 +30,8 @@ main (app.py:4);sort (app.py:8) $((16 * MiB))"
 @test "the CSV has a row for each buffer, with the type that it ended with" {
     views server rec
     exported --format csv >csv
-    assert_equal "$(head -n 2 csv)" 'pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line
-1,1002000,3003000,1,4194304,"bytes[4194304]",growth,8388608,6,"forward","/srv/app.py",6'
+    assert_equal "$(head -n 2 csv)" 'pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line,operator
+1,1002000,3003000,1,4194304,"bytes[4194304]",growth,8388608,6,"forward","/srv/app.py",6,""'
     assert_equal "$(wc -l <csv)" 83
     grep -q ',0,8388608,"f32\[512,512\]",growth,0,5,"load",' csv
     grep -q ',spill,,8,"sort",' csv
@@ -39,7 +39,7 @@ main (app.py:4);sort (app.py:8) $((16 * MiB))"
 
 @test "the CSV has the figures of sites and of types" {
     views server rec
-    assert_contains "$(exported --format csv --table sites)" "7,\"remember\",\"/srv/app.py\",7,40,$((40 * MiB)),"
+    assert_contains "$(exported --format csv --table sites)" "7,\"remember\",\"/srv/app.py\",7,\"\",40,$((40 * MiB)),"
     assert_contains "$(exported --format csv --table types)" "\"bytes[$MiB]\",$MiB,40,$((40 * MiB)),"
 }
 

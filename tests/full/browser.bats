@@ -23,6 +23,10 @@ browse() {
     browse pointer server
 }
 
+@test "a finding leads to its site, and a cycle to its stretch of the timeline" {
+    browse findings server
+}
+
 @test "the page follows the system's theme, and the button changes it" {
     browse themes server
 }

@@ -122,6 +122,21 @@ def pointer(page):
     assert page.frames()[0] == "all8.00 MiB", page.frames()
 
 
+def findings(page):
+    assert "to fix" in page.text("#findings h2")
+    assert "remember" in page.find(".finding.problem").text
+    assert page.find("#findings").location["y"] < page.find("#tiles").location["y"]
+    page.find(".finding.problem button").click()
+    assert page.texts("#table td button") == ["rememberapp.py:7"]
+
+    page.find("#search").clear()
+    page.find("#tabs [value=cycles]").click()
+    assert len(page.texts("#table tbody tr")) == 40
+    page.all("#table td button")[9].click()
+    assert page.focused().get_attribute("id") == "timeline"
+    assert page.text("#readout").endswith(": 22.0 MiB live"), page.text("#readout")
+
+
 def themes(page):
     def background():
         return page.find("body").value_of_css_property("background-color")

@@ -56,7 +56,7 @@ $((4 * MiB))B $((4 * MiB))B forward
     assert_contains "$(pprof -top)" '</script><img src=x onerror=alert(1)><!--'
 }
 
-@test "Perfetto's trace processor finds every buffer, level and release" {
+@test "Perfetto's trace processor finds every buffer, level, release and cycle" {
     views server rec
     exported perfetto
     query "select count(*) as count, sum(extract_arg(arg_set_id, 'debug.size')) >> 20 as size
@@ -66,7 +66,8 @@ $((4 * MiB))B $((4 * MiB))B forward
         "select pid, track.name, cast(max(value) as int) >> 20 as most from counter
             join process_counter_track as track on track_id = track.id join process using (upid)
             group by 2 order by 2" \
-        "select name from slice where name in ('trim', 'f32[512,512]') order by ts" >rows
+        "select name from slice where name in ('trim', 'f32[512,512]') order by ts" \
+        "select count(*) as count from slice where name = 'predict'" >rows
     assert_equal "$(<rows)" '0
 82|224
 bytes[16777216]|100000|sort (app.py:8)
@@ -74,7 +75,8 @@ bytes[16777216]|100000|sort (app.py:8)
 1|live|68
 1|resident|64
 f32[512,512]
-trim'
+trim
+40'
 }
 
 @test "Perfetto's trace processor keeps processes apart, and odd names as text" {

@@ -27,13 +27,16 @@ static char *field_of(const char *text)
     return field;
 }
 
-/* The columns "site,site_name,file,line", to be freed. */
+/* The columns "site,site_name,file,line,operator", to be freed. */
 static char *site_fields(const struct analysis *analysis, size_t number)
 {
-    const struct frame *frame = frame_of_site(analysis, number);
+    const struct site *site = named_site(analysis, number);
+    const struct frame *frame = site->named_after;
     char *name = field_of(frame->name);
     char *file = field_of(frame->file);
-    char *fields = must_format("%zu,%s,%s,%.0u", number, name, file, frame->line);
+    char *operation = field_of(site->operator_name);
+    char *fields = must_format("%zu,%s,%s,%.0u,%s", number, name, file, frame->line, operation);
+    free(operation);
     free(name);
     free(file);
     return fields;
@@ -61,7 +64,7 @@ static void write_usage(char *first, const struct usage *usage, FILE *out)
 
 void export_csv_sites(const struct analysis *analysis, FILE *out)
 {
-    write_headings("site,site_name,file,line", out);
+    write_headings("site,site_name,file,line,operator", out);
     for (size_t number = 0; number < analysis->sites.all.count; number++)
         write_usage(site_fields(analysis, number), &analysis->sites.all.items[number]->usage, out);
 }
@@ -109,8 +112,10 @@ static void see(void *context, const struct observation *seen)
 bool export_csv_buffers(struct analysis *analysis, FILE *out)
 {
     struct buffer_table table = {analysis, out, .lives = {write_buffer, &table}};
-    fputs("pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line\n", out);
-    bool done = read_again(analysis, (struct observer){see, &table}, out);
+    fputs(
+        "pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line,operator\n",
+        out);
+    bool done = read_again(analysis, (struct observer){see, &table});
     for (size_t number = 0; number < table.sites.count; number++)
         free(table.sites.items[number]);
     free(table.sites.items);

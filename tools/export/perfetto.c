@@ -1,6 +1,8 @@
-/* Perfetto's own trace format: for each process, counters of its levels and a slice per buffer. */
+/* Perfetto's own trace format: for each process, counters of its levels, and slices for its
+ * buffers and cycles. */
 #include <stdlib.h>
 
+#include "analysis/rows.h"
 #include "base/arith.h"
 #include "export/again.h"
 #include "export/export.h"
@@ -179,11 +181,7 @@ static void intern_names(struct trace *trace, const struct life *life)
         intern_text(trace, INTERNED_EVENT_NAME, 1 + trace->types_interned,
                     trace->analysis->types.all.items[trace->types_interned]->name);
     for (; trace->sites_interned <= life->site; trace->sites_interned++) {
-        const struct frame *frame = frame_of_site(trace->analysis, trace->sites_interned);
-        char *name =
-            frame->file != NULL && frame->line != 0
-                ? must_format("%s (%s:%u)", frame->name, path_name(frame->file), frame->line)
-                : must_format("%s", frame->name);
+        char *name = site_label(named_site(trace->analysis, trace->sites_interned));
         intern_text(trace, INTERNED_ARGUMENT_TEXT, site_text_id(trace->sites_interned), name);
         free(name);
     }
@@ -228,12 +226,34 @@ static void write_release(struct trace *trace, const struct record *record)
     end_packet(trace, &trace->lives.time);
 }
 
+/* Each thread's cycles have a track, since those of two threads may overlap. */
+static void write_cycles(struct trace *trace, const struct cycles *cycles)
+{
+    struct intern threads = {0};
+    uint64_t *tracks = must_alloc(cycles->listed.count, sizeof *tracks);
+    for (size_t index = 0; index < cycles->listed.count; index++) {
+        const struct cycle *cycle = &cycles->listed.items[index];
+        uint32_t lane = intern_add(&threads, &cycle->thread, sizeof cycle->thread);
+        uint64_t track = named_track(trace, &tracks[lane], "cycles", false);
+        uint64_t end = cycle->start + cycle->tally.of[TALLY_DURATION];
+        struct message *event = begin_event(trace, track, SLICE_BEGIN);
+        message_text(event, EVENT_NAME, cycle->label && *cycle->label ? cycle->label : "cycle");
+        add_argument(event, "cycle", ARGUMENT_NUMBER, index + 1);
+        end_packet(trace, &cycle->start);
+        begin_event(trace, track, SLICE_END);
+        end_packet(trace, &end);
+    }
+    free(tracks);
+    intern_clear(&threads);
+}
+
 static void see(void *context, const struct observation *seen)
 {
     struct trace *trace = context;
     trace->process = seen->process;
     lives_see(&trace->lives, seen);
     if (seen->event == NULL) {
+        write_cycles(trace, &seen->process->cycles);
         free(trace->tracks.slots.items);
         trace->tracks = (struct tracks){0};
         return;
@@ -252,7 +272,7 @@ bool export_perfetto(struct analysis *analysis, FILE *out)
     struct trace trace = {.analysis = analysis, .out = out, .lives = {write_buffer, &trace}};
     for (size_t route = 0; route < ROUTE_COUNT; route++)
         intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, LIFE_ROUTE_NAMES[route]);
-    bool done = read_again(analysis, (struct observer){see, &trace}, out);
+    bool done = read_again(analysis, (struct observer){see, &trace});
     free(trace.packet.bytes.items);
     return done;
 }

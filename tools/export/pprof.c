@@ -163,32 +163,30 @@ static void write_location(struct profile *profile, uint64_t id, const struct lo
     end_item(profile, item, begun);
 }
 
-static bool is_named_after(const struct site *site, const struct location *location)
+/* pprof ranks by the innermost frame, which would else be the same wrapper for every site. So a
+ * stack starts after its wrappers, in a location of its own. Returns that location's level. */
+static size_t write_first_location(struct profile *profile, uint64_t id, const struct sites *sites,
+                                   const struct site *site)
 {
-    for (size_t index = 0; index < location->frames.count; index++)
-        if (&location->frames.items[index] == site->named_after)
-            return true;
-    return false;
+    struct frame_walk walk = {sites, site, 0, 0};
+    const struct frame *first = frame_walk_next(&walk);
+    while (first != NULL && first->is_wrapper && first != site->named_after)
+        first = frame_walk_next(&walk);
+    if (first == NULL) {
+        write_location(profile, id, &(struct location){0}, site->named_after, 1);
+    } else {
+        const struct location *location = frame_walk_location(&walk);
+        write_location(profile, id, location, first,
+                       location->frames.count - (size_t)(first - location->frames.items));
+    }
+    return walk.level;
 }
 
-/* pprof ranks by the innermost frame, which would else be the same wrapper for every site. So a
- * stack starts at the site's name, in a location of its own. */
 static void write_sample(struct profile *profile, const struct sites *sites,
                          const struct site *site)
 {
-    size_t level = 0;
-    while (level < site->depth &&
-           !is_named_after(site, &sites->locations.items[site->locations[level]]))
-        level++;
     uint64_t own_id = sites->locations.count + 1 + site->number;
-    if (level < site->depth) {
-        const struct location *named = &sites->locations.items[site->locations[level]];
-        write_location(profile, own_id, named, site->named_after,
-                       named->frames.count - (size_t)(site->named_after - named->frames.items));
-    } else {
-        write_location(profile, own_id, &(struct location){0}, site->named_after, 1);
-    }
-
+    size_t level = write_first_location(profile, own_id, sites, site);
     struct message *item = &profile->item;
     size_t begun = message_begin(item, PROFILE_SAMPLE);
     size_t list = message_begin(item, SAMPLE_LOCATIONS);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/arenas.h"
 #include "base/arith.h"
 #include "util/escape.h"
 
@@ -180,6 +181,9 @@ static json_t *site_value(struct stacks *stacks, const struct site *site)
         reclaims->bytes,
         reclaims_mean_lifetime(reclaims),
         reclaims->longest,
+        add_string(&stacks->strings, site->operator_name),
+        add_string(&stacks->strings, site->arena != NULL ? site->arena->runtime : NULL),
+        site->is_scratch,
     };
     json_t *value = json_array();
     for (size_t index = 0; index < COUNT_OF(fields); index++)

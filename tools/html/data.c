@@ -39,6 +39,14 @@ static json_t *bounded(json_t *value, size_t most)
 
 /* ---- Figures: rows of a number on the page and its figures ---- */
 
+static json_t *keys_value(const char *const *keys, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t index = 0; index < count; index++)
+        json_array_append_new(list, string_value(keys[index]));
+    return list;
+}
+
 static json_t *figures_value(const struct portions *portions, const struct numbering *numbering)
 {
     struct portion *sums = must_alloc(numbering->count + 1, sizeof *sums);
@@ -134,6 +142,23 @@ static json_t *buffers_value(const struct map *map, const struct catalog *catalo
     return rows;
 }
 
+static void set_cycles(json_t *object, const struct cycles *cycles, size_t most)
+{
+    json_t *rows = json_array();
+    for (size_t index = 0; index < min_size(cycles->listed.count, most); index++) {
+        const struct cycle *cycle = &cycles->listed.items[index];
+        json_t *row = json_array();
+        json_array_append_new(row, bounded_string_value(cycle->label != NULL ? cycle->label : ""));
+        append_number(row, cycle->start);
+        append_number(row, cycle->live_before);
+        for (size_t figure = 0; figure < TALLY_COUNT; figure++)
+            append_number(row, cycle->tally.of[figure]);
+        json_array_append_new(rows, row);
+    }
+    set(object, "cycles", rows);
+    set(object, "warm_up", number_value(cycles->warm_up));
+}
+
 static json_t *timeline_value(const struct timeline *timeline, const struct catalog *catalog)
 {
     json_t *object = json_object();
@@ -177,15 +202,14 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines, un
     char *text = report_json_text(analysis);
     json_t *report = json_loads(text, 0, NULL);
     free(text);
+    json_object_del(json_object_get(report, "cycles"), "list");
     size_t most = halved(MAX_LIST_ITEMS, halvings);
     json_t *data = json_object();
     set(data, "release", string_value(tarn_version()));
     set(data, "report", bounded(report, most));
     set(data, "process_count", number_value(analysis->processes.count));
-    json_t *keys = json_array();
-    for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
-        json_array_append_new(keys, string_value(FIGURE_KEYS[figure]));
-    set(data, "figures", keys);
+    set(data, "figures", keys_value(FIGURE_KEYS, FIGURE_COUNT));
+    set(data, "cycle_figures", keys_value(TALLY_KEYS, TALLY_COUNT));
 
     struct catalog catalog;
     catalog_make(&catalog, analysis, halved(MAX_SITES, halvings), data);
@@ -200,6 +224,8 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines, un
             json_array_get(json_object_get(report, "processes"), timeline->process_number);
         json_t *object = timeline_value(timeline, &catalog);
         set(object, "process", bounded(process, most));
+        set_cycles(object, &analysis->processes.items[timeline->process_number].cycles,
+                   halved(CYCLES_MAX_LISTED / timelines->all.count, halvings));
         json_array_append_new(list, object);
     }
     set(data, "timelines", list);

@@ -1,26 +1,26 @@
 // Merges the stacks of sites into the tree that a flame graph draws.
-import {baseName} from "./format.js";
-import {stackOf} from "./model.js";
+import {isTellingNative, plainFrame} from "./model.js";
 
-function isInterpreter(frame) {
-  return /^(lib)?python[0-9.]*(\.so.*)?$/.test(baseName(frame.module));
+const CALL_MACHINERY = ["_call_impl", "_wrapped_call_impl", "decorate_context"];
+
+// The frames that tell sites apart, outermost first: the lines of Python with what the last one
+// called, or else the named functions that are no wrappers.
+function tellingFrames({stack, frame: named, kernel, operator}) {
+  if (!named.isPython) return stack.filter(frame => frame === named || isTellingNative(frame)).reverse();
+  const lines = stack.filter(frame => frame === named ||
+    (frame.isPython && !frame.file.startsWith("<") && !CALL_MACHINERY.includes(frame.name)));
+  return [kernel, operator && plainFrame(operator), ...lines].filter(Boolean).reverse();
 }
 
-// The frames that tell sites apart, outermost first: the lines of Python if there are any, and
-// else the named functions that are no wrappers.
-function tellingFrames(site) {
-  const stack = stackOf(site);
-  const named = stack.filter(frame =>
-    !frame.isPython && !frame.isWrapper && !frame.isUnnamed && !isInterpreter(frame));
-  const python = stack.filter(frame => frame.isPython && !frame.file.startsWith("<frozen "));
-  const frames = python.length !== 0 ? [...named.slice(0, 1), ...python] : named;
-  return (frames.includes(site.frame) ? frames : [site.frame, ...frames]).reverse();
+// The frame that has the site's colour.
+function tipOf(site) {
+  return site.kernel || site.frame;
 }
 
 function pathOf(site, {allFrames, sitesFirst}) {
   site.telling = site.telling || tellingFrames(site);
-  const path = allFrames ? [...stackOf(site)].reverse() : site.telling;
-  return sitesFirst ? path.slice(0, path.lastIndexOf(site.frame) + 1).reverse() : path;
+  const path = allFrames ? [...site.stack].reverse() : site.telling;
+  return sitesFirst ? path.slice(0, path.lastIndexOf(tipOf(site)) + 1).reverse() : path;
 }
 
 function branch(frame, parent) {
@@ -39,7 +39,7 @@ export function callTree(shares, options) {
       if (!at.children.has(key)) at.children.set(key, branch(frame, at));
       at = at.children.get(key);
       at.bytes += bytes;
-      if (frame === site.frame && site.namesakes.colour !== "site-0") at.colour = site.namesakes.colour;
+      if (frame === tipOf(site) && site.namesakes.colour !== "site-0") at.colour = site.namesakes.colour;
     }
   }
   return root;

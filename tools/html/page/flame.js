@@ -1,7 +1,7 @@
 // The flame graph, drawn from the top down as buttons, of which one is in the tab order.
 import {callTree, childrenOf} from "./calls.js";
 import {byId, element, hideTip, showChoices, showTip} from "./dom.js";
-import {baseName, shareText, sizeText} from "./format.js";
+import {baseName, lastName, shareText, sizeText} from "./format.js";
 import {change, state, watch} from "./state.js";
 
 const ROW_HEIGHT = 23;
@@ -40,7 +40,7 @@ function describeBranch({frame, bytes}) {
 
 function labelOf({frame, bytes}, width) {
   if (width < NARROWEST_LABELLED) return [];
-  return [frame.name.length > width * CHARACTERS_ACROSS ? frame.name.split("::").pop() : frame.name,
+  return [frame.name.length > width * CHARACTERS_ACROSS ? lastName(frame.name) : frame.name,
     element("small", {}, frame.isPython && `${frame.place} · `, sizeText(bytes))];
 }
 

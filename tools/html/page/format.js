@@ -42,6 +42,10 @@ export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
+export function lastName(name) {
+  return name.split("::").pop();
+}
+
 export function commandText(process) {
   return process.command.map((word, index) => index === 0 ? baseName(word) : word).join(" ") || "?";
 }

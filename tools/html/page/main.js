@@ -1,5 +1,6 @@
 // Sets the parts up, follows the system's theme, and opens the process with the highest peak.
 import {byId} from "./dom.js";
+import {showFindings} from "./findings.js";
 import {setUpFlame} from "./flame.js";
 import {setUpMap} from "./map.js";
 import {processViews, sumView} from "./model.js";
@@ -21,6 +22,7 @@ chooseTheme(darkness.matches);
 darkness.onchange = () => chooseTheme(darkness.matches);
 byId("theme").onclick = () => chooseTheme(state.theme !== "dark");
 
+showFindings();
 setUpSummary();
 setUpZoomButtons();
 setUpTimeline();

@@ -1,6 +1,6 @@
 // The map of the workspace: each buffer is a rectangle of its addresses and its lifetime.
 import {byId, element, swatch} from "./dom.js";
-import {counted, durationText, sizeText, timeText} from "./format.js";
+import {counted, durationText, lastName, sizeText, timeText} from "./format.js";
 import {binIndex, buffersAt, peakMoment} from "./history.js";
 import {colouredSites, ROUTES, SPILL} from "./model.js";
 import {makeNavigable} from "./navigation.js";
@@ -80,10 +80,9 @@ function drawMap() {
 }
 
 function describeBuffer(buffer) {
-  const {frame} = buffer.site;
   return [
     `${buffer.type.name}, ${sizeText(buffer.size)}`,
-    `${frame.name} ${frame.place}`,
+    buffer.site.namesakes.label,
     `${ROUTES[buffer.route]} at offset ${sizeText(buffer.offset)}`,
     `${buffer.isCutOff ? "still live after" : "lived"} ${durationText(buffer.end - buffer.start)}`,
   ];
@@ -117,9 +116,9 @@ export function setUpMap() {
     zoomsBytes: true,
     keys: {ArrowUp: () => stepThroughBuffers(1), ArrowDown: () => stepThroughBuffers(-1)},
   });
-  byId("map-legend").append(...colouredSites.map(({frame, colour: name}) => element("span",
-    {title: `${frame.name} ${frame.place}`}, swatch(name),
-    frame.isPython ? frame.place : frame.name.split("::").pop())));
+  byId("map-legend").append(...colouredSites.map(({frame, remarks, label, colour: name}) =>
+    element("span", {title: label}, swatch(name),
+      frame.isPython ? remarks[remarks.length - 1] || frame.place : lastName(frame.name))));
   watch(["view"], () => {
     const {timeline} = state.view;
     if (!timeline) return;

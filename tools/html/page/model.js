@@ -1,6 +1,6 @@
 // Unpacks the data that data.c and catalog.c wrote. Rows come as flat lists of numbers.
 import {byId} from "./dom.js";
-import {baseName, visible} from "./format.js";
+import {baseName, lastName, visible} from "./format.js";
 
 export const ROUTES = ["pool hit", "workspace hit", "growth", "spill"];
 export const SPILL = 3;
@@ -14,7 +14,7 @@ function rows(numbers, width) {
     (_, row) => numbers.slice(row * width, (row + 1) * width));
 }
 
-function plainFrame(name) {
+export function plainFrame(name) {
   return {name, file: "", line: 0, module: "", place: ""};
 }
 
@@ -30,35 +30,50 @@ const frames = [plainFrame("(other sites)"), ...rows(data.frames, 5).map(
     isPython: Boolean(flags & 2),
     isInlined: Boolean(flags & 4),
     isUnnamed: Boolean(flags & 8),
+    isInterpreter: /\/(lib)?python[0-9.]*(\.so.*)?$/.test(strings[module]),
   }))];
 
-// Sites of the same name share a row and a colour.
+// Innermost first.
+function stackFrom(node) {
+  const stack = [];
+  for (; node !== 0; node = data.nodes[2 * node - 2]) stack.push(frames[data.nodes[2 * node - 1]]);
+  return stack;
+}
+
+export function isTellingNative(frame) {
+  return !frame.isPython && !frame.isWrapper && !frame.isUnnamed && !frame.isInterpreter;
+}
+
+// The native function that got the buffer for a line of Python, if it says more than the line.
+function kernelOf(stack) {
+  const first = stack.find(frame => frame.isPython || isTellingNative(frame));
+  return first && !first.isPython && !first.name.includes("THPVariable") ? first : null;
+}
+
+// Sites that read the same share a row and a colour.
 const namesakes = new Map();
-function namesakesOf(frame) {
-  const key = `${frame.name}\n${frame.file}\n${frame.line}`;
-  if (!namesakes.has(key)) namesakes.set(key, {frame, colour: "site-0", weight: 0});
+function namesakesOf(frame, remarks) {
+  const label = [frame.name, frame.place, ...remarks].join(" ");
+  const key = `${label}\n${frame.file}`;
+  if (!namesakes.has(key)) namesakes.set(key, {frame, remarks, label, colour: "site-0", weight: 0});
   return namesakes.get(key);
 }
 
-export const sites = [[0, 0, 0, 0, 0, 0, 0], ...data.sites].map(
-  ([node, named, truncated, reclaims, reclaimed, meanLifetime, longestLifetime]) => ({
-    node, frame: frames[named], namesakes: namesakesOf(frames[named]), truncated,
-    reclaims, reclaimed, meanLifetime, longestLifetime,
-  }));
-
-export const types = [["(other types)", 0], ...data.types].map(([name, size]) => ({name, size}));
-
-// Innermost first.
-export function stackOf(site) {
-  if (!site.stack) {
-    site.stack = [];
-    for (let node = site.node; node !== 0; node = data.nodes[2 * node - 2]) {
-      site.stack.push(frames[data.nodes[2 * node - 1]]);
-    }
-    if (site.stack.length === 0) site.stack.push(site.frame);
-  }
-  return site.stack;
+function unpackSite([node, named, truncated, reclaims, reclaimed, meanLifetime, longestLifetime,
+  operator, arena, isScratch]) {
+  const frame = frames[named];
+  const stack = node !== 0 ? stackFrom(node) : [frame];
+  const kernel = frame.isPython && kernelOf(stack);
+  const remarks = [arena && `${strings[arena]} arena`, isScratch && "oneDNN scratch", strings[operator],
+    kernel && lastName(kernel.name)];
+  return {
+    frame, stack, kernel, truncated, reclaims, reclaimed, meanLifetime, longestLifetime,
+    operator: strings[operator], namesakes: namesakesOf(frame, remarks.filter(Boolean)),
+  };
 }
+
+export const sites = [[0, 0, 0, 0, 0, 0, 0, 0, 0, 0], ...data.sites].map(unpackSite);
+export const types = [["(other types)", 0], ...data.types].map(([name, size]) => ({name, size}));
 
 export const FIGURES = data.figures;
 
@@ -78,6 +93,14 @@ function unpackBuffers(numbers) {
   });
 }
 
+function unpackCycles({cycles, warm_up: warmUp}) {
+  return cycles.map(([label, start, liveBefore, ...values], index) => {
+    const figures = Object.fromEntries(data.cycle_figures.map((key, at) => [key, values[at]]));
+    return {...figures, number: index + 1, label, start, end: start + figures.duration_ns, liveBefore,
+      isWarmUp: index < warmUp};
+  });
+}
+
 function unpackTimeline(packed) {
   return {
     first: packed.process.first_time_ns,
@@ -91,6 +114,7 @@ function unpackTimeline(packed) {
       time, live, shares: rows(shares, 2).map(([site, bytes]) => ({site: sites[site], bytes})),
     })),
     buffers: unpackBuffers(packed.buffers),
+    cycles: unpackCycles(packed),
     leftOut: packed.buffers_left_out,
     wholeFrom: packed.whole_from,
   };

@@ -1,8 +1,8 @@
 // The top of the page: who was recorded, what the recording lacks, and the totals.
-import {cyclesOf} from "./cycles.js";
+import {CYCLE_SOURCES} from "./cycles.js";
 import {byId, element} from "./dom.js";
 import {baseName, commandText, counted, countText, durationText, shareText, sizeText} from "./format.js";
-import {peakMoment, residentSamples} from "./history.js";
+import {peakMoment} from "./history.js";
 import {about, processViews, report, sumView} from "./model.js";
 import {change, state, watch} from "./state.js";
 
@@ -54,6 +54,8 @@ function showNotes() {
   const notes = [
     ...Object.keys(PROCESS_NOTES).filter(key => processes.some(process => process[key]))
       .map(key => PROCESS_NOTES[key]),
+    ...(state.view.process || {adapters: []}).adapters.filter(adapter => !adapter.active)
+      .map(({name, note}) => `The ${name} adapter is off: ${note}`),
     report.skipped_files !== 0 && `${counted(report.skipped_files, "file")} could not be read.`,
     module && `${baseName(module.path)} ${module.problem}, so its frames have no names` +
       `${others.length ? `; nor have those of ${others.length} more` : ""}. ` +
@@ -64,20 +66,18 @@ function showNotes() {
 }
 
 function showTiles() {
-  const {totals, timeline} = state.view;
-  const samples = timeline ? residentSamples(timeline) : [];
-  const cycles = cyclesOf(state.view);
+  const {totals} = state.view;
+  const {cycles, resident} = totals;
   const routed = totals.peak_footprint_bytes !== 0;
   const tiles = [
     ["Peak", sizeText(totals.peak_live_bytes), "live at once"],
     routed && ["Footprint", sizeText(totals.peak_footprint_bytes),
       `${(totals.peak_footprint_bytes / (totals.peak_live_bytes || 1)).toFixed(2)} times the peak`],
-    samples.length !== 0 && ["Resident", sizeText(Math.max(...samples.map(sample => sample.bytes))),
-      "whole process, highest sample"],
+    resident && ["Resident", sizeText(resident.peak_bytes), "the whole process"],
     ["Churn", sizeText(totals.requested_bytes), `in ${counted(totals.gets, "get")}`],
     routed && ["Reused", shareText(totals.pool_hits + totals.workspace_hits, totals.gets),
       `${counted(totals.growths, "growth")}, ${counted(totals.spills, "spill")}`],
-    cycles.length !== 0 && ["Cycles", countText(cycles.total), cycles.source],
+    cycles.count !== 0 && ["Cycles", countText(cycles.count), CYCLE_SOURCES[cycles.source]],
     ["Never freed", sizeText(totals.live_bytes), "live at the end"],
   ];
   byId("tiles").replaceChildren(...tiles.filter(Boolean).map(([name, value, remark]) =>

@@ -38,7 +38,7 @@ function nameCell(table, column, row) {
 function numberCell(column, row, most) {
   const value = column.value(row);
   const cell = element("td", {className: value === 0 ? "zero" : most ? "ranked" : ""}, column.text(value));
-  if (most) cell.style.setProperty("--share", `${88 * value / most}px`);
+  if (most) cell.style.setProperty("--share", `${76 * value / most}px`);
   return cell;
 }
 
@@ -51,6 +51,7 @@ function heading(table, column, index) {
   };
   const cell = element("th", {scope: "col", className: column.text ? "" : "text"},
     element("button", {type: "button", onclick: sortBy}, column.label));
+  if (column.text) cell.style.width = `${Math.max(92, 34 + 7 * column.label.length)}px`;
   if (table.sort === index) cell.setAttribute("aria-sort", table.ascending ? "ascending" : "descending");
   return cell;
 }

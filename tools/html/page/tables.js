@@ -2,7 +2,7 @@
 import {cyclesTable} from "./cycles.js";
 import {byId, element, showChoices, swatch} from "./dom.js";
 import {baseName, commandText, counted, countText, durationText, sizeText} from "./format.js";
-import {about, FIGURES, processViews, report, sites, stackOf} from "./model.js";
+import {about, FIGURES, processViews, report, sites} from "./model.js";
 import {state, watch} from "./state.js";
 import {chooseView} from "./summary.js";
 import {numberColumn, showTable} from "./table.js";
@@ -12,13 +12,13 @@ const MOST_STACKS = 20;
 function usageColumns() {
   return [
     numberColumn("At the peak", "bytes_at_peak", sizeText),
-    numberColumn("Buffers then", "buffers_at_peak", countText),
+    numberColumn("Buffers", "buffers_at_peak", countText),
     numberColumn("Churn", "requested_bytes", sizeText),
     numberColumn("Gets", "gets", countText),
     numberColumn("Growths", "growths", countText),
-    numberColumn("Spilled", "spilled_bytes", sizeText),
+    state.view.totals.spills !== 0 && numberColumn("Spilled", "spilled_bytes", sizeText),
     numberColumn("Never freed", "live_bytes", sizeText),
-  ];
+  ].filter(Boolean);
 }
 
 // Adds up the rows of the sites that share a name.
@@ -35,7 +35,7 @@ function byName(rows, keys) {
 }
 
 function stackList(site) {
-  const items = stackOf(site).map(frame => element("li",
+  const items = site.stack.map(frame => element("li",
     {className: frame === site.frame ? "named" : frame.isWrapper ? "wrapper" : ""},
     frame.name, element("small", {},
       frame.file ? `${frame.file}:${frame.line || "?"}` : baseName(frame.module),
@@ -51,16 +51,16 @@ function sitesTable(groups, columns, weigh, describe) {
   ];
   const site = {
     label: "Site",
-    value: ({namesakes: {frame}}) => `${frame.name} ${frame.place}`,
-    cell: ({namesakes: {frame, colour}, members}) => [swatch(colour), frame.name, element("small", {},
-      [frame.place, members.length > 1 && counted(members.length, "stack")].filter(Boolean).join(" · "))],
+    value: ({namesakes}) => namesakes.label,
+    cell: ({namesakes: {frame, remarks, colour}, members}) => [swatch(colour), frame.name, element("small", {},
+      [frame.place, ...remarks, members.length > 1 && counted(members.length, "stack")].filter(Boolean).join(" · "))],
   };
   return {
     rows: groups,
     columns: [site, ...columns],
     sort: 1,
     detail,
-    words: ({members}) => [...new Set(members.flatMap(row => stackOf(row.item)))]
+    words: ({members}) => [...new Set(members.flatMap(row => row.item.stack))]
       .map(frame => `${frame.name} ${frame.place}`).join(" "),
     note: "A row opens to its stacks, and the search looks into them. " +
       (about.sitesLeftOut ? `${counted(about.sitesLeftOut, "small site")} had no room here.` : ""),
@@ -139,6 +139,13 @@ function showTabs(chosen) {
     showTable(table);
   };
   if (tabs.length !== 0) choose((tabs.find(tab => tab.key === chosen) || tabs[0]).key);
+}
+
+export function findSite(words) {
+  byId("search").value = words;
+  showTabs("sites");
+  byId("search").focus();
+  byId("tables").scrollIntoView();
 }
 
 export function setUpTables() {

@@ -1,5 +1,4 @@
 // The chart of live bytes, footprint, resident size, cycles and spills over time.
-import {cyclesOf} from "./cycles.js";
 import {byId, element, swatch} from "./dom.js";
 import {sizeText, timeText} from "./format.js";
 import {firstWhere, levelsWithin, residentSamples} from "./history.js";
@@ -12,7 +11,7 @@ function presentSeries({timeline, totals}) {
     live: true,
     footprint: totals.peak_footprint_bytes !== 0,
     resident: residentSamples(timeline).length !== 0,
-    cycles: cyclesOf(state.view).length !== 0,
+    cycles: timeline.cycles.length !== 0,
     spills: totals.spills !== 0 && !totals.observed && !totals.guarded,
   }).filter(([, present]) => present).map(([name]) => name);
 }
@@ -51,7 +50,7 @@ function fillBelow(plot, context, path, alpha) {
 // In the order of drawing.
 const PAINTERS = {
   cycles(plot, context) {
-    for (const cycle of cyclesOf(state.view)) {
+    for (const cycle of state.view.timeline.cycles) {
       if (cycle.end < plot.from || cycle.start > plot.to) continue;
       const x = Math.max(plot.x(cycle.start), plot.left);
       const width = Math.min(plot.x(cycle.end), plot.left + plot.width) - x;
@@ -111,12 +110,12 @@ function timelineTip(plot, x) {
   const levels = levelsWithin(timeline, plot.timeAt(x - 1), plot.timeAt(x + 1));
   const samples = residentSamples(timeline);
   const sample = samples[firstWhere(samples, next => next.time > time) - 1];
-  const cycle = cyclesOf(state.view).find(({start, end}) => start <= time && time < end);
+  const cycle = timeline.cycles.find(({start, end}) => start <= time && time < end);
   const texts = {
     live: `${sizeText(levels.high)} live`,
     footprint: `${sizeText(levels.footprint)} footprint`,
     resident: sample && `${sizeText(sample.bytes)} resident`,
-    cycles: cycle && `cycle ${cycle.number} ${cycle.label || ""}`,
+    cycles: cycle && `cycle ${cycle.number} ${cycle.label}`,
     spills: levels.spilled !== 0 && `${sizeText(levels.spilled)} spilled`,
   };
   return [timeText(time, plot.pixel),
