@@ -9,7 +9,7 @@ import {numberColumn} from "./table.js";
 export const CYCLE_SOURCES = {
   repetition: "found by repetition",
   adapter: "from an adapter",
-  marks: "from the program's marks",
+  marks: "from marks",
 };
 
 function showCycle({start, end}) {

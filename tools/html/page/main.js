@@ -23,6 +23,7 @@ darkness.onchange = () => chooseTheme(darkness.matches);
 byId("theme").onclick = () => chooseTheme(state.theme !== "dark");
 
 showFindings();
+change({width: document.body.clientWidth});
 setUpSummary();
 setUpZoomButtons();
 setUpTimeline();
@@ -30,4 +31,4 @@ setUpMap();
 setUpFlame();
 setUpTables();
 chooseView(processViews[0] || sumView);
-new ResizeObserver(() => change({range: state.range})).observe(byId("time"));
+new ResizeObserver(() => change({width: document.body.clientWidth})).observe(document.body);

@@ -4,7 +4,7 @@ import {counted, durationText, lastName, sizeText, timeText} from "./format.js";
 import {binIndex, buffersAt, peakMoment} from "./history.js";
 import {colouredSites, ROUTES, SPILL} from "./model.js";
 import {makeNavigable} from "./navigation.js";
-import {colour, paint, plotOf} from "./plot.js";
+import {colour, paintChoices, paintContents, plotOf} from "./plot.js";
 import {change, state, watch} from "./state.js";
 
 function extentOf(timeline) {
@@ -22,7 +22,7 @@ function mapPlot() {
 
 function boxOf(plot, buffer) {
   const left = Math.max(plot.x(buffer.start), 0);
-  const right = Math.min(plot.x(buffer.end), plot.canvas.width);
+  const right = Math.min(plot.x(buffer.end), plot.left + plot.width + 2);
   const top = Math.max(plot.y(buffer.offset + buffer.size), plot.top);
   const bottom = Math.min(plot.y(buffer.offset), plot.bottom);
   const inset = length => length > 4 ? length - 1 : Math.max(length, 0.6);
@@ -57,7 +57,7 @@ function drawMap() {
   const plot = mapPlot();
   const byColour = new Map(["site-0", ...colouredSites.map(group => group.colour)].map(name => [name, []]));
   for (const buffer of buffersInSight(plot)) byColour.get(buffer.site.namesakes.colour).push(buffer);
-  paint(plot, context => {
+  paintContents(plot, context => {
     if (timeline.leftOut !== 0 && plot.from < timeline.wholeFrom) drawBands(plot, context, timeline);
     context.textAlign = "left";
     const ink = colour("text");
@@ -73,10 +73,13 @@ function drawMap() {
         context.fillStyle = fill;
       }
     }
-    context.strokeStyle = ink;
-    context.lineWidth = 2;
-    if (state.buffer) context.strokeRect(...boxOf(plot, state.buffer));
   });
+}
+
+function drawMapChoices() {
+  if (!state.view.timeline) return;
+  const plot = mapPlot();
+  paintChoices(plot, state.buffer && boxOf(plot, state.buffer));
 }
 
 function describeBuffer(buffer) {
@@ -125,8 +128,13 @@ export function setUpMap() {
     byId("workspace").hidden = extentOf(timeline) === 0;
     byId("thinned").textContent = timeline.leftOut === 0 ? "" :
       `Before ${timeText(timeline.wholeFrom, 1e6)}, ${counted(timeline.leftOut, "brief buffer")} ` +
-      "show only as grey, and a moment snaps to the nearest stored one.";
+      "show only as grey, and a moment snaps to the nearest stored one. ";
+    if (timeline.cycles.length < state.view.totals.cycles.count) {
+      byId("thinned").append(`Only the first ${counted(timeline.cycles.length, "cycle")} are drawn.`);
+    }
   });
-  watch(["view", "theme", "range", "addresses", "moment", "buffer", "drag"], drawMap);
+  const contents = ["view", "theme", "width", "range", "addresses"];
+  watch(contents, drawMap);
+  watch([...contents, "moment", "buffer", "drag"], drawMapChoices);
   watch(["view", "moment", "buffer"], showReadout);
 }

@@ -6,8 +6,16 @@ export const ROUTES = ["pool hit", "workspace hit", "growth", "spill"];
 export const SPILL = 3;
 const COLOURS = 8;
 
-const data = JSON.parse(byId("data").textContent,
-  (_, value) => typeof value === "string" ? visible(value) : value);
+function makeVisible(parent) {
+  if (Array.isArray(parent) && typeof parent[0] === "number") return parent;
+  for (const [key, value] of Object.entries(parent)) {
+    if (typeof value === "string") parent[key] = visible(value);
+    else if (value && typeof value === "object") makeVisible(value);
+  }
+  return parent;
+}
+
+const data = makeVisible(JSON.parse(byId("data").textContent));
 
 function rows(numbers, width) {
   return Array.from({length: numbers.length / width},

@@ -50,30 +50,49 @@ function drawAxes(plot, context) {
   }
 }
 
-function drawChoices(plot, context) {
-  context.fillStyle = colour("text");
-  context.globalAlpha = 0.75;
-  context.fillRect(Math.round(plot.x(state.moment.time)), plot.top, 1, plot.height);
-  const drag = state.drag;
-  if (drag) {
-    const [top, bottom] = drag.canvas === plot.canvas && drag.ys ? drag.ys : [plot.top, plot.bottom];
-    context.globalAlpha = 0.15;
-    context.fillRect(drag.xs[0], top, drag.xs[1] - drag.xs[0], bottom - top);
-  }
-}
-
-// Draws the axes, then the contents, then the chosen moment over them.
-export function paint(plot, drawContents) {
-  const {canvas} = plot;
-  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+function clearedContext(canvas, plot) {
+  canvas.width = Math.round(plot.canvas.clientWidth * devicePixelRatio);
+  canvas.height = Math.round(plot.canvas.clientHeight * devicePixelRatio);
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
-  drawAxes(plot, context);
+  context.font = `11px ${getComputedStyle(plot.canvas).fontFamily}`;
+  return context;
+}
+
+function clipTo(plot, context) {
   context.beginPath();
   context.rect(plot.left, 0, plot.width + 1, plot.bottom + 1);
   context.clip();
-  drawContents(context);
-  drawChoices(plot, context);
+}
+
+// The contents are slow to draw, so they are kept for as long as only the choices change.
+const pictures = new Map();
+
+export function paintContents(plot, draw) {
+  const picture = document.createElement("canvas");
+  const context = clearedContext(picture, plot);
+  drawAxes(plot, context);
+  clipTo(plot, context);
+  draw(context);
+  pictures.set(plot.canvas, picture);
+}
+
+// Shows the contents, with the chosen moment, the drag and a box around `outlined` over them.
+export function paintChoices(plot, outlined) {
+  const {canvas} = plot;
+  if (canvas.clientWidth === 0) return;
+  const context = clearedContext(canvas, plot);
+  context.drawImage(pictures.get(canvas), 0, 0, canvas.clientWidth, canvas.clientHeight);
+  clipTo(plot, context);
+  context.fillStyle = context.strokeStyle = colour("text");
+  context.lineWidth = 2;
+  if (outlined) context.strokeRect(...outlined);
+  context.globalAlpha = 0.75;
+  context.fillRect(Math.round(plot.x(state.moment.time)), plot.top, 1, plot.height);
+  const {drag} = state;
+  if (drag) {
+    const [top, bottom] = drag.canvas === canvas && drag.ys ? drag.ys : [plot.top, plot.bottom];
+    context.globalAlpha = 0.15;
+    context.fillRect(drag.xs[0], top, drag.xs[1] - drag.xs[0], bottom - top);
+  }
 }

@@ -3,6 +3,7 @@
 export const state = {
   view: null,
   theme: "light",
+  width: 0, // of the page
   range: [0, 1], // of time, in nanoseconds
   addresses: null, // the map's range of bytes, or null for all
   moment: null, // see momentAt
@@ -19,6 +20,7 @@ export function watch(keys, redraw) {
 }
 
 export function change(changes) {
+  const changed = Object.keys(changes).filter(key => changes[key] !== state[key]);
   Object.assign(state, changes);
-  for (const {keys, redraw} of watchers) if (keys.some(key => key in changes)) redraw();
+  for (const {keys, redraw} of watchers) if (keys.some(key => changed.includes(key))) redraw();
 }

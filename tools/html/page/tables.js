@@ -34,12 +34,22 @@ function byName(rows, keys) {
   return [...groups.values()];
 }
 
+function frameItem(site, frame) {
+  return element("li", {className: frame === site.frame ? "named" : ""}, frame.name, element("small", {},
+    frame.file ? `${frame.file}:${frame.line || "?"}` : baseName(frame.module), frame.isInlined && " (inlined)"));
+}
+
+// A run of wrappers and of the interpreter's own frames folds into one line.
 function stackList(site) {
-  const items = site.stack.map(frame => element("li",
-    {className: frame === site.frame ? "named" : frame.isWrapper ? "wrapper" : ""},
-    frame.name, element("small", {},
-      frame.file ? `${frame.file}:${frame.line || "?"}` : baseName(frame.module),
-      frame.isInlined && " (inlined)")));
+  const runs = [];
+  for (const frame of site.stack) {
+    const folds = frame !== site.frame && (frame.isWrapper || frame.isInterpreter);
+    if (!folds || runs.length === 0 || !runs[runs.length - 1].folds) runs.push({folds, items: []});
+    runs[runs.length - 1].items.push(frameItem(site, frame));
+  }
+  const items = runs.map(run => !run.folds ? run.items[0] : element("li", {className: "wrapper"},
+    element("details", {}, element("summary", {}, counted(run.items.length, "frame")),
+      element("ol", {}, ...run.items))));
   return element("ol", {}, ...items, site.truncated && element("li", {}, "… (the stack goes on)"));
 }
 

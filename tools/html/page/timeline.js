@@ -3,7 +3,7 @@ import {byId, element, swatch} from "./dom.js";
 import {sizeText, timeText} from "./format.js";
 import {firstWhere, levelsWithin, residentSamples} from "./history.js";
 import {makeNavigable} from "./navigation.js";
-import {colour, paint, plotOf} from "./plot.js";
+import {colour, paintChoices, paintContents, plotOf} from "./plot.js";
 import {change, state, watch} from "./state.js";
 
 function presentSeries({timeline, totals}) {
@@ -93,7 +93,7 @@ function drawTimeline() {
   const columns = Array.from({length: plot.width}, (_, index) => levelsWithin(state.view.timeline,
     plot.timeAt(plot.left + index), plot.timeAt(plot.left + index + 1)));
   const shown = shownSeries();
-  paint(plot, context => {
+  paintContents(plot, context => {
     for (const name of Object.keys(PAINTERS).filter(key => shown.includes(key))) {
       context.fillStyle = context.strokeStyle = colour(name);
       context.globalAlpha = 1;
@@ -140,5 +140,7 @@ export function setUpTimeline() {
       onclick: event => toggleSeries(name, event.currentTarget),
     }, swatch(name), name)));
   });
-  watch(["view", "theme", "range", "moment", "drag", "hiddenSeries"], drawTimeline);
+  const contents = ["view", "theme", "width", "range", "hiddenSeries"];
+  watch(contents, drawTimeline);
+  watch([...contents, "moment", "drag"], () => state.view.timeline && paintChoices(timelinePlot()));
 }
