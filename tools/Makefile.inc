@@ -13,6 +13,11 @@ ANALYSIS_FILES = \
 	tools/reader/reader.c tools/reader/reader.h \
 	tools/reader/stream.c tools/reader/stream.h \
 	tools/replay/replay.c tools/replay/replay.h \
+	tools/timeline/lives.c tools/timeline/lives.h \
+	tools/timeline/map.c tools/timeline/map.h \
+	tools/timeline/moments.c tools/timeline/moments.h \
+	tools/timeline/series.c tools/timeline/series.h \
+	tools/timeline/timeline.c tools/timeline/timeline.h \
 	tools/util/intern.c tools/util/intern.h \
 	tools/util/memory.c tools/util/memory.h
 
@@ -70,11 +75,6 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 	tools/top/views.c tools/top/views.h \
 	tools/tune/habits.c tools/tune/habits.h \
 	tools/tune/tuner.c tools/tune/tuner.h \
-	tools/timeline/lives.c tools/timeline/lives.h \
-	tools/timeline/map.c tools/timeline/map.h \
-	tools/timeline/moments.c tools/timeline/moments.h \
-	tools/timeline/series.c tools/timeline/series.h \
-	tools/timeline/timeline.c tools/timeline/timeline.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
 	tools/util/patterns.c tools/util/patterns.h \

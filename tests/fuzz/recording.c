@@ -5,6 +5,7 @@
 #include "analysis/analysis.h"
 #include "base/arith.h"
 #include "replay/replay.h"
+#include "timeline/timeline.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -26,6 +27,18 @@ static void check_sums(const struct analysis *analysis, enum figure figure, enum
     for (size_t index = 0; index < analysis->types.all.count; index++)
         by_type += analysis->types.all.items[index]->usage.of[figure];
     if (by_site != analysis->counters.of[counter] || by_type != by_site)
+        abort();
+}
+
+static void check_timeline(const struct timeline *timeline)
+{
+    uint64_t highest_moment = 0;
+    uint64_t highest_bin = 0;
+    for (size_t index = 0; index < timeline->moments.all.count; index++)
+        highest_moment = max_size(highest_moment, timeline->moments.all.items[index].live);
+    for (size_t index = 0; index < timeline->series.bins.count; index++)
+        highest_bin = max_size(highest_bin, timeline->series.bins.items[index].high);
+    if (highest_moment != timeline->peak || highest_bin != timeline->peak)
         abort();
 }
 
@@ -65,6 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct slice file = {(const char *)data, size};
     struct analysis analysis = {0};
+    struct timelines timelines;
+    timelines_attach(&timelines, &analysis);
     /* Twice, since what one process leaves behind must not disturb the next. */
     for (int process = 0; process < 2; process++) {
         struct reader *reader = open_memory(&file);
@@ -78,6 +93,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_sums(&analysis, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
     check_sums(&analysis, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
     check_cycles(&analysis);
+    for (size_t index = 0; index < timelines.all.count; index++)
+        check_timeline(&timelines.all.items[index]);
+    timelines_free(&timelines);
     analysis_free(&analysis);
 
     check_replay(&file, &(struct changes){0});
