@@ -22,19 +22,19 @@ main (app.py:4);sort (app.py:8) $((16 * MiB))"
 
 @test "no name splits a folded stack or its line" {
     views hostile rec
-    exported --format folded >folded
-    assert_equal "$(wc -l <folded)" 7
-    run -1 grep ';' folded
+    exported --format folded >stacks
+    assert_equal "$(wc -l <stacks)" 7
+    run -1 grep ';' stacks
 }
 
 @test "the CSV has a row for each buffer, with the type that it ended with" {
     views server rec
-    exported --format csv >csv
-    assert_equal "$(head -n 2 csv)" 'pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line,operator
+    exported --format csv >table
+    assert_equal "$(head -n 2 table)" 'pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line,operator
 1,1002000,3003000,1,4194304,"bytes[4194304]",growth,8388608,6,"forward","/srv/app.py",6,""'
-    assert_equal "$(wc -l <csv)" 83
-    grep -q ',0,8388608,"f32\[512,512\]",growth,0,5,"load",' csv
-    grep -q ',spill,,8,"sort",' csv
+    assert_equal "$(wc -l <table)" 83
+    grep -q ',0,8388608,"f32\[512,512\]",growth,0,5,"load",' table
+    grep -q ',spill,,8,"sort",' table
 }
 
 @test "the CSV has the figures of sites and of types" {

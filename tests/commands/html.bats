@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The file that tarn report --format html writes. full/browser.bats opens it.
-# shellcheck disable=SC2016  # jq has variables too.
+# shellcheck disable=SC2016,SC2154  # jq has variables too; the helper sets the sizes.
 
 load ../helper
 

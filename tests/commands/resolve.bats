@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # tarn resolve, and how the other commands use the names that it stores.
-# shellcheck disable=SC2154  # run sets stderr.
+# shellcheck disable=SC2154,SC2030,SC2031  # run sets stderr and output.
 
 load ../helper
 

@@ -42,7 +42,9 @@ class Page:
 
     def tab_to(self, selector):
         for _ in range(300):
-            if self.driver.execute_script("return document.activeElement.matches(arguments[0])", selector):
+            if self.driver.execute_script(
+                "return document.activeElement.matches(arguments[0])", selector
+            ):
                 return
             self.press(Keys.TAB)
         raise AssertionError(f"Tab never reaches {selector}")
@@ -152,7 +154,9 @@ def themes(page):
 
 
 def names(page):
-    assert page.text("#command").endswith(r"\x0ac\x1b[2J\xe2\x80\xae  @SUM(1) @DATA@ $& \ \xff\xed\xa0\x80")
+    assert page.text("#command").endswith(
+        r"\x0ac\x1b[2J\xe2\x80\xae  @SUM(1) @DATA@ $& \ \xff\xed\xa0\x80"
+    )
     assert any(text.startswith(MARKUP) for text in page.texts("#table td"))
     assert any(text.startswith(MARKUP) for text in page.frames())
     tour(page)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each export loads in the tool that it is for, with the recording's figures.
+# shellcheck disable=SC2154  # The helper sets the sizes.
 
 load ../helper
 
