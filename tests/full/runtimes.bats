@@ -62,7 +62,7 @@ assert_typed() {
 # assert_arena RUNTIME: several MiB are shown as its blocks, and nothing as another's.
 assert_arena() {
     assert_report "[.sites[] | select(.arena)] |
-        all(.arena == \"$1\") and (map(.requested_bytes) | add > 8 * $MiB)"
+        all(.arena == \"$1\") and (map(.requested_bytes) | add > $((8 << 20)))"
     assert_report 'any(.findings[]; .kind == "arena")'
 }
 
