@@ -1,6 +1,5 @@
 """Times `tarn report` on generated recordings of 10 to 100 million events."""
 
-import argparse
 import itertools
 import json
 import os

@@ -44,6 +44,7 @@ finds_no() {
 @test "a leak in some requests only, and one buffer that keeps growing, are leaks" {
     diagnose "$BIN/habits" rare-leak 60
     finds leak ".bytes_per_cycle > 150 * $KiB and .bytes_per_cycle < 190 * $KiB"
+    assert_json report.json '.cycles.count == 60'
     diagnose "$BIN/habits" appends
     finds leak ".bytes_per_cycle == 256 * $KiB"
 }

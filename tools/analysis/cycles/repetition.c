@@ -9,6 +9,7 @@
 #define LEAST_UNEVEN_CYCLES 5
 #define LEAST_GROWING_CYCLES 8
 #define BURST_RATIO 3 /* of the pause between bursts to any pause within one */
+#define OUTLIER_RATIO 16
 #define PROBES 32
 #define MOST_GETS_PER_WEIGHT 8
 #define MOST_ROUNDS 4
@@ -49,7 +50,7 @@ struct search {
     uint32_t *gaps;
 };
 
-/* A temporary is a buffer that is freed soon enough to belong to one cycle. */
+/* A temporary is a buffer that is freed soon enough to belong to one cycle, and before the end. */
 static void list_gets(struct search *search, const struct step *steps, size_t count)
 {
     size_t total = 0;
@@ -74,7 +75,7 @@ static void list_gets(struct search *search, const struct step *steps, size_t co
             after_get.items[step->slot] = ++place;
         } else if (step->kind != STEP_HOLD) {
             reclaims++;
-            if (since != 0 && place - since <= total / LEAST_CYCLES) {
+            if (since != 0 && place < total && place - since <= total / LEAST_CYCLES) {
                 gets[since].temporaries++;
                 gets[place].temporaries--;
             }
@@ -158,11 +159,26 @@ static bool sites_recur(const struct search *search, const struct candidate *can
     return 4 * recurring >= (size_t)3 * PROBES;
 }
 
+/* A gap far beyond the others is no cycle: the site that loads may serve once more at the end. */
+static size_t reclaims_within(const struct search *search, const uint32_t *starts, size_t count,
+                              size_t end, size_t longest_cycle)
+{
+    const struct get *gets = search->gets.items;
+    size_t reclaims = 0;
+    for (size_t index = 0; index < count; index++) {
+        size_t next = index + 1 < count ? starts[index + 1] : end;
+        if (next - starts[index] <= longest_cycle)
+            reclaims += gets[next].reclaims_before - gets[starts[index]].reclaims_before;
+    }
+    return reclaims;
+}
+
 static void consider(struct search *search, struct anchor anchor, const uint32_t *starts,
                      size_t count)
 {
     sort_gaps(search, starts, count);
     uint32_t median = search->gaps[(count - 2) / 2];
+    size_t longest_cycle = OUTLIER_RATIO * (size_t)search->gaps[(count - 2) * 3 / 4];
     bool fixed_shapes = sizes_repeat(search, starts[(count - 1) / 2], median);
     struct candidate candidate = {
         .fixed_shapes = fixed_shapes,
@@ -177,7 +193,6 @@ static void consider(struct search *search, struct anchor anchor, const uint32_t
         if (starts[1] - starts[0] >= 0.9 * median && starts[1] - starts[0] <= 1.5 * median)
             break;
 
-    const struct get *gets = search->gets.items;
     anchor.first = starts[0];
     candidate.anchor = anchor;
     candidate.cycles = count;
@@ -187,7 +202,7 @@ static void consider(struct search *search, struct anchor anchor, const uint32_t
     size_t end = min_size(starts[count - 1] + (size_t)candidate.period, search->gets.count - 1);
     candidate.last_start = starts[count - 1];
     candidate.last = end;
-    candidate.reclaims = gets[end].reclaims_before - gets[starts[0]].reclaims_before;
+    candidate.reclaims = reclaims_within(search, starts, count, end, longest_cycle);
     candidate.anchor.may_load = !fixed_shapes && candidate.period <= MOST_GETS_PER_WEIGHT;
     if (candidate.exact || sites_recur(search, &candidate))
         *ARRAY_PUSH(search->candidates) = candidate;
@@ -275,25 +290,42 @@ static void keep_covering(struct search *search)
     search->candidates.count = kept;
 }
 
-static const struct candidate *outer_period(const struct search *search)
+/* Nothing passes from one of its cycles to the next, and each has layers of its own. A longer
+ * period is then something that happens every few requests. */
+static bool is_whole_request(const struct search *search, const struct candidate *candidate)
 {
-    double quietest = INFINITY;
+    if (candidate->busyness > 0)
+        return false;
     FOR_CANDIDATES(each, search)
     {
-        quietest = fmin(quietest, each->busyness);
+        if (each->cycles >= 2 * candidate->cycles && each->busyness > SAME_BUSYNESS)
+            return true;
     }
-    const struct candidate *most_often = NULL;
+    return false;
+}
+
+static const struct candidate *outer_period(const struct search *search)
+{
+    const struct candidate *quietest = search->candidates.items;
+    FOR_CANDIDATES(each, search)
+    {
+        quietest = each->busyness < quietest->busyness ? each : quietest;
+    }
+    const struct candidate *most_often = quietest;
     const struct candidate *longest = NULL;
     FOR_CANDIDATES(each, search)
     {
-        bool quiet = each->busyness <= quietest + SAME_BUSYNESS;
-        if (quiet && (most_often == NULL || each->cycles > most_often->cycles))
+        bool quiet = each->busyness <= quietest->busyness + SAME_BUSYNESS;
+        if (quiet && each->cycles > most_often->cycles)
             most_often = each;
         if ((each->exact || (quiet && each->even)) &&
             (longest == NULL || each->period > longest->period))
             longest = each;
     }
-    return longest != NULL && longest->period >= most_often->period ? longest : most_often;
+    if (longest == NULL || longest->period < most_often->period ||
+        is_whole_request(search, most_often))
+        return most_often;
+    return longest;
 }
 
 /* Whether `one` sees requests that `other` misses, such as those of a loop that warms up. */
