@@ -5,7 +5,8 @@
 #include "base/arith.h"
 
 #define STEPS_PER_DOUBLING 4
-#define RANKS (2 * 65 * STEPS_PER_DOUBLING)
+#define LOTS 32
+#define RANKS (2 * 65 * STEPS_PER_DOUBLING * LOTS)
 
 static size_t rough_log(uint64_t value)
 {
@@ -15,10 +16,12 @@ static size_t rough_log(uint64_t value)
     return shift * STEPS_PER_DOUBLING + (value >> shift);
 }
 
-/* Rises with the buffer's area on the map. Counting by rank spares a sort. */
+/* Rises with the buffer's area on the map. Equals draw lots, or the first requests would look
+ * unlike the rest. Counting by rank spares a sort. */
 static size_t rank_of(const struct life *life)
 {
-    return rough_log(life->size) + rough_log(life->end - life->start);
+    size_t area = rough_log(life->size) + rough_log(life->end - life->start);
+    return area * LOTS + scramble(life->start) % LOTS;
 }
 
 void map_thin(struct map *map, size_t most)
@@ -27,7 +30,7 @@ void map_thin(struct map *map, size_t most)
         return;
     struct life *buffers = map->buffers.items;
     size_t older = map->buffers.count - most / 3;
-    size_t counts[RANKS] = {0};
+    uint32_t counts[RANKS] = {0};
     for (size_t index = 0; index < older; index++)
         counts[rank_of(&buffers[index])]++;
 
