@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Cycles from marks and from repetition, and what sites are named after.
+# shellcheck disable=SC2154  # The helper sets the units.
 
 load ../helper
 

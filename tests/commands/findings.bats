@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each finding is raised by one program and not by its near miss; tarn check and tarn diff.
+# shellcheck disable=SC2154  # The helper sets the units.
 
 load ../helper
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Cycles and findings on real runtimes.
+# shellcheck disable=SC2034,SC2154  # The helper reads DEADLINE and sets the units.
 
 load ../helper
 load ../adapters/helper
