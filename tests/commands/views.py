@@ -166,10 +166,11 @@ def check_thinned(tarn):
     assert max(map(len, timeline["bands"])) == 12 * 16 // 4
     assert all(int(digit, 16) & 1 for digit in timeline["bands"][1][::4]), "each slot's first band"
 
-    assert len(timeline["buffers"]) == 7 * 100_000
+    buffers = rows(json.loads(f"[{timeline['buffers']}]"), 7)
+    assert len(buffers) == 100_000
     assert timeline["buffers_left_out"] == page["report"]["gets"] - 100_000
     time, end, live = timeline["whole_from"] + 1000, 0, 0
-    for step, lifetime, size, *_ in rows(timeline["buffers"], 7):
+    for step, lifetime, size, *_ in buffers:
         end += step
         live += size * (end - lifetime <= time < end)
     assert live == sum(history[time])

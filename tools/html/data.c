@@ -9,6 +9,7 @@
 
 #define MAX_SITES 8192
 #define MAX_LIST_ITEMS 4096
+#define BUFFER_ROW_MAX_SIZE (7 * sizeof "18446744073709551615")
 
 static size_t halved(size_t most, unsigned halvings)
 {
@@ -120,9 +121,12 @@ static json_t *moments_value(const struct timeline *timeline, const struct catal
     return moments;
 }
 
+/* The rows' numbers as one text, with commas: as values they are slow to make and write. */
 static json_t *buffers_value(const struct map *map, const struct catalog *catalog)
 {
-    json_t *rows = json_array();
+    size_t room = map->buffers.count * BUFFER_ROW_MAX_SIZE + 1;
+    char *digits = must_alloc(room, 1);
+    struct text rows = text_over(digits, room);
     uint64_t previous_end = 0;
     for (size_t index = 0; index < map->buffers.count; index++) {
         const struct life *life = &map->buffers.items[index];
@@ -136,10 +140,12 @@ static json_t *buffers_value(const struct map *map, const struct catalog *catalo
             life->route + (life->how_ended == LIFE_CUT_OFF ? ROUTE_COUNT : 0U),
         };
         for (size_t column = 0; column < COUNT_OF(row); column++)
-            append_number(rows, row[column]);
+            text_add(&rows, ",%lu", row[column]);
         previous_end = life->end;
     }
-    return rows;
+    json_t *value = json_string(digits + (rows.length != 0));
+    free(digits);
+    return value;
 }
 
 static void set_cycles(json_t *object, const struct cycles *cycles, size_t most)

@@ -57,7 +57,10 @@ void map_add(struct map *map, const struct life *life)
 {
     if (map->buffers.count == 2 * MAP_MAX_BUFFERS)
         map_thin(map, MAP_MAX_BUFFERS);
-    *ARRAY_PUSH(map->buffers) = *life;
+    if (map->buffers.count == map->buffers.capacity)
+        *ARRAY_PUSH(map->buffers) = *life;
+    else
+        map->buffers.items[map->buffers.count++] = *life;
 }
 
 void map_shrink(struct map *map)

@@ -121,7 +121,7 @@ function unpackTimeline(packed) {
     moments: packed.moments.map(([time, live, ...shares]) => ({
       time, live, shares: rows(shares, 2).map(([site, bytes]) => ({site: sites[site], bytes})),
     })),
-    buffers: unpackBuffers(packed.buffers),
+    buffers: unpackBuffers(JSON.parse(`[${packed.buffers}]`)),
     cycles: unpackCycles(packed),
     leftOut: packed.buffers_left_out,
     wholeFrom: packed.whole_from,
