@@ -122,7 +122,9 @@ def main() -> None:
         "runs": [],
     }
     with tempfile.TemporaryDirectory(prefix="tarn-bench-") as scratch:
-        for run in measurements(options, Places(options.build.absolute(), Path(scratch), options.other_build)):
+        for run in measurements(
+            options, Places(options.build.absolute(), Path(scratch), options.other_build)
+        ):
             results["runs"].append(run)
             # After every run, so that an interrupted comparison keeps what it measured.
             path.parent.mkdir(parents=True, exist_ok=True)
