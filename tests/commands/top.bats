@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # tarn top: running processes as a table, JSON and Prometheus text.
+# shellcheck disable=SC2016,SC2154  # An inner shell expands its own words; the helper sets MiB.
 
 load ../helper
 

@@ -4,10 +4,10 @@
 load ../helper
 
 @test "promtool accepts the metrics, whatever the command line holds" {
-    need_file "$RUNTIMES/prometheus/bin/promtool"
+    need promtool
     # shellcheck disable=SC2016  # for the inner shell
     "$TARN" run bash -c 'printf -v big %999999s; "$1" top --format prometheus $$; :' \
-        $'a"b\\c\nd\xff' "$TARN" >metrics
-    grep -q '^tarn_live_bytes{' metrics
-    "$RUNTIMES/prometheus/bin/promtool" check metrics <metrics
+        $'a"b\\c\nd\xff' "$TARN" >top.prom
+    grep -q '^tarn_live_bytes{' top.prom
+    promtool check metrics <top.prom
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Recordings of long runs: a window, and starting and stopping.
+# shellcheck disable=SC2154  # The helper sets KiB and MiB.
 
 load ../helper
 
