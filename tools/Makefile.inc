@@ -86,10 +86,10 @@ tarn_SOURCES = $(ANALYSIS_FILES) src/base/meta.c tools/main.c \
 PAGE_FILES = $(addprefix tools/html/page/,page.html theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
 	timeline.js map.js calls.js flame.js summary.js tables.js findings.js main.js)
-nodist_tarn_SOURCES = tools/html/page.c
-CLEANFILES += tools/html/page.c
+nodist_tarn_SOURCES = tools/html/embedded.c
+CLEANFILES += tools/html/embedded.c
 EXTRA_DIST += tools/html/page tools/html/embed tools/html/.eslintrc.json
-tools/html/page.c: tools/html/embed $(PAGE_FILES)
+tools/html/embedded.c: tools/html/embed $(PAGE_FILES)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$^ >$@.new && mv $@.new $@
 
