@@ -5,6 +5,8 @@ the probe allocates, and asks each allocator's own accounts whether it served th
 """
 
 import ctypes
+import gc
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_bool, c_char_p, c_size_t, c_ssize_t, c_uint64, c_void_p
@@ -15,6 +17,8 @@ Facts = dict[str, str | int | bool]
 # Big, yet below the 32 MiB up to which glibc adapts its threshold for mapping a buffer.
 SIZE = 24 << 20
 HUGE_SIZE = 1 << 30
+ATTEMPTS = 3
+SETTLE_SECONDS = 0.2
 MALLINFO_FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 
 PROCESS = ctypes.CDLL(None)
@@ -125,4 +129,10 @@ def mimalloc() -> Facts | None:
 
 
 def identify() -> Facts:
-    return glibc() or jemalloc() or tcmalloc() or mimalloc() or {"name": "unknown"}
+    # Threads that are still ending free memory, which can hide the probe's buffer in the accounts.
+    for _ in range(ATTEMPTS):
+        gc.collect()
+        time.sleep(SETTLE_SECONDS)
+        if facts := glibc() or jemalloc() or tcmalloc() or mimalloc():
+            return facts
+    return {"name": "unknown"}
