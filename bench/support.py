@@ -66,21 +66,17 @@ class Subject:
 
 def run(subject: Subject, prefix: Command) -> Result:
     """Runtimes chatter on stderr, which is shown only when they fail."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        command = [*prefix, *subject.command]
-        with subprocess.Popen(
-            command, env=plain_environment(), stdout=output, stderr=errors
-        ) as child:
-            _, child.returncode, usage = os.wait4(child.pid, 0)
-        output.seek(0)
-        errors.seek(0)
-        if child.returncode != 0:
-            cli.progress(errors.read())
+    with tempfile.NamedTemporaryFile("r") as peak:
+        # Through GNU time, as a direct child's peak would start from this process's own.
+        command = ["time", "--format=%M", f"--output={peak.name}", *prefix, *subject.command]
+        done = subprocess.run(command, env=plain_environment(), capture_output=True, text=True)
+        if done.returncode != 0:
+            cli.progress(done.stderr)
             raise cli.Failure(f"{subject.name} failed")
-        result = parse(output.read(), subject.name)
+        result = parse(done.stdout, subject.name) | {"peak_mib": int(peak.read()) / 1024}
     if any(earlier["digest"] != result["digest"] for earlier in subject.runs["glibc"]):
         raise cli.Failure(f"the outputs of {subject.name} differ between runs")
-    return result | {"peak_mib": usage.ru_maxrss / 1024}
+    return result
 
 
 def prepare(name: str, case: dict[str, Any], requests: int) -> list[Subject]:
