@@ -11,7 +11,7 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 LINT_FLAGS =
-EXTRA_DIST = LICENSE docs scripts bench examples .ci .clang-format .clang-tidy .shellcheckrc \
+EXTRA_DIST = LICENSE README.md docs scripts bench examples .ci .clang-format .clang-tidy .shellcheckrc \
 	ruff.toml mypy.ini
 
 include src/Makefile.inc
