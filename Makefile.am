@@ -20,6 +20,14 @@ include tools/Makefile.inc
 include examples/Makefile.inc
 include tests/victims/Makefile.inc
 include tests/Makefile.inc
+include src/planner/Makefile.inc
+include src/relayout/Makefile.inc
+include src/router/Makefile.inc
+include src/tensor/Makefile.inc
+include preload/record/Makefile.inc
+include tools/pack/Makefile.inc
+include bench/Makefile.inc
+include packaging/Makefile.inc
 
 # Whole folders are distributed, so sweep out what builds and runs left in them.
 dist-hook:

@@ -40,26 +40,11 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/output/sample.c preload/output/sample.h \
 	preload/output/stats.c preload/output/stats.h \
 	preload/output/summary.c preload/output/summary.h \
-	preload/python/code.c preload/python/code.h \
-	preload/python/frames.c preload/python/frames.h \
-	preload/python/layout.c preload/python/layout.h \
-	preload/python/lines.c preload/python/lines.h \
-	preload/python/peek.c preload/python/peek.h \
-	preload/record/definitions.c preload/record/definitions.h \
-	preload/record/file.c preload/record/file.h \
-	preload/record/notes.c preload/record/notes.h \
-	preload/record/recorder.c preload/record/recorder.h \
 	preload/system/cgroup.c preload/system/cgroup.h \
 	preload/system/meta.c \
 	preload/system/say.c preload/system/say.h \
 	preload/system/symbols.c preload/system/symbols.h \
-	preload/system/sys.c preload/system/sys.h \
-	preload/unwind/keep.c preload/unwind/keep.h \
-	preload/unwind/modules.c preload/unwind/modules.h \
-	preload/unwind/rule.c preload/unwind/rule.h \
-	preload/unwind/sources.c preload/unwind/sources.h \
-	preload/unwind/stack.h \
-	preload/unwind/unwind.c preload/unwind/unwind.h
+	preload/system/sys.c preload/system/sys.h
 libtarn_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/preload -U_FORTIFY_SOURCE
 
 # The compiler must not reason about malloc here, and C++ exceptions pass through operator new.

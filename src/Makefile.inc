@@ -12,12 +12,7 @@ CORE_FILES = \
 	src/engine/scoped.c src/engine/scoped.h \
 	src/engine/type.c src/engine/type.h \
 	src/format/live.h \
-	src/format/plan.c src/format/plan.h \
-	src/format/recording.c src/format/recording.h \
-	src/router/counters.c src/router/counters.h \
-	src/router/options.c src/router/options.h \
-	src/router/router.c src/router/router.h \
-	src/router/snapshot.c src/router/snapshot.h
+	src/format/recording.c src/format/recording.h
 API_FILES = src/api/defaults.c src/api/handles.h src/api/pool.c src/api/workspace.c
 
 noinst_LTLIBRARIES = libcore.la

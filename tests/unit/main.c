@@ -6,7 +6,7 @@
 #include "base/meta.h"
 #include "unit.h"
 
-#define MAX_TESTS 512
+#define MAX_TESTS 1024
 
 static struct CMUnitTest tests[MAX_TESTS];
 static void (*bodies[MAX_TESTS])(void);

@@ -1,0 +1,1 @@
+## Man pages, completion and packages.

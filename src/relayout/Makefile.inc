@@ -1,0 +1,1 @@
+## Relayout, and its tests.

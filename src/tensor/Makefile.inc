@@ -1,0 +1,1 @@
+## Tensors, and their tests.
