@@ -33,6 +33,16 @@ class Cost:
         self.faults += minor_faults()
 
 
+class Shapes(random.Random):
+    """While `largest` is set, every range gives its end. The other draws stay as they were."""
+
+    largest = False
+
+    def randint(self, a: int, b: int) -> int:
+        drawn = super().randint(a, b)
+        return b if self.largest else drawn
+
+
 def serve_one(server: Server, rng: random.Random, digest: "hashlib._Hash") -> Cost:
     """Charges a request for its work and for freeing its outputs, but not for hashing them."""
     request = server(rng)
@@ -46,7 +56,9 @@ def serve_one(server: Server, rng: random.Random, digest: "hashlib._Hash") -> Co
     return cost
 
 
-def measure(name: str, requests: int, seed: int, idle: float | None) -> dict[str, Any]:
+def measure(
+    name: str, requests: int, seed: int, idle: float | None, with_largest: bool
+) -> dict[str, Any]:
     try:
         server = WORKLOADS[name].load()
     except ModuleNotFoundError as error:
@@ -54,13 +66,18 @@ def measure(name: str, requests: int, seed: int, idle: float | None) -> dict[str
             f"{name} needs {error.name}: use the Python of `scripts/install-runtimes torch`"
         ) from error
     loaded_mib = own_mib("VmRSS")
-    rng, digest = random.Random(seed), hashlib.sha256()
-    costs = [serve_one(server, rng, digest) for _ in range(WARM_UP_REQUESTS + requests)]
+    rng, digest = Shapes(seed), hashlib.sha256()
+    largest_at = random.Random(f"largest {seed}").randrange(requests) if with_largest else None
+    costs = []
+    for index in range(-WARM_UP_REQUESTS, requests):
+        rng.largest = index == largest_at
+        costs.append(serve_one(server, rng, digest))
     steady = costs[WARM_UP_REQUESTS:]
     result = {
         "workload": name,
         "requests": requests,
         "seed": seed,
+        "largest_at": largest_at,
         "digest": digest.hexdigest(),
         "mean_ms": round(statistics.fmean(cost.ms for cost in steady), 2),
         "first_ms": round(costs[0].ms, 2),
@@ -87,6 +104,7 @@ def parse_arguments() -> argparse.Namespace:
     add("workload", choices=WORKLOADS)
     add("--requests", type=cli.count, metavar="N", help="timed requests, after two to warm up")
     add("--seed", type=int, default=0, metavar="N", help="seed of the shapes and inputs")
+    add("--with-largest", action="store_true", help="one timed request has the largest shape")
     add("--idle", type=cli.positive, metavar="SECONDS", help="then wait, and report idle_mib")
     add("--probe", action="store_true", help="at the end, find out which allocator is in effect")
     return parser.parse_args()
@@ -95,7 +113,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     options = parse_arguments()
     requests = options.requests or WORKLOADS[options.workload].requests
-    result = measure(options.workload, requests, options.seed, options.idle)
+    result = measure(options.workload, requests, options.seed, options.idle, options.with_largest)
     if options.probe:
         result["probe"] = probe.identify()
     print(json.dumps(result))

@@ -30,7 +30,7 @@ def threads() -> Server:
     executor = ThreadPoolExecutor(CONCURRENT_CALLS)
 
     def draw(rng: random.Random) -> Request:
-        sides = [rng.randrange(160, 385, 32) for _ in range(CONCURRENT_CALLS)]
+        sides = [32 * rng.randint(5, 12) for _ in range(CONCURRENT_CALLS)]
         batches = [random_tensor(rng, 2, 3, side, side) for side in sides]
         return lambda: list(executor.map(lambda batch: infer(model, batch), batches))
 
