@@ -49,6 +49,10 @@ bool recorder_is_on(void)
     return state != NULL && LOAD(*state) == CONTROL_STARTED;
 }
 
+void recorder_drain(void)
+{
+}
+
 static void give_up(void)
 {
     const char *cause =

@@ -1,6 +1,6 @@
 /* Writes what the router sees and does into the recording, in the router's order. Every call does
  * nothing while no recording is being made. When writing fails it warns once and stops for good.
- * The heap's lock guards all but recorder_is_on. */
+ * The heap's lock guards all but recorder_is_on and recorder_drain. */
 #pragma once
 
 #include "router/router.h"
@@ -12,6 +12,10 @@ void recorder_after_fork_in_child(void);
 void recorder_finish(void);
 
 bool recorder_is_on(void);
+
+/* Call after every unlock of the heap's lock, still inside tarn: does the work that can wait until
+ * then. It keeps errno. */
+void recorder_drain(void);
 
 /* Nanoseconds since this process's time 0, whether or not it records. */
 uint64_t recorder_time(void);

@@ -89,13 +89,17 @@ enum record_kind {
 
     /* More definitions. */
     RECORD_SOURCE = 18,
-    RECORD_ADAPTER = 19
+    RECORD_ADAPTER = 19,
+
+    /* In a snapshot, between HELD and STATE. Tail: the state of what follows the plan. */
+    RECORD_FOLLOWER = 20
 };
 
 enum get_flag {
-    GET_ZEROED = 1,  /* calloc */
-    GET_RESIZED = 2, /* realloc */
-    GET_IN_PLACE = 4 /* the buffer in `from` stayed where it was; its RECLAIM came just before */
+    GET_ZEROED = 1,   /* calloc */
+    GET_RESIZED = 2,  /* realloc */
+    GET_IN_PLACE = 4, /* the buffer in `from` stayed where it was; its RECLAIM came just before */
+    GET_PLANNED = 8   /* the buffer got its planned place */
 };
 
 enum release_cause {
