@@ -78,10 +78,14 @@ typedef struct tarn_type tarn_type;
  * Fails with INVALID (kind, rank, a negative dim), OVERFLOW or NO_MEMORY. */
 tarn_status tarn_type_create(tarn_kind kind, size_t rank, const int64_t *dims, tarn_type **type);
 
+/* Creates the type of one element and no dims. Fails with INVALID or NO_MEMORY. */
+tarn_status tarn_type_create_scalar(tarn_kind kind, tarn_type **type);
+
 /* Destroys a type; NULL is ignored. Pools keep copies, so it need not outlive them. */
 void tarn_type_destroy(tarn_type *type);
 
-/* Sets one stride per dim, in elements. Fails with INVALID (a negative one) or OVERFLOW. */
+/* Sets one stride per dim, in elements; they may be zero or negative.
+ * Fails with INVALID or OVERFLOW. */
 tarn_status tarn_type_set_strides(tarn_type *type, const int64_t *strides);
 
 /* Sets the scale (1 at first) and the zero point (0). Fails with INVALID unless the kind is
@@ -95,8 +99,15 @@ size_t tarn_type_rank(const tarn_type *type);
 const int64_t *tarn_type_dims(const tarn_type *type);
 const int64_t *tarn_type_strides(const tarn_type *type);
 
-/* The bytes that a buffer of this type takes, gaps included. */
+/* The number of elements. */
+size_t tarn_type_count(const tarn_type *type);
+
+/* The bytes that a buffer of this type takes: from its lowest element through its highest. */
 size_t tarn_type_size(const tarn_type *type);
+
+/* The bytes from the start of such a buffer to element (0, ..., 0): 0 unless a stride is negative.
+ */
+size_t tarn_type_origin(const tarn_type *type);
 
 /* Equal sizes do not make types equal: every property counts. */
 bool tarn_type_equal(const tarn_type *a, const tarn_type *b);

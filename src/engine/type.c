@@ -34,19 +34,18 @@ size_t tarn_kind_size(tarn_kind kind)
     return (size_t)kind < COUNT_OF(KINDS) ? KINDS[kind].size : 0;
 }
 
-/* The bytes from the first element to the end of the last, under these strides. */
+/* The bytes from the lowest element to the end of the highest, under these strides. */
 static tarn_status measure(const struct tarn_type *type, const int64_t *strides, size_t *size)
 {
     int64_t span = 1;
-    bool empty = type->rank == 0;
+    bool empty = type->rank == 0 && !type_is_scalar(type);
     bool overflows = false;
     for (size_t axis = 0; axis < type->rank; axis++) {
-        if (strides[axis] < 0)
-            return TARN_ERROR_INVALID;
         int64_t reach;
         empty |= type->dims[axis] == 0;
         overflows |= __builtin_mul_overflow(strides[axis], type->dims[axis] - 1, &reach);
-        overflows |= __builtin_add_overflow(span, reach, &span);
+        overflows |= reach < 0 ? __builtin_sub_overflow(span, reach, &span)
+                               : __builtin_add_overflow(span, reach, &span);
     }
     overflows |= __builtin_mul_overflow(span, KINDS[type->kind].size, &span);
     if (overflows && !empty)
@@ -79,7 +78,7 @@ void type_key(const struct tarn_type *type, struct type_key *key)
     uint32_t scale;
     memcpy(&scale, &type->scale, sizeof scale);
     uint64_t *word = key->words;
-    *word++ = (uint64_t)type->kind << 32 | type->rank;
+    *word++ = (uint64_t)type->kind << 32 | (uint64_t)type_is_scalar(type) << 16 | type->rank;
     *word++ = (uint64_t)scale << 32 | (uint32_t)type->zero_point;
     *word++ = type->alignment;
     for (size_t axis = 0; axis < type->rank; axis++) {
@@ -140,6 +139,14 @@ tarn_status tarn_type_create(tarn_kind kind, size_t rank, const int64_t *dims, t
     return TARN_OK;
 }
 
+tarn_status tarn_type_create_scalar(tarn_kind kind, tarn_type **type)
+{
+    tarn_status status = tarn_type_create(kind, 0, NULL, type);
+    if (status == TARN_OK)
+        (*type)->size = KINDS[kind].size;
+    return status;
+}
+
 void tarn_type_destroy(tarn_type *type)
 {
     meta_free(type, sizeof *type);
@@ -187,6 +194,24 @@ const int64_t *tarn_type_strides(const tarn_type *type)
 size_t tarn_type_size(const tarn_type *type)
 {
     return type->size;
+}
+
+size_t tarn_type_count(const tarn_type *type)
+{
+    size_t count = type->size != 0;
+    for (size_t axis = 0; axis < type->rank; axis++)
+        count *= (size_t)type->dims[axis];
+    return count;
+}
+
+size_t tarn_type_origin(const tarn_type *type)
+{
+    size_t elements = 0;
+    for (size_t axis = 0; axis < type->rank && type->size != 0; axis++) {
+        if (type->strides[axis] < 0)
+            elements -= (size_t)(type->strides[axis] * (type->dims[axis] - 1));
+    }
+    return elements * KINDS[type->kind].size;
 }
 
 bool tarn_type_equal(const tarn_type *a, const tarn_type *b)

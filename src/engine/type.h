@@ -37,6 +37,12 @@ static inline void type_init_bytes(struct tarn_type *type, size_t size, size_t a
     type->strides[0] = 1;
 }
 
+/* Of the two types without dims, the one that has an element. */
+static inline bool type_is_scalar(const struct tarn_type *type)
+{
+    return type->rank == 0 && type->size != 0;
+}
+
 void type_key(const struct tarn_type *type, struct type_key *key);
 
 /* Appends "f32[16,96,112,112]", or "bytes[65536]". */

@@ -67,13 +67,43 @@ TEST(strides_set_the_size_and_bad_ones_change_nothing)
     tarn_type *type = TYPE(F32, 2, 3, 3);
     assert_ok(tarn_type_set_strides(type, DIMS(25, 5, 1)));
     assert_int_equal(tarn_type_size(type), 38 * 4);
-    assert_int_equal(tarn_type_set_strides(type, DIMS(9, -3, 1)), TARN_ERROR_INVALID);
+    assert_int_equal(tarn_type_set_strides(type, DIMS(INT64_MIN, 3, 1)), TARN_ERROR_OVERFLOW);
     assert_int_equal(tarn_type_set_strides(type, DIMS(1, INT64_MAX, 1)), TARN_ERROR_OVERFLOW);
     assert_int_equal(tarn_type_set_strides(type, NULL), TARN_ERROR_INVALID);
     assert_int_equal(tarn_type_set_strides(NULL, DIMS(1)), TARN_ERROR_INVALID);
     assert_int_equal(tarn_type_size(type), 38 * 4);
     assert_memory_equal(tarn_type_strides(type), DIMS(25, 5, 1), 3 * sizeof(int64_t));
     tarn_type_destroy(type);
+}
+
+TEST(negative_and_zero_strides_give_a_span_and_an_origin_within_it)
+{
+    tarn_type *type = TYPE(F32, 7, 8, 10);
+    assert_int_equal(tarn_type_origin(type), 0);
+    assert_ok(tarn_type_set_strides(type, DIMS(-80, 10, 1)));
+    assert_int_equal(tarn_type_size(type), 560 * 4);
+    assert_int_equal(tarn_type_origin(type), 480 * 4);
+    assert_ok(tarn_type_set_strides(type, DIMS(10, 0, -1)));
+    assert_int_equal(tarn_type_size(type), 70 * 4);
+    assert_int_equal(tarn_type_origin(type), 9 * 4);
+    assert_int_equal(tarn_type_count(type), 560);
+    tarn_type_destroy(type);
+}
+
+TEST(a_scalar_has_one_element_and_differs_from_a_type_without_dims)
+{
+    tarn_type *none = type_with(TARN_KIND_F32, 0, NULL);
+    tarn_type *scalar = NULL;
+    assert_int_equal(tarn_type_create_scalar((tarn_kind)99, &scalar), TARN_ERROR_INVALID);
+    assert_ok(tarn_type_create_scalar(TARN_KIND_F32, &scalar));
+    assert_ok(tarn_type_set_strides(scalar, DIMS(0)));
+    assert_int_equal(tarn_type_rank(scalar), 0);
+    assert_int_equal(tarn_type_count(scalar), 1);
+    assert_int_equal(tarn_type_size(scalar), 4);
+    assert_int_equal(tarn_type_count(none), 0);
+    assert_false(tarn_type_equal(scalar, none));
+    tarn_type_destroy(none);
+    tarn_type_destroy(scalar);
 }
 
 TEST(only_a_quantised_kind_takes_a_scale_and_only_a_positive_one)
