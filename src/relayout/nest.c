@@ -1,0 +1,168 @@
+#include "relayout/nest.h"
+
+#include "base/arith.h"
+#include "relayout/walk.h"
+
+/* Cells this long use their cache lines well in any order. */
+#define LONG_CELL 256
+
+static bool count_bytes(const struct tarn_type *type, size_t *bytes)
+{
+    int64_t product = type->size != 0 ? (int64_t)tarn_kind_size(type->kind) : 0;
+    for (size_t at = 0; at < type->rank; at++) {
+        if (__builtin_mul_overflow(product, type->dims[at], &product))
+            return false;
+    }
+    *bytes = (size_t)product;
+    return true;
+}
+
+/* The axis along which the source's cells lie closest. One that repeats a cell does not count. */
+static size_t source_inner(const struct axes *axes)
+{
+    size_t inner = 0;
+    for (size_t at = 1; at < axes->rank; at++) {
+        size_t stride = magnitude(axes->axis[at].from);
+        if (stride != 0 && stride < magnitude(axes->axis[inner].from))
+            inner = at;
+    }
+    return inner;
+}
+
+static bool is_dense_transpose(const struct axes *axes)
+{
+    const struct axis *axis = axes->axis;
+    size_t row = axes->cell * axis[1].extent;
+    size_t column = axes->cell * axis[0].extent;
+    size_t whole = row * axis[0].extent;
+    return (size_t)axis[0].to == axes->cell && (size_t)axis[0].from == row &&
+           (size_t)axis[1].from == axes->cell && (size_t)axis[1].to == column &&
+           (axes->rank == 2 ||
+            (axes->rank == 3 && (size_t)axis[2].to == whole && (size_t)axis[2].from == whole));
+}
+
+static tarn_relayout_method choose_method(struct axes *axes, size_t element)
+{
+    if (axes->rank == 0)
+        return TARN_RELAYOUT_COPY;
+    size_t inner = source_inner(axes);
+    if (inner == 0 || axes->cell >= LONG_CELL)
+        return axes->cell > element ? TARN_RELAYOUT_ROWS : TARN_RELAYOUT_WALK;
+    struct axis across = axes->axis[inner];
+    for (; inner > 1; inner--)
+        axes->axis[inner] = axes->axis[inner - 1];
+    axes->axis[1] = across;
+    return is_dense_transpose(axes) ? TARN_RELAYOUT_TRANSPOSE : TARN_RELAYOUT_PERMUTE;
+}
+
+tarn_status nest_init(struct nest *nest, const struct tarn_type *to, const struct tarn_type *from,
+                      const struct kernels *kernels)
+{
+    if (to == NULL || from == NULL || kernels == NULL || to->kind != from->kind ||
+        to->scale != from->scale || to->zero_point != from->zero_point)
+        return TARN_ERROR_INVALID;
+    size_t from_bytes;
+    if (!count_bytes(to, &nest->bytes) || !count_bytes(from, &from_bytes))
+        return TARN_ERROR_OVERFLOW;
+    if (nest->bytes != from_bytes)
+        return TARN_ERROR_INVALID;
+    nest->kernels = kernels;
+    nest->element = tarn_kind_size(to->kind);
+    nest->method = TARN_RELAYOUT_NOTHING;
+    nest->paired = false;
+    if (nest->bytes == 0)
+        return TARN_OK;
+
+    side_collapse(&nest->to, to);
+    side_collapse(&nest->from, from);
+    if (side_aliases(&nest->to, nest->element))
+        return TARN_ERROR_INVALID;
+    struct axes *axes = &nest->axes;
+    nest->paired = axes_pair(axes, &nest->to, &nest->from, nest->element);
+    nest->method = nest->paired ? choose_method(axes, nest->element) : TARN_RELAYOUT_WALK;
+    while (axes->rank < 2)
+        axes->axis[axes->rank++] = (struct axis){1, 0, 0};
+    return TARN_OK;
+}
+
+bool nest_accepts(const struct nest *nest, const void *to, const void *from)
+{
+    if (nest->bytes == 0)
+        return true;
+    uintptr_t written = (uintptr_t)to - nest->to.below;
+    uintptr_t read = (uintptr_t)from - nest->from.below;
+    return to != NULL && from != NULL && written - read >= nest->from.span &&
+           read - written >= nest->to.span;
+}
+
+/* Narrows `*count` things to one share of them, and returns the number of its first. */
+static size_t take_share(size_t *count, size_t part, size_t parts)
+{
+    size_t each = *count / parts;
+    size_t spare = *count % parts;
+    *count = each + (part < spare);
+    return part * each + min_size(part, spare);
+}
+
+/* Narrows the axes to one share, and returns whether that holds anything. The cut goes through the
+ * destination's outermost axis that is long enough for even shares, or else through the longest. */
+static bool narrow(struct axes *axes, size_t part, size_t parts)
+{
+    struct axis bytes = {axes->cell, 1, 1};
+    struct axis *cut = &bytes;
+    for (size_t at = 0; at < axes->rank; at++) {
+        struct axis *axis = &axes->axis[at];
+        bool even = axis->extent % parts == 0 || axis->extent / 8 >= parts;
+        bool settled = cut->extent % parts == 0 || cut->extent / 8 >= parts;
+        if (even ? !settled || axis->to > cut->to : !settled && axis->extent > cut->extent)
+            cut = axis;
+    }
+    ptrdiff_t first = (ptrdiff_t)take_share(&cut->extent, part, parts);
+    if (cut->extent == 0)
+        return false;
+    axes->cell = bytes.extent;
+    axes->to_start += first * cut->to;
+    axes->from_start += first * cut->from;
+    return true;
+}
+
+static void run_axes(const struct axes *axes, const struct kernels *kernels, char *to,
+                     const char *from)
+{
+    struct plane plane = {axes->cell, axes->axis[0], axes->axis[1]};
+    kernel *move = kernels->choose(&plane);
+    size_t index[MAX_AXES] = {0};
+    to += axes->to_start;
+    from += axes->from_start;
+    for (;;) {
+        move(&plane, to, from);
+        size_t at = 2;
+        for (; at < axes->rank && index[at] + 1 == axes->axis[at].extent; at++) {
+            to -= (ptrdiff_t)index[at] * axes->axis[at].to;
+            from -= (ptrdiff_t)index[at] * axes->axis[at].from;
+            index[at] = 0;
+        }
+        if (at == axes->rank)
+            return;
+        index[at]++;
+        to += axes->axis[at].to;
+        from += axes->axis[at].from;
+    }
+}
+
+void nest_run(const struct nest *nest, char *to, const char *from, size_t part, size_t parts)
+{
+    if (nest->bytes == 0)
+        return;
+    if (!nest->paired) {
+        size_t count = nest->bytes / nest->element;
+        size_t first = take_share(&count, part, parts);
+        walk(&nest->to, to, &nest->from, from, nest->element, first, count);
+    } else if (parts == 1) {
+        run_axes(&nest->axes, nest->kernels, to, from);
+    } else {
+        struct axes share = nest->axes;
+        if (narrow(&share, part, parts))
+            run_axes(&share, nest->kernels, to, from);
+    }
+}
