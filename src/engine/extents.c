@@ -6,6 +6,8 @@
 /* How many holes are tried for an alignment, before moving on to those that are sure to fit. */
 #define ALIGNMENT_TRIES 8
 
+#define TRIES_ABOVE 32
+
 struct hole {
     struct tree_node by_offset; /* key: offset, size */
     struct tree_node by_size;   /* key: size, offset */
@@ -88,6 +90,21 @@ size_t extents_find(const struct extents *set, size_t size, size_t alignment, si
         from = tries < ALIGNMENT_TRIES ? (struct tree_key){hole.size, hole.offset + 1}
                                        : (struct tree_key){size + alignment - 1, 0};
     }
+}
+
+size_t extents_find_above(const struct extents *set, size_t size, size_t floor)
+{
+    struct extent best = {max_size(set->top, floor), SIZE_MAX};
+    struct extent hole = {.offset = set->top};
+    for (size_t tries = 0; tries < TRIES_ABOVE && hole.offset > floor; tries++) {
+        if (!extents_hole_below(set, hole.offset, &hole))
+            break;
+        size_t offset = max_size(hole.offset, floor);
+        size_t room = excess(end_of(hole), offset);
+        if (room >= size && room <= best.size)
+            best = (struct extent){offset, room};
+    }
+    return best.offset;
 }
 
 bool extents_is_free(const struct extents *set, struct extent extent)

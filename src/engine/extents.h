@@ -30,6 +30,9 @@ void extents_destroy(struct extents *set);
  * The result plus `origin` is a multiple of `alignment`. */
 size_t extents_find(const struct extents *set, size_t size, size_t alignment, size_t origin);
 
+/* The same, at `floor` or above it, among the highest few holes. */
+size_t extents_find_above(const struct extents *set, size_t size, size_t floor);
+
 bool extents_is_free(const struct extents *set, struct extent extent);
 
 /* The extent must be free, or for give, taken. */

@@ -169,7 +169,7 @@ tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t sla
     struct pool_entry *entry = find_entry(pool, &key);
     if (entry != NULL && entry->idle != NULL) {
         struct buffer *buffer = unlink_idle(&entry->idle);
-        *grant = (struct grant){buffer, ROUTE_POOL_HIT, {0, buffer->span}};
+        *grant = (struct grant){buffer, ROUTE_POOL_HIT, {0, buffer->span}, 0};
         if (buffer->cold)
             grant->dirty = reusing_hold(pool->workspace, buffer, use);
         return TARN_OK;
@@ -191,6 +191,25 @@ tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t sla
     pool->figures[TARN_POOL_ALLOCS]++;
     pool->figures[TARN_POOL_INLINE]++;
     return TARN_OK;
+}
+
+bool pool_get_at(struct pool *pool, const struct tarn_type *type, size_t offset, bool or_above,
+                 enum page_use use, struct grant *grant)
+{
+    uint64_t types = pool->figures[TARN_POOL_TYPES];
+    struct pool_entry *entry = join(pool, type);
+    if (entry == NULL)
+        return false;
+    if (!reusing_alloc_at(pool->workspace, type->size, type->alignment, offset, or_above, use,
+                          grant)) {
+        unjoin(entry, types);
+        return false;
+    }
+    grant->buffer->entry = entry;
+    pool->figures[TARN_POOL_GETS]++;
+    pool->figures[TARN_POOL_ALLOCS]++;
+    pool->figures[TARN_POOL_INLINE]++;
+    return true;
 }
 
 bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_use use,
@@ -219,7 +238,7 @@ bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_u
     alike->buffers--;
     buffer->entry = entry;
     pool->figures[TARN_POOL_GETS]++;
-    *grant = (struct grant){buffer, ROUTE_WORKSPACE_HIT, {0, buffer->span}};
+    *grant = (struct grant){buffer, ROUTE_WORKSPACE_HIT, {0, buffer->span}, 0};
     if (buffer->cold)
         grant->dirty = reusing_hold(pool->workspace, buffer, use);
     return true;

@@ -37,6 +37,10 @@ tarn_status pool_reserve(struct pool *pool, const struct tarn_type *type, size_t
 tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t slack,
                      enum page_use use, struct grant *grant);
 
+/* Lends a new buffer as reusing_alloc_at places it, or returns false. */
+bool pool_get_at(struct pool *pool, const struct tarn_type *type, size_t offset, bool or_above,
+                 enum page_use use, struct grant *grant);
+
 /* For a type with no idle buffer: lends a recent surplus buffer of another type, but of the same
  * size and alignment, as a workspace hit. Returns false, with nothing changed, if there is none. */
 bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_use use,

@@ -182,6 +182,50 @@ struct extent residency_hold(struct residency *pages, struct extent extent, bool
     return (struct extent){begin, excess(end, begin)};
 }
 
+static size_t chunk_size(const struct residency *pages)
+{
+    return pages->chunk_pages << pages->page_shift;
+}
+
+static size_t chunk_at(const struct residency *pages, size_t offset)
+{
+    return chunk_of(pages, offset >> pages->page_shift);
+}
+
+bool residency_next_empty(const struct residency *pages, struct extent extent, size_t *chunk)
+{
+    size_t size = chunk_size(pages);
+    size_t inwards = pages->backing->huge_page_size != 0 ? 0 : size - 1;
+    size_t end = min_size(extent.offset + extent.size + size - 1 - inwards, pages->limit);
+    for (*chunk = max_size(*chunk, align_down(extent.offset + inwards, size)); *chunk + size <= end;
+         *chunk += size) {
+        if (pages->chunks[chunk_at(pages, *chunk)].held == 0)
+            return true;
+    }
+    return false;
+}
+
+bool residency_last_full(const struct residency *pages, struct extent extent, size_t *chunk)
+{
+    size_t first = chunk_at(pages, align_up(extent.offset, chunk_size(pages)));
+    size_t index = min_size(chunk_at(pages, extent.offset + extent.size), pages->chunk_count);
+    while (index-- > first) {
+        if (pages->chunks[index].held == pages->chunk_pages) {
+            *chunk = index * chunk_size(pages);
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t residency_move(struct residency *pages, size_t to, size_t from)
+{
+    set_held(pages, chunk_run(pages, chunk_at(pages, from)), false);
+    set_held(pages, chunk_run(pages, chunk_at(pages, to)), true);
+    pages->chunks[chunk_at(pages, to)].idle_since = RESIDENCY_IN_USE;
+    return chunk_size(pages);
+}
+
 void residency_touch(struct residency *pages, struct extent extent)
 {
     struct run run = run_around(pages, extent);

@@ -43,6 +43,16 @@ bool residency_cover(struct residency *pages, size_t size);
  * Returns the part of the extent that spans the pages held before. */
 struct extent residency_hold(struct residency *pages, struct extent extent, bool dense);
 
+/* Finds the next chunk, from `*chunk` on, that holds no page and that a dense hold of the extent
+ * would take whole. Chunks are named by their offsets. */
+bool residency_next_empty(const struct residency *pages, struct extent extent, size_t *chunk);
+
+/* Finds the last chunk inside the extent that holds all its pages. It may run past the tables. */
+bool residency_last_full(const struct residency *pages, struct extent extent, size_t *chunk);
+
+/* Notes that a full chunk's pages now lie in an empty one. Returns their size. */
+size_t residency_move(struct residency *pages, size_t to, size_t from);
+
 /* Notes that the extent was in use until now. */
 void residency_touch(struct residency *pages, struct extent extent);
 

@@ -1,5 +1,8 @@
 #include "engine/reusing.h"
 
+/* Keeps the search for pages to move short among many small holes. */
+#define MOST_HOLES_TRIED 128
+
 void reusing_init(struct reusing *workspace, const tarn_backing *backing, size_t granule,
                   size_t limit)
 {
@@ -181,10 +184,64 @@ tarn_status reusing_alloc(struct reusing *workspace, size_t size, size_t slack, 
     return TARN_OK;
 }
 
+bool reusing_alloc_at(struct reusing *workspace, size_t size, size_t alignment, size_t offset,
+                      bool or_above, enum page_use use, struct grant *grant)
+{
+    take_back(workspace);
+    if (size == 0 || size >= SIZE_CEILING || offset >= SIZE_CEILING || !prepare_record(workspace) ||
+        !reserve_range(workspace))
+        return false;
+    struct extent place = {offset, align_up(size, workspace->granule)};
+    if (or_above)
+        place.offset = extents_find_above(&workspace->extents, place.size, offset);
+    uintptr_t address = (uintptr_t)workspace->base + place.offset;
+    if (address % max_size(alignment, workspace->granule) != 0 ||
+        !extents_is_free(&workspace->extents, place))
+        return false;
+    *grant = (struct grant){.route = reach(workspace, place.offset + place.size)};
+    if (grant->route != ROUTE_SPILL)
+        grant->buffer = add_in_block(workspace, size, place);
+    if (grant->buffer != NULL)
+        grant->dirty = reusing_hold(workspace, grant->buffer, use);
+    return grant->buffer != NULL;
+}
+
+/* Fills the empty chunks of a taken extent from the free ones, the highest first: best fit comes
+ * back to those last. */
+static void gather_pages(struct reusing *workspace, struct extent place)
+{
+    struct residency *pages = &workspace->pages;
+    void *context = workspace->backing.context;
+    struct extent source = {workspace->extents.top, SIZE_CEILING};
+    size_t holes = 0;
+    bool allowed = false;
+    for (size_t to = 0, from; residency_next_empty(pages, place, &to);) {
+        while (!residency_last_full(pages, source, &from)) {
+            if (holes++ == MOST_HOLES_TRIED ||
+                !extents_hole_below(&workspace->extents, source.offset, &source))
+                return;
+        }
+        allowed = allowed || workspace->mover->allows(context);
+        if (!allowed)
+            return;
+        source.size = from - source.offset;
+        size_t size = residency_move(pages, to, from);
+        workspace->mover->move(context, workspace->base + to, workspace->base + from, size);
+        workspace->moved += size;
+    }
+}
+
+static struct extent hold(struct reusing *workspace, struct extent place, enum page_use use)
+{
+    if (workspace->mover != NULL && use == PAGES_DENSE)
+        gather_pages(workspace, place);
+    return residency_hold(&workspace->pages, place, use == PAGES_DENSE);
+}
+
 struct extent reusing_hold(struct reusing *workspace, struct buffer *buffer, enum page_use use)
 {
     struct extent place = place_of(workspace, buffer);
-    struct extent dirty = residency_hold(&workspace->pages, place, use == PAGES_DENSE);
+    struct extent dirty = hold(workspace, place, use);
     buffer->cold = false;
     return (struct extent){dirty.offset - place.offset, dirty.size};
 }
@@ -218,7 +275,7 @@ bool reusing_resize(struct reusing *workspace, struct buffer *buffer, size_t siz
         if (grant->route == ROUTE_SPILL)
             return false;
         extents_take(&workspace->extents, added);
-        residency_hold(&workspace->pages, added, use == PAGES_DENSE);
+        hold(workspace, added, use);
         buffer->span = span;
     } else if (span < place.size && size < buffer->size) {
         give(workspace, (struct extent){place.offset + span, place.size - span});

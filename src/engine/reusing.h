@@ -43,13 +43,26 @@ struct grant {
     struct buffer *buffer;
     enum route route;
     struct extent dirty; /* the part of the buffer, from its start, that is not fresh */
+    unsigned flags;      /* the router's, for the recording: GET_PLANNED and GET_MOVED */
+};
+
+/* Lets a workspace fill a new buffer with the pages of free extents that were too small for it,
+ * rather than hold more. Both calls get the backing's context. */
+struct mover {
+    /* Asked once for a buffer that could take such pages. */
+    bool (*allows)(void *context);
+
+    /* Moves one chunk. `from` reads as zero afterwards, and `to` may hold anything. Neither may be
+     * written meanwhile, and the buffer may cover only a part of `to`. */
+    void (*move)(void *context, void *to, void *from, size_t size);
 };
 
 struct reusing {
     tarn_backing backing;
     size_t granule; /* spans and addresses are multiples of it */
     size_t limit;
-    bool refuses; /* instead of spilling */
+    bool refuses;              /* instead of spilling */
+    const struct mover *mover; /* or NULL */
 
     char *base; /* NULL until the block is first needed */
     size_t range;
@@ -70,6 +83,7 @@ struct reusing {
     uint64_t growths;
     uint64_t spills;
     uint64_t released;
+    uint64_t moved; /* bytes */
 };
 
 /* The workspace must not move afterwards. */
@@ -83,6 +97,11 @@ tarn_status reusing_expand(struct reusing *workspace, size_t capacity);
 /* Places `size` bytes, with `slack` more behind them for growing into. */
 tarn_status reusing_alloc(struct reusing *workspace, size_t size, size_t slack, size_t alignment,
                           enum page_use use, struct grant *grant);
+
+/* Places `size` bytes at `offset`, or with `or_above`, at the tightest place from there on.
+ * Returns false if that is taken, misaligned or beyond the limit. It never spills. */
+bool reusing_alloc_at(struct reusing *workspace, size_t size, size_t alignment, size_t offset,
+                      bool or_above, enum page_use use, struct grant *grant);
 
 /* Holds a cold buffer's pages and returns its dirty part. */
 struct extent reusing_hold(struct reusing *workspace, struct buffer *buffer, enum page_use use);

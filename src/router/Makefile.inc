@@ -3,5 +3,6 @@ CORE_FILES += \
 	src/format/plan.c src/format/plan.h \
 	src/router/counters.c src/router/counters.h \
 	src/router/options.c src/router/options.h \
+	src/router/pace.h \
 	src/router/router.c src/router/router.h \
 	src/router/snapshot.c src/router/snapshot.h

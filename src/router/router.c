@@ -67,8 +67,11 @@ static size_t span_in_block(const struct buffer *buffer)
     return buffer->spilled ? 0 : buffer->span;
 }
 
-static void count_get(struct router *router, const struct grant *grant)
+static void count_get(struct router *router, struct grant *grant)
 {
+    if (router->moved != router->workspace.moved)
+        grant->flags |= GET_MOVED;
+    router->moved = router->workspace.moved;
     router->lent += span_in_block(grant->buffer);
     counters_add_get(&router->counters, grant->route, grant->buffer->size);
     count_footprint(router);

@@ -12,6 +12,8 @@
 /* From this size, a fresh buffer is likely a cache that fills slowly. */
 #define ROUTER_SPARSE_SIZE (128 * MIB)
 
+#define GET_MOVED 16 /* a get flag: pages were moved to the buffer */
+
 /* How the interposer ticks, and so a replay: this often, once more than this much is idle. */
 #define ROUTER_TICKS_PER_DECAY 10
 #define ROUTER_IDLE_WORTH_A_THREAD (4 * MIB)
@@ -32,7 +34,8 @@ struct router {
 
     struct reusing workspace;
     struct pool pool;
-    size_t lent; /* spans of the lent buffers in the block */
+    size_t lent;    /* spans of the lent buffers in the block */
+    uint64_t moved; /* the workspace's figure, at the last get */
     bool decay_pending;
     struct counters counters;
 };

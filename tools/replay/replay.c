@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "router/pace.h"
 #include "router/snapshot.h"
 #include "util/memory.h"
 
@@ -18,6 +19,9 @@ struct replay {
     tarn_backing backing;
     uintptr_t next_spill;
     bool refuses_growth;
+    bool run_moved; /* pages, for the present get */
+    struct pace pace;
+    uint64_t time;
 
     struct options options;
     struct plan recorded_plan;
@@ -60,6 +64,22 @@ static void pretend_done(void *context, void *data, size_t size)
     (void)data;
     (void)size;
 }
+
+static bool allows_moves(void *context)
+{
+    struct replay *replay = context;
+    return replay->prediction.is_exact ? replay->run_moved
+                                       : pace_allows(&replay->pace, replay->time);
+}
+
+static void pretend_move(void *context, void *to, void *from, size_t size)
+{
+    (void)from;
+    pretend_done(context, to, size);
+    pace_count_move(&((struct replay *)context)->pace);
+}
+
+static const struct mover MOVER = {allows_moves, pretend_move};
 
 struct replay *replay_create(const struct recording_header *header, const struct changes *changes)
 {
@@ -147,6 +167,7 @@ static struct router *router_of(struct replay *replay)
         const struct plan *recorded = replay->has_recorded_plan ? &replay->recorded_plan : NULL;
         const struct plan *plan = replay->changes->plan != NULL ? replay->changes->plan : recorded;
         router_init(&replay->router, &replay->options, plan, &replay->backing);
+        replay->router.workspace.mover = &MOVER;
         replay->has_router = true;
     }
     return &replay->router;
@@ -197,6 +218,7 @@ static void get(struct replay *replay, const struct record *record)
     uint64_t from_slot = in_place ? record->get.slot : record->get.from - 1;
     struct buffer *from = record->get.from != 0 ? *buffer_in(replay, from_slot) : NULL;
     replay->refuses_growth = exact && record->get.route == ROUTE_SPILL;
+    replay->run_moved = (record->get.flags & GET_MOVED) != 0;
 
     struct grant grant = {0};
     if (is_routed && from != NULL && router_resize(router, from, &type, &grant)) {
@@ -273,6 +295,7 @@ static void release(struct replay *replay, const struct record *record)
 void replay_feed(struct replay *replay, const struct event *event)
 {
     const struct record *record = &event->record;
+    replay->time = event->time;
     if (!replay->prediction.is_exact &&
         (record->kind == RECORD_GET || record->kind == RECORD_RECLAIM))
         tick_until(replay, event->time);
