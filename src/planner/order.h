@@ -4,9 +4,9 @@
 #include "planner/problem.h"
 
 enum order {
-    ORDER_SIZE,  /* the largest first */
-    ORDER_SPAN,  /* the longest-lived first */
-    ORDER_AREA,  /* by size times span */
+    ORDER_SIZE, /* the largest first */
+    ORDER_SPAN, /* the longest-lived first */
+    ORDER_AREA, /* by size times span */
     ORDER_COUNT
 };
 

@@ -51,7 +51,8 @@ static bool sort_items(struct problem *problem, const struct item *by_buffer, si
     for (uint32_t index = 0; index < count; index++) {
         const struct item *item = &by_buffer[index];
         if (item->size != 0)
-            order[problem->count++] = (struct keyed){(uint64_t)item->first << 32 | ~item->end, index};
+            order[problem->count++] =
+                (struct keyed){(uint64_t)item->first << 32 | ~item->end, index};
     }
     bool done =
         work_sort(work, order, problem->count) && WORK_ALLOC(work, problem->items, problem->count);

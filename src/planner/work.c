@@ -7,7 +7,7 @@
 
 #define STEPS_PER_LOOK 50000
 
-static uint64_t now(void)
+uint64_t work_clock(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -17,7 +17,7 @@ static uint64_t now(void)
 struct work work_start(uint64_t timeout_ns)
 {
     struct work work = {.step_limit = UINT64_MAX};
-    if (timeout_ns != 0 && __builtin_add_overflow(now(), timeout_ns, &work.deadline))
+    if (timeout_ns != 0 && __builtin_add_overflow(work_clock(), timeout_ns, &work.deadline))
         work.deadline = 0;
     return work;
 }
@@ -26,7 +26,7 @@ bool work_is_over(struct work *work)
 {
     if (work->deadline != 0 && work->steps >= work->next_look) {
         work->next_look = work->steps + STEPS_PER_LOOK;
-        work->timed_out = now() >= work->deadline;
+        work->timed_out = work_clock() >= work->deadline;
     }
     return work->timed_out || work->out_of_memory || work->steps >= work->step_limit;
 }

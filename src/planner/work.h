@@ -14,6 +14,9 @@ struct work {
     bool out_of_memory;
 };
 
+/* Nanoseconds on the monotonic clock. */
+uint64_t work_clock(void);
+
 /* Starts with no limit on steps. A time-out of 0 is none. */
 struct work work_start(uint64_t timeout_ns);
 
@@ -41,9 +44,8 @@ void *work_reach(struct work *work, void *array, size_t count, size_t size);
 
 #define WORK_ALLOC(work, array, count) \
     (((array) = work_alloc(work, count, sizeof(__typeof__(*(array))))) != NULL)
-#define WORK_REACH(work, array, count)                                       \
-    ((array) = work_reach(work, array, count, sizeof(__typeof__(*(array)))), \
-     !(work)->out_of_memory)
+#define WORK_REACH(work, array, count) \
+    ((array) = work_reach(work, array, count, sizeof(__typeof__(*(array)))), !(work)->out_of_memory)
 
 struct keyed {
     uint64_t key;

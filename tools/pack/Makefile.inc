@@ -1,1 +1,5 @@
 ## tarn pack.
+SHEET_FILES = tools/pack/records.c tools/pack/records.h tools/pack/sheet.c tools/pack/sheet.h
+tarn_SOURCES += $(SHEET_FILES) tools/commands/pack.c \
+	tools/pack/draft.c tools/pack/draft.h \
+	tools/pack/packing.c tools/pack/packing.h

@@ -1,0 +1,277 @@
+#include "pack/sheet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "util/intern.h"
+
+#define ABSENT SIZE_MAX
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MOST_LINES_ABOVE_HEADINGS 100
+#define EXPECTED_HEADINGS "id,lower,upper,size"
+
+enum column {
+    COLUMN_LOWER,
+    COLUMN_UPPER,
+    COLUMN_SIZE,
+    COLUMN_ID, /* this and the next two are optional */
+    COLUMN_ALIGNMENT,
+    COLUMN_PID,
+    COLUMN_COUNT
+};
+
+static const char *const OWN_HEADINGS[COLUMN_COUNT] = {"lower", "upper",     "size",
+                                                       "id",    "alignment", "pid"};
+static const char *const EXPORT_HEADINGS[COLUMN_COUNT] = {"start_ns", "end_ns",    "size",
+                                                          "id",       "alignment", "pid"};
+
+struct reading {
+    struct records records;
+    const char *name;
+    struct text *error;
+    const char *const *headings;
+    size_t places[COLUMN_COUNT]; /* among a record's fields, or ABSENT */
+    size_t width;                /* the number of headings */
+    struct intern ids;           /* numbered like the rows */
+};
+
+__attribute__((format(printf, 2, 3))) static bool refuse(struct reading *reading,
+                                                         const char *format, ...)
+{
+    text_add(reading->error, "%s:%zu: ", reading->name, reading->records.line);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(reading->error, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static struct field field_of(const struct reading *reading, enum column column)
+{
+    size_t place = reading->places[column];
+    return place < reading->records.fields.count ? reading->records.fields.items[place]
+                                                 : (struct field){.text = slice_of("")};
+}
+
+static bool refuse_value(struct reading *reading, enum column column, const char *cause)
+{
+    struct slice text = field_of(reading, column).text;
+    if (text.length == 0)
+        return refuse(reading, "%s has no value", reading->headings[column]);
+    refuse(reading, "%s ", reading->headings[column]);
+    text_add_quoted(reading->error, text.data, text.length);
+    text_add(reading->error, " %s", cause);
+    return false;
+}
+
+static size_t find_heading(const struct records *records, const char *heading, size_t from)
+{
+    for (size_t place = from; place < records->fields.count; place++) {
+        if (slice_is(records->fields.items[place].text, heading))
+            return place;
+    }
+    return ABSENT;
+}
+
+/* How many of the columns that are needed the record names. */
+static size_t count_headings(const struct records *records, const char *const *headings)
+{
+    size_t count = 0;
+    for (enum column column = 0; column < COLUMN_ID; column++)
+        count += find_heading(records, headings[column], 0) != ABSENT;
+    return count;
+}
+
+static const char *const *likelier_headings(const struct records *records)
+{
+    return count_headings(records, EXPORT_HEADINGS) > count_headings(records, OWN_HEADINGS)
+               ? EXPORT_HEADINGS
+               : OWN_HEADINGS;
+}
+
+/* A row of a table rather than a title. */
+static bool holds_numbers(const struct records *records)
+{
+    size_t count = 0;
+    uint64_t number;
+    for (size_t place = 0; place < records->fields.count; place++)
+        count += parse_size(records->fields.items[place].text, &number);
+    return count >= COLUMN_ID;
+}
+
+static bool place_columns(struct reading *reading)
+{
+    const struct records *records = &reading->records;
+    reading->headings = likelier_headings(records);
+    reading->width = records_filled(records);
+    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+        const char *heading = reading->headings[column];
+        size_t place = reading->places[column] = find_heading(records, heading, 0);
+        if (place == ABSENT && column < COLUMN_ID)
+            return refuse(reading, "no column is headed %s (expected %s)", heading,
+                          EXPECTED_HEADINGS);
+        if (place != ABSENT && find_heading(records, heading, place + 1) != ABSENT)
+            return refuse(reading, "two columns are headed %s (rename or remove one)", heading);
+    }
+    return true;
+}
+
+/* The headings are the first line that names most of the columns under some separator, which is
+ * then the file's. Titles, comments and Excel's "sep=;" may stand above them, but no rows. */
+static bool read_headings(struct reading *reading)
+{
+    struct records *records = &reading->records;
+    bool is_row = false;
+    while (!is_row && records->rest.length != 0 &&
+           records->next_line <= MOST_LINES_ABOVE_HEADINGS) {
+        struct slice rest = records->rest;
+        size_t line = records->next_line;
+        for (const char *separator = ",;\t|"; *separator != '\0'; separator++) {
+            records->separator = *separator;
+            if (records_next(records) == NULL) {
+                if (count_headings(records, likelier_headings(records)) >= 2)
+                    return place_columns(reading);
+                is_row |= holds_numbers(records);
+            }
+            records->rest = rest;
+            records->next_line = line;
+        }
+        records_skip_line(records);
+    }
+    if (!is_row)
+        records->line = 1;
+    return refuse(reading, "%s (expected %s)",
+                  is_row ? "a row comes before any headings" : "no headings", EXPECTED_HEADINGS);
+}
+
+/* Spreadsheets and data frames write 4096 as "4096.0" or "4096,00". Three zeros could be
+ * thousands, so they stay, and are refused. */
+static struct slice without_zero_fraction(struct slice text)
+{
+    size_t end = text.length;
+    while (end != 0 && text.data[end - 1] == '0')
+        end--;
+    size_t zeros = text.length - end;
+    if (zeros != 0 && zeros != 3 && end != 0 && strchr(".,", text.data[end - 1]) != NULL)
+        text.length = end - 1;
+    return text;
+}
+
+static bool read_count(struct reading *reading, enum column column, uint64_t *count)
+{
+    return parse_count(without_zero_fraction(field_of(reading, column).text), count) ||
+           refuse_value(reading, column, "is not a whole number from 0 to 2^64-1 in plain digits");
+}
+
+static bool read_size(struct reading *reading, enum column column, size_t *size)
+{
+    return parse_size(without_zero_fraction(field_of(reading, column).text), size) ||
+           refuse_value(reading, column, "is not " PARSE_SIZE_HINT);
+}
+
+static bool read_id(struct reading *reading, const struct sheet *sheet, struct field *id)
+{
+    *id = field_of(reading, COLUMN_ID);
+    size_t earlier = intern_add(&reading->ids, id->text.data, id->text.length);
+    if (id->text.length != 0 && earlier == sheet->rows.count)
+        return true;
+    refuse_value(reading, COLUMN_ID, "is already on line");
+    if (id->text.length != 0)
+        text_add(reading->error, " %zu", sheet->rows.items[earlier].line);
+    return false;
+}
+
+static bool read_row(struct reading *reading, struct sheet *sheet)
+{
+    size_t filled = records_filled(&reading->records);
+    if (filled > reading->width)
+        return refuse(reading,
+                      "%zu fields under %zu headings (quote a field that holds a separator)",
+                      filled, reading->width);
+    struct sheet_row row = {.line = reading->records.line};
+    tarn_pack_buffer *buffer = &row.buffer;
+    if (!read_count(reading, COLUMN_LOWER, &buffer->lower) ||
+        !read_count(reading, COLUMN_UPPER, &buffer->upper) ||
+        !read_size(reading, COLUMN_SIZE, &buffer->size) ||
+        (sheet->has_pids && !read_count(reading, COLUMN_PID, &row.pid)) ||
+        (sheet->has_ids && !read_id(reading, sheet, &row.id)))
+        return false;
+    if (buffer->upper < buffer->lower)
+        return refuse(reading, "the buffer ends at %lu, before it starts at %lu", buffer->upper,
+                      buffer->lower);
+    if (field_of(reading, COLUMN_ALIGNMENT).text.length != 0 &&
+        !read_size(reading, COLUMN_ALIGNMENT, &buffer->alignment))
+        return false;
+    buffer->alignment = max_size(buffer->alignment, 1);
+    if (!is_power_of_two(buffer->alignment))
+        return refuse_value(reading, COLUMN_ALIGNMENT, "is not a power of two");
+    *ARRAY_PUSH(sheet->rows) = row;
+    return true;
+}
+
+static bool read_rows(struct reading *reading, struct sheet *sheet)
+{
+    sheet->has_ids = reading->places[COLUMN_ID] != ABSENT;
+    sheet->has_pids = reading->places[COLUMN_PID] != ABSENT;
+    sheet->has_alignments = reading->places[COLUMN_ALIGNMENT] != ABSENT;
+    while (reading->records.rest.length != 0) {
+        const char *fault = records_next(&reading->records);
+        if (fault != NULL)
+            return refuse(reading, "%s", fault);
+        if (records_filled(&reading->records) != 0 && !read_row(reading, sheet))
+            return false;
+    }
+    return true;
+}
+
+bool sheet_read(struct sheet *sheet, struct slice text, const char *name, struct text *error)
+{
+    struct reading reading = {
+        .records = {.rest = text, .next_line = 1, .line = 1}, .name = name, .error = error};
+    if (memchr(text.data, '\0', text.length) != NULL)
+        return refuse(&reading, "this is UTF-16, or not text (save it as CSV in UTF-8)");
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (text.length >= mark && memcmp(text.data, BYTE_ORDER_MARK, mark) == 0)
+        reading.records.rest = (struct slice){text.data + mark, text.length - mark};
+    bool done = read_headings(&reading) && read_rows(&reading, sheet);
+    intern_clear(&reading.ids);
+    free(reading.records.fields.items);
+    return done;
+}
+
+static void write_id(struct field id, FILE *out)
+{
+    bool needs_quotes = false;
+    for (size_t at = 0; at < id.text.length; at++)
+        needs_quotes |= strchr(",\"\r\n", id.text.data[at]) != NULL;
+    if (needs_quotes)
+        fputc('"', out);
+    for (size_t at = 0; at < id.text.length; at++) {
+        if (id.text.data[at] == '"' && !id.quoted)
+            fputc('"', out);
+        fputc(id.text.data[at], out);
+    }
+    if (needs_quotes)
+        fputc('"', out);
+}
+
+void sheet_write(const struct sheet *sheet, FILE *out)
+{
+    fprintf(out, EXPECTED_HEADINGS "%s,offset%s\n", sheet->has_alignments ? ",alignment" : "",
+            sheet->has_pids ? ",pid" : "");
+    for (size_t index = 0; index < sheet->rows.count; index++) {
+        const struct sheet_row *row = &sheet->rows.items[index];
+        if (sheet->has_ids)
+            write_id(row->id, out);
+        else
+            fprintf(out, "%zu", index);
+        fprintf(out, ",%lu,%lu,%zu", row->buffer.lower, row->buffer.upper, row->buffer.size);
+        if (sheet->has_alignments)
+            fprintf(out, ",%zu", row->buffer.alignment);
+        fprintf(out, ",%zu", row->offset);
+        if (sheet->has_pids)
+            fprintf(out, ",%lu", row->pid);
+        fputc('\n', out);
+    }
+}
