@@ -1,5 +1,6 @@
 """How to run a workload under each allocator, and how to tell that it was in effect."""
 
+import hashlib
 import json
 import os
 import shlex
@@ -14,7 +15,7 @@ import runtimes
 from cli import Failure
 from machine import huge_page_mode
 from probe import Facts
-from process import plain_environment
+from process import plain_environment, tree
 
 Command = Sequence[str | Path]
 Result = dict[str, Any]
@@ -25,19 +26,34 @@ class Places:
     build: Path
     scratch: Path  # Lasts for the whole comparison.
     other_build: Path | None = None
+    other_variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Command
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 class Allocator(Protocol):
     def require(self, places: Places) -> None:
         """Installs what it needs, or fails, before anything is measured."""
 
-    def measure(self, workload: str, command: Command, places: Places) -> Result:
-        """Runs a workload.py command, and fails unless this allocator served it."""
+    def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
+        """Puts a workload.py command under this allocator."""
+
+    def prove(self, result: Result, pid: int, places: Places) -> Result:
+        """Adds the evidence that it served the process, which is still alive, or fails."""
+
+
+def environment(variables: dict[str, str] | None = None) -> dict[str, str]:
+    plain = plain_environment()
+    plain.pop("PYTHONDONTWRITEBYTECODE", None)  # Compiling at each start would show in the peak.
+    return plain | {"PYTHONHASHSEED": "0", "ORT_DISABLE_TELEMETRY": "1"} | (variables or {})
 
 
 def output_of(command: Command, variables: dict[str, str] | None = None) -> str:
-    environment = plain_environment() | {"PYTHONHASHSEED": "0"} | (variables or {})
-    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
+    done = subprocess.run(command, env=environment(variables), stdout=subprocess.PIPE, text=True)
     if done.returncode != 0:
         raise Failure(f"status {done.returncode} from {shlex.join(map(str, command))}")
     return done.stdout
@@ -76,9 +92,11 @@ class Peer:
         if self.library:
             self.library.find()
 
-    def measure(self, workload: str, command: Command, places: Places) -> Result:
+    def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
         preload = {"LD_PRELOAD": str(self.library.find())} if self.library else {}
-        result = parse(output_of([*command, "--probe"], self.variables | preload), workload)
+        return Launch([*plain.command, "--probe"], plain.variables | self.variables | preload)
+
+    def prove(self, result: Result, pid: int, places: Places) -> Result:
         facts = result.pop("probe")
         if not self.expected.items() <= facts.items():
             raise Failure(f"not in effect: expected {self.expected}, found {facts}")
@@ -87,7 +105,7 @@ class Peer:
 
 @dataclass(frozen=True)
 class Tarn:
-    """Its own counters are the evidence, as a probe's buffers would end up in the plan."""
+    """The evidence is `tarn top`, which needs no setting in the process that is timed."""
 
     mode: Literal["run", "plan", "record"]
     options: tuple[str, ...] = ()
@@ -96,50 +114,60 @@ class Tarn:
         if not os.access(places.build / "tarn", os.X_OK):
             raise Failure(f"{places.build / 'tarn'} is missing: build it, or give --build DIR")
 
-    def measure(self, workload: str, command: Command, places: Places) -> Result:
-        tarn = places.build / "tarn"
-        with tempfile.TemporaryDirectory(dir=places.scratch) as directory:
-            if self.mode == "record":
-                recording = Path(directory, "recording")
-                output = output_of([tarn, "record", "-o", recording, "--", *command])
-                stats = output_of([tarn, "report", recording, "--format", "json"])
-            else:
-                path = Path(directory, "stats.json")
-                plan = (
-                    ["--plan", make_plan(workload, command, places)] if self.mode == "plan" else []
-                )
-                options = [*self.options, *map(str, plan), "--stats", str(path)]
-                output = output_of([tarn, "run", *options, "--", *command])
-                stats = path.read_text() if path.exists() else "{}"
-        result = parse(output, workload)
-        counters = {key: n for key, n in parse(stats, "tarn").items() if isinstance(n, int)}
-        if counters.get("gets", 0) < result["requests"]:
+    def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
+        words: Command = ["run"]
+        if self.mode == "record":
+            words = ["record", "-o", Path(tempfile.mkdtemp(dir=places.scratch), "recording")]
+        elif self.mode == "plan":
+            words = ["run", "--plan", make_plan(workload, plain, places)]
+        command = [places.build / "tarn", *words, *self.options, "--", *plain.command]
+        return Launch(command, plain.variables)
+
+    def prove(self, result: Result, pid: int, places: Places) -> Result:
+        census = parse(output_of([places.build / "tarn", "top", "--format", "json"]), "tarn top")
+        pids = tree(pid)
+        own = [process for process in census["processes"] if process["pid"] in pids]
+        if sum(process["gets"] for process in own) < result["requests"]:
             raise Failure("not in effect: it routed fewer buffers than there were requests")
-        return result | {"evidence": counters}
+        counters = [key for key, value in census.items() if isinstance(value, int)]
+        return result | {"evidence": {key: sum(p.get(key, 0) for p in own) for key in counters}}
 
 
 class OtherTarn:
-    """Another build, to see what a change did."""
+    """Another build or other settings, to see what a change did."""
 
     def there(self, places: Places) -> Places:
-        if not places.other_build:
-            raise Failure("tarn-other needs --other-build DIR")
-        return Places(places.other_build, places.scratch)
+        if not places.other_build and not places.other_variables:
+            raise Failure("tarn-other needs --other-build DIR or --other-set VARIABLE=VALUE")
+        return Places(places.other_build or places.build, places.scratch)
 
     def require(self, places: Places) -> None:
         Tarn("run").require(self.there(places))
 
-    def measure(self, workload: str, command: Command, places: Places) -> Result:
-        return Tarn("run").measure(workload, command, self.there(places))
+    def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
+        changed = Launch(plain.command, plain.variables | places.other_variables)
+        return Tarn("run").launch(workload, changed, self.there(places))
+
+    def prove(self, result: Result, pid: int, places: Places) -> Result:
+        return Tarn("run").prove(result, pid, self.there(places))
 
 
-def make_plan(workload: str, command: Command, places: Places) -> Path:
+def fingerprint(places: Places) -> str:
+    """Tells builds and settings apart, so that their results are never mixed."""
+    digest = hashlib.sha256(repr(sorted(places.other_variables.items())).encode())
+    for build in filter(None, (places.build, places.other_build)):
+        digest.update((build / "libtarn-preload.so").read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def make_plan(workload: str, plain: Launch, places: Places) -> Path:
     """Tunes once per workload, on another seed: a plan never knows the requests to come."""
     tarn, plan = places.build / "tarn", places.scratch / f"{workload}.plan"
     if not plan.exists():
         with tempfile.TemporaryDirectory(dir=places.scratch) as directory:
             recording = Path(directory, "recording")
-            output_of([tarn, "record", "-o", recording, "--", *command, "--seed", "1000003"])
+            command = [*plain.command, "--seed", "1000003"]
+            output_of([tarn, "record", "-o", recording, "--", *command], plain.variables)
             output_of([tarn, "tune", recording, "-o", plan])
     return plan
 
@@ -184,4 +212,9 @@ ALLOCATORS: dict[str, Allocator] = {
         {"name": "glibc", "maps": "always"}, {"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=65536"}
     ),
 }
-ON_REQUEST_ONLY = ("tarn-plan", "tarn-small", "tarn-other", "tarn-record", "jemalloc")
+PEERS = ("glibc", "glibc-tuned", "jemalloc", "jemalloc-tuned", "tcmalloc", "mimalloc")
+TUNED_PEERS = ("glibc-tuned", "jemalloc-tuned", "tcmalloc")  # Those of the target for the peak.
+
+
+def is_tarn(allocator: str) -> bool:
+    return not isinstance(ALLOCATORS[allocator], Peer)

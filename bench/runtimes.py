@@ -15,6 +15,19 @@ def default_runtime() -> str:
     return "torch-cpu" if shutil.which("micromamba") else "torch"
 
 
+def interpreter(needs: str, runtime: str) -> tuple[Path, dict[str, str]]:
+    """Returns a Python that has what a workload needs, and the variables to run it with."""
+    variables = {}
+    if needs == "transformers" and shutil.which("micromamba"):
+        runtime = "torch-new"
+    elif needs == "transformers":
+        packages = next(install("transformers").glob("lib/python3*/site-packages"))
+        runtime, variables = "torch", {"PYTHONPATH": str(packages)}
+    elif needs == "gunicorn":
+        runtime = "torch"
+    return install(runtime) / "bin/python", variables
+
+
 @cache
 def install(name: str) -> Path:
     script = SOURCE_ROOT / "scripts/install-runtimes"

@@ -73,14 +73,21 @@ class Server:
         self.process.terminate()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(STOP_SECONDS)
-        # The server leads a process group of its own. Workers outlive a master that crashed.
+        # Workers outlive a master that crashed. Unless attached, it leads their process group.
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
 
 @contextmanager
-def running(prefix: list[str], max_requests: int, log_path: Path) -> Iterator[Server]:
+def running(
+    prefix: list[str],
+    max_requests: int,
+    log_path: Path,
+    module: str = APP.stem,
+    attached: bool = False,
+) -> Iterator[Server]:
+    """An attached server shares this process's allocator settings and its process group."""
     # The server inherits the socket, so nothing else can take the port in between.
     with socket.create_server((HOST, 0)) as listener, log_path.open("wb") as log:
         options = [
@@ -90,16 +97,16 @@ def running(prefix: list[str], max_requests: int, log_path: Path) -> Iterator[Se
             f"--workers={WORKERS}",
             f"--max-requests={max_requests}",
             f"--max-requests-jitter={max_requests // 2}",
-            f"--pythonpath={APP.parent}",
+            f"--pythonpath={APP.parent},{SOURCE_ROOT / 'bench'}",
         ]
         process = subprocess.Popen(
-            [*prefix, sys.executable, "-m", "gunicorn", *options, f"{APP.stem}:app"],
-            env=plain_environment(),
+            [*prefix, sys.executable, "-m", "gunicorn", *options, f"{module}:app"],
+            env=None if attached else plain_environment(),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             pass_fds=[listener.fileno()],
-            start_new_session=True,
+            start_new_session=not attached,
         )
         server = Server(process, listener.getsockname()[1], log_path)
     try:
