@@ -5,6 +5,7 @@
 #include "python/lines.h"
 #include "python/peek.h"
 #include "system/sys.h"
+#include "unwind/digest.h"
 #include "unwind/sources.h"
 #include "unwind/unwind.h"
 
@@ -89,7 +90,20 @@ static uint32_t add_source(struct string name, struct string file, uint32_t line
     return id;
 }
 
-uint32_t code_source(const struct layout *layout, uintptr_t code, size_t instruction)
+/* The source that is remembered for a digest, or 0. */
+static uint32_t recall(uint64_t digest)
+{
+    uint64_t known = LOAD(known_places[digest % COUNT_OF(known_places)]);
+    return ((known ^ digest) & ~ID_MASK) == 0 ? (uint32_t)(known & ID_MASK) : 0;
+}
+
+static uint32_t remember(uint64_t digest, uint32_t source)
+{
+    STORE(known_places[digest % COUNT_OF(known_places)], (digest & ~ID_MASK) | source);
+    return source;
+}
+
+static uint32_t source_by_contents(const struct layout *layout, uintptr_t code, size_t instruction)
 {
     struct string name = read_string(layout, peek_word(code + layout->code_name));
     struct string file = read_string(layout, peek_word(code + layout->code_file));
@@ -98,14 +112,25 @@ uint32_t code_source(const struct layout *layout, uintptr_t code, size_t instruc
     if (name.bytes.data == NULL || file.bytes.data == NULL || table.data == NULL)
         return 0;
 
-    uint64_t digest = (uint64_t)first_line << 32 ^ instruction << 6 ^ name.width << 3 ^ file.width;
-    digest = sources_digest(sources_digest(sources_digest(digest, name.bytes), file.bytes), table);
-    uint64_t *slot = &known_places[digest % COUNT_OF(known_places)];
-    uint64_t known = LOAD(*slot);
-    if ((known & ~ID_MASK) != (digest & ~ID_MASK)) {
-        uint32_t line = lines_find(layout->minor, table, first_line, instruction);
-        known = (digest & ~ID_MASK) | add_source(name, file, line);
-        STORE(*slot, known);
-    }
-    return (uint32_t)(known & ID_MASK);
+    uint64_t digest =
+        digest_words(0, (uint32_t)first_line, instruction << 6 | name.width << 3 | file.width);
+    digest = digest_bytes(digest_bytes(digest_bytes(digest, name.bytes), file.bytes), table);
+    uint32_t source = recall(digest);
+    if (source != 0)
+        return source;
+    uint32_t line = lines_find(layout->minor, table, first_line, instruction);
+    return remember(digest, add_source(name, file, line));
+}
+
+uint32_t code_source(const struct layout *layout, uintptr_t code, size_t instruction)
+{
+    uint32_t serial = layout->code_serial != 0 ? (uint32_t)peek_int(code + layout->code_serial) : 0;
+    if (serial == 0)
+        return source_by_contents(layout, code, instruction);
+    /* Each interpreter counts by itself, and an import may give a code object another file. */
+    uint64_t digest = digest_words(0, code, (uint64_t)serial << 32 | instruction);
+    digest = digest_words(digest, peek_word(code + layout->code_file),
+                          peek_word(code + layout->code_lines));
+    uint32_t source = recall(digest);
+    return source != 0 ? source : remember(digest, source_by_contents(layout, code, instruction));
 }

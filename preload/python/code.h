@@ -1,5 +1,5 @@
-/* Turns a place in a code object into a source. Places are cached by what the object says, not by
- * its address, which another may take once it is freed. */
+/* Turns a place in a code object into a source. Places are cached by the object's serial number or
+ * else by what it says, never by its address alone, which another may take once it is freed. */
 #pragma once
 
 #include "python/layout.h"

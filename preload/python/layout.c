@@ -126,6 +126,9 @@ static const char *find_layout(const struct link_map *interpreter, unsigned long
     layout->minor = minor;
     if (!is_fixed && !read_debug_offsets(interpreter, version, layout))
         return "its _Py_DebugOffsets are missing or not as expected";
+    /* Behind the first line and five counts of variables, in the headers of 3.12 to 3.15. */
+    if (minor >= 12)
+        layout->code_serial = layout->code_first_line + 6 * sizeof(int32_t);
 
     layout->is_initialized = symbols_find(interpreter, "Py_IsInitialized");
     layout->thread_state = symbols_find(interpreter, "PyGILState_GetThisThreadState");

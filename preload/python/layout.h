@@ -27,6 +27,7 @@ struct layout {
     size_t frame_owner; /* in 3.11, whether the frame is the first of its evaluation */
     size_t frame_copy;  /* which thread's copy of the bytecode it runs; 0 if there is only one */
     size_t code_file, code_name, code_lines, code_first_line, code_bytecode, code_copies;
+    size_t code_serial; /* co_version, which counts the code objects made; 0 before 3.12 */
     size_t bytes_size, bytes_data;
     size_t string_length, string_state, string_ascii_data, string_other_data;
     unsigned string_state_shift; /* the bit at which its width starts */

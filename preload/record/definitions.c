@@ -6,75 +6,70 @@
 #include "system/sys.h"
 #include "unwind/modules.h"
 #include "unwind/sources.h"
+#include "unwind/stacks.h"
 
-/* A stack's frames, or a type's kind and dims. */
-struct definition {
+/* A type's kind and dims. */
+struct known_type {
     uint32_t id;
-    uint32_t written_in; /* an epoch */
-    bool truncated;
     UT_hash_handle hh;
     uint64_t words[];
 };
 
-struct table {
-    struct definition *by_words;
-    struct definition **by_id;
-    uint32_t count;
-};
+static struct known_type *types_by_words;
+static struct known_type *types_by_id[RECORDING_MAX_TYPES];
+static uint32_t last_type;
 
-static struct table stacks;
-static struct table types;
-static uint32_t epoch = 1;
-static uint32_t module_written_in[RECORDING_MAX_MODULES];
-static uint32_t source_written_in[RECORDING_MAX_SOURCES];
+/* A bit for each id that the segment has defined. */
+static struct {
+    uint8_t modules[RECORDING_MAX_MODULES / CHAR_BIT];
+    uint8_t sources[RECORDING_MAX_SOURCES / CHAR_BIT];
+    uint8_t stacks[RECORDING_MAX_STACKS / CHAR_BIT];
+    uint8_t types[RECORDING_MAX_TYPES / CHAR_BIT];
+} written;
+
 static uint8_t tail[PATH_MAX + BUILD_ID_MAX_SIZE];
 
 _Static_assert(sizeof tail >= (size_t)STACK_MAX_FRAMES * 2 * NUMBER_MAX_SIZE, "a stack must fit");
 
-static struct definition *intern(struct table *table, uint32_t most, const char *plural,
-                                 const uint64_t *words, size_t count)
+static void note_overflow(bool *was_said, unsigned most, const char *plural)
 {
-    unsigned size = (unsigned)(count * sizeof *words);
-    struct definition *definition;
-    HASH_FIND(hh, table->by_words, words, size, definition);
-    if (definition != NULL)
-        return definition;
-    if (table->count + 1 >= most) {
-        if (table->count++ + 1 == most)
-            say("more than %u different %s; further ones are recorded as unknown", most, plural);
-        table->count = most;
-        file_add_flags(RECORDING_OVERFLOWED);
-        return NULL;
-    }
-
-    if (table->by_id == NULL)
-        table->by_id = meta_alloc(most * sizeof(struct definition *));
-    definition = table->by_id != NULL ? meta_alloc(sizeof *definition + size) : NULL;
-    if (definition == NULL)
-        return NULL;
-    memcpy(definition->words, words, size);
-    HASH_ADD_KEYPTR(hh, table->by_words, definition->words, size, definition);
-    if (!HASH_ADDED(definition)) {
-        meta_free(definition, sizeof *definition + size);
-        return NULL;
-    }
-    definition->id = ++table->count;
-    table->by_id[definition->id] = definition;
-    return definition;
+    if (!*was_said)
+        say("more than %u different %s; further ones are recorded as unknown", most, plural);
+    *was_said = true;
+    file_add_flags(RECORDING_OVERFLOWED);
 }
 
-uint32_t definitions_intern_stack(const struct stack *stack)
+uint32_t definitions_stack_id(const struct stack *stack)
 {
-    if (stack == NULL || stack->count == 0)
+    static bool was_said;
+    if (stack == NULL)
         return 0;
     if (sources_overflowed())
         file_add_flags(RECORDING_OVERFLOWED);
-    struct definition *definition =
-        intern(&stacks, RECORDING_MAX_STACKS, "stacks", stack->frames, stack->count);
-    if (definition == NULL)
+    if (stack->id == 0 && stack->count != 0 && stacks_are_full())
+        note_overflow(&was_said, RECORDING_MAX_STACKS, "stacks");
+    return stack->id;
+}
+
+static uint32_t add_type(const uint64_t *words, unsigned size)
+{
+    static bool was_said;
+    if (last_type + 1 == RECORDING_MAX_TYPES) {
+        note_overflow(&was_said, RECORDING_MAX_TYPES, "types");
         return 0;
-    definition->truncated = stack->truncated;
-    return definition->id;
+    }
+    struct known_type *known = meta_alloc(sizeof *known + size);
+    if (known == NULL)
+        return 0;
+    memcpy(known->words, words, size);
+    HASH_ADD_KEYPTR(hh, types_by_words, known->words, size, known);
+    if (!HASH_ADDED(known)) {
+        meta_free(known, sizeof *known + size);
+        return 0;
+    }
+    known->id = ++last_type;
+    types_by_id[known->id] = known;
+    return known->id;
 }
 
 uint32_t definitions_intern_type(const struct tarn_type *type)
@@ -83,25 +78,32 @@ uint32_t definitions_intern_type(const struct tarn_type *type)
         return 0;
     uint64_t words[1 + TARN_MAX_RANK] = {type->kind};
     memcpy(words + 1, type->dims, type->rank * sizeof *words);
-    const struct definition *definition =
-        intern(&types, RECORDING_MAX_TYPES, "types", words, 1 + (size_t)type->rank);
-    return definition != NULL ? definition->id : 0;
+    unsigned size = (1 + type->rank) * (unsigned)sizeof *words;
+    const struct known_type *known;
+    HASH_FIND(hh, types_by_words, words, size, known);
+    return known != NULL ? known->id : add_type(words, size);
+}
+
+static bool is_written(const uint8_t *bits, uint64_t id)
+{
+    return id == 0 || (bits[id / CHAR_BIT] >> id % CHAR_BIT & 1) != 0;
 }
 
 /* Appends the record, with `tail` up to `end`, and notes that the segment has it. */
-static bool write_definition(struct record *record, const uint8_t *end, uint32_t *written_in)
+static bool write_definition(struct record *record, const uint8_t *end, uint8_t *bits)
 {
     record->tail = tail;
     record->tail_size = (size_t)(end - tail);
     if (!file_append(record))
         return false;
-    *written_in = epoch;
+    uint64_t id = record->fields[0];
+    bits[id / CHAR_BIT] |= (uint8_t)(1U << id % CHAR_BIT);
     return true;
 }
 
 static bool write_module(uint32_t id)
 {
-    if (id == 0 || module_written_in[id] == epoch)
+    if (is_written(written.modules, id))
         return true;
     const struct module *module = modules_by_id(id);
     uint8_t *end = mempcpy(tail, module->build_id, module->build_id_size);
@@ -110,57 +112,57 @@ static bool write_module(uint32_t id)
     record.module.id = id;
     record.module.base = module->placement.base;
     record.module.build_id_size = module->build_id_size;
-    return write_definition(&record, end, &module_written_in[id]);
+    return write_definition(&record, end, written.modules);
 }
 
 static bool write_source(uint64_t id)
 {
-    if (source_written_in[id] == epoch)
+    if (is_written(written.sources, id))
         return true;
     const struct source *source = sources_by_id(id);
     uint8_t *end = mempcpy(tail, source->text.data, min_size(source->text.length, sizeof tail));
     struct record record = {.kind = RECORD_SOURCE, .source = {id, source->line}};
-    return write_definition(&record, end, &source_written_in[id]);
+    return write_definition(&record, end, written.sources);
 }
 
 bool definitions_write_stack(uint32_t id)
 {
-    struct definition *stack = id != 0 ? stacks.by_id[id] : NULL;
-    if (stack == NULL || stack->written_in == epoch)
+    if (is_written(written.stacks, id))
         return true;
-    size_t count = stack->hh.keylen / sizeof *stack->words;
+    const struct known_stack *stack = stacks_by_id(id);
+    size_t count = stack->count;
     for (size_t index = 0; index < count; index++) {
-        uint64_t frame = stack->words[index];
+        uint64_t frame = stack->frames[index];
         if (frame_module(frame) == MODULE_OF_SOURCES ? !write_source(frame_address(frame))
                                                      : !write_module(frame_module(frame)))
             return false;
     }
     uint8_t *end = tail;
     for (size_t index = 0; index < count; index++) {
-        end = number_encode(end, frame_module(stack->words[index]));
-        end = number_encode(end, frame_address(stack->words[index]));
+        end = number_encode(end, frame_module(stack->frames[index]));
+        end = number_encode(end, frame_address(stack->frames[index]));
     }
     struct record record = {.kind = RECORD_STACK};
     record.stack.id = id;
     record.stack.truncated = stack->truncated;
-    return write_definition(&record, end, &stack->written_in);
+    return write_definition(&record, end, written.stacks);
 }
 
 bool definitions_write_type(uint32_t id)
 {
-    struct definition *type = id != 0 ? types.by_id[id] : NULL;
-    if (type == NULL || type->written_in == epoch)
+    if (is_written(written.types, id))
         return true;
+    const struct known_type *type = types_by_id[id];
     uint8_t *end = tail;
     for (size_t index = 1; index < type->hh.keylen / sizeof *type->words; index++)
         end = number_encode(end, type->words[index]);
     struct record record = {.kind = RECORD_TYPE};
     record.type.id = id;
     record.type.kind = type->words[0];
-    return write_definition(&record, end, &type->written_in);
+    return write_definition(&record, end, written.types);
 }
 
 void definitions_reset(void)
 {
-    epoch++;
+    memset(&written, 0, sizeof written);
 }

@@ -1,12 +1,12 @@
-/* Interns stacks and types, and defines them, with their modules and sources, once in each segment
- * that uses them. The heap's lock guards it. */
+/* Defines stacks, with their modules and sources, and types, once in each segment that uses them.
+ * It also interns the types. The heap's lock guards it. */
 #pragma once
 
 #include "engine/type.h"
 #include "unwind/stack.h"
 
 /* These return an id: 0 for no stack, for plain bytes, and past the format's limits. */
-uint32_t definitions_intern_stack(const struct stack *stack);
+uint32_t definitions_stack_id(const struct stack *stack);
 uint32_t definitions_intern_type(const struct tarn_type *type);
 
 /* These append what the segment still lacks, and fail like file_append. Id 0 lacks nothing. */

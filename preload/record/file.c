@@ -4,32 +4,31 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "format/codec.h"
+#include "record/view.h"
 #include "system/sys.h"
 
 #define FIRST_OFFSET 256
 #define SMALLEST_VIEW (16 * KIB)
-#define LARGEST_VIEW (512 * KIB)
+#define LARGEST_VIEW (256 * KIB)
 
 _Static_assert(sizeof(struct recording_header) <= FIRST_OFFSET, "the header must fit");
 
 static struct {
     char path[PATH_MAX];
-    struct stat identity;
-    struct recording_header *header; /* mapped; NULL if there is no file */
+    struct recording_header *header; /* in `head`; NULL if there is no file */
+    struct view head;
 
     size_t segment_size;
     uint64_t sequence; /* of the segment being written */
     size_t cursor;     /* the offset of the next record */
     size_t used;       /* the highest cursor that was published */
 
-    /* The mapped and allocated part around the cursor. */
-    uint8_t *view;
-    size_t view_offset;
-    size_t view_size;
+    struct view view; /* around the cursor */
+    struct codec codec;
 } file;
 
 static size_t segment_index(void)
@@ -42,83 +41,37 @@ static size_t segment_offset(void)
     return FIRST_OFFSET + segment_index() * file.segment_size;
 }
 
-/* Writing to a mapped hole on a full disk would be SIGBUS. */
-static bool allocate(int descriptor, size_t offset, size_t end)
+/* Views grow with the file, which keeps a short recording small even if it is never trimmed. */
+static size_t view_size(void)
 {
-    errno = EFBIG;
-    if (end > sys_limit(RLIMIT_FSIZE))
-        return false;
-    long status;
-    do {
-        status = syscall(SYS_fallocate, descriptor, 0, offset, end - offset);
-    } while (status != 0 && errno == EINTR);
-    if (status == 0 || errno != EOPNOTSUPP)
-        return status == 0;
-
-    static const char zeros[4 * KIB];
-    long size = syscall(SYS_lseek, descriptor, 0L, SEEK_END);
-    for (size_t at = (size_t)size; size >= 0 && at < end; at += sizeof zeros) {
-        if (!sys_write_quietly(descriptor, zeros, min_size(sizeof zeros, end - at)))
-            return false;
-    }
-    return size >= 0;
+    return min_size(max_size(file.used / 4, SMALLEST_VIEW), LARGEST_VIEW);
 }
 
-static void *map_part(int descriptor, size_t offset, size_t end)
+/* How much of the segment to map past `end`. */
+static size_t ahead_of(size_t end, size_t wanted)
 {
-    if (!allocate(descriptor, offset, end))
-        return NULL;
-    return sys_mmap(NULL, end - offset, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
-}
-
-static void drop_view(void)
-{
-    if (file.view != NULL)
-        sys_unmap(file.view, file.view_size);
-    file.view = NULL;
-    file.view_size = 0;
-}
-
-static int reopen(void)
-{
-    struct stat now;
-    int descriptor = sys_open(file.path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
-    if (descriptor < 0 ||
-        (syscall(SYS_fstat, descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
-         now.st_ino == file.identity.st_ino))
-        return descriptor;
-    sys_close(descriptor);
-    errno = ESTALE;
-    return -1;
-}
-
-static bool move_view(size_t needed)
-{
-    drop_view();
-    int descriptor = reopen();
-    if (descriptor < 0)
-        return false;
-    /* Views grow with the file, which keeps a short recording small even if it is never trimmed. */
     bool exiting = (file.header->flags & RECORDING_EXITED) != 0;
-    size_t ahead = exiting ? 0 : min_size(max_size(file.used / 4, SMALLEST_VIEW), LARGEST_VIEW);
-    size_t end = file.cursor + min_size(needed + ahead, file_segment_left());
-    file.view_offset = align_down(file.cursor, sys_page_size());
-    file.view = map_part(descriptor, file.view_offset, end);
-    file.view_size = file.view != NULL ? end - file.view_offset : 0;
-    sys_close(descriptor);
-    return file.view != NULL;
+    return exiting ? 0 : min_size(wanted, segment_offset() + file.segment_size - end);
 }
 
 bool file_append(const struct record *record)
 {
-    size_t needed = RECORD_MAX_HEAD + record->tail_size;
-    if (file.view == NULL || file.cursor + needed > file.view_offset + file.view_size) {
+    size_t needed = CODEC_MAX_HEAD + record->tail_size;
+    size_t end = file.cursor + needed;
+    if (end > file.view.end) {
         errno = ENOBUFS;
-        if (needed > file_segment_left() || !move_view(needed))
+        if (needed > file_segment_left() ||
+            !view_cover(&file.view, file.cursor, end, ahead_of(end, SMALLEST_VIEW)))
             return false;
     }
-    uint8_t *start = file.view + (file.cursor - file.view_offset);
-    file.cursor += (size_t)(record_encode(start, record) - start);
+    uint8_t *start = file.view.data + (file.cursor - file.view.offset);
+    file.cursor += (size_t)(codec_encode(&file.codec, start, record) - start);
+
+    if (file.view.end - file.cursor < view_size() / 2) {
+        size_t ahead = ahead_of(file.view.end, view_size());
+        if (ahead != 0)
+            view_order(&file.view, file.cursor, file.view.end + ahead);
+    }
     return true;
 }
 
@@ -132,7 +85,8 @@ void file_publish(void)
 
 void file_next_segment(void)
 {
-    drop_view();
+    view_drop(&file.view);
+    codec_reset(&file.codec);
     file.sequence++;
     file.cursor = segment_offset();
     struct recording_segment *segment = &file.header->segments[segment_index()];
@@ -172,10 +126,11 @@ bool file_create(const char *folder, const struct recording_header *header, size
     int descriptor = create_with_free_name(folder);
     if (descriptor < 0)
         return false;
-    if (sys_write_quietly(descriptor, header, sizeof *header) &&
-        syscall(SYS_fstat, descriptor, &file.identity) == 0)
-        file.header = map_part(descriptor, 0, FIRST_OFFSET);
+    bool written = sys_write_quietly(descriptor, header, sizeof *header) &&
+                   view_set_file(file.path, descriptor);
     sys_close(descriptor);
+    if (written && view_cover(&file.head, 0, FIRST_OFFSET, 0))
+        file.header = (struct recording_header *)file.head.data;
     if (file.header == NULL) {
         int cause = errno;
         syscall(SYS_unlinkat, AT_FDCWD, file.path, 0);
@@ -207,19 +162,15 @@ void file_add_flags(uint32_t flags)
 
 void file_trim(void)
 {
-    drop_view();
-    int descriptor = file.header != NULL ? reopen() : -1;
-    if (descriptor < 0)
-        return;
-    syscall(SYS_ftruncate, descriptor, file.used);
-    sys_close(descriptor);
+    view_drop(&file.view);
+    if (file.header != NULL)
+        view_cut_file(file.used);
 }
 
 void file_forget(void)
 {
-    drop_view();
-    if (file.header != NULL)
-        sys_unmap(file.header, FIRST_OFFSET);
+    view_drop(&file.view);
+    view_drop(&file.head);
     file.header = NULL;
 }
 

@@ -1,6 +1,5 @@
 /* This process's file in a recording, written through a shared mapping so that it survives a kill.
- * Blocks are allocated before they are touched, the length is published last, and no descriptor
- * stays open. The heap's lock guards it. */
+ * The length is published last. The heap's lock guards it. */
 #pragma once
 
 #include "format/recording.h"

@@ -6,6 +6,7 @@
 #include "record/definitions.h"
 #include "record/file.h"
 #include "record/notes.h"
+#include "record/view.h"
 #include "router/snapshot.h"
 #include "system/say.h"
 #include "system/sys.h"
@@ -51,6 +52,7 @@ bool recorder_is_on(void)
 
 void recorder_drain(void)
 {
+    view_serve();
 }
 
 static void give_up(void)
@@ -90,7 +92,7 @@ static bool create_file(const struct router *router)
 
 static bool write_start(const struct router *router, bool continues)
 {
-    static char text[16 * KIB];
+    static char text[RECORD_MAX_TAIL];
     struct slice command = sys_read_file("/proc/self/cmdline", text, COMMAND_MAX_SIZE);
     if (command.length != 0)
         text[command.length - 1] = '\0';
@@ -213,6 +215,7 @@ void recorder_init(const struct router *router)
 
 void recorder_after_fork_in_child(void)
 {
+    view_after_fork_in_child();
     file_forget();
     start_clock();
     is_forked = true;
@@ -292,7 +295,7 @@ void recorder_get(const struct router *router, const struct grant *grant, unsign
         return;
     const struct reusing *workspace = &router->workspace;
     uint32_t type = definitions_intern_type(&buffer->entry->type);
-    buffer->note.stack = definitions_intern_stack(stack);
+    buffer->note.stack = definitions_stack_id(stack);
     struct record event = {.kind = RECORD_GET};
     event.get.slot = buffer->slot;
     event.get.size = buffer->size;
@@ -312,7 +315,7 @@ void recorder_reclaim(uint32_t slot, size_t dropped, bool in_place, const struct
 {
     if (!in_step)
         return;
-    uint32_t id = definitions_intern_stack(stack);
+    uint32_t id = definitions_stack_id(stack);
     write_event(
         &(struct record){.kind = RECORD_RECLAIM, .reclaim = {0, slot, id, dropped, in_place}}, id,
         0);
@@ -323,7 +326,7 @@ void recorder_release(enum release_cause cause, uint64_t argument, size_t bytes,
 {
     if (!in_step)
         return;
-    uint32_t id = definitions_intern_stack(stack);
+    uint32_t id = definitions_stack_id(stack);
     write_event(
         &(struct record){.kind = RECORD_RELEASE, .release = {0, cause, bytes, argument, id}}, id,
         0);

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <libunwind.h>
 #include <string.h>
-#include <sys/resource.h>
 
+#include "system/symbols.h"
 #include "system/sys.h"
 
 #if defined(__x86_64__)
@@ -173,16 +173,23 @@ void rule_derive(const struct module *module, uintptr_t address, struct rule *ru
     rule->ends = false;
 }
 
+static int refuse_pipe(void)
+{
+    return -1;
+}
+
 /* libunwind opens its pipe as it first initialises a cursor. It does not need it for this use, and
  * the program must not find its descriptors taken. */
-static void initialise_without_pipe(void)
+static void initialise_without_pipe(const struct link_map *loaded)
 {
-    struct rlimit files;
-    syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &files);
-    syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max}, NULL);
+    for (const struct link_map *object = loaded; object != NULL; object = object->l_next) {
+        if (symbols_object_is(object, "libunwind")) {
+            symbols_redirect(object, "pipe", refuse_pipe);
+            symbols_redirect(object, "pipe2", refuse_pipe);
+        }
+    }
     struct rule rule;
     rule_derive(&(struct module){0}, 1, &rule);
-    syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &files, NULL);
 }
 
 const char *rule_init(void)
@@ -205,6 +212,6 @@ const char *rule_init(void)
     library.space = library.create_space(&accessors, 0);
     if (library.space == NULL)
         return "out of memory";
-    initialise_without_pipe();
+    initialise_without_pipe(handle); /* glibc's handle is the object itself */
     return NULL;
 }

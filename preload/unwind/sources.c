@@ -4,6 +4,7 @@
 
 #include "format/recording.h"
 #include "system/sys.h"
+#include "unwind/digest.h"
 #include "unwind/keep.h"
 
 static const struct source *buckets[1 << 12];
@@ -11,29 +12,10 @@ static const struct source *by_id[RECORDING_MAX_SOURCES];
 static uint32_t last_id;
 static bool overflowed;
 
-static uint64_t mix(uint64_t digest, uint64_t word)
-{
-    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return digest ^ digest >> 29;
-}
-
-uint64_t sources_digest(uint64_t digest, struct slice bytes)
-{
-    digest = mix(scramble(digest), bytes.length);
-    uint64_t word;
-    size_t at = 0;
-    for (; bytes.length - at >= sizeof word; at += sizeof word) {
-        memcpy(&word, bytes.data + at, sizeof word);
-        digest = mix(digest, word);
-    }
-    for (word = 0; at < bytes.length; at++)
-        word = word << 8 | (uint8_t)bytes.data[at];
-    return mix(mix(digest, word), 0);
-}
-
 uint32_t sources_intern(struct slice text, uint32_t line)
 {
-    const struct source **bucket = &buckets[sources_digest(line, text) % COUNT_OF(buckets)];
+    const struct source **bucket =
+        &buckets[digest_bytes(digest_words(0, line, 0), text) % COUNT_OF(buckets)];
     for (const struct source *known = *bucket; known != NULL; known = known->next_in_bucket) {
         if (known->line == line && known->text.length == text.length &&
             memcmp(known->text.data, text.data, text.length) == 0)

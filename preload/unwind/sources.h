@@ -19,6 +19,3 @@ const struct source *sources_by_id(uint64_t id);
 
 /* Whether a source was ever refused. */
 bool sources_overflowed(void);
-
-/* Adds bytes to a 64-bit digest. */
-uint64_t sources_digest(uint64_t digest, struct slice bytes);

@@ -7,6 +7,7 @@
 #define STACK_CALLER_FRAMES 4
 
 struct stack {
+    uint32_t id; /* equal for equal frames; 0 if unknown, or if the process cannot record */
     uint32_t count;
     bool truncated;
     uintptr_t callers_end;             /* on the stack, of the first STACK_CALLER_FRAMES; or 0 */

@@ -11,6 +11,7 @@
 #include "system/sys.h"
 #include "unwind/keep.h"
 #include "unwind/rule.h"
+#include "unwind/stacks.h"
 
 #define BUCKET_BITS 13
 #define MOST_RULES 100000
@@ -284,6 +285,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, struct recent_mo
 
 void unwind_capture(struct stack *stack)
 {
+    stack->id = 0;
     stack->count = 0;
     stack->truncated = false;
     stack->callers_end = 0;
@@ -298,4 +300,6 @@ void unwind_capture(struct stack *stack)
         recent.met_interpreter = false;
         walk(stack, &recent);
     } while (recent.met_interpreter);
+    if (settings.options.record != NULL)
+        stack->id = stacks_intern(stack);
 }

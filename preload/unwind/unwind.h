@@ -12,8 +12,8 @@ bool unwind_is_available(void);
  * them, and outside the innermost, the interpreter's other native frames are left out as well. */
 void unwind_capture(struct stack *stack);
 
-/* The lock under which modules, rules and sources are added. Nothing else is taken inside it, but
- * at a fork. */
+/* The lock under which modules, rules, sources and stacks are added. Nothing else is taken inside
+ * it, but at a fork. */
 void unwind_lock(void);
 void unwind_unlock(void);
 bool unwind_is_unlocked(void);

@@ -34,22 +34,6 @@ const uint8_t *number_decode(const uint8_t *in, const uint8_t *end, uint64_t *va
     return NULL;
 }
 
-uint8_t *record_encode(uint8_t *out, const struct record *record)
-{
-    size_t count = RECORD_MAX_FIELDS;
-    while (count != 0 && record->fields[count - 1] == 0)
-        count--;
-    *out++ = (uint8_t)record->kind;
-    *out++ = (uint8_t)(count | (record->tail_size != 0 ? HAS_TAIL : 0));
-    for (size_t index = 0; index < count; index++)
-        out = number_encode(out, record->fields[index]);
-    if (record->tail_size == 0)
-        return out;
-    out = number_encode(out, record->tail_size);
-    memcpy(out, record->tail, record->tail_size);
-    return out + record->tail_size;
-}
-
 const uint8_t *record_decode(const uint8_t *in, const uint8_t *end, struct record *record)
 {
     if (end - in < 2 || in[0] == 0)

@@ -1,5 +1,6 @@
-/* The recording format, which docs/formats.md describes: the file header, and how one record is
- * encoded. It opens no file and does not judge whether records agree with each other.
+/* The recording format, which docs/formats.md describes: the file header, the records, and their
+ * encoding in version 1. format/codec.h has the later one. It opens no file and does not judge
+ * whether records agree with each other.
  *
  * Numbers here are released for good. Add kinds, flags and trailing fields; change none. */
 #pragma once
@@ -9,7 +10,7 @@
 #include <stdint.h>
 
 #define RECORDING_MAGIC "TARNREC\n"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 #define RECORDING_SUFFIX ".tarn"
 #define RECORDING_SEGMENTS 4
 
@@ -223,9 +224,7 @@ uint8_t *number_encode(uint8_t *out, uint64_t value);
 /* Reads one and returns its end, or NULL if it is cut off or too long. */
 const uint8_t *number_decode(const uint8_t *in, const uint8_t *end, uint64_t *value);
 
-/* Writes a record and returns its end. */
-uint8_t *record_encode(uint8_t *out, const struct record *record);
-
-/* Reads one and returns its end, or NULL if it is cut off or malformed. Missing fields read as 0,
- * and unknown kinds are returned like any other. The tail points into the input. */
+/* Reads a record of version 1 and returns its end, or NULL if it is cut off or malformed. Missing
+ * fields read as 0, and unknown kinds are returned like any other. The tail points into the input.
+ */
 const uint8_t *record_decode(const uint8_t *in, const uint8_t *end, struct record *record);

@@ -227,12 +227,20 @@ name_of() {
     holds '[.processes[].ended] == ["exec", "exit"]'
 }
 
-# The sample is `tarn record --limit 2M known exit`, and these are the figures of that run's --stats.
-@test "a recording of format version 1 keeps its figures" {
-    report "$TOP/tests/samples/version-1.tarn"
+# A sample is `tarn record --limit 2M known exit`, and these are the figures of that run's --stats.
+sample_keeps_its_figures() {
+    report "$TOP/tests/samples/version-$1.tarn"
     holds '[.gets, .pool_hits, .workspace_hits, .growths, .spills, .reclaims] == [12, 9, 0, 2, 1, 11]'
     holds '[.requested_bytes, .spilled_bytes, .live_bytes, .peak_live_bytes, .footprint_bytes,
         .peak_footprint_bytes] == [9000000, 3000000, 1000000, 4000000, 2097152, 5099520]'
     holds '[.sites[] | [.gets, .bytes_at_peak]] == [[1, 3000000], [1, 1000000], [10, 0]]'
     holds '.truncated == false and .processes[0].command == ["./known", "exit"]'
+}
+
+@test "a recording of format version 1 keeps its figures" {
+    sample_keeps_its_figures 1
+}
+
+@test "a recording of format version 2 keeps its figures" {
+    sample_keeps_its_figures 2
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "base/arith.h"
+#include "format/codec.h"
 #include "replay/replay.h"
 #include "timeline/timeline.h"
 
@@ -74,8 +75,28 @@ static void check_cycles(const struct analysis *analysis)
         abort();
 }
 
+/* Whatever the bytes after the header decode to must come back from being encoded again. */
+static void check_codec(const uint8_t *at, const uint8_t *end)
+{
+    static struct codec codecs[3];
+    static uint8_t bytes[CODEC_MAX_HEAD + RECORD_MAX_TAIL];
+    for (size_t index = 0; index < COUNT_OF(codecs); index++)
+        codec_reset(&codecs[index]);
+    struct record first;
+    struct record second;
+    while ((at = codec_decode(&codecs[0], at, end, &first)) != NULL) {
+        const uint8_t *after = codec_encode(&codecs[1], bytes, &first);
+        if (codec_decode(&codecs[2], bytes, after, &second) != after || second.kind != first.kind ||
+            memcmp(second.fields, first.fields, sizeof first.fields) != 0 ||
+            second.tail_size != first.tail_size ||
+            memcmp(second.tail, first.tail, first.tail_size) != 0)
+            abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    check_codec(data + min_size(size, sizeof(struct recording_header)), data + size);
     struct slice file = {(const char *)data, size};
     struct analysis analysis = {0};
     struct timelines timelines;

@@ -48,8 +48,19 @@ on_small_disk() {
     known kill 137
 }
 
+@test "counts are exact after SIGKILL, when the file has grown many times" {
+    coproc "$TARN" record -o rec "$BIN/on_cue" 3>&-
+    recorder=$COPROC_PID
+    echo 200000 >&"${COPROC[1]}"
+    read -r -t "$DEADLINE" _ <&"${COPROC[0]}"
+    kill -KILL "$(basename rec/*.tarn .tarn)"
+    wait "$recorder" || assert_equal $? 137
+    "$TARN" report rec --format json >report.json
+    assert_json report.json '.gets == 200001 and .reclaims == 200000 and .truncated == false'
+}
+
 @test "when the disk fills: one warning, the program runs on, and the recording so far reads" {
-    on_small_disk size=2m "$BIN/same_size" 500000
+    on_small_disk size=1m "$BIN/same_size" 500000
     assert_message "$stderr" 'no space left'
     "$TARN" report rec --format json >report.json
     assert_routed report.json
@@ -72,7 +83,7 @@ on_small_disk() {
 }
 
 @test "a file size limit stops the recording, not the program" {
-    behaves --ways 'plain record' --says . prlimit --fsize=$((2 * MiB)) "$BIN/same_size" 500000
+    behaves --ways 'plain record' --says . prlimit --fsize="$MiB" "$BIN/same_size" 500000
 }
 
 @test "a file size limit of 0 does not end the program" {

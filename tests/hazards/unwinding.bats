@@ -93,3 +93,10 @@ small_stack() {
 @test "plug-ins come and go while other threads unwind" {
     behaves --counters '.live_bytes == 0' "$BIN/plugin_churn"
 }
+
+@test "starting the unwinder opens no pipe and changes no limit" {
+    need strace
+    bounded strace -o calls -E LD_PRELOAD="$PRELOAD" -E TARN_RECORD=rec "$BIN/known" return
+    assert_contains "$(<calls)" libunwind
+    run -1 grep -E '^pipe|RLIMIT_NOFILE, \{' calls
+}

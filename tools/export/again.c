@@ -2,7 +2,6 @@
 
 #include "reader/folder.h"
 #include "util/message.h"
-#include "util/terminal.h"
 
 static bool add_again(struct reader *reader, void *analysis)
 {
@@ -17,7 +16,6 @@ bool read_again(struct analysis *analysis, struct observer observer)
     for (size_t index = 0; index < count; index++) {
         const char *path = analysis->processes.items[index].file;
         recording_revisit(path, add_again, analysis);
-        progress_clear();
         if (analysis->processes.count != count + index + 1) {
             say("%s was removed or replaced during the export", path);
             return false;

@@ -79,6 +79,7 @@ static ssize_t read_file(void *context, void *data, size_t size, uint64_t offset
 struct visit {
     recording_visitor *visitor;
     void *context;
+    bool is_quiet;
     struct intern seen; /* device and inode: a file that is named twice counts once */
     ARRAY(char *) refusals;
     size_t read;
@@ -104,14 +105,14 @@ static bool visit_file(struct visit *visit, const char *path)
         text_add(&error, "%s", errno == EINVAL ? "not a tarn recording" : strerror(errno));
     else if (is_new(visit, fd))
         reader = reader_open((struct source){path, read_file, &fd}, &error);
-    if (error.length != 0)
+    if (error.length != 0 && !visit->is_quiet)
         *ARRAY_PUSH(visit->refusals) = must_format("%s: %s", path, cause);
 
     bool carry_on = true;
     if (reader != NULL) {
         visit->read++;
         carry_on = visit->visitor(reader, visit->context);
-        if (carry_on && reader_damage(reader) != NULL)
+        if (carry_on && !visit->is_quiet && reader_damage(reader) != NULL)
             say("%s: %s", path, reader_damage(reader));
         reader_close(reader);
         progress_clear();
@@ -147,15 +148,7 @@ bool recordings_visit(char *const *operands, recording_visitor *visitor, void *c
 
 void recording_revisit(const char *path, recording_visitor *visitor, void *context)
 {
-    char cause[256];
-    struct text error = TEXT_OVER(cause);
-    int fd = open_regular(path, O_RDONLY);
-    if (fd < 0)
-        return;
-    struct reader *reader = reader_open((struct source){path, read_file, &fd}, &error);
-    if (reader != NULL) {
-        visitor(reader, context);
-        reader_close(reader);
-    }
-    close(fd);
+    struct visit visit = {.visitor = visitor, .context = context, .is_quiet = true};
+    visit_file(&visit, path);
+    intern_clear(&visit.seen);
 }

@@ -10,6 +10,9 @@
 
 #define MAX_TIME (UINT64_C(1) << 62)
 
+/* More than is ever written. Names are kept, and a few bytes of a file can expand to a long one. */
+#define LONGEST_NAME (5 * KIB)
+
 /* Slots below this are renumbered without hashing. */
 #define NEAR_SLOTS 65536
 
@@ -143,8 +146,9 @@ static void split_names(struct event *event)
     size_t size = event->record.tail_size;
     size_t first = strnlen(tail, size);
     size_t skipped = min_size(first + 1, size);
-    event->names[0] = (struct slice){tail, first};
-    event->names[1] = (struct slice){tail + skipped, strnlen(tail + skipped, size - skipped)};
+    event->names[0] = (struct slice){tail, min_size(first, LONGEST_NAME)};
+    event->names[1] = (struct slice){
+        tail + skipped, strnlen(tail + skipped, min_size(size - skipped, LONGEST_NAME))};
 }
 
 static enum verdict check_stack(struct reader *reader, struct event *event)

@@ -13,6 +13,9 @@ void stream_begin(struct stream *stream, const struct recording_header *header, 
     stream->unread = segment->length;
     stream->ending = segment->length != 0 ? STREAM_RECORD : STREAM_END;
     stream->next = stream->end = stream->buffer;
+    stream->version = header->version;
+    if (stream->version != 1)
+        codec_reset(&stream->codec);
 }
 
 static bool is_overtaken(const struct stream *stream)
@@ -49,7 +52,9 @@ enum stream_result stream_next(struct stream *stream, struct record *record)
 {
     while (stream->ending == STREAM_RECORD && stream->end - stream->next < STREAM_LONGEST_RECORD)
         refill(stream);
-    const uint8_t *after = record_decode(stream->next, stream->end, record);
+    const uint8_t *after = stream->version == 1
+                               ? record_decode(stream->next, stream->end, record)
+                               : codec_decode(&stream->codec, stream->next, stream->end, record);
     if (after != NULL) {
         stream->next = after;
         return STREAM_RECORD;

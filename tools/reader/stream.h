@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "format/recording.h"
+#include "format/codec.h"
 
 /* Where a recording's bytes come from. `read` behaves like pread. */
 struct source {
@@ -20,7 +20,7 @@ enum stream_result {
     STREAM_OVERTAKEN /* a process that records a window has begun to use the segment again */
 };
 
-#define STREAM_LONGEST_RECORD (RECORD_MAX_HEAD + RECORD_MAX_TAIL)
+#define STREAM_LONGEST_RECORD (CODEC_MAX_HEAD + RECORD_MAX_TAIL)
 
 struct stream {
     struct source source;
@@ -29,6 +29,8 @@ struct stream {
     uint64_t offset;           /* in the file, of the byte after `end` */
     uint64_t unread;           /* of the segment */
     enum stream_result ending; /* STREAM_RECORD while more can be read */
+    uint32_t version;
+    struct codec codec;
     const uint8_t *next;
     const uint8_t *end;
     uint8_t buffer[4 * STREAM_LONGEST_RECORD];
