@@ -45,13 +45,6 @@ void occupancy_free(struct occupancy *occupancy)
     work_free(occupancy->nodes);
 }
 
-void occupancy_clear(struct occupancy *occupancy)
-{
-    for (size_t at = 0; at < 2 * occupancy->leaves; at++)
-        occupancy->nodes[at].throughout.count = occupancy->nodes[at].somewhere.count = 0;
-    occupancy->work->steps += occupancy->leaves;
-}
-
 static void find_cover(const struct occupancy *occupancy, const struct item *item,
                        struct cover *cover)
 {

@@ -17,7 +17,6 @@ struct occupancy {
 bool occupancy_init(struct occupancy *occupancy, size_t sections, size_t longest,
                     struct work *work);
 void occupancy_free(struct occupancy *occupancy);
-void occupancy_clear(struct occupancy *occupancy);
 
 /* Without memory, this leaves the occupancy fit only to be freed, and says so in the work. */
 void occupancy_add(struct occupancy *occupancy, const struct item *item, size_t offset);

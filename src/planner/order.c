@@ -1,21 +1,40 @@
 #include "planner/order.h"
 
+#define SHAKE_SCALE 256
+#define SHAKE_RANGE 77
+
+static uint64_t times(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
 static uint64_t weight_of(const struct item *item, enum order order)
 {
-    uint64_t area;
     if (order == ORDER_AREA)
-        return __builtin_mul_overflow(item->size, item_span(item), &area) ? UINT64_MAX : area;
+        return times(item->size, item_span(item));
     return order == ORDER_SIZE ? item->size : item_span(item);
 }
 
-bool order_items(const struct part *part, enum order order, struct keyed *listed, struct work *work)
+bool order_items(const struct part *part, enum order order, bool shaken, struct keyed *listed,
+                 struct work *work)
 {
-    enum order ties = order == ORDER_SIZE ? ORDER_SPAN : ORDER_SIZE;
+    enum order ties = order == ORDER_SPAN ? ORDER_SIZE : ORDER_SPAN;
     for (uint32_t at = 0; at < part->count; at++)
         listed[at] = (struct keyed){~weight_of(&part->items[at], ties), at};
     if (!work_sort(work, listed, part->count))
         return false;
+    for (uint32_t at = 0; at < part->count; at++) {
+        uint64_t factor = shaken ? SHAKE_SCALE + work_random(work, SHAKE_RANGE) : 1;
+        listed[at].key = ~times(weight_of(&part->items[listed[at].index], order), factor);
+    }
+    return work_sort(work, listed, part->count);
+}
+
+bool order_again(const struct part *part, const uint64_t *weights, struct keyed *listed,
+                 struct work *work)
+{
     for (uint32_t at = 0; at < part->count; at++)
-        listed[at].key = ~weight_of(&part->items[listed[at].index], order);
+        listed[at].key = ~weights[listed[at].index];
     return work_sort(work, listed, part->count);
 }

@@ -228,7 +228,7 @@ void problem_offsets(const struct problem *problem, size_t *offsets)
     }
 }
 
-size_t part_offer(struct part *part, const size_t *offsets)
+void part_offer(struct part *part, const size_t *offsets)
 {
     size_t height = 0;
     for (uint32_t at = 0; at < part->count; at++)
@@ -238,7 +238,6 @@ size_t part_offer(struct part *part, const size_t *offsets)
         for (uint32_t at = 0; at < part->count; at++)
             part->items[at].offset = offsets[at];
     }
-    return height;
 }
 
 void part_loads(const struct part *part, size_t *loads)

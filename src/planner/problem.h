@@ -8,6 +8,8 @@
 
 #include "planner/events.h"
 
+#define NO_ITEM UINT32_MAX
+
 struct item {
     uint32_t first; /* it lives in the sections [first, end) */
     uint32_t end;
@@ -51,8 +53,8 @@ size_t problem_height(const struct problem *problem);
 /* Writes the offset of each buffer that takes room, in bytes. */
 void problem_offsets(const struct problem *problem, size_t *offsets);
 
-/* Keeps a packing, given by item, unless it is higher than the best so far. Returns its height. */
-size_t part_offer(struct part *part, const size_t *offsets);
+/* Keeps a packing, given by item, unless it is higher than the best so far. */
+void part_offer(struct part *part, const size_t *offsets);
 
 /* Writes the sum of the sizes in each section, and a 0 after the last. */
 void part_loads(const struct part *part, size_t *loads);
