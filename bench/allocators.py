@@ -216,5 +216,10 @@ PEERS = ("glibc", "glibc-tuned", "jemalloc", "jemalloc-tuned", "tcmalloc", "mima
 TUNED_PEERS = ("glibc-tuned", "jemalloc-tuned", "tcmalloc")  # Those of the target for the peak.
 
 
+def allowance(allocator: str, contestants: int) -> dict[str, str]:
+    """mimalloc 3 releases free pages once a second. Waiting for a turn must not count."""
+    return {"MIMALLOC_PURGE_DELAY": str(1000 * contestants)} if allocator == "mimalloc" else {}
+
+
 def is_tarn(allocator: str) -> bool:
     return not isinstance(ALLOCATORS[allocator], Peer)

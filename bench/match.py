@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from allocators import ALLOCATORS, Launch, Places, Result, environment, parse
+from allocators import ALLOCATORS, Launch, Places, Result, allowance, environment, parse
 from cli import Failure
 from workloads import PAUSE_SECONDS, WARM_UP_REQUESTS, WORKLOADS
 
@@ -84,11 +84,14 @@ class Contestant:
 
 
 def order(count: int, round_number: int, request: int) -> list[int]:
-    """Everyone goes first equally often, and has other neighbours in the next round."""
+    """Everyone goes first equally often, and has other neighbours in the next round.
+
+    The last moves to the front: the other way round, a wait could be twice as long.
+    """
     seats = list(range(count))
     if count > 2:
         random.Random(round_number).shuffle(seats)
-    shift = (round_number + request) % count
+    shift = -(round_number + request) % count
     return seats[shift:] + seats[:shift]
 
 
@@ -101,8 +104,8 @@ def started(match: Match, plain: Launch, places: Places) -> Iterator[list[Contes
     contestants: list[Contestant] = []
     try:
         for name, launch in zip(match.allocators, launches, strict=True):
-            in_turns = Launch([*launch.command, *options], launch.variables | scratch)
-            contestants.append(Contestant(name, in_turns))
+            variables = launch.variables | scratch | allowance(name, len(launches))
+            contestants.append(Contestant(name, Launch([*launch.command, *options], variables)))
         for contestant in contestants:
             contestant.answer()
             contestant.signal(signal.SIGSTOP)

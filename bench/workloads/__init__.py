@@ -20,7 +20,6 @@ class Workload:
     module: str
     function: str
     requests: int
-    summary: str
     needs: Literal["torch", "transformers", "gunicorn"] = "torch"
     burst: int = 0  # If set, a pause comes before every so many timed requests.
 
@@ -35,30 +34,20 @@ class Workload:
 
 # The targets for latency and peak memory are set on these.
 CORE = {
-    "mobilenet": Workload("vision", "mobilenet", 10, "MobileNetV2, batch 16"),
-    "resnet50": Workload("vision", "resnet50", 8, "ResNet-50, batch 8"),
-    "bert-dyn": Workload("attention", "bert_dyn", 40, "six encoder layers, varying shape"),
-    "resnet-dyn": Workload("vision", "resnet_dyn", 50, "ResNet-18, one image of varying size"),
-    "threads": Workload("vision", "threads", 8, "eight concurrent MobileNetV2 calls"),
-    "decode": Workload("attention", "decode", 12, "attention over a growing key/value cache"),
-    "numpy-pre": Workload("preprocess", "numpy_pre", 15, "NumPy normalises eight frames"),
-    "ort-dyn": Workload("ort", "ort_dyn", 30, "ONNX Runtime ResNet-18, arena off, varying size"),
+    "mobilenet": Workload("vision", "mobilenet", requests=10),
+    "resnet50": Workload("vision", "resnet50", requests=8),
+    "bert-dyn": Workload("attention", "bert_dyn", requests=40),
+    "resnet-dyn": Workload("vision", "resnet_dyn", requests=50),
+    "threads": Workload("vision", "threads", requests=8),
+    "decode": Workload("attention", "decode", requests=12),
+    "numpy-pre": Workload("preprocess", "numpy_pre", requests=15),
+    "ort-dyn": Workload("ort", "ort_dyn", requests=30),
 }
 WORKLOADS = CORE | {
-    "minilm": Workload(
-        "pretrained", "minilm", 20, "all-MiniLM-L6-v2 embeds 1-32 sentences", "transformers"
-    ),
-    "gpt2": Workload("pretrained", "gpt2", 6, "GPT-2 generates 8 tokens", "transformers"),
-    "whisper": Workload(
-        "pretrained", "whisper", 6, "whisper-tiny decodes 8 tokens from 30 s", "transformers"
-    ),
-    "gunicorn": Workload("web", "Gunicorn", 10, "eight HTTP calls to four workers", "gunicorn"),
-    "small": Workload("small", "small", 30, "a recurrent cell on tensors of 512 bytes"),
-    "bursts": Workload(
-        "vision",
-        "mobilenet",
-        8,
-        f"`mobilenet`, {PAUSE_SECONDS} s idle before every fourth",
-        burst=4,
-    ),
+    "minilm": Workload("pretrained", "minilm", requests=20, needs="transformers"),
+    "gpt2": Workload("pretrained", "gpt2", requests=6, needs="transformers"),
+    "whisper": Workload("pretrained", "whisper", requests=6, needs="transformers"),
+    "gunicorn": Workload("web", "Gunicorn", requests=10, needs="gunicorn"),
+    "small": Workload("small", "small", requests=30),
+    "bursts": Workload("vision", "mobilenet", requests=8, burst=4),
 }

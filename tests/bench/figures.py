@@ -94,6 +94,11 @@ class Schedule(unittest.TestCase):
             places = Counter(p for n in range(2 * count) for p in enumerate(order(count, 1, n)))
             self.assertEqual(list(places.values()), [2] * count**2)
 
+    def test_nobody_waits_for_more_turns_than_there_are_contestants(self):
+        turns = [seat for request in range(14) for seat in order(7, 1, request)]
+        for start in range(len(turns) - 8):
+            self.assertEqual(len(set(turns[start : start + 8])), 7)
+
     def test_the_fastest_three_meet_again_and_the_best_is_compared(self):
         results = empty()
         add(results, "select", "decode", 1, dict(zip(PEERS, (9, 3, 8, 2, 2.5, 4), strict=True)))
