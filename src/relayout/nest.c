@@ -1,10 +1,15 @@
 #include "relayout/nest.h"
 
 #include "base/arith.h"
+#include "relayout/blocks.h"
+#include "relayout/groups.h"
 #include "relayout/walk.h"
 
 /* Cells this long use their cache lines well in any order. */
 #define LONG_CELL 256
+
+/* A destination this large gains more by not being read first than it loses by not being cached. */
+#define STREAMED_BYTES (6000 * KIB)
 
 static bool count_bytes(const struct tarn_type *type, size_t *bytes)
 {
@@ -70,6 +75,7 @@ tarn_status nest_init(struct nest *nest, const struct tarn_type *to, const struc
     nest->element = tarn_kind_size(to->kind);
     nest->method = TARN_RELAYOUT_NOTHING;
     nest->paired = false;
+    nest->streams = nest->bytes >= STREAMED_BYTES && kernels->stream_runs != NULL;
     if (nest->bytes == 0)
         return TARN_OK;
 
@@ -126,28 +132,50 @@ static bool narrow(struct axes *axes, size_t part, size_t parts)
     return true;
 }
 
-static void run_axes(const struct axes *axes, const struct kernels *kernels, char *to,
-                     const char *from)
+/* Moves on to the next position of the axes from `first` up, or returns false after the last. */
+static bool step(const struct axes *axes, size_t first, size_t *index, char **to, const char **from)
 {
+    for (size_t at = first; at < axes->rank; at++) {
+        const struct axis *axis = &axes->axis[at];
+        bool wraps = index[at] + 1 == axis->extent;
+        ptrdiff_t steps = wraps ? -(ptrdiff_t)index[at] : 1;
+        index[at] += (size_t)steps;
+        *to += steps * axis->to;
+        *from += steps * axis->from;
+        if (!wraps)
+            return true;
+    }
+    return false;
+}
+
+static void run_axes(const struct nest *nest, struct axes *axes, char *to, const char *from)
+{
+    const struct kernels *set = nest->kernels;
     struct plane plane = {axes->cell, axes->axis[0], axes->axis[1]};
-    kernel *move = kernels->choose(&plane);
+    bool reorders =
+        nest->method == TARN_RELAYOUT_TRANSPOSE || nest->method == TARN_RELAYOUT_PERMUTE;
     size_t index[MAX_AXES] = {0};
     to += axes->to_start;
     from += axes->from_start;
-    for (;;) {
-        move(&plane, to, from);
-        size_t at = 2;
-        for (; at < axes->rank && index[at] + 1 == axes->axis[at].extent; at++) {
-            to -= (ptrdiff_t)index[at] * axes->axis[at].to;
-            from -= (ptrdiff_t)index[at] * axes->axis[at].from;
-            index[at] = 0;
-        }
-        if (at == axes->rank)
-            return;
-        index[at]++;
-        to += axes->axis[at].to;
-        from += axes->axis[at].from;
+
+    struct groups groups;
+    if (reorders && groups_take(&groups, axes, set)) {
+        do
+            groups_run(&groups, set, to, from);
+        while (step(axes, 0, index, &to, &from));
+    } else if (reorders && blocks_repay(&plane)) {
+        do
+            blocks_run(&plane, set, nest->streams, to, from);
+        while (step(axes, 2, index, &to, &from));
+    } else {
+        bool streams = nest->streams && plane.cell >= LINE;
+        kernel *move = streams ? set->stream_runs : kernels_choose(set, &plane);
+        do
+            move(&plane, to, from);
+        while (step(axes, 2, index, &to, &from));
     }
+    if (nest->streams)
+        kernels_fence();
 }
 
 void nest_run(const struct nest *nest, char *to, const char *from, size_t part, size_t parts)
@@ -158,11 +186,9 @@ void nest_run(const struct nest *nest, char *to, const char *from, size_t part, 
         size_t count = nest->bytes / nest->element;
         size_t first = take_share(&count, part, parts);
         walk(&nest->to, to, &nest->from, from, nest->element, first, count);
-    } else if (parts == 1) {
-        run_axes(&nest->axes, nest->kernels, to, from);
-    } else {
-        struct axes share = nest->axes;
-        if (narrow(&share, part, parts))
-            run_axes(&share, nest->kernels, to, from);
+        return;
     }
+    struct axes share = nest->axes;
+    if (parts == 1 || narrow(&share, part, parts))
+        run_axes(nest, &share, to, from);
 }

@@ -2,13 +2,14 @@
  * of it. A nest is plain data, constant once made, and nothing here allocates. */
 #pragma once
 
-#include "relayout/kernels.h"
+#include "relayout/kernels/set.h"
 
 struct nest {
     tarn_relayout_method method;
     const struct kernels *kernels;
     size_t element;
     size_t bytes;
+    bool streams; /* stores past the caches, where whole lines allow it */
     struct side to;
     struct side from;
 

@@ -1,0 +1,24 @@
+/* Transposes one large plane in blocks that fit the first cache.
+ *
+ * A transpose writes a little to each of many rows. If those are misaligned, its stores straddle
+ * lines; if their pitch is near a power of two, they evict each other. So a block is usually built
+ * in a stage on the stack, whose pitch has neither fault, and then drained in long aligned runs. */
+#pragma once
+
+#include "relayout/kernels/set.h"
+
+/* Whether the plane is too large for one call of a kernel. */
+bool blocks_repay(const struct plane *plane);
+
+/* A caller that asks for streamed stores must fence them. */
+void blocks_run(const struct plane *plane, const struct kernels *set, bool streams, char *to,
+                const char *from);
+
+/* The length of the next block, with `left` cells to go. Rather than leave a sliver that no tile
+ * fits, the last two blocks share. */
+static inline size_t block_length(size_t left, size_t most)
+{
+    if (left <= most)
+        return left;
+    return left < most + most / 2 ? most / 2 : most;
+}
