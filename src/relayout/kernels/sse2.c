@@ -77,7 +77,7 @@ SPECIALISED void split_three(vec *channels, const char *from, size_t cell)
     vec b = load(from + 16);
     vec c = load(from + 32);
     UNROLLED
-    for (int round = 0; round < __builtin_ctzl(16 / cell); round++) {
+    for (int rounds = __builtin_ctzl(16 / cell); rounds != 0; rounds--) {
         channels[0] = zip(a, _mm_srli_si128(b, 8), cell, false);
         channels[1] = zip(_mm_srli_si128(a, 8), c, cell, false);
         channels[2] = zip(b, _mm_srli_si128(c, 8), cell, false);
@@ -91,7 +91,7 @@ SPECIALISED void split_three(vec *channels, const char *from, size_t cell)
 SPECIALISED void join_three(char *to, vec *channels, size_t cell)
 {
     UNROLLED
-    for (int round = 0; round < __builtin_ctzl(16 / cell); round++) {
+    for (int rounds = __builtin_ctzl(16 / cell); rounds != 0; rounds--) {
         vec halves[6];
         UNROLLED
         for (size_t at = 0; at < 6; at++)

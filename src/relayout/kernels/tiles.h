@@ -18,7 +18,7 @@
 TARGET SPECIALISED void riffle(vec *vectors, size_t count, size_t cell, size_t factor)
 {
     UNROLLED
-    for (int round = 0; round < __builtin_ctzl(factor); round++) {
+    for (int rounds = __builtin_ctzl(factor); rounds != 0; rounds--) {
         vec zipped[LANE];
         UNROLLED
         for (size_t at = 0; at < count; at++)
