@@ -130,17 +130,24 @@ uint8_t *codec_encode(struct codec *codec, uint8_t *out, const struct record *re
 
 /* ---- Reading ---- */
 
-/* As number_decode, but it passes a failure on. */
+/* As number_decode, but it passes a failure on, and has short cuts for nearly every number. */
 static inline const uint8_t *take(const uint8_t *in, const uint8_t *end, uint64_t *value)
 {
-    *value = 0;
-    if (in == NULL)
-        return NULL;
-    if (in < end && *in <= INT8_MAX) {
-        *value = *in;
-        return in + 1;
+    if (in != NULL && end - in >= 3) {
+        *value = in[0];
+        if (in[0] <= INT8_MAX)
+            return in + 1;
+        *value += (uint64_t)(in[1] - 1) << 7; /* the 1 takes back the last byte's high bit */
+        if (in[1] <= INT8_MAX)
+            return in + 2;
+        *value += (uint64_t)(in[2] - 1) << 14;
+        if (in[2] <= INT8_MAX)
+            return in + 3;
     }
-    return number_decode(in, end, value);
+    uint64_t number = 0;
+    in = in != NULL ? number_decode(in, end, &number) : NULL;
+    *value = number;
+    return in;
 }
 
 static const uint8_t *decode_tail(struct codec *codec, const uint8_t *in, const uint8_t *end,

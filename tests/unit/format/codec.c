@@ -22,7 +22,7 @@ static size_t round_trip(const struct record *record)
     assert_int_equal(read.kind, record->kind);
     assert_memory_equal(read.fields, record->fields, sizeof read.fields);
     assert_int_equal(read.tail_size, record->tail_size);
-    assert_true(read.tail_size == 0 || memcmp(read.tail, record->tail, read.tail_size) == 0);
+    assert_true(record->tail == NULL || memcmp(read.tail, record->tail, read.tail_size) == 0);
     return (size_t)(end - bytes);
 }
 
