@@ -1,1 +1,3 @@
 ## The benchmarks that are written in C.
+noinst_PROGRAMS += bench/calls
+bench_calls_SOURCES = bench/calls.c
