@@ -28,9 +28,11 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/heap/pressure.c preload/heap/pressure.h \
 	preload/heap/process.c \
 	preload/heap/settings.c preload/heap/settings.h \
+	preload/heap/shelves.c preload/heap/shelves.h \
 	preload/heap/startup.c preload/heap/startup.h \
 	preload/heap/state.h \
 	preload/heap/strays.c preload/heap/strays.h \
+	preload/heap/tickets.c preload/heap/tickets.h \
 	preload/memory/contents.c preload/memory/contents.h \
 	preload/memory/jemalloc.c preload/memory/jemalloc.h \
 	preload/memory/keepers.c preload/memory/keepers.h \
@@ -41,6 +43,8 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/output/stats.c preload/output/stats.h \
 	preload/output/summary.c preload/output/summary.h \
 	preload/system/cgroup.c preload/system/cgroup.h \
+	preload/system/chores.c preload/system/chores.h \
+	preload/system/lock.c preload/system/lock.h \
 	preload/system/meta.c \
 	preload/system/say.c preload/system/say.h \
 	preload/system/symbols.c preload/system/symbols.h \

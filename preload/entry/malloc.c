@@ -10,6 +10,7 @@
 #include "entry/next.h"
 #include "heap/heap.h"
 #include "heap/settings.h"
+#include "heap/shelves.h"
 #include "heap/startup.h"
 #include "memory/jemalloc.h"
 #include "memory/keepers.h"
@@ -18,15 +19,17 @@
 #define CALLER __builtin_return_address(0)
 #define SLOW __attribute__((noinline)) static
 
-static bool is_routable(size_t size, const void *caller)
+static inline bool is_routable(size_t size, const void *caller)
 {
+    if (startup_is_done())
+        return !gate_passes_size(size) && !next_is_system_code(caller);
     next_resolve();
     /* The first big request sets tarn up, which changes the threshold. */
     return !gate_passes_size(size) && !next_is_system_code(caller) && startup_ready() &&
            !gate_passes_size(size);
 }
 
-static void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
+static inline void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
     bool routable = is_routable(size, caller) && is_power_of_two(alignment);
     return routable ? heap_get(size, alignment, zeroed) : NULL;
@@ -55,8 +58,11 @@ EXPORT void *malloc(size_t size)
 
 SLOW void slow_free(void *data)
 {
-    if (pages_own(data))
+    if (pages_own(data)) {
         keepers_note_free(data);
+        if (shelves_put(data))
+            return;
+    }
     if (!heap_may_own(data) || !heap_free(data))
         owner_of(data)->free(data);
 }

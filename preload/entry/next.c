@@ -8,12 +8,6 @@ struct gate gate = {.span = SIZE_MAX};
 static bool resolved;
 static bool knows_sizes;
 
-/* The code of an object lies between its base and its dynamic section. */
-static struct code {
-    uintptr_t base;
-    size_t size;
-} system_code[2];
-
 static struct code code_of_definer(const char *symbol)
 {
     const struct link_map *object = NULL;
@@ -48,8 +42,8 @@ void next_resolve(void)
     const struct link_map *behind = symbols_own_object()->l_next;
     knows_sizes =
         symbols_definer(behind, "malloc") == symbols_definer(behind, "malloc_usable_size");
-    system_code[0] = code_of_definer("gnu_get_libc_version");
-    system_code[1] = code_of_definer("_dl_debug_state");
+    gate.system_code[0] = code_of_definer("gnu_get_libc_version");
+    gate.system_code[1] = code_of_definer("_dl_debug_state");
 
     STORE(resolved, true);
     STORE(gate.span, 0);
@@ -59,10 +53,4 @@ void next_resolve(void)
 bool next_knows_sizes(void)
 {
     return knows_sizes;
-}
-
-bool next_is_system_code(const void *address)
-{
-    return (uintptr_t)address - system_code[0].base < system_code[0].size ||
-           (uintptr_t)address - system_code[1].base < system_code[1].size;
 }

@@ -27,11 +27,18 @@ struct gate {
     uintptr_t base;
     size_t span;
 
+    /* Of libc and the loader. The code of an object lies between its base and its dynamic section.
+     */
+    struct code {
+        uintptr_t base;
+        size_t size;
+    } system_code[2];
+
     struct allocator small; /* serves what is not routed */
     struct allocator next;  /* owns what tarn does not */
 };
 
-extern __attribute__((visibility("hidden"))) struct gate gate;
+extern HIDDEN struct gate gate;
 
 static inline bool gate_passes_size(size_t size)
 {
@@ -52,4 +59,8 @@ bool next_knows_sizes(void);
 
 /* Whether code at this address belongs to libc or the loader. Their blocks are never routed, as a
  * library opened RTLD_DEEPBIND frees them straight into glibc. */
-bool next_is_system_code(const void *address);
+static inline bool next_is_system_code(const void *address)
+{
+    return (uintptr_t)address - gate.system_code[0].base < gate.system_code[0].size ||
+           (uintptr_t)address - gate.system_code[1].base < gate.system_code[1].size;
+}

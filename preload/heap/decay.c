@@ -11,6 +11,7 @@
 #include "heap/heap.h"
 #include "heap/pressure.h"
 #include "heap/settings.h"
+#include "heap/shelves.h"
 #include "system/say.h"
 
 #define SHORTEST_PAUSE (10 * NS_PER_MS)
@@ -27,8 +28,9 @@ static sigset_t starter_signals;
 static bool start_was_missed;
 static uint32_t stopping; /* a futex */
 
-/* Written under the heap's lock, but for the start of `alive`. */
+/* Written under the heap's lock, but for the start of these two. */
 static bool alive;
+static bool running;   /* unlike `alive`, never set for a thread that fails to start */
 static size_t settled; /* idle bytes that a thread would not release */
 
 /* The thread's own. */
@@ -62,6 +64,8 @@ static void do_round(void)
     if (sys_now() >= next_tick) {
         next_tick = sys_now() + tick_interval();
         finished = !heap_tick();
+    } else if (shelves_are_open()) {
+        heap_close_shelves();
     }
 }
 
@@ -69,12 +73,14 @@ static void *run(void *unused)
 {
     STORE(thread_id, sys_thread_id());
     syscall(SYS_prctl, PR_SET_NAME, "tarn-decay", 0L, 0L, 0L);
+    STORE(running, true);
     next_tick = 0;
     finished = false;
     for (uint64_t pause = SHORTEST_PAUSE; !finished;) {
         syscall(SYS_futex, &stopping, FUTEX_WAIT_PRIVATE, 0,
                 &(struct timespec){.tv_nsec = (long)pause}, NULL, 0);
         if (LOAD(stopping) != 0 || is_last_thread()) {
+            STORE(running, false);
             STORE(alive, false);
             break;
         }
@@ -149,8 +155,20 @@ bool decay_is_wanted(size_t idle)
            settings.options.decay != DECAY_NEVER;
 }
 
+size_t decay_allowance(size_t idle)
+{
+    bool is_unbounded = LOAD(running) || settings.options.decay == DECAY_NEVER;
+    return is_unbounded ? SIZE_MAX : excess(settled + DECAY_WORTHWHILE, idle);
+}
+
+bool decay_is_running(void)
+{
+    return LOAD(running);
+}
+
 void decay_settle(size_t idle)
 {
+    STORE(running, false);
     settled = idle;
     STORE(start_was_missed, false);
     STORE(alive, false);
@@ -201,6 +219,7 @@ void decay_forget_thread(void)
     process = getpid();
     joinable = false;
     alive = false;
+    running = false;
     stopping = 0;
 }
 

@@ -18,6 +18,12 @@ void decay_init(void);
 bool decay_is_wanted(size_t idle);
 void decay_start(void);
 
+/* After decay_is_wanted: how much more may go idle before the answer would change. */
+size_t decay_allowance(size_t idle);
+
+/* Under the heap's lock: if so, the thread has another round to come, or a fork takes its place. */
+bool decay_is_running(void);
+
 /* Under the heap's lock: the thread is about to end, and leaves this much idle. */
 void decay_settle(size_t idle);
 

@@ -8,9 +8,13 @@
 #include "heap/decay.h"
 #include "heap/pressure.h"
 #include "heap/settings.h"
+#include "heap/shelves.h"
 #include "heap/startup.h"
+#include "heap/tickets.h"
 #include "memory/contents.h"
+#include "memory/jemalloc.h"
 #include "record/recorder.h"
+#include "system/chores.h"
 #include "system/say.h"
 
 struct request {
@@ -21,27 +25,32 @@ struct request {
     const struct tarn_type *late_type; /* for the recording alone, or NULL */
     const struct buffer *from; /* the one that a realloc leaves, if it is this process's own */
     void *observed;            /* the next allocator's block */
+    bool is_plain;             /* any buffer of its size would do */
 };
 
 /* What is left to do for a get once the lock is dropped. */
 struct outcome {
     char *data;
+    size_t span; /* 0 for a spill */
     struct extent dirty;
     size_t growth; /* of the footprint, once that is big enough to matter to a cgroup */
     bool plan_matched;
 };
 
+static size_t page_size(void)
+{
+    return LOAD(heap_current)->router.workspace.granule;
+}
+
 static void describe(struct request *request, size_t size, size_t alignment)
 {
     request->alignment = alignment;
-    type_init_bytes(&request->type, size, alignment > sys_page_size() ? alignment : 0);
+    request->is_plain = false;
+    type_init_bytes(&request->type, size, alignment > page_size() ? alignment : 0);
 }
 
-static void apply_pending_type(struct tarn_type *type)
+static void apply_pending_type(struct tarn_type *type, const struct tarn_type *pending)
 {
-    const struct tarn_type *pending = adapter_take_type(type->size);
-    if (pending == NULL)
-        return;
     struct tarn_type bytes = {.size = type->size, .alignment = type->alignment};
     *type = *pending;
     type->size = bytes.size;
@@ -58,33 +67,65 @@ static struct outcome note_get(const struct request *request, const struct grant
 {
     struct router *router = &heap_current->router;
     size_t fresh = footprint_of(router) - footprint_before;
-    recorder_get(router, grant, request->flags, request->from, fresh, request->stack);
+    size_t span = grant->buffer->spilled ? 0 : grant->buffer->span;
+    chores_await(grant->buffer->data, span);
+    if (settings.options.record != NULL)
+        recorder_get(router, grant, request->flags, request->from, fresh, request->stack);
     if (request->late_type != NULL)
         recorder_retype(grant->buffer, request->late_type);
     return (struct outcome){
         .data = grant->buffer->data,
+        .span = span,
         .dirty = grant->dirty,
         .growth = router->workspace.pages.held > DECAY_WORTHWHILE ? fresh : 0,
         .plan_matched = router->plan_stage == PLAN_MATCHED,
     };
 }
 
-static struct outcome get_locked(const struct request *request)
+/* What lies on other threads' shelves is free space too, and does not count as live. It is fetched
+ * only if that makes a difference to a peak. */
+static bool ask_router(const struct request *request, struct grant *grant)
+{
+    struct router *router = &heap_current->router;
+    bool zeroed = (request->flags & GET_ZEROED) != 0;
+    if (shelves_are_open())
+        shelves_empty_all();
+    return router_get(router, &request->type, zeroed, request->from, grant);
+}
+
+/* Pages beyond the old capacity were never lent, though a huge page may have made them held. */
+static void spare_unused(struct grant *grant, const char *unused)
+{
+    size_t used = excess((uintptr_t)unused, (uintptr_t)grant->buffer->data + grant->dirty.offset);
+    grant->dirty.size = min_size(grant->dirty.size, used);
+}
+
+static struct outcome get_locked(const struct request *request, struct offer offer)
 {
     struct router *router = &heap_current->router;
     size_t footprint = footprint_of(router);
-    bool zeroed = (request->flags & GET_ZEROED) != 0;
-    heap_offered = settings.options.guard
-                       ? guard_get(request->type.size, request->alignment, request->stack)
-                       : request->observed;
+    size_t capacity = router->workspace.capacity;
+    if (settings.options.guard)
+        offer.data = guard_get(request->type.size, request->alignment, request->stack);
+    else if (settings.options.observe)
+        offer.data = request->observed;
+    heap_offer = offer;
     struct grant grant;
-    if (!router_get(router, &request->type, zeroed, request->from, &grant)) {
-        if (settings.options.guard && heap_offered != NULL)
-            guard_free(heap_offered, request->stack);
+    bool is_granted = ask_router(request, &grant);
+    if (offer.size != 0 && heap_offer.data != NULL)
+        jemalloc_unspill(offer.data, offer.size);
+    heap_offer.data = NULL;
+    if (!is_granted) {
+        if (settings.options.guard && offer.data != NULL)
+            guard_free(offer.data, request->stack);
         /* The attempt emptied the pool, as does a tick, which a replay can repeat. */
         heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
         return (struct outcome){0};
     }
+    if (grant.route == ROUTE_GROWTH && router->workspace.moved == 0)
+        spare_unused(&grant, router->workspace.base + capacity);
+    if (request->is_plain)
+        shelves_admit(grant.buffer);
     if (grant.buffer->spilled) {
         strays_add(grant.buffer->data);
         heap_watch_all_pointers();
@@ -101,9 +142,10 @@ static void warm_reserve(void)
     size_t size = router_warm(router, allowed);
     char *base = router->workspace.base;
     recorder_warm(allowed, footprint_of(router) - footprint);
+    chores_await(base, size);
     heap_end();
     if (size != 0)
-        contents_touch(base, size);
+        contents_touch(base, pages_mapped(base, size));
 }
 
 /* Runs before the new pages are touched. */
@@ -119,11 +161,58 @@ static void follow_up(const struct outcome *outcome)
         warm_reserve();
 }
 
+/* Makes the spill before the lock, if what is lent leaves no doubt. A stale reading is harmless. */
+static struct offer spill_ahead(const struct request *request)
+{
+    const struct router *router = &LOAD(heap_current)->router;
+    size_t span = align_up(request->type.size, page_size());
+    if (LOAD(router->lent) + span <= LOAD(router->workspace.limit) || settings.plan != NULL ||
+        settings.options.guard || settings.options.observe)
+        return (struct offer){0};
+    return (struct offer){jemalloc_spill(span, max_size(request->alignment, page_size())), span};
+}
+
+static bool was_refused(const struct outcome *outcome)
+{
+    return pages_mapped(outcome->data, outcome->span) != outcome->span;
+}
+
+/* The kernel has refused pages that the router counts as its own, and that are free again. */
+static void forget_refused(void)
+{
+    heap_begin();
+    struct reusing *workspace = &heap_current->router.workspace;
+    heap_release_locked(RELEASE_TRIM, 0, NULL);
+    workspace->capacity = pages_mapped(workspace->base, workspace->capacity);
+    heap_end();
+}
+
+static bool reclaim(void *data, const struct stack *stack);
+
+/* Takes the buffer back if it has no pages. */
+static bool undo_if_refused(struct outcome *outcome, const struct stack *stack)
+{
+    if (!was_refused(outcome))
+        return false;
+    reclaim(outcome->data, stack);
+    forget_refused();
+    *outcome = (struct outcome){.plan_matched = outcome->plan_matched};
+    return true;
+}
+
 static struct outcome get(const struct request *request)
 {
-    heap_begin_get();
-    struct outcome outcome = get_locked(request);
-    heap_end();
+    struct outcome outcome;
+    /* After a refusal, the router knows better and spills. */
+    for (int tries = 0; tries < 2; tries++) {
+        struct offer offer = spill_ahead(request);
+        heap_begin_get();
+        outcome = get_locked(request, offer);
+        heap_self.starts_decay |= shelves_relieve();
+        heap_end();
+        if (!undo_if_refused(&outcome, request->stack))
+            break;
+    }
     follow_up(&outcome);
     return outcome;
 }
@@ -135,19 +224,22 @@ static void *take_from_next(size_t size, size_t alignment, bool zeroed)
     return zeroed ? gate.next.calloc(1, size) : gate.next.malloc(size);
 }
 
-void *heap_get(size_t size, size_t alignment, bool zeroed)
+__attribute__((noinline)) static void *get_from_router(size_t size, size_t alignment, bool zeroed,
+                                                       const struct tarn_type *type)
 {
     if (size > heap_largest_request || alignment > heap_largest_request || !heap_enter())
         return NULL;
     struct stack storage;
     struct request request;
     describe(&request, size, alignment);
-    apply_pending_type(&request.type);
+    if (type != NULL)
+        apply_pending_type(&request.type, type);
+    request.is_plain = type == NULL && request.type.alignment == 0;
     request.flags = zeroed ? GET_ZEROED : 0;
     request.stack = heap_unwind(&storage);
     struct tarn_type late_type;
-    bool is_late =
-        request.type.kind == TARN_KIND_BYTES && adapter_find_type(request.stack, size, &late_type);
+    bool is_late = request.stack != NULL && request.type.kind == TARN_KIND_BYTES &&
+                   adapter_find_type(request.stack, size, &late_type);
     request.late_type = is_late ? &late_type : NULL;
     request.from = NULL;
     request.observed = settings.options.observe ? take_from_next(size, alignment, zeroed) : NULL;
@@ -159,7 +251,18 @@ void *heap_get(size_t size, size_t alignment, bool zeroed)
     return request.observed != NULL ? request.observed : outcome.data;
 }
 
-static struct buffer *find(const void *data, struct generation **owner)
+void *heap_get(size_t size, size_t alignment, bool zeroed)
+{
+    /* A signal handler that interrupted tarn must leave the pending type alone. */
+    if (heap_self.inside)
+        return NULL;
+    const struct tarn_type *type = adapter_take_type(size);
+    bool is_plain = type == NULL && !zeroed && alignment <= 1 << TICKET_PAGE_SHIFT;
+    void *data = is_plain ? shelves_get(size) : NULL;
+    return data != NULL ? data : get_from_router(size, alignment, zeroed, type);
+}
+
+static struct buffer *find_in_routers(const void *data, struct generation **owner)
 {
     for (*owner = heap_current; *owner != NULL; *owner = (*owner)->parent) {
         struct buffer *buffer = router_find(&(*owner)->router, data);
@@ -167,6 +270,14 @@ static struct buffer *find(const void *data, struct generation **owner)
             return buffer;
     }
     return NULL;
+}
+
+static struct buffer *find(const void *data, struct generation **owner)
+{
+    /* The router would take a shelved buffer for a live one. */
+    if ((tickets_find(data) & TICKET_SHELVED) != 0)
+        shelves_empty_all();
+    return find_in_routers(data, owner);
 }
 
 /* For a pointer that is no live buffer: aborts, unless it is somebody else's. Under the lock. */
@@ -202,6 +313,7 @@ static void reclaim_locked(struct generation *owner, struct buffer *buffer,
     size_t span = buffer->span;
     uint32_t slot = buffer->slot;
     bool spilled = buffer->spilled;
+    tickets_withdraw(data);
     if (spilled)
         strays_remove(data);
     if (!spilled || settings.options.small == SMALL_JEMALLOC) /* else it is unmapped */
@@ -209,9 +321,9 @@ static void reclaim_locked(struct generation *owner, struct buffer *buffer,
     size_t footprint = footprint_of(router);
     router_reclaim(router, buffer);
 
-    if (owner == heap_current)
+    if (owner == heap_current && settings.options.record != NULL)
         recorder_reclaim(slot, footprint - footprint_of(router), false, stack);
-    else if (!spilled)
+    if (owner != heap_current && !spilled)
         router->workspace.backing.release(NULL, data, span);
     if (settings.options.decay == 0)
         heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
@@ -227,6 +339,7 @@ static bool reclaim(void *data, const struct stack *stack)
         require_foreign(data, "free");
     else
         reclaim_locked(owner, buffer, stack);
+    heap_self.starts_decay |= shelves_relieve();
     bool intact = buffer == NULL || !settings.options.guard || guard_free(data, stack);
     heap_end();
     if (!intact) {
@@ -239,7 +352,7 @@ static bool reclaim(void *data, const struct stack *stack)
 bool heap_free(void *data)
 {
     /* From a signal handler that interrupted tarn, leaking is the safe thing to do. */
-    if (heap_is_entered())
+    if (heap_self.inside)
         return true;
     /* Asking first spares a foreign block the unwinding. */
     size_t size;
@@ -257,18 +370,23 @@ bool heap_free(void *data)
 
 bool heap_size(const void *data, const char *function, size_t *size)
 {
+    uint64_t ticket = tickets_find(data);
+    if (ticket_is_lent(ticket)) {
+        *size = ticket_size(ticket);
+        return true;
+    }
     bool entered = heap_enter();
-    bool must_lock = !heap_is_locked_by_me();
+    bool must_lock = !heap_self.locked;
     if (must_lock)
         heap_lock();
     struct generation *owner;
-    const struct buffer *buffer = find(data, &owner);
+    const struct buffer *buffer = entered ? find(data, &owner) : find_in_routers(data, &owner);
     if (buffer != NULL)
         *size = buffer->size;
     else if (entered)
         require_foreign(data, function);
     if (must_lock)
-        heap_unlock();
+        heap_drop_lock();
     if (entered)
         heap_leave();
     return buffer != NULL;
@@ -293,6 +411,9 @@ static bool resize_in_place(struct buffer *buffer, struct request *request, stru
     size_t footprint = footprint_of(router);
     size_t old_span = buffer->span;
     struct grant grant;
+    tickets_withdraw(buffer->data);
+    if (buffer->size < request->type.size)
+        shelves_empty_all();
     if (settings.options.guard || !router_resize(router, buffer, &request->type, &grant))
         return false;
     if (buffer->span < old_span)
@@ -303,7 +424,7 @@ static bool resize_in_place(struct buffer *buffer, struct request *request, stru
     return true;
 }
 
-static void *resize_routed(void *data, size_t old_size, struct request *request)
+static struct outcome resize_or_get(const void *data, struct request *request)
 {
     struct generation *owner;
     struct outcome outcome;
@@ -311,8 +432,21 @@ static void *resize_routed(void *data, size_t old_size, struct request *request)
     struct buffer *buffer = find(data, &owner);
     request->from = buffer != NULL && owner == heap_current ? buffer : NULL;
     if (request->from == NULL || !resize_in_place(buffer, request, &outcome))
-        outcome = get_locked(request);
+        outcome = get_locked(request, (struct offer){0});
     heap_end();
+    return outcome;
+}
+
+static void *resize_routed(void *data, size_t old_size, struct request *request)
+{
+    struct outcome outcome = resize_or_get(data, request);
+    if (outcome.data == data && was_refused(&outcome)) {
+        describe(request, old_size, 1);
+        resize_or_get(data, request);
+        forget_refused();
+        return NULL;
+    }
+    undo_if_refused(&outcome, request->stack);
     follow_up(&outcome);
 
     if (outcome.data != NULL && outcome.data != data) {
@@ -348,7 +482,7 @@ void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
 void heap_note_adapter(const char *name, bool active, const char *detail)
 {
     /* A runtime's constructor may run before tarn's. */
-    if (!startup_ready() || heap_is_locked_by_me())
+    if (!startup_ready() || heap_self.locked)
         return;
     /* A watcher is inside tarn already. */
     bool entered = heap_enter();

@@ -1,6 +1,6 @@
 /* The process's router behind its one lock, with all that happens around a routed call: unwinding
- * before the lock; recording and the stats under it; zeroing, copying, the cgroup and the decay
- * thread after it. Thread-safe. Every call leaves errno alone. */
+ * before the lock; recording and the stats under it; system calls, zeroing, copying, the cgroup and
+ * the decay thread after it. Thread-safe. Every call leaves errno alone. */
 #pragma once
 
 #include "format/recording.h"
@@ -37,6 +37,9 @@ size_t heap_release(enum release_cause cause, uint64_t argument);
 
 /* A decay tick from the thread. Returns whether the thread is still needed. */
 bool heap_tick(void);
+
+/* A round of the thread between ticks. */
+void heap_close_shelves(void);
 
 /* The program is changing the attributes of these pages, which may be anybody's. */
 void heap_note_altered(const void *data, size_t size);

@@ -2,7 +2,6 @@
 #include "heap/state.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
@@ -11,38 +10,48 @@
 #include "heap/decay.h"
 #include "heap/pressure.h"
 #include "heap/settings.h"
+#include "heap/shelves.h"
+#include "heap/tickets.h"
 #include "memory/jemalloc.h"
 #include "output/live.h"
 #include "output/sample.h"
 #include "output/stats.h"
 #include "output/summary.h"
 #include "record/recorder.h"
+#include "system/chores.h"
 #include "unwind/unwind.h"
 
 struct generation *heap_current;
-void *heap_offered;
+struct offer heap_offer;
 size_t heap_largest_request;
+bool *heap_is_same_process;
+_Alignas(64) struct lock heap_mutex;
+THREAD_LOCAL struct heap_thread heap_self;
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static tarn_backing backing;
 
-/* On a page that the kernel wipes in a child, to notice a fork that ran no handlers. */
-static bool *is_same_process;
+static void *spill(void *context, size_t size, size_t alignment)
+{
+    (void)context;
+    void *data = heap_offer.data;
+    if (data == NULL || size > heap_offer.size)
+        return jemalloc_spill(size, alignment);
+    heap_offer.data = NULL;
+    return data;
+}
 
-static THREAD_LOCAL struct {
-    bool inside;
-    bool locked;
-    bool starts_decay;
-    bool takes_sample;
-    int saved_errno;
-} self;
+static void unspill(void *context, void *data, size_t size)
+{
+    (void)context;
+    jemalloc_unspill(data, size);
+}
 
 static void *take_offered(void *context, size_t size, size_t alignment)
 {
     (void)context;
     (void)size;
     (void)alignment;
-    return heap_offered;
+    return heap_offer.data;
 }
 
 static void leave_to_provider(void *context, void *data, size_t size)
@@ -64,7 +73,7 @@ static bool start_generation(void)
     router_init(&generation->router, &options, settings.plan, &backing);
     generation->parent = heap_current;
     STORE(heap_current, generation);
-    *is_same_process = true;
+    *heap_is_same_process = true;
     return true;
 }
 
@@ -79,19 +88,20 @@ static size_t memory_and_swap(void)
 bool heap_init(void)
 {
     bool provided = settings.options.observe || settings.options.guard;
-    backing.allocate = provided ? take_offered : jemalloc_spill;
-    backing.deallocate = provided ? leave_to_provider : jemalloc_unspill;
+    backing.allocate = provided ? take_offered : spill;
+    backing.deallocate = provided ? leave_to_provider : unspill;
     heap_largest_request = memory_and_swap();
-    is_same_process = sys_map(sys_page_size());
-    if (is_same_process == NULL || !pages_init(&backing) || !start_generation())
+    heap_is_same_process = sys_map(sys_page_size());
+    if (heap_is_same_process == NULL || !pages_init(&backing) || !start_generation())
         return false;
-    sys_advise(is_same_process, sys_page_size(), MADV_WIPEONFORK);
+    sys_advise(heap_is_same_process, sys_page_size(), MADV_WIPEONFORK);
     gate.base = (uintptr_t)pages_region.base;
 
     if (settings.options.guard) {
         strays_suspect_all(); /* the quarantine remembers more buffers than the filter does */
         guard_init();
     }
+    shelves_init();
     stats_init();
     recorder_init(&heap_current->router);
     return true;
@@ -102,36 +112,35 @@ void heap_watch_all_pointers(void)
     STORE(gate.span, SIZE_MAX);
 }
 
-void heap_lock(void)
+/* Lets `free` see what the workspace has grown by. */
+static void widen_gate(void)
 {
-    pthread_mutex_lock(&lock);
-    self.locked = true;
+    size_t size = LOAD(pages_region.size);
+    size_t span = LOAD(gate.span);
+    while (span < size && !__atomic_compare_exchange_n(&gate.span, &span, size, false,
+                                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        continue;
 }
 
 void heap_unlock(void)
 {
-    self.locked = false;
-    pthread_mutex_unlock(&lock);
-}
-
-bool heap_is_locked_by_me(void)
-{
-    return self.locked;
-}
-
-bool heap_is_entered(void)
-{
-    return self.inside;
+    heap_drop_lock();
+    chores_do();
+    widen_gate();
+    if (settings.options.record != NULL)
+        recorder_drain();
 }
 
 static void become_child(void)
 {
     pressure_after_fork_in_child();
+    shelves_after_fork_in_child();
     struct router *inherited = &heap_current->router;
     router_retire(inherited);
+    chores_finish_all();
     /* Failing that, the inherited router serves on, and only the counters are the worse for it. */
     start_generation();
-    *is_same_process = true;
+    *heap_is_same_process = true;
     settings.is_first = false;
     stats_after_fork_in_child();
     live_after_fork_in_child();
@@ -145,32 +154,33 @@ static bool catch_up_with_fork(void)
     static bool is_lost;
     if (is_lost)
         return false;
-    is_lost = !unwind_is_unlocked() || pthread_mutex_trylock(&lock) != 0;
+    is_lost =
+        !unwind_is_unlocked() || LOAD(chores_lock.state) != LOCK_FREE || !lock_try(&heap_mutex);
     if (is_lost) {
-        lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        heap_mutex = (struct lock){0};
         STORE(gate.threshold, SIZE_MAX);
         return false;
     }
     decay_forget_thread();
     become_child();
-    pthread_mutex_unlock(&lock);
+    lock_drop(&heap_mutex);
     return true;
 }
 
 bool heap_enter(void)
 {
-    if (self.inside || LOAD(heap_current) == NULL)
+    if (heap_self.inside || LOAD(heap_current) == NULL)
         return false;
-    self.inside = true;
-    self.saved_errno = errno;
+    heap_self.inside = true;
+    heap_self.saved_errno = errno;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return *is_same_process || catch_up_with_fork();
+    return *heap_is_same_process || catch_up_with_fork();
 }
 
 static void record_sample(void)
 {
     struct record sample;
-    self.takes_sample = false;
+    heap_self.takes_sample = false;
     if (!sample_take(&sample))
         return;
     heap_lock();
@@ -180,13 +190,13 @@ static void record_sample(void)
 
 void heap_leave(void)
 {
-    if (self.takes_sample)
+    if (heap_self.takes_sample)
         record_sample();
-    bool starts_decay = self.starts_decay;
-    self.starts_decay = false;
-    errno = self.saved_errno;
+    bool starts_decay = heap_self.starts_decay;
+    heap_self.starts_decay = false;
+    errno = heap_self.saved_errno;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    self.inside = false;
+    heap_self.inside = false;
     if (starts_decay)
         decay_start();
 }
@@ -201,6 +211,7 @@ const struct stack *heap_unwind(struct stack *storage)
 
 size_t heap_release_locked(enum release_cause cause, uint64_t argument, const struct stack *stack)
 {
+    shelves_empty_all();
     size_t released = router_release(&heap_current->router, cause, argument);
     recorder_release(cause, argument, released, stack);
     return released;
@@ -208,8 +219,10 @@ size_t heap_release_locked(enum release_cause cause, uint64_t argument, const st
 
 static void begin(bool gets)
 {
+    stats_check();
     heap_lock();
-    if (recorder_wants_snapshot(gets)) {
+    shelves_empty_own();
+    if (settings.options.record != NULL && recorder_wants_snapshot(gets)) {
         heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
         recorder_snapshot(&heap_current->router);
     }
@@ -232,16 +245,32 @@ static size_t releasable(const struct router *router)
                                   : router_idle(router);
 }
 
-void heap_end(void)
+static void create_live_page(void)
+{
+    struct live_page *page = live_create();
+    heap_lock();
+    live_install(page);
+    heap_drop_lock();
+}
+
+/* Returns whether the caller is to create the live page. */
+static bool publish(void)
 {
     const struct router *router = &heap_current->router;
-    if (gate.span < pages_region.size)
-        STORE(gate.span, pages_region.size);
+    size_t idle = releasable(router);
+    heap_self.starts_decay |= decay_is_wanted(idle);
+    shelves_set_allowance(decay_allowance(idle));
     stats_publish(&router->counters);
-    live_publish(&router->counters);
-    self.takes_sample |= recorder_claim_sample();
-    self.starts_decay = decay_is_wanted(releasable(router));
+    return live_publish(&router->counters);
+}
+
+void heap_end(void)
+{
+    bool creates_live_page = publish();
+    heap_self.takes_sample |= settings.options.record != NULL && recorder_claim_sample();
     heap_unlock();
+    if (creates_live_page)
+        create_live_page();
 }
 
 size_t heap_release(enum release_cause cause, uint64_t argument)
@@ -263,14 +292,26 @@ bool heap_tick(void)
         return true;
     heap_begin();
     const struct router *router = &heap_current->router;
+    bool was_crowded = shelves_are_open();
+    shelves_close();
     heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
-    bool needed =
-        router->decay_pending || (pressure_is_possible() && releasable(router) > DECAY_WORTHWHILE);
+    bool needed = was_crowded || router->decay_pending ||
+                  (pressure_is_possible() && releasable(router) > DECAY_WORTHWHILE);
     if (!needed)
         decay_settle(releasable(router));
     heap_end();
     heap_leave();
     return needed;
+}
+
+void heap_close_shelves(void)
+{
+    if (!heap_enter())
+        return;
+    heap_begin();
+    shelves_close();
+    heap_end();
+    heap_leave();
 }
 
 void heap_note_altered(const void *data, size_t size)
@@ -279,6 +320,7 @@ void heap_note_altered(const void *data, size_t size)
         return;
     heap_lock();
     pages_note_altered(data, size);
+    tickets_withdraw_range(data, size);
     heap_unlock();
     heap_leave();
 }
@@ -286,16 +328,19 @@ void heap_note_altered(const void *data, size_t size)
 void heap_before_fork(void)
 {
     heap_begin();
+    shelves_close();
     /* The decay thread stays away after a fork, so what it would have released goes now. */
     if (settings.options.decay != DECAY_NEVER && router_idle(&heap_current->router) != 0)
         heap_release_locked(RELEASE_FORK, 0, NULL);
     decay_settle(releasable(&heap_current->router));
-    stats_publish(&heap_current->router.counters);
-    live_publish(&heap_current->router.counters);
+    publish();
+    chores_finish_all();
+    lock_take(&chores_lock);
 }
 
 void heap_after_fork(bool in_child)
 {
+    lock_drop(&chores_lock);
     if (in_child)
         become_child();
     heap_unlock();
@@ -305,13 +350,17 @@ void heap_finish(void)
 {
     if (!heap_enter()) {
         /* A signal handler that interrupted tarn has called exit. */
-        if (self.locked)
+        if (heap_self.locked)
             stats_complete();
         return;
     }
     if (recorder_is_on())
         record_sample();
+    stats_check();
     heap_lock();
+    shelves_close();
+    publish();
+    heap_self.starts_decay = false;
     struct counters counters = heap_current->router.counters;
     recorder_finish();
     heap_unlock();

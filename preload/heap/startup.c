@@ -19,6 +19,7 @@ static enum state {
     READY,
     FAILED
 } state;
+bool startup_done;
 static bool asked_while_starting;
 
 /* An allocator in front of tarn hides it, but a mere wrapper passes calls on. */
@@ -102,6 +103,7 @@ static void start(bool look_for_shadow)
         serve_small_blocks();
     STORE(gate.threshold, ready ? settings.options.threshold : SIZE_MAX);
     STORE(state, ready ? READY : FAILED);
+    STORE(startup_done, ready);
     errno = saved;
 }
 

@@ -3,6 +3,7 @@
 
 #include "heap/heap.h"
 #include "router/router.h"
+#include "system/lock.h"
 #include "unwind/stack.h"
 
 /* A forked child starts a router of its own, on addresses behind its parent's. It never reuses the
@@ -13,23 +14,61 @@ struct generation {
 };
 
 /* Guarded by the lock. NULL until the heap has started. */
-extern struct generation *heap_current;
+extern HIDDEN struct generation *heap_current;
 
-/* With --observe or --guard, buffers come from elsewhere, and the router only keeps count: it has
- * no block, and this is what its next spill gets. Guarded by the lock. */
-extern void *heap_offered;
+/* What the router's next spill gets, if that is no bigger. Guarded by the lock. With --observe or
+ * --guard, all buffers come from elsewhere, and the router has no block and only keeps count. */
+extern HIDDEN struct offer {
+    void *data;
+    size_t size;
+} heap_offer;
 
 /* The kernel refuses glibc a mapping beyond its memory and swap, but would let the workspace grow.
  * So the next allocator answers such requests. Constant. */
-extern size_t heap_largest_request;
+extern HIDDEN size_t heap_largest_request;
 
-void heap_lock(void);
+/* On a page that the kernel wipes in a child, to notice a fork that ran no handlers. */
+extern HIDDEN bool *heap_is_same_process;
+
+extern HIDDEN struct lock heap_mutex;
+
+extern HIDDEN THREAD_LOCAL struct heap_thread {
+    bool inside;
+    bool locked;
+    bool starts_decay;
+    bool takes_sample;
+    unsigned collisions; /* times that it found the lock taken */
+    int saved_errno;
+} heap_self;
+
+static inline bool heap_try_lock(void)
+{
+    heap_self.locked = lock_try(&heap_mutex);
+    if (!heap_self.locked)
+        heap_self.collisions++;
+    return heap_self.locked;
+}
+
+static inline void heap_lock(void)
+{
+    if (heap_try_lock())
+        return;
+    lock_wait(&heap_mutex);
+    heap_self.locked = true;
+}
+
+/* For a section that added no chore and recorded nothing. */
+static inline void heap_drop_lock(void)
+{
+    heap_self.locked = false;
+    lock_drop(&heap_mutex);
+}
+
+/* Also does what had to wait for that. */
 void heap_unlock(void);
-bool heap_is_locked_by_me(void);
-bool heap_is_entered(void);
 
-/* Bracket the router's work: lock, and bring the recording up to date; then publish the counters,
- * and unlock. If the decay thread is due, heap_leave starts it. */
+/* Bracket the router's work: lock, empty the shelves, and bring the recording up to date; then
+ * publish the counters, and unlock. If the decay thread is due, heap_leave starts it. */
 void heap_begin(void);
 void heap_begin_get(void); /* also creates the process's recording, if it has none */
 void heap_end(void);

@@ -8,6 +8,7 @@
 #include <ucontext.h>
 
 #include "base/text.h"
+#include "system/chores.h"
 #include "system/say.h"
 
 /* Below this, jemalloc would pack spills into slabs, which it cannot purge one by one. */
@@ -135,20 +136,27 @@ static bool boot_on_own_stack(void)
     return fork_handlers.prepare != NULL;
 }
 
-void *jemalloc_spill(void *context, size_t size, size_t alignment)
+void *jemalloc_spill(size_t size, size_t alignment)
 {
-    (void)context;
-    if (fork_handlers.prepare == NULL && !boot_on_own_stack())
-        return NULL;
-    return embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * sys_page_size()),
-                            spill_flags | MALLOCX_ZERO | __builtin_ctzl(alignment));
+    /* The lock keeps a fork away from the start, and shows a fork without handlers what it hit. */
+    void *data = NULL;
+    lock_take(&chores_lock);
+    if (fork_handlers.prepare != NULL || boot_on_own_stack())
+        data = embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * sys_page_size()),
+                                spill_flags | MALLOCX_ZERO | __builtin_ctzl(alignment));
+    lock_drop(&chores_lock);
+    return data;
 }
 
-void jemalloc_unspill(void *context, void *data, size_t size)
+static void purge_spill(void *data, size_t size)
 {
-    (void)context;
     (void)size;
     embedded_dallocx(data, spill_flags);
+}
+
+void jemalloc_unspill(void *data, size_t size)
+{
+    chores_add(purge_spill, data, size);
 }
 
 /* glibc rounds a bad alignment up, where jemalloc refuses it. */

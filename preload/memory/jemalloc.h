@@ -5,9 +5,9 @@
 #include "entry/next.h"
 #include "memory/region.h"
 
-/* Spills, as a backing's hooks: zeroed, and purged when freed. The heap's lock guards these. */
-void *jemalloc_spill(void *context, size_t size, size_t alignment);
-void jemalloc_unspill(void *context, void *data, size_t size);
+/* Spills are zeroed, and purged when freed. The second is a chore, under the heap's lock. */
+void *jemalloc_spill(size_t size, size_t alignment);
+void jemalloc_unspill(void *data, size_t size);
 
 /* Moves jemalloc into a region of its own, before its first use, and returns its functions. NULL if
  * that fails. */
@@ -21,6 +21,6 @@ static inline bool jemalloc_owns(const void *data)
     return region_holds(&jemalloc_region, data);
 }
 
-/* Its fork handlers, which run inside the heap's lock. */
+/* Its fork handlers, which run inside the heap's lock and the chores'. */
 void jemalloc_before_fork(void);
 void jemalloc_after_fork(bool in_child);

@@ -24,7 +24,9 @@ static struct watched {
     struct site *site;
 } watched[1 << TABLE_BITS];
 
+/* Frees are counted only while some site waits for them, as all threads share the count. */
 static size_t all_frees;
+static size_t frees_wanted;
 
 static size_t slot_of(const void *address)
 {
@@ -38,6 +40,7 @@ void keepers_note_get(void *data, size_t size, const void *caller)
     struct site *site = &sites[slot_of(caller)];
     if (LOAD(site->caller) == NULL) {
         STORE(site->first_seen, LOAD(all_frees));
+        STORE(frees_wanted, LOAD(all_frees) + FREES_TO_OUTLAST);
         STORE(site->caller, caller);
     }
     if (LOAD(site->caller) != caller || LOAD(site->is_cleared))
@@ -51,7 +54,8 @@ void keepers_note_get(void *data, size_t size, const void *caller)
 
 void keepers_note_free(const void *data)
 {
-    STORE(all_frees, LOAD(all_frees) + 1);
+    if (LOAD(all_frees) < LOAD(frees_wanted))
+        STORE(all_frees, LOAD(all_frees) + 1);
     struct watched *entry = &watched[slot_of(data)];
     if (LOAD(entry->data) != data)
         return;

@@ -5,6 +5,9 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "memory/jemalloc.h"
+#include "system/chores.h"
+
 #define THP_FOLDER "/sys/kernel/mm/transparent_hugepage/"
 #define LARGEST_USEFUL_HUGE_PAGE (32 * MIB)
 #define ADVICE_GUARD_REMOVE 103
@@ -24,7 +27,10 @@
 
 struct region pages_region;
 static size_t huge_size; /* 0 if huge pages are not used */
+static size_t promised;  /* the size of the region once the chores are done */
+static bool may_be_refused;
 
+/* The chores' own. */
 static struct {
     char *chunk; /* or NULL */
     size_t growth_since;
@@ -40,7 +46,7 @@ static size_t altered_count;
 static void *reserve(void *context, size_t *size)
 {
     (void)context;
-    size_t start = align_up(pages_region.size, max_size(huge_size, sys_page_size()));
+    size_t start = align_up(promised, max_size(huge_size, sys_page_size()));
     *size = min_size(*size, excess(pages_region.range, start));
     return pages_region.base + start;
 }
@@ -50,20 +56,35 @@ size_t pages_addresses_left(void)
     size_t addresses = min_size(sys_limit(RLIMIT_AS), sys_limit(RLIMIT_DATA));
     if (addresses == SIZE_MAX)
         return SIZE_MAX;
-    return align_down(excess(addresses / ADDRESS_LIMIT_SHARE, pages_region.size), 2 * MIB);
+    return align_down(excess(addresses / ADDRESS_LIMIT_SHARE, LOAD(pages_region.size)), 2 * MIB);
+}
+
+static void grow(void *data, size_t size)
+{
+    /* The program may have lowered its limit since it started. */
+    if (size > pages_addresses_left() ||
+        !region_grow(&pages_region, (size_t)((char *)data - pages_region.base) + size))
+        STORE(may_be_refused, true);
 }
 
 static bool extend(void *context, void *data, size_t size)
 {
     (void)context;
-    /* The program may have lowered its limit since it started. */
-    return size <= pages_addresses_left() &&
-           region_grow(&pages_region, (size_t)((char *)data - pages_region.base) + size);
+    chores_add(grow, data, size);
+    if (LOAD(may_be_refused)) {
+        chores_finish_all();
+        if (pages_mapped(data, size) != size)
+            return false;
+    }
+    promised = max_size(promised, (size_t)((char *)data - pages_region.base) + size);
+    return true;
 }
 
 /* Works on whole chunks, which keeps the number of mappings low. */
 static void use_small_pages(const char *data, size_t size)
 {
+    if (!pages_own(data))
+        return;
     size_t chunk = max_size(huge_size, 2 * MIB);
     size_t offset = (size_t)(data - pages_region.base);
     size_t begin = align_down(offset, chunk);
@@ -83,13 +104,15 @@ static void hear_scout(void)
     scout.chunk = NULL;
 }
 
-static void populate(void *context, void *data, size_t size, bool dense)
+static void prepare_sparse(void *data, size_t size)
 {
-    (void)context;
-    if (!dense) {
-        use_small_pages(data, size);
+    use_small_pages(data, size);
+}
+
+static void prepare_dense(void *data, size_t size)
+{
+    if (pages_mapped(data, size) != size)
         return;
-    }
     if (scout.chunk != NULL)
         hear_scout();
     size_t small = scout.found_sparse ? size : 0;
@@ -105,9 +128,17 @@ static void populate(void *context, void *data, size_t size, bool dense)
         sys_advise((char *)data + small, size - small, MADV_HUGEPAGE);
 }
 
-static void release(void *context, void *data, size_t size)
+static void populate(void *context, void *data, size_t size, bool dense)
 {
     (void)context;
+    chores_add(dense ? prepare_dense : prepare_sparse, data, size);
+}
+
+static void drop(void *data, size_t size)
+{
+    size = pages_mapped(data, size);
+    if (size == 0)
+        return;
     char *end = (char *)data + size;
     if (scout.chunk != NULL && scout.chunk < end && (char *)data < scout.chunk + huge_size)
         scout.chunk = NULL;
@@ -117,6 +148,12 @@ static void release(void *context, void *data, size_t size)
     if (huge_size != 0 && (uintptr_t)end % huge_size != 0)
         use_small_pages(end - 1, 1);
     region_drop(data, size);
+}
+
+static void release(void *context, void *data, size_t size)
+{
+    (void)context;
+    chores_add(drop, data, size);
 }
 
 static size_t find_huge_size(void)
@@ -136,6 +173,7 @@ static size_t find_huge_size(void)
 bool pages_init(tarn_backing *backing)
 {
     huge_size = find_huge_size();
+    may_be_refused = pages_addresses_left() != SIZE_MAX;
     backing->page_size = sys_page_size();
     backing->huge_page_size = huge_size;
     backing->reserve = reserve;
@@ -160,6 +198,20 @@ void pages_note_altered(const void *data, size_t size)
     altered[altered_count++] = range;
 }
 
+static void undo_changes(void *data, size_t size)
+{
+    if (!jemalloc_owns(data))
+        size = pages_mapped(data, size);
+    if (size == 0)
+        return;
+    /* In a child, pages that were not to be inherited are missing altogether. */
+    if (!sys_protect(data, size, PROT_READ | PROT_WRITE))
+        region_drop(data, size);
+    static const int undo[] = {MADV_DOFORK, MADV_KEEPONFORK, MADV_DODUMP, ADVICE_GUARD_REMOVE};
+    for (size_t index = 0; index < COUNT_OF(undo); index++)
+        sys_advise(data, size, undo[index]);
+}
+
 void pages_restore(void *data, size_t size)
 {
     uintptr_t begin = (uintptr_t)data;
@@ -169,12 +221,6 @@ void pages_restore(void *data, size_t size)
         if (begin <= altered[index].begin && altered[index].end <= begin + size)
             altered[index] = altered[--altered_count];
     }
-    if (!was_altered)
-        return;
-    /* In a child, pages that were not to be inherited are missing altogether. */
-    if (!sys_protect(data, size, PROT_READ | PROT_WRITE))
-        region_drop(data, size);
-    static const int undo[] = {MADV_DOFORK, MADV_KEEPONFORK, MADV_DODUMP, ADVICE_GUARD_REMOVE};
-    for (size_t index = 0; index < COUNT_OF(undo); index++)
-        sys_advise(data, size, undo[index]);
+    if (was_altered)
+        chores_add(undo_changes, data, size);
 }

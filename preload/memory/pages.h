@@ -1,11 +1,12 @@
 /* Real pages for the router: the backing's hooks over one region, with the choice between huge and
- * small pages. The heap's lock guards all but pages_own. */
+ * small pages. The hooks leave their system calls to chores. The heap's lock guards all but
+ * pages_own and pages_mapped. */
 #pragma once
 
 #include "memory/region.h"
 #include "tarn.h"
 
-extern struct region pages_region;
+extern HIDDEN struct region pages_region;
 
 /* Fills in the page sizes and the hooks for the block, and leaves those for spills to the caller.
  * Each workspace that is made from them starts behind the one before. */
@@ -17,6 +18,14 @@ size_t pages_addresses_left(void);
 static inline bool pages_own(const void *data)
 {
     return region_holds(&pages_region, data);
+}
+
+/* How much of a range of the workspace exists. Growth is promised before it is mapped, so this is
+ * less than all when the kernel has refused. From then on, growth is mapped at once. */
+static inline size_t pages_mapped(const void *data, size_t size)
+{
+    size_t offset = (size_t)((const char *)data - pages_region.base);
+    return min_size(size, excess(LOAD(pages_region.size), offset));
 }
 
 /* Remembers that the program changed these pages in a way that would harm their next owner. */

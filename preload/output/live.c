@@ -3,13 +3,11 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-#include "format/live.h"
-#include "system/sys.h"
-
-static struct live_page *page;
+static struct live_page unseen;
+struct live_page *live_page = &unseen;
 static bool tried;
 
-static struct live_page *create_page(void)
+struct live_page *live_create(void)
 {
     long segment = syscall(SYS_shmget, IPC_PRIVATE, LIVE_SEGMENT_SIZE, 0600);
     if (segment < 0)
@@ -24,22 +22,26 @@ static struct live_page *create_page(void)
     return made;
 }
 
-void live_publish(const struct counters *counters)
+void live_install(struct live_page *page)
 {
-    if (!tried && counters->of[COUNTER_GETS] != 0) {
-        tried = true;
-        page = create_page();
-    }
     if (page == NULL)
         return;
-    STORE(page->sequence, page->sequence + 1);
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    page->counters = *counters;
-    STORE(page->sequence, page->sequence + 1);
+    live_page = page;
+    live_publish(&unseen.counters);
+}
+
+bool live_publish(const struct counters *counters)
+{
+    *live_begin() = *counters;
+    live_end();
+    if (tried || counters->of[COUNTER_GETS] == 0)
+        return false;
+    tried = true;
+    return true;
 }
 
 void live_after_fork_in_child(void)
 {
-    page = NULL;
+    live_page = &unseen;
     tried = false;
 }

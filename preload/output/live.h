@@ -1,8 +1,28 @@
-/* Shows the counters to `tarn top` (format/live.h), from the first routed buffer on. The heap's
- * lock guards these calls. */
+/* The counters for `tarn top`. The heap's lock guards all but live_create. */
 #pragma once
 
-#include "router/counters.h"
+#include "format/live.h"
+#include "system/sys.h"
 
-void live_publish(const struct counters *counters);
+/* Private memory until the process has its page. */
+extern HIDDEN struct live_page *live_page;
+
+/* Bracket a change of the counters. */
+static inline struct counters *live_begin(void)
+{
+    STORE(live_page->sequence, live_page->sequence + 1);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    return &live_page->counters;
+}
+
+static inline void live_end(void)
+{
+    STORE(live_page->sequence, live_page->sequence + 1);
+}
+
+/* Returns true once, when the caller should create the page and then install it. */
+bool live_publish(const struct counters *counters);
+struct live_page *live_create(void);
+void live_install(struct live_page *page);
+
 void live_after_fork_in_child(void);

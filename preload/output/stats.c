@@ -24,6 +24,8 @@ struct document {
     size_t number_at[COUNTER_COUNT];
 };
 
+bool stats_in_file;
+
 static struct document blank;
 static char path[PATH_MAX];
 static char *mapped;
@@ -140,6 +142,7 @@ void stats_init(void)
         mapped = sys_mmap(NULL, blank.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         sys_close(file);
     }
+    stats_in_file = mapped != NULL;
     if (mapped == NULL && settings.is_first)
         complain();
 }
@@ -147,10 +150,11 @@ void stats_init(void)
 void stats_after_fork_in_child(void)
 {
     published = (struct counters){0};
-    if (mapped == NULL || strstr(settings.options.stats, "%p") == NULL)
+    if (!stats_in_file || strstr(settings.options.stats, "%p") == NULL)
         return;
     sys_unmap(mapped, blank.size);
     mapped = NULL;
+    stats_in_file = false;
     stats_init();
 }
 
@@ -175,16 +179,20 @@ void stats_complete(void)
     STORE(mapped[LOCK_AT], UNLOCKED);
 }
 
-void stats_publish(const struct counters *counters)
+void stats_check_file(void)
 {
-    if (mapped == NULL || memcmp(counters, &published, sizeof published) == 0)
-        return;
     /* Touching a file that somebody has emptied would be SIGBUS. */
-    if (!sys_readable((uintptr_t)mapped)) {
+    int saved = errno;
+    if (!sys_readable((uintptr_t)mapped) &&
+        __atomic_exchange_n(&stats_in_file, false, __ATOMIC_ACQ_REL))
         say("%s was emptied, so this process no longer keeps its stats there", path);
-        mapped = NULL;
+    errno = saved;
+}
+
+void stats_write_file(const struct counters *counters)
+{
+    if (memcmp(counters, &published, sizeof published) == 0)
         return;
-    }
     lock_file();
     /* Drafting first leaves a kill only the few nanoseconds of one copy to tear the numbers in. */
     memcpy(draft, mapped, blank.size);

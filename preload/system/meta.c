@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "system/sys.h"
+#include "system/chores.h"
 
 #define STEP 32
 #define LARGEST_LISTED (4 * KIB)
@@ -17,6 +17,22 @@ struct free_block {
 static struct free_block *free_lists[LARGEST_LISTED / STEP + 1];
 static char *slab;
 static size_t slab_left;
+static char *next_slab; /* mapped ahead by a chore, or NULL */
+
+static void map_next_slab(void *unused, size_t none)
+{
+    (void)unused;
+    (void)none;
+    if (LOAD(next_slab) == NULL)
+        STORE(next_slab, sys_map(SLAB_SIZE));
+}
+
+static char *take_slab(void)
+{
+    char *taken = __atomic_exchange_n(&next_slab, NULL, __ATOMIC_ACQ_REL);
+    chores_add(map_next_slab, NULL, 0);
+    return taken != NULL ? taken : sys_map(SLAB_SIZE);
+}
 
 void *meta_alloc(size_t size)
 {
@@ -29,7 +45,7 @@ void *meta_alloc(size_t size)
         return memset(block, 0, size);
     }
     if (slab_left < size) {
-        slab = sys_map(SLAB_SIZE);
+        slab = take_slab();
         slab_left = slab != NULL ? SLAB_SIZE : 0;
         if (slab == NULL)
             return NULL;
@@ -43,7 +59,7 @@ void meta_free(void *data, size_t size)
     if (data == NULL)
         return;
     if (size > LARGEST_LISTED) {
-        sys_unmap(data, size);
+        chores_add(sys_unmap, data, size);
         return;
     }
     struct free_block **list = &free_lists[align_up(max_size(size, 1), STEP) / STEP];

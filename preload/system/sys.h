@@ -11,6 +11,7 @@
 #include "base/parse.h"
 
 #define EXPORT __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
 
 /* Other models can allocate on first use. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
