@@ -11,7 +11,7 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 LINT_FLAGS =
-EXTRA_DIST = LICENSE README.md docs scripts bench examples .ci .clang-format .clang-tidy .shellcheckrc \
+EXTRA_DIST = LICENSE README.md docs scripts bench examples .ci .gitignore .clang-format .clang-tidy .shellcheckrc \
 	ruff.toml mypy.ini
 
 include src/Makefile.inc
@@ -24,6 +24,7 @@ include src/planner/Makefile.inc
 include src/relayout/Makefile.inc
 include src/router/Makefile.inc
 include src/tensor/Makefile.inc
+include preload/compat/Makefile.inc
 include preload/record/Makefile.inc
 include tools/pack/Makefile.inc
 include bench/Makefile.inc
