@@ -27,6 +27,7 @@ include src/tensor/Makefile.inc
 include preload/compat/Makefile.inc
 include preload/record/Makefile.inc
 include tools/pack/Makefile.inc
+include tools/doctor/Makefile.inc
 include bench/Makefile.inc
 include packaging/Makefile.inc
 

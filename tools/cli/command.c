@@ -24,7 +24,8 @@ static void print_option(const char *name, const char *argument, const char *hel
     char left[64];
     snprintf(left, sizeof left, "%s--%s %s", strcmp(name, "output") == 0 ? "-o, " : "", name,
              argument != NULL ? argument : "");
-    printf("  %-22s %s\n", left, help);
+    /* The man pages and the completions take two spaces for the end of the option. */
+    printf("  %-21s  %s\n", left, help);
 }
 
 static int print_help(const struct command *command)

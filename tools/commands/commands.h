@@ -16,3 +16,4 @@ extern const struct command PACK_COMMAND;
 extern const struct command RESOLVE_COMMAND;
 extern const struct command START_COMMAND;
 extern const struct command STOP_COMMAND;
+extern const struct command DOCTOR_COMMAND;

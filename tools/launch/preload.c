@@ -12,13 +12,10 @@
 #include "util/memory.h"
 #include "util/message.h"
 
-#define INTERPOSER "libtarn-preload.so"
-#define SEPARATORS " :"
-
 /* The loader splits LD_PRELOAD at separators and expands $ORIGIN, with no way to escape either. */
 static bool loader_takes(const char *path)
 {
-    return strpbrk(path, SEPARATORS "$") == NULL;
+    return strpbrk(path, PRELOAD_SEPARATORS "$") == NULL;
 }
 
 static char *own_folder(void)
@@ -31,7 +28,7 @@ static char *own_folder(void)
     return folder;
 }
 
-static char *find_interposer_folder(void)
+char *interposer_folder(void)
 {
     static const char *const PLACES[] = {".", LIBDIR_FROM_BINDIR, "../lib"};
     char *home = own_folder();
@@ -44,10 +41,13 @@ static char *find_interposer_folder(void)
         free(folder);
         free(path);
     }
-    if (found == NULL)
-        say("cannot find " INTERPOSER " in %s or in " LIBDIR_FROM_BINDIR " from there", home);
     free(home);
     return found;
+}
+
+bool is_interposer(const char *path)
+{
+    return starts_with(path_name(path), INTERPOSER);
 }
 
 /* Whoever can write there could put a library of their own into the program. */
@@ -90,8 +90,8 @@ static void put_first(const char *folder)
     char *entries = must_format("%s", before != NULL ? before : "");
     char *list = must_format("%s/" INTERPOSER, folder);
     char *rest = entries;
-    for (const char *entry; (entry = strsep(&rest, SEPARATORS)) != NULL;) {
-        if (*entry == '\0' || starts_with(path_name(entry), INTERPOSER))
+    for (const char *entry; (entry = strsep(&rest, PRELOAD_SEPARATORS)) != NULL;) {
+        if (*entry == '\0' || is_interposer(entry))
             continue;
         char *longer = must_format("%s:%s", list, entry);
         free(list);
@@ -105,8 +105,12 @@ static void put_first(const char *folder)
 
 bool preload_interposer(void)
 {
-    char *folder = find_interposer_folder();
-    if (folder != NULL && !loader_takes(folder)) {
+    char *folder = interposer_folder();
+    if (folder == NULL) {
+        char *home = own_folder();
+        say("cannot find " INTERPOSER " in %s or in " LIBDIR_FROM_BINDIR " from there", home);
+        free(home);
+    } else if (!loader_takes(folder)) {
         char *link = link_to(folder);
         free(folder);
         folder = link;
