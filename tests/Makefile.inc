@@ -26,12 +26,13 @@ tests_bin_unit_tsan_LDADD = -lcmocka
 test-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(check_DATA) fuzzers
 
+## SUITES='unit commands/run' narrows check, check-full and distcheck. tests/run has the names.
 check-local: fuzzers
-	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run
+	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run $(SUITES)
 
 check-full: test-programs
 	$(srcdir)/scripts/install-runtimes $(sort $(basename $(notdir $(wildcard $(srcdir)/scripts/runtimes/*))))
-	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run --full
+	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run --full $(SUITES)
 
 ## For scripts/lint, which runs clang-tidy from the top of the source tree.
 LINT_FLAGS += -Isrc -Ipreload -Itools -Itests/unit -Itests/victims -I$(abs_builddir) \
