@@ -1,0 +1,53 @@
+"""The calls of tarn-mark.h, which the interposer defines. Marks belong to their thread."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# PyDLL keeps the GIL, which a call this short is not worth giving up.
+_process = ctypes.PyDLL(None)
+_mark = getattr(_process, "tarn_mark", None)
+_begin = getattr(_process, "tarn_mark_begin", None)
+_end = getattr(_process, "tarn_mark_end", None)
+
+
+def _encode(label: object) -> bytes | None:
+    # Any label will do: one that raised only under tarn would break a program that works without.
+    if label is None or isinstance(label, bytes):
+        return label
+    return str(label).encode(errors="replace")
+
+
+def active() -> bool:
+    """Whether tarn is preloaded into this process."""
+    return _mark is not None
+
+
+def mark(label: str | None = None) -> None:
+    """Ends this thread's cycle, if one is open, and begins the next."""
+    if _mark is not None:
+        _mark(_encode(label))
+
+
+def mark_begin(label: str | None = None) -> None:
+    """Begins a cycle on this thread."""
+    if _begin is not None:
+        _begin(_encode(label))
+
+
+def mark_end() -> None:
+    """Ends this thread's cycle."""
+    if _end is not None:
+        _end()
+
+
+@contextmanager
+def cycle(label: str | None = None) -> Iterator[None]:
+    """Makes a cycle of a `with` block, or of each call of the plain function that it decorates."""
+    mark_begin(label)
+    try:
+        yield
+    finally:
+        mark_end()
