@@ -28,6 +28,7 @@ include preload/compat/Makefile.inc
 include preload/record/Makefile.inc
 include tools/pack/Makefile.inc
 include tools/doctor/Makefile.inc
+include man/Makefile.inc
 include bench/Makefile.inc
 include packaging/Makefile.inc
 

@@ -32,5 +32,10 @@ TARN_NEED_LIBRARY([jansson.h], [jansson], [json_dumpf], [libjansson-dev])
 
 TARN_REPORT_MISSING
 
+AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown])
+AS_IF([test -z "$LOWDOWN"], [AC_MSG_WARN([lowdown is missing, so there will be no man pages])])
+AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
+AM_CONDITIONAL([CROSS], [test "$cross_compiling" = yes])
+
 AC_CONFIG_FILES([Makefile tarn.pc:src/tarn.pc.in])
 AC_OUTPUT
