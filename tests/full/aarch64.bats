@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# A cross build for aarch64, run under qemu-user with each of that processor's page sizes.
+# The host's tarn starts the programs and reads their recordings.
+
+load ../helper
+load ../shipped
+
+PAGE_SIZES=(4096 16384 65536)
+DEADLINE=300
+
+setup_file() {
+    need aarch64-linux-gnu-gcc qemu-aarch64 apt-get
+    cd "$BATS_FILE_TMPDIR" || return
+    QEMU_LD_PREFIX=$("$TOP/scripts/install-sysroot" aarch64)
+    unpack_source
+    local names=("${EVERYDAY_VICTIMS[@]%% *}" on_cue)
+    build_source --enable-werror --host=aarch64-linux-gnu \
+        CC="aarch64-linux-gnu-gcc --sysroot=$QEMU_LD_PREFIX" -- \
+        all tests/bin/unit "${names[@]/#/tests/bin/}"
+    export QEMU_LD_PREFIX ARM=$SOURCE/build HOST=$PWD/host
+
+    # The host's tarn preloads an empty library, for which emulate puts the real one.
+    mkdir host
+    cp "$TARN" host
+    cc -shared -x c /dev/null -o host/libtarn-preload.so
+    for name in "${names[@]}"; do ln -s "$TOP/tests/full/emulate" "host/$name"; done
+}
+
+setup() {
+    enter_test_folder
+    TARN=$HOST/tarn
+}
+
+@test "on aarch64, the unit tests pass" {
+    logged qemu-aarch64 "$ARM/tests/bin/unit"
+}
+
+@test "on aarch64, the interposer needs only glibc 2.28" {
+    needs_only_old_glibc "$ARM/libtarn-preload.so"
+}
+
+@test "on aarch64, tarn runs, records, reports and tunes with each page size" {
+    for size in "${PAGE_SIZES[@]}"; do
+        QEMU_PAGESIZE=$size does_the_main_job "$TARN" load_weights "$HOST/on_cue"
+        assert_equal "$(od -An -j40 -N8 -tu8 rec/*.tarn | tr -d ' ')" "$size"
+        assert_equal "$(qemu-aarch64 "$ARM/tarn" report rec --format json | jq -S .)" \
+            "$(jq -S . report.json)"
+        assert_equal "$(qemu-aarch64 "$ARM/tarn" tune rec)" "$(<plan)"
+    done
+}
+
+@test "on aarch64, allocation, threads, forks and spills behave with small and with big pages" {
+    for size in "${PAGE_SIZES[0]}" "${PAGE_SIZES[-1]}"; do
+        QEMU_PAGESIZE=$size everyday_victims_behave "$HOST"
+    done
+}
