@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# The gunicorn example of docs/deploying.md, as it is written there.
+
+load ../helper
+load ../shipped
+
+teardown() {
+    [[ -z ${SERVER:-} ]] || kill "$SERVER" 2>/dev/null || true
+}
+
+# serve COMMAND-LINE: starts it, sends 20 requests, and stops it.
+serve() {
+    bash -c "exec $1" 3>&- &
+    SERVER=$!
+    wait_until test -S socket
+    for _ in {1..20}; do
+        assert_equal "$(curl --silent --unix-socket socket http://localhost/embed)" 3000000
+    done
+    kill "$SERVER"
+    wait "$SERVER"
+    SERVER=
+}
+
+@test "gunicorn's requests become cycles, and its workers follow the plan" {
+    need curl
+    need_python torch gunicorn
+    export PATH=$BUILD:$PATH:${PYTHON%/*} PYTHONPATH=$TOP/python PYTHONDONTWRITEBYTECODE=1
+    export GUNICORN_CMD_ARGS='--bind unix:socket' HOME=$PWD
+    manual_block deploying python >gunicorn.conf.py
+    cp "$TOP/tests/python/app.py" .
+    mapfile -t lines < <(manual_block deploying sh)
+    for line in "${lines[@]}"; do
+        if [[ $line == *gunicorn* ]]; then serve "$line"; else bash -c "$line"; fi
+    done
+    "$TARN" report rec --format json >report.json
+    assert_json report.json '.cycles.count == 20 and all(.cycles.list[]; .label == "/embed")'
+    assert_json stats.json '.gets >= 20 and .growths == 0'
+}
