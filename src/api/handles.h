@@ -2,9 +2,12 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "engine/pool.h"
 #include "engine/scoped.h"
+
+#define DEFAULT_ALIGNMENT 64
 
 struct tarn_workspace {
     tarn_workspace_options options; /* constant */
@@ -12,6 +15,7 @@ struct tarn_workspace {
 
     pthread_mutex_t lock; /* guards the rest, and the pools that draw on this workspace */
     size_t pools;
+    atomic_size_t tensors; /* with storage here, if it is reusing */
     union {
         struct scoped scoped;
         struct reusing reusing;

@@ -11,6 +11,11 @@ static void unlock(tarn_pool *pool)
     pthread_mutex_unlock(&pool->workspace->lock);
 }
 
+static bool can_lend(const tarn_type *type)
+{
+    return type != NULL && (type->alignment == 0 || is_power_of_two(type->alignment));
+}
+
 /* A pool on the heap draws on a workspace of its own with no block, where everything spills. */
 static tarn_status create_heap_workspace(tarn_workspace **workspace)
 {
@@ -67,7 +72,7 @@ tarn_status tarn_pool_destroy(tarn_pool *pool)
 
 tarn_status tarn_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t count)
 {
-    if (pool == NULL || type == NULL)
+    if (pool == NULL || !can_lend(type))
         return TARN_ERROR_INVALID;
     lock(pool);
     tarn_status status = pool_reserve(&pool->pool, type, count, PAGES_DENSE);
@@ -79,7 +84,7 @@ tarn_status tarn_pool_get(tarn_pool *pool, const tarn_type *type, void **data)
 {
     if (data != NULL)
         *data = NULL;
-    if (pool == NULL || type == NULL || data == NULL)
+    if (pool == NULL || !can_lend(type) || data == NULL)
         return TARN_ERROR_INVALID;
     struct grant grant;
     lock(pool);

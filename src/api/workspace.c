@@ -3,8 +3,6 @@
 
 #include "api/handles.h"
 
-#define DEFAULT_ALIGNMENT 64
-
 static _Thread_local tarn_workspace *current;
 
 static bool is_reusing(const tarn_workspace *workspace)
@@ -89,7 +87,7 @@ tarn_status tarn_workspace_destroy(tarn_workspace *workspace)
 {
     if (workspace == NULL)
         return TARN_OK;
-    if (workspace->pools != 0)
+    if (workspace->pools != 0 || workspace->tensors != 0)
         return TARN_ERROR_BUSY;
     if (current == workspace)
         current = NULL;

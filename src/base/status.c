@@ -19,6 +19,16 @@ const char *tarn_status_text(tarn_status status)
         return "still in use";
     case TARN_ERROR_NOT_LENT:
         return "the buffer is foreign or was already given back";
+    case TARN_ERROR_NO_STORAGE:
+        return "the tensor has no data";
+    case TARN_ERROR_MISALIGNED:
+        return "the address is misaligned";
+    case TARN_ERROR_READ_ONLY:
+        return "the tensor is read-only";
+    case TARN_ERROR_FILE:
+        return "cannot open or map the file";
+    case TARN_ERROR_UNSUPPORTED:
+        return "unsupported kind, device or version";
     }
     return "unknown status";
 }

@@ -6,6 +6,9 @@
 #include "base/arith.h"
 #include "base/meta.h"
 
+/* Still within SIZE_CEILING when multiplied by any element size. */
+#define ALIGNMENT_CEILING (SIZE_CEILING / 16)
+
 static const struct {
     const char *name;
     uint8_t size;
@@ -54,23 +57,80 @@ static tarn_status measure(const struct tarn_type *type, const int64_t *strides,
     return TARN_OK;
 }
 
-tarn_status type_init(struct tarn_type *type, tarn_kind kind, size_t rank, const int64_t *dims)
+tarn_status type_make_dense(struct tarn_type *type)
 {
-    if (tarn_kind_size(kind) == 0 || rank > TARN_MAX_RANK || (rank != 0 && dims == NULL))
-        return TARN_ERROR_INVALID;
-    type_init_bytes(type, 0, 0);
-    type->kind = kind;
-    type->rank = (uint32_t)rank;
     int64_t stride = 1;
-    for (size_t axis = rank; axis-- != 0;) {
-        if (dims[axis] < 0)
-            return TARN_ERROR_INVALID;
-        type->dims[axis] = dims[axis];
+    for (size_t position = type->rank; position-- != 0;) {
+        size_t axis = tarn_type_axis(type, position);
         type->strides[axis] = stride;
-        if (dims[axis] != 0 && __builtin_mul_overflow(stride, dims[axis], &stride))
+        if (type->dims[axis] != 0 && __builtin_mul_overflow(stride, type->dims[axis], &stride))
             return TARN_ERROR_OVERFLOW;
     }
     return measure(type, type->strides, &type->size);
+}
+
+static bool rank_fits(size_t rank, size_t ordered)
+{
+    return rank == 0 || ordered == 0 || rank == ordered;
+}
+
+tarn_status type_set_dims(struct tarn_type *type, size_t rank, const int64_t *dims)
+{
+    if (rank > TARN_MAX_RANK || (rank != 0 && dims == NULL) || !rank_fits(rank, type->ordered))
+        return TARN_ERROR_INVALID;
+    type->rank = (uint32_t)rank;
+    type->size = 0;
+    for (size_t axis = 0; axis < rank; axis++) {
+        if (dims[axis] < 0)
+            return TARN_ERROR_INVALID;
+        type->dims[axis] = dims[axis];
+    }
+    return type_make_dense(type);
+}
+
+tarn_status type_init(struct tarn_type *type, tarn_kind kind, size_t rank, const int64_t *dims)
+{
+    if (tarn_kind_size(kind) == 0)
+        return TARN_ERROR_INVALID;
+    type_init_bytes(type, 0, 0);
+    type->kind = kind;
+    return type_set_dims(type, rank, dims);
+}
+
+bool type_has_order(const struct tarn_type *type, const size_t *order)
+{
+    size_t wanted = 0;
+    for (size_t position = 0; position < type->rank; position++) {
+        size_t axis = tarn_type_axis(type, position);
+        if (type->dims[axis] <= 1)
+            continue;
+        while (type->dims[order[wanted]] <= 1)
+            wanted++;
+        if (order[wanted++] != axis)
+            return false;
+    }
+    return true;
+}
+
+/* Sorts the order by falling stride. An axis that does not step through memory keeps its place. */
+static void follow_strides(struct tarn_type *type)
+{
+    uint64_t steps[TARN_MAX_RANK];
+    for (size_t axis = 0; axis < type->rank; axis++) {
+        uint64_t stride = (uint64_t)type->strides[axis];
+        steps[axis] = type->dims[axis] <= 1 ? 0 : type->strides[axis] < 0 ? -stride : stride;
+        type->order[axis] = (uint8_t)tarn_type_axis(type, axis);
+    }
+    for (size_t outer = 0; outer < type->rank; outer++) {
+        for (size_t inner = outer + 1; inner < type->rank; inner++) {
+            uint8_t axis = type->order[outer];
+            if (steps[axis] != 0 && steps[axis] < steps[type->order[inner]]) {
+                type->order[outer] = type->order[inner];
+                type->order[inner] = axis;
+                type->ordered = (uint8_t)type->rank;
+            }
+        }
+    }
 }
 
 void type_key(const struct tarn_type *type, struct type_key *key)
@@ -157,9 +217,41 @@ tarn_status tarn_type_set_strides(tarn_type *type, const int64_t *strides)
     if (type == NULL || strides == NULL)
         return TARN_ERROR_INVALID;
     tarn_status status = measure(type, strides, &type->size);
+    if (status != TARN_OK)
+        return status;
+    memmove(type->strides, strides, type->rank * sizeof *strides);
+    follow_strides(type);
+    return TARN_OK;
+}
+
+tarn_status tarn_type_set_order(tarn_type *type, size_t rank, const size_t *order)
+{
+    if (type == NULL || order == NULL || rank == 0 || rank > TARN_MAX_RANK ||
+        type_is_scalar(type) || !rank_fits(type->rank, rank))
+        return TARN_ERROR_INVALID;
+    struct tarn_type next = *type;
+    bool seen[TARN_MAX_RANK] = {false};
+    for (size_t position = 0; position < rank; position++) {
+        if (order[position] >= rank || seen[order[position]])
+            return TARN_ERROR_INVALID;
+        seen[order[position]] = true;
+        next.order[position] = (uint8_t)order[position];
+    }
+    next.ordered = (uint8_t)rank;
+    tarn_status status = type_make_dense(&next);
     if (status == TARN_OK)
-        memmove(type->strides, strides, type->rank * sizeof *strides);
+        *type = next;
     return status;
+}
+
+tarn_status tarn_type_set_alignment(tarn_type *type, size_t alignment)
+{
+    if (type == NULL)
+        return TARN_ERROR_INVALID;
+    if (alignment >= ALIGNMENT_CEILING)
+        return TARN_ERROR_OVERFLOW;
+    type->alignment = alignment;
+    return TARN_OK;
 }
 
 tarn_status tarn_type_set_quantization(tarn_type *type, float scale, int32_t zero_point)
@@ -179,6 +271,26 @@ tarn_kind tarn_type_kind(const tarn_type *type)
 size_t tarn_type_rank(const tarn_type *type)
 {
     return type->rank;
+}
+
+size_t tarn_type_alignment(const tarn_type *type)
+{
+    return type->alignment;
+}
+
+float tarn_type_scale(const tarn_type *type)
+{
+    return type->scale;
+}
+
+int32_t tarn_type_zero_point(const tarn_type *type)
+{
+    return type->zero_point;
+}
+
+size_t tarn_type_axis(const tarn_type *type, size_t position)
+{
+    return position < type->ordered ? type->order[position] : position;
 }
 
 const int64_t *tarn_type_dims(const tarn_type *type)

@@ -12,6 +12,8 @@ struct tarn_type {
     int32_t zero_point;
     size_t size;
     size_t alignment; /* 0 for the workspace's own */
+    uint8_t ordered;  /* the entries of `order`: the rank, or 0 for axes stored as listed */
+    uint8_t order[TARN_MAX_RANK];
     int64_t dims[TARN_MAX_RANK];
     int64_t strides[TARN_MAX_RANK];
 };
@@ -24,6 +26,15 @@ struct type_key {
 /* Makes `type` dense. Entries of its arrays past the rank are left as they were. */
 tarn_status type_init(struct tarn_type *type, tarn_kind kind, size_t rank, const int64_t *dims);
 
+/* Gives `type` other dims, dense in its order. A failure leaves it unusable, so work on a copy. */
+tarn_status type_set_dims(struct tarn_type *type, size_t rank, const int64_t *dims);
+
+/* Drops the gaps, repeats and reversals of its strides. Fails with OVERFLOW, as above. */
+tarn_status type_make_dense(struct tarn_type *type);
+
+/* Whether the axes that have several elements are stored in this order. */
+bool type_has_order(const struct tarn_type *type, const size_t *order);
+
 /* Makes `type` plain bytes, up to SIZE_CEILING. */
 static inline void type_init_bytes(struct tarn_type *type, size_t size, size_t alignment)
 {
@@ -33,6 +44,7 @@ static inline void type_init_bytes(struct tarn_type *type, size_t size, size_t a
     type->zero_point = 0;
     type->size = size;
     type->alignment = alignment;
+    type->ordered = 0;
     type->dims[0] = (int64_t)size;
     type->strides[0] = 1;
 }

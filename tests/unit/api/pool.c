@@ -234,6 +234,24 @@ TEST(a_pool_refuses_types_that_it_cannot_serve)
     END(NULL);
 }
 
+TEST(a_pool_lends_aligned_bytes_and_the_whole_span_of_a_reversed_type)
+{
+    begin(NULL, false);
+    tarn_type *bytes = TYPE(BYTES, 100);
+    assert_ok(tarn_type_set_alignment(bytes, 339));
+    assert_int_equal(failed_get(bytes), TARN_ERROR_INVALID);
+    assert_int_equal(tarn_pool_reserve(pool, bytes, 1), TARN_ERROR_INVALID);
+    assert_ok(tarn_type_set_alignment(bytes, 8192));
+    char *aligned = get(pool, bytes);
+    assert_aligned(aligned, 8192);
+
+    assert_ok(tarn_type_set_strides(floats, DIMS(0, -100, 1)));
+    char *reversed = get(pool, floats);
+    memset(reversed, 1, 103 * sizeof(float));
+    tarn_type_destroy(bytes);
+    END(aligned, reversed);
+}
+
 TEST(a_pool_takes_null_arguments_calmly)
 {
     begin(NULL, false);

@@ -127,6 +127,17 @@ TEST(a_refusing_workspace_never_spills)
     assert_ok(tarn_workspace_destroy(workspace));
 }
 
+TEST(a_refused_request_does_not_make_a_workspace_grow)
+{
+    tarn_workspace *workspace = SCOPED(.capacity = 128, .overflow = TARN_OVERFLOW_REFUSE);
+    assert_int_equal(failed_alloc(workspace, GIB), TARN_ERROR_EXHAUSTED);
+    next_cycle(workspace);
+    assert_figure(workspace, CAPACITY, 128);
+    assert_ok(tarn_workspace_expand_to(workspace, 256));
+    alloc(workspace, 256);
+    assert_ok(tarn_workspace_destroy(workspace));
+}
+
 TEST(a_ring_keeps_its_offset_and_restarts_when_full)
 {
     tarn_workspace *workspace = SCOPED(.capacity = 256, .reset = TARN_RESET_RING);

@@ -4,8 +4,8 @@
 
 TEST(every_status_has_its_own_text)
 {
-    for (int status = TARN_OK; status <= TARN_ERROR_NOT_LENT; status++) {
-        for (int other = status + 1; other <= TARN_ERROR_NOT_LENT + 1; other++)
+    for (int status = TARN_OK; status <= TARN_ERROR_UNSUPPORTED; status++) {
+        for (int other = status + 1; other <= TARN_ERROR_UNSUPPORTED + 1; other++)
             assert_string_not_equal(tarn_status_text((tarn_status)status),
                                     tarn_status_text((tarn_status)other));
     }

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "support/handles.h"
+#include "tensor/tensors.h"
 
 TEST(a_new_type_is_dense_and_outermost_first)
 {
@@ -106,6 +106,30 @@ TEST(a_scalar_has_one_element_and_differs_from_a_type_without_dims)
     tarn_type_destroy(scalar);
 }
 
+TEST(an_order_sets_the_strides_and_must_be_a_permutation_of_the_rank)
+{
+    tarn_type *type = TYPE(U8, 1, 3, 4, 8);
+    assert_ok(tarn_type_set_order(type, 4, ORDER(0, 2, 3, 1)));
+    assert_int_equal(tarn_type_set_order(type, 3, ORDER(0, 1, 2)), TARN_ERROR_INVALID);
+    assert_int_equal(tarn_type_set_order(type, 4, ORDER(0, 1, 1, 2)), TARN_ERROR_INVALID);
+    assert_int_equal(tarn_type_set_order(type, 4, ORDER(0, 1, 2, 4)), TARN_ERROR_INVALID);
+    assert_int_equal(tarn_type_set_order(type, 4, NULL), TARN_ERROR_INVALID);
+    assert_int_equal(tarn_type_set_alignment(type, SIZE_MAX), TARN_ERROR_OVERFLOW);
+    assert_memory_equal(tarn_type_dims(type), DIMS(1, 3, 4, 8), 4 * sizeof(int64_t));
+    assert_memory_equal(tarn_type_strides(type), DIMS(96, 1, 24, 3), 4 * sizeof(int64_t));
+    assert_int_equal(tarn_type_axis(type, 3), 1);
+    tarn_type_destroy(type);
+}
+
+TEST(the_order_follows_the_strides)
+{
+    tarn_type *type = TYPE(U8, 1, 3, 4, 8);
+    assert_ok(tarn_type_set_strides(type, DIMS(1, 1, -24, 3)));
+    for (size_t position = 0; position < 4; position++)
+        assert_int_equal(tarn_type_axis(type, position), ORDER(0, 2, 3, 1)[position]);
+    tarn_type_destroy(type);
+}
+
 TEST(only_a_quantised_kind_takes_a_scale_and_only_a_positive_one)
 {
     tarn_type *plain = TYPE(I8, 4);
@@ -116,6 +140,7 @@ TEST(only_a_quantised_kind_takes_a_scale_and_only_a_positive_one)
     for (size_t index = 0; index < COUNT_OF(bad); index++)
         assert_int_equal(tarn_type_set_quantization(quantised, bad[index], 0), TARN_ERROR_INVALID);
     assert_ok(tarn_type_set_quantization(quantised, 0.5F, -3));
+    assert_true(tarn_type_scale(quantised) == 0.5F && tarn_type_zero_point(quantised) == -3);
     tarn_type_destroy(plain);
     tarn_type_destroy(quantised);
 }
