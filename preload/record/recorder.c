@@ -303,7 +303,7 @@ void recorder_get(const struct router *router, const struct grant *grant, unsign
     event.get.stack = buffer->note.stack;
     event.get.page = reusing_offset_of(workspace, buffer) / workspace->backing.page_size;
     event.get.type = type;
-    event.get.flags = flags;
+    event.get.flags = flags | grant->flags;
     event.get.fresh = fresh;
     event.get.alignment = buffer->entry->type.alignment;
     event.get.from = from != NULL ? from->slot + 1 : 0;

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "base/arith.h"
-
 #define SIGNATURE "tarn-plan"
+#define LONGEST_LINE 512 /* without its comment */
 
 struct parser {
     struct plan *plan;
@@ -15,7 +14,43 @@ struct parser {
     bool has_reserve;
     bool has_touch;
     bool has_limit;
+    bool has_expect;
+    bool has_cycle;
 };
+
+void plan_clear(struct plan *plan)
+{
+    memset(plan, 0, offsetof(struct plan, steps));
+    plan->touch = PLAN_TOUCH_ALL;
+}
+
+static bool sorts_before(const struct plan *plan, size_t a, size_t b)
+{
+    return plan->steps[a].size != plan->steps[b].size ? plan->steps[a].size < plan->steps[b].size
+                                                      : a < b;
+}
+
+void plan_index(struct plan *plan)
+{
+    plan->height = 0;
+    for (size_t number = 0; number < plan->step_count; number++) {
+        const struct plan_step *step = &plan->steps[number];
+        if (step->offset != PLAN_APART)
+            plan->height = max_size(plan->height, step->offset + step->size);
+        plan->by_size[number] = (uint16_t)number;
+    }
+    /* Shell's sort, since qsort may allocate. */
+    for (size_t gap = plan->step_count; gap > 1;) {
+        gap = gap / 3 + 1;
+        for (size_t index = gap; index < plan->step_count; index++) {
+            uint16_t number = plan->by_size[index];
+            size_t at = index;
+            for (; at >= gap && sorts_before(plan, number, plan->by_size[at - gap]); at -= gap)
+                plan->by_size[at] = plan->by_size[at - gap];
+            plan->by_size[at] = number;
+        }
+    }
+}
 
 static bool refuse(struct parser *parser, struct slice value, const char *cause)
 {
@@ -67,10 +102,71 @@ static bool parse_pool(struct parser *parser, struct slice value)
     return true;
 }
 
+/* Cuts the text before `word`, and returns what came after that. */
+static bool split_at_word(struct slice *text, const char *word, struct slice *after)
+{
+    for (*after = *text; after->length != 0;) {
+        const char *start = after->data;
+        if (slice_is(slice_split(after, " \t"), word)) {
+            text->length = (size_t)(start - text->data);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_step(struct parser *parser, struct slice value)
+{
+    struct plan *plan = parser->plan;
+    if (plan->step_count == PLAN_MAX_STEPS)
+        return refuse(parser, value, "is one step too many (at most 16384)");
+    struct plan_step *step = &plan->steps[plan->step_count];
+    struct slice size = value;
+    struct slice place;
+    step->offset = PLAN_APART;
+    bool has_offset = split_at_word(&size, "at", &place);
+    if (!has_offset && (!split_at_word(&size, "apart", &place) || slice_trim(place).length != 0))
+        return refuse(parser, value, "is not a step (examples: step 4M at 16M, step 64K apart)");
+    if (!parse_plan_size(parser, size, &step->size) ||
+        (has_offset && !parse_plan_size(parser, place, &step->offset)))
+        return false;
+    if (step->size >= SIZE_CEILING / 2 || (has_offset && step->offset >= SIZE_CEILING / 2))
+        return refuse(parser, value, "is beyond any address space");
+    plan->step_count++;
+    plan->cycle_length += parser->has_cycle;
+    return true;
+}
+
+static bool parse_expect(struct parser *parser, struct slice value)
+{
+    struct slice number = value;
+    number.length -= number.length != 0 && number.data[number.length - 1] == '%';
+    return (parse_count(number, &parser->plan->expect) && parser->plan->expect <= 100) ||
+           refuse(parser, value, "is not a whole percentage (example: expect 95%)");
+}
+
+/* A spreadsheet quotes cells, and puts commas or semicolons between and after them. */
+static struct slice undo_spreadsheet(struct slice line, char *plain)
+{
+    bool in_dims = false;
+    for (size_t at = 0; at < line.length; at++) {
+        char letter = line.data[at];
+        in_dims = letter == '[' || (in_dims && letter != ']');
+        if (letter == ',' || letter == ';')
+            letter = in_dims ? ',' : ' ';
+        plain[at] = (char)(letter == '"' ? ' ' : letter);
+    }
+    return slice_trim((struct slice){plain, line.length});
+}
+
 static bool parse_line(struct parser *parser, struct slice line)
 {
     struct plan *plan = parser->plan;
+    char plain[LONGEST_LINE];
     struct slice value = slice_trim(slice_split(&line, "#"));
+    if (value.length > sizeof plain)
+        return refuse(parser, value, "is too long for a line of a plan");
+    value = undo_spreadsheet(value, plain);
     if (value.length == 0)
         return true;
     struct slice key = slice_split(&value, " \t=:");
@@ -91,8 +187,18 @@ static bool parse_line(struct parser *parser, struct slice line)
                parse_plan_size(parser, value, &plan->limit);
     if (slice_is(key, "pool"))
         return parse_pool(parser, value);
+    if (slice_is(key, "step"))
+        return parse_step(parser, value);
+    if (slice_is(key, "expect"))
+        return first_mention(parser, key, &parser->has_expect) && parse_expect(parser, value);
+    if (slice_is(key, "cycle"))
+        return first_mention(parser, key, &parser->has_cycle) &&
+               (value.length == 0 ||
+                refuse(parser, value, "follows \"cycle\", which stands alone"));
     if (!slice_is(key, "match"))
-        return refuse(parser, key, "is not a plan setting (reserve, touch, limit, match, pool)");
+        return refuse(parser, key,
+                      "is not a plan setting (reserve, touch, limit, match, pool, step, cycle, "
+                      "expect)");
     if (plan->match_count == PLAN_MAX_MATCHES)
         return refuse(parser, value, "is one match line too many (at most 16)");
     return parse_plan_size(parser, value, &plan->matches[plan->match_count++]);
@@ -109,10 +215,9 @@ static bool skip_prefix(struct slice *text, const char *prefix)
 
 bool plan_parse(struct slice text, const char *name, struct plan *plan, struct text *error)
 {
-    memset(plan, 0, sizeof *plan);
-    plan->touch = PLAN_TOUCH_ALL;
+    plan_clear(plan);
     if (text.length > PLAN_MAX_SIZE) {
-        text_add(error, "%s: too big for a plan (at most 64 KiB)", name);
+        text_add(error, "%s: too big for a plan (at most 1 MiB)", name);
         return false;
     }
     if (skip_prefix(&text, "\xff\xfe") || skip_prefix(&text, "\xfe\xff")) {
@@ -132,6 +237,7 @@ bool plan_parse(struct slice text, const char *name, struct plan *plan, struct t
     }
     if (!parser.has_version)
         text_add(error, "%s: holds no plan (write one with tarn tune)", name);
+    plan_index(plan);
     return parser.has_version;
 }
 
@@ -161,10 +267,35 @@ void plan_format(const struct plan *plan, struct text *text)
     for (size_t index = 0; index < plan->match_count; index++)
         add_size_line(text, "match", plan->matches[index]);
 
-    text_add(text, "\n# The pool's reserves, out of the workspace's: pool COUNT TYPE\n");
+    if (plan->expect != 0) {
+        text_add(text, "\n# This share of the bytes followed the steps. Under half of it, the plan "
+                       "is stale.\n");
+        text_add(text, "expect %lu%%\n", plan->expect);
+    }
+
+    if (plan->pool_count != 0)
+        text_add(text, "\n# The pool's reserves, out of the workspace's: pool COUNT TYPE\n");
     for (size_t index = 0; index < plan->pool_count; index++) {
         text_add(text, "pool %lu ", plan->pools[index].count);
         type_format(&plan->pools[index].type, text);
+        text_add(text, "\n");
+    }
+}
+
+void plan_format_steps(const struct plan *plan, struct text *text)
+{
+    for (size_t number = 0; number < plan->step_count; number++) {
+        const struct plan_step *step = &plan->steps[number];
+        if (number == plan->step_count - plan->cycle_length)
+            text_add(text, "\n# The gets of one cycle, which repeat.\ncycle\n");
+        else if (number == 0)
+            text_add(text,
+                     "\n# Gets that come once, in order, and their offsets in the workspace.\n");
+        text_add(text, "step ");
+        text_add_exact_size(text, step->size);
+        text_add(text, step->offset == PLAN_APART ? " apart" : " at ");
+        if (step->offset != PLAN_APART)
+            text_add_exact_size(text, step->offset);
         text_add(text, "\n");
     }
 }

@@ -100,7 +100,8 @@ enum get_flag {
     GET_ZEROED = 1,   /* calloc */
     GET_RESIZED = 2,  /* realloc */
     GET_IN_PLACE = 4, /* the buffer in `from` stayed where it was; its RECLAIM came just before */
-    GET_PLANNED = 8   /* the buffer got its planned place */
+    GET_PLANNED = 8,  /* the buffer got its planned place */
+    GET_MOVED = 16    /* pages of free extents were moved to it */
 };
 
 enum release_cause {

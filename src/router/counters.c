@@ -14,4 +14,7 @@ const char *const COUNTER_KEYS[COUNTER_COUNT] = {
     [COUNTER_PEAK_LIVE_BYTES] = "peak_live_bytes",
     [COUNTER_FOOTPRINT_BYTES] = "footprint_bytes",
     [COUNTER_PEAK_FOOTPRINT_BYTES] = "peak_footprint_bytes",
+    [COUNTER_PLANNED_GETS] = "planned_gets",
+    [COUNTER_PLANNED_BYTES] = "planned_bytes",
+    [COUNTER_STALE_PLANS] = "stale_plans",
 };

@@ -1,6 +1,7 @@
 /* The counters that --stats, reports and replays share, and their JSON keys. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Recordings store these numbers. */
@@ -26,6 +27,9 @@ enum counter {
     COUNTER_PEAK_LIVE_BYTES,
     COUNTER_FOOTPRINT_BYTES,
     COUNTER_PEAK_FOOTPRINT_BYTES,
+    COUNTER_PLANNED_GETS, /* those that went where a step of the plan said */
+    COUNTER_PLANNED_BYTES,
+    COUNTER_STALE_PLANS, /* 1 for each process that its plan no longer describes */
     COUNTER_COUNT
 };
 
@@ -34,6 +38,12 @@ struct counters {
 };
 
 extern const char *const COUNTER_KEYS[COUNTER_COUNT];
+
+static inline bool counter_only_rises(enum counter counter)
+{
+    return counter < COUNTER_LIVE_BYTES || counter == COUNTER_PLANNED_GETS ||
+           counter == COUNTER_PLANNED_BYTES;
+}
 
 /* Sets live bytes or the footprint, and the peak that follows it in the list. */
 static inline void counters_set_level(struct counters *counters, enum counter level, uint64_t bytes)
@@ -57,6 +67,12 @@ static inline void counters_add_get(struct counters *counters, enum route route,
     if (route == ROUTE_SPILL)
         counters->of[COUNTER_SPILLED_BYTES] += size;
     counters_set_level(counters, COUNTER_LIVE_BYTES, counters->of[COUNTER_LIVE_BYTES] + size);
+}
+
+static inline void counters_add_planned(struct counters *counters, uint64_t size)
+{
+    counters->of[COUNTER_PLANNED_GETS]++;
+    counters->of[COUNTER_PLANNED_BYTES] += size;
 }
 
 static inline void counters_add_reclaim(struct counters *counters, uint64_t size)

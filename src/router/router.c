@@ -1,5 +1,7 @@
 #include "router/router.h"
 
+#include "router/staleness.h"
+
 void router_init(struct router *router, const struct options *options, const struct plan *plan,
                  const tarn_backing *backing)
 {
@@ -30,6 +32,23 @@ static size_t kept_reserve(const struct router *router)
     return router->plan_stage >= PLAN_MATCHED ? planned_reserve(router) : router->options.reserve;
 }
 
+static void lay_out_pools(struct router *router)
+{
+    const struct plan *plan = router->plan;
+    /* A stand-in keeps them off the steps' places. */
+    struct grant steps = {0};
+    if (plan->height != 0 &&
+        reusing_alloc(&router->workspace, plan->height, 0, 0, PAGES_LATER, &steps) != TARN_OK)
+        return;
+    for (const struct plan_pool *line = plan->pools; line < plan->pools + plan->pool_count;
+         line++) {
+        if (line->type.size >= router->options.threshold)
+            pool_reserve(&router->pool, &line->type, line->count, PAGES_LATER);
+    }
+    if (steps.buffer != NULL)
+        reusing_free(&router->workspace, steps.buffer);
+}
+
 /* Gives the reserves their addresses, which costs no memory. A plan is advice: what fails here is
  * simply left out. */
 static void lay_out_reserves(struct router *router)
@@ -37,11 +56,8 @@ static void lay_out_reserves(struct router *router)
     router->plan_stage = router->plan != NULL ? PLAN_WAITING : PLAN_SETTLED;
     reusing_expand(&router->workspace, planned_reserve(router));
     router->workspace.refuses = true;
-    for (size_t index = 0; router->plan != NULL && index < router->plan->pool_count; index++) {
-        const struct plan_pool *line = &router->plan->pools[index];
-        if (line->type.size >= router->options.threshold)
-            pool_reserve(&router->pool, &line->type, line->count, PAGES_LATER);
-    }
+    if (router->plan != NULL && router->plan->pool_count != 0)
+        lay_out_pools(router);
     router->workspace.refuses = false;
 }
 
@@ -54,6 +70,17 @@ static void match_plan(struct router *router, size_t size)
     }
     if (router->plan_seen == (UINT64_C(1) << plan->match_count) - 1)
         router->plan_stage = PLAN_MATCHED;
+}
+
+static void hold_against_plan(struct router *router, const struct grant *grant)
+{
+    if (router->plan_stage == PLAN_WAITING)
+        match_plan(router, grant->buffer->size);
+    if ((grant->flags & GET_PLANNED) != 0)
+        counters_add_planned(&router->counters, grant->buffer->size);
+    router->counters.of[COUNTER_STALE_PLANS] =
+        staleness_of(router->plan, router->plan_stage >= PLAN_MATCHED, &router->counters) !=
+        STALE_NOT;
 }
 
 static void count_footprint(struct router *router)
@@ -75,13 +102,33 @@ static void count_get(struct router *router, struct grant *grant)
     router->lent += span_in_block(grant->buffer);
     counters_add_get(&router->counters, grant->route, grant->buffer->size);
     count_footprint(router);
-    if (router->plan_stage == PLAN_WAITING)
-        match_plan(router, grant->buffer->size);
+    if (router->plan != NULL)
+        hold_against_plan(router, grant);
 }
 
 static enum page_use page_use_of(size_t size, bool zeroed)
 {
     return zeroed || size >= ROUTER_SPARSE_SIZE ? PAGES_SPARSE : PAGES_DENSE;
+}
+
+/* Returns false if the plan has no place for the buffer, or that is taken. */
+static bool get_planned(struct router *router, const struct tarn_type *type, enum page_use use,
+                        struct grant *grant)
+{
+    const struct plan *plan = router->plan;
+    const struct plan_step *step = follower_advance(&router->follower, plan, type->size);
+    bool has_offset = step != NULL && step->offset != PLAN_APART;
+    if (has_offset && pool_get_at(&router->pool, type, step->offset, false, use, grant)) {
+        grant->flags = GET_PLANNED;
+        return true;
+    }
+    /* Where there are pool reserves, those may be meant for it. */
+    if (plan->pool_count != 0 || !follower_keeps_apart(&router->follower, plan, type->size) ||
+        !pool_get_at(&router->pool, type, align_up(plan->height, router->workspace.granule), true,
+                     use, grant))
+        return false;
+    grant->flags = step != NULL && !has_offset ? GET_PLANNED : 0;
+    return true;
 }
 
 bool router_get(struct router *router, const struct tarn_type *type, bool zeroed,
@@ -93,6 +140,10 @@ bool router_get(struct router *router, const struct tarn_type *type, bool zeroed
     bool grows = moving != NULL && type->size > moving->size;
     size_t slack = grows ? excess(moving->size + moving->size / 4, type->size) : 0;
     enum page_use use = page_use_of(type->size, zeroed);
+    if (router->plan != NULL && moving == NULL && get_planned(router, type, use, grant)) {
+        count_get(router, grant);
+        return true;
+    }
     /* Knowing types must not scatter buffers that would share a place if only sizes were known. */
     if (!pool_get_alike(&router->pool, type, use, grant) &&
         pool_get(&router->pool, type, slack, use, grant) != TARN_OK &&

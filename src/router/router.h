@@ -7,12 +7,11 @@
 #include "engine/pool.h"
 #include "format/plan.h"
 #include "format/recording.h"
+#include "router/follower.h"
 #include "router/options.h"
 
 /* From this size, a fresh buffer is likely a cache that fills slowly. */
 #define ROUTER_SPARSE_SIZE (128 * MIB)
-
-#define GET_MOVED 16 /* a get flag: pages were moved to the buffer */
 
 /* How the interposer ticks, and so a replay: this often, once more than this much is idle. */
 #define ROUTER_TICKS_PER_DECAY 10
@@ -31,6 +30,7 @@ struct router {
     const struct plan *plan; /* or NULL */
     enum plan_stage plan_stage;
     uint64_t plan_seen; /* a bit for each of the plan's sizes that was asked for */
+    struct follower follower;
 
     struct reusing workspace;
     struct pool pool;

@@ -1,5 +1,13 @@
 #include "router/snapshot.h"
 
+#define STEPS_PER_RECORD 24 /* few, for the sake of small stacks */
+
+/* The first number of a FOLLOWER's tail. */
+enum part {
+    PART_STEPS, /* then a size and an offset plus 1 for each */
+    PART_PLACE  /* after them: the cycle's length, then the follower's fields */
+};
+
 typedef void emitter(struct record *record, const struct buffer *buffer);
 
 static void take_live(const struct router *router, emitter *emit)
@@ -44,6 +52,37 @@ static void take_idle(const struct router *router, emitter *emit)
     }
 }
 
+static void take_numbers(emitter *emit, const uint64_t *numbers, size_t count)
+{
+    uint8_t tail[(1 + 2 * STEPS_PER_RECORD) * NUMBER_MAX_SIZE];
+    uint8_t *end = tail;
+    for (size_t index = 0; index < count; index++)
+        end = number_encode(end, numbers[index]);
+    emit(&(struct record){.kind = RECORD_FOLLOWER, .tail = tail, .tail_size = (size_t)(end - tail)},
+         NULL);
+}
+
+static void take_follower(const struct router *router, emitter *emit)
+{
+    const struct plan *plan = router->plan;
+    uint64_t numbers[1 + 2 * STEPS_PER_RECORD];
+    for (size_t number = 0; number < plan->step_count;) {
+        size_t count = 0;
+        numbers[count++] = PART_STEPS;
+        for (; count < COUNT_OF(numbers) && number < plan->step_count; number++) {
+            numbers[count++] = plan->steps[number].size;
+            numbers[count++] = plan->steps[number].offset + 1;
+        }
+        take_numbers(emit, numbers, count);
+    }
+    const struct follower *follower = &router->follower;
+    uint64_t place[4 + FOLLOWER_MEMORY] = {PART_PLACE, plan->cycle_length, follower->next,
+                                           follower->misses};
+    for (size_t age = 0; age < FOLLOWER_MEMORY; age++)
+        place[4 + age] = follower->recent[age];
+    take_numbers(emit, place, COUNT_OF(place));
+}
+
 void snapshot_take(const struct router *router, emitter *emit)
 {
     const struct reusing *workspace = &router->workspace;
@@ -59,6 +98,9 @@ void snapshot_take(const struct router *router, emitter *emit)
         record.held.idle_since = idle_since;
         emit(&record, NULL);
     }
+
+    if (router->plan != NULL && router->plan->step_count != 0)
+        take_follower(router, emit);
 
     struct record record = {.kind = RECORD_STATE};
     record.state.footprint = router->counters.of[COUNTER_FOOTPRINT_BYTES];
@@ -142,6 +184,35 @@ static bool restore_state(struct router *router, const struct record *record)
     router->plan_seen = record->state.plan_seen;
     counters_set_level(&router->counters, COUNTER_FOOTPRINT_BYTES, reusing_footprint(workspace));
     return true;
+}
+
+/* The next number of a tail, or 0 after its end. */
+static uint64_t next_number(const uint8_t **in, const uint8_t *end)
+{
+    uint64_t number = 0;
+    if (*in != NULL)
+        *in = number_decode(*in, end, &number);
+    return *in != NULL ? number : 0;
+}
+
+void snapshot_read_steps(const struct record *record, struct plan *plan, struct follower *follower)
+{
+    const uint8_t *in = record->tail;
+    const uint8_t *end = in + record->tail_size;
+    uint64_t part = next_number(&in, end);
+    while (part == PART_STEPS && in != NULL && in != end && plan->step_count < PLAN_MAX_STEPS) {
+        struct plan_step *step = &plan->steps[plan->step_count++];
+        step->size = min_size(next_number(&in, end), SIZE_CEILING / 2);
+        step->offset = min_size(next_number(&in, end), SIZE_CEILING / 2) - 1;
+    }
+    if (part != PART_PLACE)
+        return;
+    plan->cycle_length = min_size(next_number(&in, end), plan->step_count);
+    plan_index(plan);
+    follower->next = min_size(next_number(&in, end), plan->step_count);
+    follower->misses = next_number(&in, end);
+    for (size_t age = 0; age < FOLLOWER_MEMORY; age++)
+        follower->recent[age] = next_number(&in, end);
 }
 
 bool snapshot_restore(struct router *router, const struct record *record,

@@ -3,14 +3,18 @@
 
 #include "router/router.h"
 
-/* Calls `emit` with the LIVE, IDLE, HELD and STATE records; `buffer` is NULL for the last two.
+/* Calls `emit` with the LIVE, IDLE, HELD, FOLLOWER and STATE records; only the first two have a
+ * `buffer`.
  * Type ids and what a buffer's note holds are the caller's to fill in. The pool must have no
  * surplus, as after any release. */
 void snapshot_take(const struct router *router,
                    void (*emit)(struct record *record, const struct buffer *buffer));
 
-/* Applies one of those records, in their order, to a router that has served nothing. For LIVE and
- * IDLE, `type` is the buffer's, and `*buffer` becomes the lent one or NULL. Returns false if the
- * record does not fit. */
+/* Adds what a FOLLOWER record holds to the recorded plan, which has no steps before the first. */
+void snapshot_read_steps(const struct record *record, struct plan *plan, struct follower *follower);
+
+/* Applies one of the other records, in their order, to a router that has served nothing. For LIVE
+ * and IDLE, `type` is the buffer's, and `*buffer` becomes the lent one or NULL. Returns false if
+ * the record does not fit. */
 bool snapshot_restore(struct router *router, const struct record *record,
                       const struct tarn_type *type, struct buffer **buffer);

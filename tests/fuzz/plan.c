@@ -15,10 +15,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     struct text text = TEXT_OVER(written);
     plan_format(&plan, &text);
+    plan_format_steps(&plan, &text);
     REQUIRE(!text.cut && plan_parse(slice_of(written), "plan", &again, &error));
     REQUIRE(again.reserve == plan.reserve && again.touch == plan.touch);
     REQUIRE(again.match_count == plan.match_count && again.pool_count == plan.pool_count);
     REQUIRE(memcmp(again.matches, plan.matches, sizeof plan.matches) == 0);
+    REQUIRE(again.step_count == plan.step_count && again.cycle_length == plan.cycle_length);
+    REQUIRE(memcmp(again.steps, plan.steps, plan.step_count * sizeof *plan.steps) == 0);
     for (size_t index = 0; index < plan.pool_count; index++) {
         REQUIRE(again.pools[index].count == plan.pools[index].count);
         REQUIRE(tarn_type_equal(&again.pools[index].type, &plan.pools[index].type));

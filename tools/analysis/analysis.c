@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/behaviour.h"
-#include "base/arith.h"
+#include "router/router.h"
 
 const char *const ENDING_NAMES[] = {
     [ENDING_UNKNOWN] = "unknown",
@@ -39,6 +39,7 @@ struct pass {
     struct ledger ledger;
     struct behaviour behaviour;
     struct cycle_tracker *tracker;
+    struct plan *plan; /* without its steps, or NULL */
     ARRAY(uint32_t) modules;
     ARRAY(struct site *) sites;
     ARRAY(struct type *) types;
@@ -79,6 +80,24 @@ static void note_adapter(struct process *process, const struct event *event)
     free(adapter->note);
     *adapter = (struct adapter){name, must_copy(event->names[1].data, event->names[1].length),
                                 event->record.adapter.active != 0};
+}
+
+static void read_plan(struct pass *pass, const struct record *record)
+{
+    char cause[64];
+    struct text error = TEXT_OVER(cause);
+    if (pass->plan == NULL)
+        pass->plan = must_alloc(1, sizeof *pass->plan);
+    pass->process->plan.exists = plan_parse(
+        (struct slice){(const char *)record->tail, record->tail_size}, "", pass->plan, &error);
+}
+
+static void judge_plan(struct process *process, const struct plan *plan)
+{
+    process->plan.reserve = plan->reserve;
+    process->plan.expect = plan->expect;
+    process->plan.staleness = staleness_of(plan, process->plan.matched, &process->counters);
+    process->counters.of[COUNTER_STALE_PLANS] = process->plan.staleness != STALE_NOT;
 }
 
 static void set_footprint(struct pass *pass, uint64_t rise, uint64_t fall)
@@ -170,6 +189,8 @@ static void get(struct pass *pass, const struct event *event)
                        .fresh = event->record.get.fresh,
                        .slot = (uint32_t)event->record.get.slot});
     counters_add_get(&pass->process->counters, route, size);
+    if ((event->record.get.flags & GET_PLANNED) != 0)
+        counters_add_planned(&pass->process->counters, size);
     pass->analysis->route_bytes[route] += size;
     set_footprint(pass, event->record.get.fresh, 0);
 }
@@ -246,6 +267,9 @@ static void take(struct pass *pass, const struct event *event)
     case RECORD_START:
         start(pass, event);
         break;
+    case RECORD_PLAN:
+        read_plan(pass, record);
+        break;
     case RECORD_LIVE:
         hold(pass, event, record->live.slot, ROUTE_COUNT);
         step(pass, event, (struct step){.kind = STEP_HOLD, .slot = (uint32_t)record->live.slot});
@@ -254,6 +278,7 @@ static void take(struct pass *pass, const struct event *event)
         break;
     case RECORD_STATE:
         counters_set_level(counters, COUNTER_FOOTPRINT_BYTES, record->state.footprint);
+        pass->process->plan.matched = record->state.plan_stage >= PLAN_MATCHED;
         break;
     case RECORD_MODULE:
         ARRAY_REACH(pass->modules, record->module.id + 1);
@@ -293,6 +318,7 @@ static void take(struct pass *pass, const struct event *event)
         break;
     case RECORD_WARM:
         set_footprint(pass, record->warm.fresh, 0);
+        pass->process->plan.matched = true;
         break;
     default:
         break;
@@ -358,12 +384,15 @@ void analysis_add(struct analysis *analysis, struct reader *reader)
     behaviour_close(&pass.behaviour);
     cycles_close(pass.tracker, process->first_time, process->last_time);
 
+    if (process->plan.exists)
+        judge_plan(process, pass.plan);
     if (reader_damage(reader) != NULL)
         process->damage = must_format("%s", reader_damage(reader));
     for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
         analysis->counters.of[counter] += process->counters.of[counter];
     if (analysis->observer.see != NULL)
         observe(&pass, NULL);
+    free(pass.plan);
     free(pass.modules.items);
     free(pass.sites.items);
     free(pass.types.items);

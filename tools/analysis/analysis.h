@@ -5,6 +5,7 @@
 
 #include "analysis/cycles/cycles.h"
 #include "analysis/observer.h"
+#include "router/staleness.h"
 
 enum ending {
     ENDING_UNKNOWN, /* a signal or _exit, or it is still running */
@@ -44,6 +45,13 @@ struct process {
     uint64_t limit;
     uint64_t needed_limit; /* the least without spills, from a replay; 0 if none spilled */
     ARRAY(struct adapter) adapters;
+    struct {
+        bool exists;
+        bool matched;
+        enum staleness staleness;
+        uint64_t reserve;
+        uint64_t expect;
+    } plan;
 
     uint64_t first_time; /* nanoseconds since the process's time 0 */
     uint64_t last_time;

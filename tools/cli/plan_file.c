@@ -24,8 +24,6 @@ bool plan_file_read(const char *path, struct plan *plan)
     if (size < 0)
         text_add(&error, "cannot read the plan %s: %s", path,
                  errno == EINVAL ? "not a regular file" : strerror(errno));
-    else if (size > PLAN_MAX_SIZE)
-        text_add(&error, "%s is too big for a plan (at most %d bytes)", path, PLAN_MAX_SIZE);
     else
         parsed = plan_parse((struct slice){content, (size_t)size}, path, plan, &error);
 

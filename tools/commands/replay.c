@@ -68,6 +68,10 @@ static void print_text(const struct replays *replays)
            count_cell(of[COUNTER_POOL_HITS]).text, count_cell(of[COUNTER_WORKSPACE_HITS]).text,
            count_cell(of[COUNTER_GROWTHS]).text, count_cell(of[COUNTER_SPILLS]).text,
            size_text(of[COUNTER_SPILLED_BYTES]).text);
+    if (of[COUNTER_PLANNED_GETS] != 0 || of[COUNTER_STALE_PLANS] != 0)
+        printf("Plan      %s of the bytes followed its steps%s\n",
+               share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text,
+               of[COUNTER_STALE_PLANS] != 0 ? "; it is stale" : "");
 }
 
 static int replay(const struct arguments *arguments)

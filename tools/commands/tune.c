@@ -4,29 +4,12 @@
 #include "cli/output.h"
 #include "commands/commands.h"
 #include "report/layout.h"
-#include "tune/tuner.h"
+#include "tune/explain.h"
 
 enum {
     FLAG_LIMIT,
     FLAG_OUTPUT
 };
-
-static void print_row(FILE *out, const char *prefix, const char *title, const struct counters *row)
-{
-    fprintf(out, "%s%-16s%12s%10s%10s\n", prefix, title,
-            size_text(row->of[COUNTER_PEAK_FOOTPRINT_BYTES]).text,
-            count_cell(row->of[COUNTER_GROWTHS]).text, count_cell(row->of[COUNTER_SPILLS]).text);
-}
-
-static void print_prediction(FILE *out, const char *prefix, const struct tuning *tuning)
-{
-    fprintf(out, "%sThe plan matches %zu of %zu recorded process%s, with %s live at the peak.\n",
-            prefix, tuning->matching, tuning->processes, tuning->processes == 1 ? "" : "es",
-            size_text(tuning->after.of[COUNTER_PEAK_LIVE_BYTES]).text);
-    fprintf(out, "%s%-16s%12s%10s%10s\n", prefix, "By replay", "footprint", "growths", "spills");
-    print_row(out, prefix, "without a plan", &tuning->before);
-    print_row(out, prefix, "with this plan", &tuning->after);
-}
 
 static int tune(const struct arguments *arguments)
 {
@@ -37,6 +20,8 @@ static int tune(const struct arguments *arguments)
     if (!tune_recordings(arguments->operands, limit, &tuning))
         return STATUS_FAILED;
 
+    explain_doubts(&tuning);
+
     const char *path = arguments->flags[FLAG_OUTPUT];
     FILE *out = output_open(path);
     if (out == NULL)
@@ -44,29 +29,32 @@ static int tune(const struct arguments *arguments)
     static char lines[PLAN_MAX_SIZE];
     struct text text = TEXT_OVER(lines);
     plan_format(&tuning.plan, &text);
+    plan_format_steps(&tuning.plan, &text);
     fputs(
         "# A plan for tarn run --plan. It is advice: an edit can cost speed, never correctness.\n",
         out);
-    print_prediction(out, "# ", &tuning);
+    explain_tuning(out, "# ", &tuning);
+    fputc('\n', out);
     fputs(lines, out);
 
     bool to_file = out != stdout;
     int status = output_close(out, path);
     if (status != STATUS_DONE || !to_file)
         return status;
-    print_prediction(stdout, "", &tuning);
+    explain_tuning(stdout, "", &tuning);
     print_fitted(stdout, SIZE_MAX, "Use it with: tarn run --plan %s -- COMMAND", path);
     return output_close(stdout, NULL);
 }
 
 const struct command TUNE_COMMAND = {
     .name = "tune",
-    .summary = "write a plan, with reserves sized from recordings",
+    .summary = "write a plan from recordings: reserves, and a place for each buffer",
     .usage = "DIR... [--limit SIZE] [-o FILE]",
     .description =
-        "Sizes the workspace's reserve and the pool's from recordings, and writes them as a plan\n"
-        "that you can edit. Under it, a matching process touches its memory before the first\n"
-        "request and keeps it while idle.\n",
+        "Writes a plan that you can edit: the reserves, and offsets for the buffers of a cycle\n"
+        "that repeats. Under it, a matching process touches its memory before the first request\n"
+        "and keeps it while idle. Also predicts the footprint, the spills at each limit and a\n"
+        "container's limit.\n",
     .example = "  tarn tune rec -o serve.plan\n"
                "  tarn run --plan serve.plan -- python serve.py\n",
     .flags =

@@ -9,6 +9,7 @@
 const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_LEAK] = "leak",
     [FINDING_SPILLS] = "spills",
+    [FINDING_STALE_PLAN] = "stale_plan",
     [FINDING_REGROWTH] = "regrowth",
     [FINDING_FRAGMENTATION] = "fragmentation",
     [FINDING_HUGE_PAGES] = "huge_pages",

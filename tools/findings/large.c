@@ -1,14 +1,13 @@
 /* Why is the peak so high, and what limit should the container get? */
 #include <stdlib.h>
 
+#include "analysis/container.h"
 #include "analysis/rows.h"
 #include "base/arith.h"
 #include "findings/rules.h"
 #include "report/layout.h"
 
 #define LEAST_FRAGMENTED (32 * MIB)
-#define HEADROOM_PERCENT 15
-#define LIMIT_STEP (16 * MIB)
 
 static char *peak_evidence(const struct process *process)
 {
@@ -80,49 +79,16 @@ static void ask_of_fragmentation(struct inquiry *inquiry)
     rows_free(&rows);
 }
 
-/* A sample can miss the peak, which the footprint never does. */
-static uint64_t anonymous_need(const struct process *process)
-{
-    const uint64_t *parts = process->resident.parts;
-    const uint64_t *of = process->counters.of;
-    uint64_t sampled = parts[PART_LIVE] + parts[PART_IDLE];
-    uint64_t held = max_size(of[COUNTER_PEAK_FOOTPRINT_BYTES], of[COUNTER_PEAK_LIVE_BYTES]);
-    return parts[PART_UNROUTED] +
-           (process->resident.all_touched ? max_size(held, sampled) : sampled);
-}
-
-/* The most that the processes which ran at one time need together. They share their files. */
-static uint64_t container_need(const struct analysis *analysis)
-{
-    uint64_t most = 0;
-    uint64_t files = 0;
-    const struct process *processes = analysis->processes.items;
-    for (size_t index = 0; index < analysis->processes.count; index++) {
-        uint64_t moment = processes[index].header.monotonic_clock + processes[index].first_time;
-        uint64_t sum = 0;
-        for (size_t other = 0; other < analysis->processes.count; other++) {
-            const struct process *process = &processes[other];
-            uint64_t zero = process->header.monotonic_clock;
-            /* Of one that did not exit, the last event need not be the end. */
-            bool lives = process->ending == ENDING_UNKNOWN || moment <= zero + process->last_time;
-            if (zero + process->first_time <= moment && lives)
-                sum += anonymous_need(process);
-        }
-        most = max_size(most, sum);
-        files = max_size(files, processes[index].resident.parts[PART_FILES]);
-    }
-    return most + files;
-}
-
 static void ask_of_limit(struct inquiry *inquiry)
 {
     const struct resident *resident = &inquiry->largest->resident;
     if (resident->bytes == 0)
         return;
-    uint64_t need = container_need(inquiry->analysis);
-    uint64_t limit = align_up(need + need / 100 * HEADROOM_PERCENT, LIMIT_STEP);
+    struct container container = container_of(inquiry->analysis, NULL);
+    uint64_t need = container.need;
+    uint64_t limit = container.limit;
     const uint64_t *parts = resident->parts;
-    uint64_t routed = anonymous_need(inquiry->largest) - parts[PART_UNROUTED];
+    uint64_t routed = container_routed_need(inquiry->largest);
     uint64_t live = min_size(inquiry->largest->counters.of[COUNTER_PEAK_LIVE_BYTES], routed);
     bool rises = false;
     for (size_t index = 0; index < inquiry->findings.all.count; index++)
@@ -138,7 +104,7 @@ static void ask_of_limit(struct inquiry *inquiry)
                                            limit / MIB)
                              : must_format("A container limit of %lu MiB covers this "
                                            "run: %s resident, and %d%% to spare",
-                                           limit / MIB, SIZE(need), HEADROOM_PERCENT),
+                                           limit / MIB, SIZE(need), CONTAINER_HEADROOM_PERCENT),
             .evidence = must_format(
                 "At its peak: %s live, %s idle, %s small blocks, %s mapped files.", SIZE(live),
                 SIZE(routed - live), SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES])),

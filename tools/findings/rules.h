@@ -19,7 +19,7 @@ bool has_finding(const struct inquiry *inquiry, enum finding_kind kind);
 /* Leaks, caches, retention, and the same rise outside tarn. */
 void ask_what_is_kept(struct inquiry *inquiry);
 
-/* Spills, regrowth, huge pages and arenas. */
+/* Spills, a stale plan, regrowth, huge pages and arenas. */
 void ask_what_is_slow(struct inquiry *inquiry);
 
 /* The peak, fragmentation and the container's limit. It comes last, as it draws on the others. */

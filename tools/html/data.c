@@ -203,7 +203,25 @@ static void thin(struct timelines *timelines, unsigned halvings)
     }
 }
 
-char *data_text(const struct analysis *analysis, struct timelines *timelines, unsigned halvings)
+/* Rows of a limit, its spills and their bytes; the knee comes last. */
+static json_t *curve_value(const struct curve *curve)
+{
+    json_t *rows = json_array();
+    for (size_t index = 0; index <= CURVE_POINTS; index++) {
+        struct curve_point point = index < CURVE_POINTS ? curve->points[index] : curve->knee;
+        append_number(rows, point.limit);
+        append_number(rows, point.spills);
+        append_number(rows, point.spilled_bytes);
+    }
+    json_t *object = json_object();
+    set(object, "points", rows);
+    set(object, "requested_bytes", number_value(curve->requested_bytes));
+    set(object, "is_partial", json_boolean(curve->is_partial));
+    return object;
+}
+
+char *data_text(const struct analysis *analysis, struct timelines *timelines,
+                const struct curve *curve, unsigned halvings)
 {
     char *text = report_json_text(analysis);
     json_t *report = json_loads(text, 0, NULL);
@@ -214,6 +232,7 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines, un
     set(data, "release", string_value(tarn_version()));
     set(data, "report", bounded(report, most));
     set(data, "process_count", number_value(analysis->processes.count));
+    set(data, "curve", curve_value(curve));
     set(data, "figures", keys_value(FIGURE_KEYS, FIGURE_COUNT));
     set(data, "cycle_figures", keys_value(TALLY_KEYS, TALLY_COUNT));
 

@@ -2,10 +2,12 @@
  * reads it, so it is no interface. */
 #pragma once
 
+#include "replay/curve.h"
 #include "timeline/timeline.h"
 
 #define DATA_MAX_HALVINGS 16
 
 /* Returns the text, to be freed. Each halving halves the length of its lists, keeping what matters
  * most, and thins the timelines for good. */
-char *data_text(const struct analysis *analysis, struct timelines *timelines, unsigned halvings);
+char *data_text(const struct analysis *analysis, struct timelines *timelines,
+                const struct curve *curve, unsigned halvings);

@@ -24,8 +24,9 @@ static size_t embedded_size(const char *data)
 
 static char *fitting_data(const struct analysis *analysis, struct timelines *timelines)
 {
+    struct curve curve = curve_measure(analysis_largest(analysis)->file, NULL);
     for (unsigned halvings = 0;;) {
-        char *data = data_text(analysis, timelines, halvings);
+        char *data = data_text(analysis, timelines, &curve, halvings);
         size_t size = embedded_size(data);
         if (size <= DATA_MAX_SIZE || halvings >= DATA_MAX_HALVINGS)
             return data;

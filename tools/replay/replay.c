@@ -10,9 +10,6 @@
 #define PRETEND_BASE ((uintptr_t)1 << 44)
 #define PRETEND_RANGE ((size_t)1 << 41)
 
-/* Zeroed buffers below this are not worth leaving untouched. */
-#define SPARSE_WORTH_SPARING (16 * MIB)
-
 struct replay {
     const struct changes *changes;
     bool only_counted; /* the run observed or guarded, so its routes say nothing */
@@ -104,25 +101,32 @@ struct replay *replay_create(const struct recording_header *header, const struct
     return replay;
 }
 
-/* Adds what the router counted to the prediction. After a gap in the recording another takes over.
- */
+struct prediction replay_so_far(const struct replay *replay)
+{
+    struct prediction prediction = replay->prediction;
+    const struct router *router = &replay->router;
+    if (!replay->has_router)
+        return prediction;
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        uint64_t *total = &prediction.counters.of[counter];
+        uint64_t value = router->counters.of[counter];
+        if (counter_only_rises(counter))
+            *total += value;
+        else if (counter == COUNTER_PEAK_LIVE_BYTES || counter == COUNTER_PEAK_FOOTPRINT_BYTES)
+            *total = max_size(*total, value);
+        else
+            *total = value;
+    }
+    prediction.matched |= router->plan != NULL && router->plan_stage >= PLAN_MATCHED;
+    return prediction;
+}
+
+/* After a gap in the recording, another router takes over. */
 static void end_router(struct replay *replay)
 {
     if (!replay->has_router)
         return;
-    struct prediction *prediction = &replay->prediction;
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        uint64_t *total = &prediction->counters.of[counter];
-        uint64_t value = replay->router.counters.of[counter];
-        if (counter == COUNTER_PEAK_LIVE_BYTES || counter == COUNTER_PEAK_FOOTPRINT_BYTES)
-            *total = max_size(*total, value);
-        else if (counter == COUNTER_LIVE_BYTES || counter == COUNTER_FOOTPRINT_BYTES)
-            *total = value;
-        else
-            *total += value;
-    }
-    prediction->capacity = max_size(prediction->capacity, replay->router.workspace.capacity);
-    prediction->matched |= replay->router.plan != NULL && replay->router.plan_stage >= PLAN_MATCHED;
+    replay->prediction = replay_so_far(replay);
     router_destroy(&replay->router);
     replay->has_router = false;
     for (size_t slot = 0; slot < replay->buffers.count; slot++)
@@ -198,12 +202,15 @@ static void reclaim(struct replay *replay, uint64_t slot)
     *buffer = NULL;
 }
 
-static void note_sparse(struct replay *replay, const struct buffer *buffer, bool zeroed)
+static void note_place(struct replay *replay, const struct buffer *buffer, bool zeroed)
 {
-    size_t least = zeroed ? SPARSE_WORTH_SPARING : ROUTER_SPARSE_SIZE;
-    if (!buffer->spilled && buffer->size >= least)
-        replay->prediction.dense_prefix = min_size(
-            replay->prediction.dense_prefix, reusing_offset_of(&replay->router.workspace, buffer));
+    struct prediction *prediction = &replay->prediction;
+    size_t offset = reusing_offset_of(&replay->router.workspace, buffer);
+    if (buffer->spilled)
+        return;
+    prediction->reach = max_size(prediction->reach, offset + buffer->span);
+    if (is_likely_sparse(buffer->size, zeroed))
+        prediction->dense_prefix = min_size(prediction->dense_prefix, offset);
 }
 
 static void get(struct replay *replay, const struct record *record)
@@ -230,7 +237,10 @@ static void get(struct replay *replay, const struct record *record)
     }
     *buffer_in(replay, record->get.slot) = grant.buffer;
     if (grant.buffer != NULL)
-        note_sparse(replay, grant.buffer, zeroed);
+        note_place(replay, grant.buffer, zeroed);
+    /* A recording by another release may have been routed by other rules. */
+    if (exact && (grant.buffer == NULL || grant.route != record->get.route))
+        replay->prediction.is_exact = false;
     if (!exact)
         router_warm(router, SIZE_MAX);
 }
@@ -246,8 +256,10 @@ static void ask_again(struct replay *replay, const struct record *live)
     record.get.type = live->live.type;
     record.get.alignment = live->live.alignment;
     get(replay, &record);
-    for (enum counter counter = 0; counter < COUNTER_LIVE_BYTES; counter++)
-        counters->of[counter] = before.of[counter];
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counter_only_rises(counter))
+            counters->of[counter] = before.of[counter];
+    }
 }
 
 static void restore(struct replay *replay, const struct record *record)
@@ -311,6 +323,10 @@ void replay_feed(struct replay *replay, const struct event *event)
     case RECORD_HELD:
     case RECORD_STATE:
         restore(replay, record);
+        break;
+    case RECORD_FOLLOWER:
+        if (router_of(replay)->plan == &replay->recorded_plan)
+            snapshot_read_steps(record, &replay->recorded_plan, &replay->router.follower);
         break;
     case RECORD_TYPE:
         ARRAY_REACH(replay->types, record->type.id + 1);

@@ -264,6 +264,7 @@ static json_t *process_object(const struct process *process)
     set(object, "last_time_ns", number_value(process->last_time));
     set_numbers(object, COUNTER_KEYS, process->counters.of, COUNTER_COUNT);
     set(object, "huge_pages", json_boolean(process->header.huge_page_size != 0));
+    set(object, "has_plan", json_boolean(process->plan.exists));
     set(object, "resident", resident_value(process));
     set(object, "cycles", cycles_value(process, 1, false));
     return object;

@@ -34,7 +34,7 @@ static bool replay_without_limit(struct reader *reader, void *context)
 {
     static const uint64_t NO_LIMIT = TARN_NO_LIMIT;
     struct process *process = context;
-    process->needed_limit = replay_all(reader, &(struct changes){.limit = &NO_LIMIT}).capacity;
+    process->needed_limit = replay_all(reader, &(struct changes){.limit = &NO_LIMIT}).reach;
     return true;
 }
 

@@ -144,6 +144,15 @@ static void print_routes(struct page *page)
     PRINT_LINE(page, LABEL "%s", "", line + sizeof ", " - 1);
 }
 
+static void print_plan(struct page *page)
+{
+    const uint64_t *of = page->analysis->counters.of;
+    if (analysis_largest(page->analysis)->plan.exists)
+        PRINT_LINE(page, LABEL "%s get%s and %s of the bytes followed its steps", "Plan",
+                   count_cell(of[COUNTER_PLANNED_GETS]).text, plural(of[COUNTER_PLANNED_GETS], "s"),
+                   share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
+}
+
 static void print_releases(struct page *page)
 {
     char line[4 * LINE_WIDTH];
@@ -215,6 +224,7 @@ static void print_totals(struct page *page, bool routed)
                plural(of[COUNTER_RECLAIMS], "s"), size_text(of[COUNTER_LIVE_BYTES]).text);
     if (routed)
         print_routes(page);
+    print_plan(page);
     print_releases(page);
     print_typed(page);
     print_cycles(page);

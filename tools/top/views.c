@@ -108,10 +108,13 @@ void view_prometheus(FILE *out, const struct census *census)
         [COUNTER_PEAK_LIVE_BYTES] = "The most live bytes so far.",
         [COUNTER_FOOTPRINT_BYTES] = "Bytes of the pages held for routed buffers.",
         [COUNTER_PEAK_FOOTPRINT_BYTES] = "The biggest footprint so far.",
+        [COUNTER_PLANNED_GETS] = "Gets that went where the plan said.",
+        [COUNTER_PLANNED_BYTES] = "Bytes of those gets.",
+        [COUNTER_STALE_PLANS] = "1 if the plan no longer describes the process.",
     };
     for (size_t counter = 0; counter < COUNTER_COUNT; counter++) {
         const char *name = COUNTER_KEYS[counter];
-        bool only_rises = counter < COUNTER_LIVE_BYTES;
+        bool only_rises = counter_only_rises((enum counter)counter);
         const char *suffix = only_rises ? "_total" : "";
         fprintf(out, "# HELP tarn_%s%s %s\n# TYPE tarn_%s%s %s\n", name, suffix, HELP[counter],
                 name, suffix, only_rises ? "counter" : "gauge");

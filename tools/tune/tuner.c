@@ -2,145 +2,288 @@
 
 #include <stdlib.h>
 
-#include "base/arith.h"
 #include "reader/folder.h"
+#include "report/load.h"
 #include "tune/habits.h"
+#include "tune/steps.h"
 #include "util/message.h"
 
 /* The interposer holds whole huge pages anyway. */
 #define RESERVE_STEP (2 * MIB)
 
-struct process {
-    char *path;
-    struct prediction unplanned;
-};
+/* A process with less than this fraction of the busiest one's traffic does not serve. */
+#define IDLE_SHARE 8
+
+#define WHOLE UINT64_MAX
+
+static const struct plan NO_PLAN;
 
 struct tuner {
     uint64_t limit;
-    ARRAY(struct process) processes;
-    size_t leader;
-    struct plan proposal; /* the leader's */
+    struct analysis analysis;
+    const struct process *leader;
+    uint64_t learn_until; /* the leader's time, or WHOLE */
+    struct trace trace;
+    struct plan proposal; /* matches, and candidates for the pool */
+    struct plan candidate;
+    struct prediction *unplanned; /* by process */
 };
-
-static struct changes changes_for(const struct tuner *tuner, const struct plan *plan)
-{
-    static const uint64_t no_reserve = 0;
-    return (struct changes){.reserve = &no_reserve, .limit = &tuner->limit, .plan = plan};
-}
-
-static bool leads(const struct prediction *a, const struct prediction *b)
-{
-    return a->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES] >
-           b->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES];
-}
-
-static bool learn(struct reader *reader, void *context)
-{
-    static const struct plan no_plan;
-    struct tuner *tuner = context;
-    struct changes changes = changes_for(tuner, &no_plan);
-    struct replay *replay = replay_create(reader_header(reader), &changes);
-    struct habits habits = {0};
-    for (const struct event *event; (event = reader_next(reader)) != NULL;) {
-        replay_feed(replay, event);
-        habits_feed(&habits, event);
-    }
-    struct process *process = ARRAY_PUSH(tuner->processes);
-    *process = (struct process){must_format("%s", reader_name(reader)), replay_finish(replay)};
-    if (tuner->processes.count == 1 ||
-        leads(&process->unplanned, &tuner->processes.items[tuner->leader].unplanned)) {
-        tuner->leader = tuner->processes.count - 1;
-        tuner->proposal = (struct plan){0};
-        habits_propose(&habits, &tuner->proposal);
-    }
-    habits_free(&habits);
-    return true;
-}
 
 struct trial {
     struct changes changes;
-    struct prediction prediction;
+    uint64_t split;
+    struct prediction early; /* up to the split */
+    struct prediction whole;
 };
+
+static uint64_t footprint_of(const struct prediction *prediction)
+{
+    return prediction->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES];
+}
 
 static bool run_trial(struct reader *reader, void *context)
 {
     struct trial *trial = context;
-    trial->prediction = replay_all(reader, &trial->changes);
+    struct replay *replay = replay_create(reader_header(reader), &trial->changes);
+    const struct event *event;
+    while ((event = reader_next(reader)) != NULL && event->time < trial->split)
+        replay_feed(replay, event);
+    trial->early = replay_so_far(replay);
+    for (; event != NULL; event = reader_next(reader))
+        replay_feed(replay, event);
+    trial->whole = replay_finish(replay);
     return true;
 }
 
-static struct prediction try_plan(const struct tuner *tuner, size_t process,
-                                  const struct plan *plan)
+static struct trial try_plan(const struct tuner *tuner, const struct process *process,
+                             const struct plan *plan)
 {
-    struct trial trial = {.changes = changes_for(tuner, plan)};
-    recording_revisit(tuner->processes.items[process].path, run_trial, &trial);
-    return trial.prediction;
+    static const uint64_t NO_RESERVE = 0;
+    struct trial trial = {
+        .changes = {.reserve = &NO_RESERVE, .limit = &tuner->limit, .plan = plan},
+        .split = process == tuner->leader ? tuner->learn_until : WHOLE,
+    };
+    recording_revisit(process->file, run_trial, &trial);
+    return trial;
 }
 
-static void choose_pools(const struct tuner *tuner, struct plan *plan)
+/* The biggest that serves: a master that only loads the model needs no plan. */
+static const struct process *choose_leader(const struct analysis *analysis)
 {
-    struct prediction best = tuner->processes.items[tuner->leader].unplanned;
+    const struct process *first = analysis->processes.items;
+    const struct process *end = first + analysis->processes.count;
+    uint64_t busiest = 0;
+    for (const struct process *process = first; process < end; process++)
+        busiest = max_size(busiest, process->counters.of[COUNTER_REQUESTED_BYTES]);
+    const struct process *leader = NULL;
+    for (const struct process *process = first; process < end; process++) {
+        const uint64_t *of = process->counters.of;
+        if (of[COUNTER_REQUESTED_BYTES] >= busiest / IDLE_SHARE &&
+            (leader == NULL ||
+             of[COUNTER_PEAK_LIVE_BYTES] > leader->counters.of[COUNTER_PEAK_LIVE_BYTES]))
+            leader = process;
+    }
+    return leader;
+}
+
+/* The last third of the cycles is kept for the check. */
+static void spare_cycles(struct tuner *tuner, struct tuning *tuning)
+{
+    const struct cycles *cycles = &tuner->leader->cycles;
+    tuning->cycles = cycles->count;
+    tuner->learn_until = WHOLE;
+    if (cycles->listed.count < TUNE_LEAST_CYCLES)
+        return;
+    size_t learnt = cycles->listed.count - cycles->listed.count / 3;
+    tuner->learn_until = cycles->listed.items[learnt].start;
+    tuning->check.cycles = cycles->count - learnt;
+}
+
+static bool learn(struct reader *reader, void *context)
+{
+    struct tuner *tuner = context;
+    struct habits habits = {0};
+    const struct event *event;
+    while ((event = reader_next(reader)) != NULL && event->time < tuner->learn_until) {
+        habits_feed(&habits, event);
+        trace_feed(&tuner->trace, event);
+    }
+    habits_propose(&habits, &tuner->proposal);
+    habits_free(&habits);
+    return true;
+}
+
+static bool is_no_worse(const struct prediction *tried, const struct prediction *best)
+{
+    uint64_t spilled = tried->counters.of[COUNTER_SPILLED_BYTES];
+    uint64_t least = best->counters.of[COUNTER_SPILLED_BYTES];
+    return spilled != least ? spilled < least : footprint_of(tried) <= footprint_of(best);
+}
+
+static bool add_pools(const struct tuner *tuner, struct plan *plan)
+{
+    struct prediction best = try_plan(tuner, tuner->leader, plan).early;
     for (size_t index = 0; index < tuner->proposal.pool_count; index++) {
         plan->pools[plan->pool_count++] = tuner->proposal.pools[index];
-        struct prediction tried = try_plan(tuner, tuner->leader, plan);
-        if (tried.capacity <= best.capacity &&
-            tried.counters.of[COUNTER_SPILLED_BYTES] <= best.counters.of[COUNTER_SPILLED_BYTES])
+        struct prediction tried = try_plan(tuner, tuner->leader, plan).early;
+        if (tried.reach <= best.reach && is_no_worse(&tried, &best))
             best = tried;
         else
             plan->pool_count--;
     }
+    return plan->pool_count != 0;
 }
 
-static void choose_reserve(const struct tuner *tuner, struct plan *plan)
+static bool lay_out(const struct tuner *tuner, enum layout_kind kind, struct plan *plan)
 {
-    uint64_t capacity = 0;
-    uint64_t dense = PLAN_TOUCH_ALL;
-    for (size_t process = 0; process < tuner->processes.count; process++) {
-        struct prediction tried = try_plan(tuner, process, plan);
-        if (tried.matched || process == tuner->leader) {
-            capacity = max_size(capacity, tried.capacity);
-            dense = min_size(dense, tried.dense_prefix);
-        }
+    size_t page_size = max_size(tuner->leader->header.page_size, 4 * KIB);
+    *plan = tuner->proposal;
+    plan->pool_count = 0;
+    plan->limit = tuner->limit != TARN_NO_LIMIT ? max_size(tuner->limit, 1) : 0;
+    switch (kind) {
+    case LAYOUT_POOLS:
+        return add_pools(tuner, plan);
+    case LAYOUT_LONG_LIVED:
+        return steps_for_long_lived(&tuner->trace, page_size, plan);
+    case LAYOUT_CYCLE:
+        return steps_for_cycle(&tuner->trace, page_size, plan);
+    default:
+        return true;
     }
-    plan->reserve = min_size(align_up(capacity, RESERVE_STEP), tuner->limit);
-    plan->touch = dense < plan->reserve ? align_down(dense, RESERVE_STEP) : PLAN_TOUCH_ALL;
 }
 
-static void predict(const struct tuner *tuner, struct tuning *tuning)
+static void choose_layout(struct tuner *tuner, struct tuning *tuning)
 {
-    tuning->processes = tuner->processes.count;
-    for (size_t process = 0; process < tuner->processes.count; process++) {
-        struct prediction planned = try_plan(tuner, process, &tuning->plan);
-        const struct prediction *unplanned = &tuner->processes.items[process].unplanned;
+    struct trial best = {0};
+    for (enum layout_kind kind = LAYOUT_NONE; kind < LAYOUT_COUNT; kind++) {
+        if (!lay_out(tuner, kind, &tuner->candidate))
+            continue;
+        struct trial tried = try_plan(tuner, tuner->leader, &tuner->candidate);
+        if (kind != LAYOUT_NONE && !is_no_worse(&tried.early, &best.early))
+            continue;
+        best = tried;
+        tuning->layout = kind;
+        tuning->plan = tuner->candidate;
+    }
+    if (tuning->check.cycles == 0)
+        return;
+    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+        tuning->check.counters.of[counter] =
+            excess(best.whole.counters.of[counter], best.early.counters.of[counter]);
+    tuning->check.footprint_rise = footprint_of(&best.whole) - footprint_of(&best.early);
+}
+
+/* The reserve has the addresses that the biggest process needs, and the pages that all do. */
+static void size_reserve(const struct tuner *tuner, struct plan *plan)
+{
+    uint64_t reach = 0;
+    uint64_t touch = PLAN_TOUCH_ALL;
+    uint64_t expect = 100;
+    plan->reserve = 0;
+    for (size_t index = 0; index < tuner->analysis.processes.count; index++) {
+        const struct process *process = &tuner->analysis.processes.items[index];
+        struct prediction tried = try_plan(tuner, process, plan).whole;
+        const uint64_t *of = tried.counters.of;
+        if (!tried.matched && process != tuner->leader)
+            continue;
+        reach = max_size(reach, tried.reach);
+        touch = min_size(touch, min_size(tried.dense_prefix, footprint_of(&tried)));
+        expect =
+            min_size(expect, of[COUNTER_PLANNED_BYTES] / (of[COUNTER_REQUESTED_BYTES] / 100 + 1));
+    }
+    plan->reserve = min_size(align_up(reach, RESERVE_STEP), tuner->limit);
+    plan->touch = touch < plan->reserve ? align_down(touch, RESERVE_STEP) : PLAN_TOUCH_ALL;
+    plan->expect = plan->cycle_length != 0 ? expect : 0;
+}
+
+/* Returns by how much the plan is worse than none: in spilled bytes, or else in footprint. */
+static uint64_t predict(const struct tuner *tuner, struct tuning *tuning)
+{
+    size_t count = tuner->analysis.processes.count;
+    uint64_t *footprints = must_alloc(count, sizeof *footprints);
+    struct prediction before = {0};
+    struct prediction after = {0};
+    tuning->processes = count;
+    tuning->matching = 0;
+    tuning->before = tuning->after = (struct counters){0};
+    for (size_t index = 0; index < count; index++) {
+        struct prediction planned =
+            try_plan(tuner, &tuner->analysis.processes.items[index], &tuning->plan).whole;
+        footprints[index] = footprint_of(&planned);
+        counters_add(&before.counters, &tuner->unplanned[index].counters);
+        counters_add(&after.counters, &planned.counters);
         if (!planned.matched)
             continue;
         tuning->matching++;
-        counters_add(&tuning->before, &unplanned->counters);
+        counters_add(&tuning->before, &tuner->unplanned[index].counters);
         counters_add(&tuning->after, &planned.counters);
     }
+    tuning->container = container_of(&tuner->analysis, footprints);
+    free(footprints);
+    if (is_no_worse(&after, &before))
+        return 0;
+    return max_size(
+        excess(after.counters.of[COUNTER_SPILLED_BYTES], before.counters.of[COUNTER_SPILLED_BYTES]),
+        excess(footprint_of(&after), footprint_of(&before)));
+}
+
+/* Pages that are touched in advance may lie where no buffer comes. Returns false if even touching
+ * none leaves the plan worse than none. */
+static bool settle_touch(const struct tuner *tuner, struct tuning *tuning)
+{
+    struct plan *plan = &tuning->plan;
+    size_reserve(tuner, plan);
+    uint64_t cut = RESERVE_STEP / 2;
+    for (uint64_t loss; (loss = predict(tuner, tuning)) != 0;) {
+        if (plan->touch == 0)
+            return false;
+        cut = max_size(2 * cut, align_up(loss / max_size(tuning->matching, 1), RESERVE_STEP));
+        plan->touch = excess(min_size(plan->touch, plan->reserve), cut);
+    }
+    return true;
+}
+
+static void tune(struct tuner *tuner, struct tuning *tuning)
+{
+    size_t count = tuner->analysis.processes.count;
+    tuner->unplanned = must_alloc(count, sizeof *tuner->unplanned);
+    for (size_t index = 0; index < count; index++)
+        tuner->unplanned[index] =
+            try_plan(tuner, &tuner->analysis.processes.items[index], &NO_PLAN).whole;
+
+    choose_layout(tuner, tuning);
+    if (!settle_touch(tuner, tuning)) {
+        tuning->layout = LAYOUT_NONE;
+        tuning->check.counters.of[COUNTER_PLANNED_BYTES] = 0;
+        lay_out(tuner, LAYOUT_NONE, &tuning->plan);
+        if (!settle_touch(tuner, tuning)) {
+            tuning->plan.reserve = 0;
+            predict(tuner, tuning);
+        }
+    }
+    tuning->curve = curve_measure(tuner->leader->file, &tuning->plan);
 }
 
 bool tune_recordings(char *const *operands, uint64_t limit, struct tuning *tuning)
 {
     struct tuner *tuner = must_alloc(1, sizeof *tuner);
     tuner->limit = limit;
-    bool done = recordings_visit(operands, learn, tuner, NULL);
-    if (done && tuner->proposal.match_count == 0) {
-        say("%s holds no buffer to make a plan from; record again with a lower --threshold",
-            operands[0]);
-        done = false;
-    }
+    plan_clear(&tuner->proposal);
+    bool done = analysis_read(&tuner->analysis, operands);
     if (done) {
-        *tuning = (struct tuning){.plan = tuner->proposal};
-        tuning->plan.pool_count = 0;
-        tuning->plan.limit = limit != TARN_NO_LIMIT ? max_size(limit, 1) : 0;
-        choose_pools(tuner, &tuning->plan);
-        choose_reserve(tuner, &tuning->plan);
-        predict(tuner, tuning);
+        tuner->leader = choose_leader(&tuner->analysis);
+        spare_cycles(tuner, tuning);
+        recording_revisit(tuner->leader->file, learn, tuner);
+        done = tuner->proposal.match_count != 0;
+        if (done)
+            tune(tuner, tuning);
+        else
+            say("%s holds no buffer to make a plan from; record again with a lower --threshold",
+                operands[0]);
     }
-    for (size_t process = 0; process < tuner->processes.count; process++)
-        free(tuner->processes.items[process].path);
-    free(tuner->processes.items);
+    analysis_free(&tuner->analysis);
+    trace_free(&tuner->trace);
+    free(tuner->unplanned);
     free(tuner);
     return done;
 }

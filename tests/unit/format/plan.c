@@ -54,6 +54,49 @@ TEST(a_plan_takes_what_people_type)
         "match: 1m\nmatch : 70000\npool  2  F32 [ 16, 1000 ]\npool\t1 bytes[4194304]");
 }
 
+TEST(a_plan_reads_as_a_spreadsheet_saves_it)
+{
+    assert_is_example("\"# made, by hand\";;\r\ntarn-plan;1;\r\n;;\r\nreserve;\"256 MiB\";\r\n"
+                      "touch,4097,,\r\n\"match 1M\"\r\nmatch\t70000\t\r\n"
+                      "pool,2,\"f32[16,1000]\"\r\npool;1;4M");
+    assert_refused("tarn-plan 1\nreserve;1,5M", "serve.plan:2: \"1 5M\" is not a size");
+    assert_refused("tarn-plan 1\nreserve 1,024", "serve.plan:2: \"1 024\" is not a size");
+}
+
+static void assert_is_steps(const char *source)
+{
+    static const struct plan_step STEPS[] = {{3 * MIB, 0}, {70000, PLAN_APART}, {MIB, 4 * MIB}};
+    if (!parse_slice(slice_of(source)))
+        fail_msg("%s", message);
+    assert_true(plan.step_count == 3 && plan.cycle_length == 2 && plan.expect == 95);
+    assert_memory_equal(plan.steps, STEPS, sizeof STEPS);
+    assert_memory_equal(plan.by_size, ((uint16_t[]){1, 2, 0}), 3 * sizeof(uint16_t));
+    assert_int_equal(plan.height, 5 * MIB);
+}
+
+TEST(steps_read_as_typed_and_as_written)
+{
+    char buffer[1024];
+    struct text text = TEXT_OVER(buffer);
+    assert_is_steps("tarn-plan 2\nStep 3 MiB  AT 0\nCYCLE\nstep;70000;apart;\nexpect: 95 %\n"
+                    "step\t1m\tat\t4096 K");
+    plan_format(&plan, &text);
+    plan_format_steps(&plan, &text);
+    assert_is_steps(buffer);
+}
+
+TEST(a_bad_step_is_named_by_file_and_line)
+{
+    assert_refused("tarn-plan 2\nstep 1M 2M", "serve.plan:2: \"1M 2M\" is not a step");
+    assert_refused("tarn-plan 2\nstep 1M apart 2M", "serve.plan:2: \"1M apart 2M\" is not a step");
+    assert_refused("tarn-plan 2\nstep 1M at", "serve.plan:2: \"\" is not a size");
+    assert_refused("tarn-plan 2\nstep 1M at -4", "serve.plan:2: \"-4\" is not a size");
+    assert_refused("tarn-plan 2\nstep 1M at 600000T", "serve.plan:2: \"1M at 600000T\" is beyond");
+    assert_refused("tarn-plan 2\ncycle\ncycle", "serve.plan:3: \"cycle\" is given twice");
+    assert_refused("tarn-plan 2\ncycle 4", "serve.plan:2: \"4\" follows \"cycle\"");
+    assert_refused("tarn-plan 2\nexpect 101%", "serve.plan:2: \"101%\" is not a whole percentage");
+}
+
 TEST(a_bare_plan_reserves_nothing_and_touches_all)
 {
     assert_true(parse_slice(slice_of("tarn-plan 1")));
@@ -121,7 +164,7 @@ TEST(a_file_that_is_no_plan_of_ours_is_refused)
     assert_refused("# nothing\n", "serve.plan: holds no plan");
     assert_refused("reserve 1M", "serve.plan:1: \"reserve\" does not start a plan");
     assert_refused("tarn-plan 0", "serve.plan:1: \"0\" is not a plan version");
-    assert_refused("tarn-plan 2\nnovelty 1", "serve.plan:1: \"2\" is a newer plan version");
+    assert_refused("tarn-plan 3\nnovelty 1", "serve.plan:1: \"3\" is a newer plan version");
     assert_refused("\xff\xfet", "serve.plan:1: the file is UTF-16");
     assert_refused("\177ELF\2\1\1", "serve.plan:1: \"?ELF???\" does not start a plan");
 }
@@ -143,5 +186,7 @@ TEST(a_plan_past_a_limit_is_refused)
 {
     assert_most_lines("match 1M\n", PLAN_MAX_MATCHES, "serve.plan:18: \"1M\" is one match line");
     assert_most_lines("pool 1 1M\n", PLAN_MAX_POOLS, "serve.plan:66: \"1 1M\" is one pool line");
+    assert_most_lines("step 1M apart\n", PLAN_MAX_STEPS,
+                      "serve.plan:16386: \"1M apart\" is one step");
     assert_most_lines("#", PLAN_MAX_SIZE - strlen("tarn-plan 1\n"), "serve.plan: too big");
 }

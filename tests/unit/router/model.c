@@ -96,7 +96,7 @@ TEST(the_router_agrees_with_a_plain_model)
         finish(rig);
     }
     /* The runs were not idle ones. */
-    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+    for (size_t counter = 0; counter < COUNTER_PLANNED_GETS; counter++)
         assert_true(sum.of[counter] > 100);
 }
 

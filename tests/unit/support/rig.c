@@ -53,7 +53,7 @@ static void check(struct rig *rig)
     expected[COUNTER_FOOTPRINT_BYTES] = fake->held + spilled;
     expected[COUNTER_PEAK_FOOTPRINT_BYTES] =
         max_size(expected[COUNTER_PEAK_FOOTPRINT_BYTES], fake->held + spilled);
-    for (size_t counter = 0; counter < COUNTER_COUNT; counter++) {
+    for (size_t counter = 0; counter < COUNTER_PLANNED_GETS; counter++) {
         if (rig->router.counters.of[counter] != expected[counter])
             fail_msg("%s is %lu, not %lu", COUNTER_KEYS[counter], rig->router.counters.of[counter],
                      expected[counter]);

@@ -1,4 +1,5 @@
 // Sets the parts up, follows the system's theme, and opens the process with the highest peak.
+import {setUpCurve} from "./curve.js";
 import {byId} from "./dom.js";
 import {showFindings} from "./findings.js";
 import {setUpFlame} from "./flame.js";
@@ -29,6 +30,7 @@ setUpZoomButtons();
 setUpTimeline();
 setUpMap();
 setUpFlame();
+setUpCurve();
 setUpTables();
 chooseView(processViews[0] || sumView);
 new ResizeObserver(() => change({width: document.body.clientWidth})).observe(document.body);

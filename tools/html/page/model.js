@@ -22,6 +22,15 @@ function rows(numbers, width) {
     (_, row) => numbers.slice(row * width, (row + 1) * width));
 }
 
+function curveOf({points, requested_bytes: requested, is_partial: isPartial}) {
+  const all = rows(points, 3).map(([limit, spills, bytes]) => ({limit, spills, bytes}));
+  const knee = all.at(-1);
+  all.sort((a, b) => a.limit - b.limit);
+  return requested > 0 && knee.limit > 0 ? {points: all, knee, requested, isPartial} : null;
+}
+
+export const curve = curveOf(data.curve);
+
 export function plainFrame(name) {
   return {name, file: "", line: 0, module: "", place: ""};
 }

@@ -2,7 +2,7 @@
 import {sizeText, timeText} from "./format.js";
 import {state} from "./state.js";
 
-const MARGIN = {left: 68, right: 8, top: 16, bottom: 20};
+export const MARGIN = {left: 68, right: 8, top: 16, bottom: 20};
 
 export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -25,7 +25,7 @@ export function plotOf(canvas, [low, high]) {
   };
 }
 
-function ticks(from, to, step) {
+export function ticks(from, to, step) {
   const first = Math.ceil(from / step);
   return Array.from({length: Math.floor(to / step) - first + 1}, (_, index) => (first + index) * step);
 }
@@ -50,7 +50,7 @@ function drawAxes(plot, context) {
   }
 }
 
-function clearedContext(canvas, plot) {
+export function clearedContext(canvas, plot) {
   canvas.width = Math.round(plot.canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(plot.canvas.clientHeight * devicePixelRatio);
   const context = canvas.getContext("2d");

@@ -1,0 +1,72 @@
+#include "replay/curve.h"
+
+#include "reader/folder.h"
+
+/* It takes some twenty replays, which must not dwarf the rest of a report. */
+#define MOST_GETS 50000
+#define KNEE_SHARE 100
+
+struct trial {
+    struct changes changes;
+    struct prediction prediction;
+};
+
+static bool replay_start(struct reader *reader, void *context)
+{
+    struct trial *trial = context;
+    struct replay *replay = replay_create(reader_header(reader), &trial->changes);
+    const struct event *event;
+    for (size_t gets = 0; gets < MOST_GETS && (event = reader_next(reader)) != NULL;) {
+        replay_feed(replay, event);
+        gets += event->record.kind == RECORD_GET;
+    }
+    trial->prediction = replay_finish(replay);
+    return true;
+}
+
+static struct prediction predict(const char *path, const struct plan *plan, uint64_t limit)
+{
+    static const uint64_t NO_RESERVE = 0;
+    struct trial trial = {.changes = {.reserve = &NO_RESERVE, .limit = &limit, .plan = plan}};
+    recording_revisit(path, replay_start, &trial);
+    return trial.prediction;
+}
+
+static struct curve_point point_at(const char *path, const struct plan *plan, uint64_t limit)
+{
+    struct counters counters = predict(path, plan, limit).counters;
+    return (struct curve_point){limit, counters.of[COUNTER_SPILLS],
+                                counters.of[COUNTER_SPILLED_BYTES]};
+}
+
+struct curve curve_measure(const char *path, const struct plan *plan)
+{
+    static const struct plan NO_PLAN;
+    plan = plan != NULL ? plan : &NO_PLAN;
+    struct prediction roomy = predict(path, plan, SIZE_CEILING);
+    struct curve curve = {
+        .requested_bytes = roomy.counters.of[COUNTER_REQUESTED_BYTES],
+        .is_partial = roomy.counters.of[COUNTER_GETS] >= MOST_GETS,
+    };
+    uint64_t top = align_up(roomy.reach, MIB);
+    uint64_t unit = top >= CURVE_POINTS * MIB ? MIB : 64 * KIB;
+    uint64_t few = curve.requested_bytes / KNEE_SHARE;
+    uint64_t too_low = 0;
+    for (size_t index = 0; index < CURVE_POINTS; index++) {
+        struct curve_point *point = &curve.points[index];
+        *point = point_at(path, plan, align_up(top / (CURVE_POINTS - 1) * index, unit));
+        if (point->spilled_bytes > few)
+            too_low = point->limit;
+        else if (curve.knee.limit <= too_low)
+            curve.knee = *point;
+    }
+    while (curve.knee.limit > too_low + unit) {
+        struct curve_point middle =
+            point_at(path, plan, align_down((too_low + curve.knee.limit) / 2, unit));
+        if (middle.spilled_bytes > few)
+            too_low = middle.limit;
+        else
+            curve.knee = middle;
+    }
+    return curve;
+}
