@@ -11,7 +11,7 @@ load helper
 
 @test "an array keeps its type when a window moves past its get" {
     need_python torch numpy
-    TARN_WINDOW=1M recorded "$PYTHON" -c 'import numpy
+    TARN_WINDOW=256K recorded "$PYTHON" -c 'import numpy
 kept = numpy.ones((300, 400))
 for _ in range(100_000):
     bytes(70_000)'

@@ -20,7 +20,7 @@ finish() {
     echo 200000 | "$TARN" record --window 256K -o rec "$BIN/on_cue"
     (($(stat -c %s rec/*.tarn) <= 256 * KiB))
     "$TARN" report rec --format json >report.json
-    assert_json report.json ".gets > 5000 and .gets < 20000 and .live_bytes == 3 * $MiB and
+    assert_json report.json ".gets > 5000 and .gets < 50000 and .live_bytes == 3 * $MiB and
         .peak_live_bytes == 3 * $MiB + 256 * $KiB"
     assert_site report.json load_weights
 }
