@@ -49,7 +49,7 @@ build_source() {
     while [[ $1 != -- ]]; do arguments+=("$1") && shift; done
     mkdir "$SOURCE/build"
     logged env -C "$SOURCE/build" ../configure "${arguments[@]}"
-    logged make -C "$SOURCE/build" --jobs "$(nproc)" "${@:2}"
+    logged make -C "$SOURCE/build" --silent --keep-going --jobs "$(nproc)" "${@:2}"
 }
 
 # does_the_main_job TARN [FUNCTION COMMAND...]: that copy of tarn runs, records, reports and tunes

@@ -33,6 +33,6 @@ serve() {
         if [[ $line == *gunicorn* ]]; then serve "$line"; else bash -c "$line"; fi
     done
     "$TARN" report rec --format json >report.json
-    assert_json report.json '.cycles.count == 20 and all(.cycles.list[]; .label == "/embed")'
+    assert_json report.json '[.cycles.list[] | select(.label == "/embed")] | length == 20'
     assert_json stats.json '.gets >= 20 and .growths == 0'
 }

@@ -19,6 +19,7 @@ setup_file() {
     for name in "${EVERYDAY_VICTIMS[@]%% *}" on_cue goes_idle; do
         # As needed, so that most of them do not load libpthread themselves.
         $compiler -g -O1 -fno-builtin -D_GNU_SOURCE -I"$TOP/tests/victims" \
+            -include sys/syscall.h '-Dgettid()=syscall(SYS_gettid)' \
             "$TOP"/tests/victims/*/"$name.c" -Wl,--as-needed -lpthread -ldl -o "$name"
     done
 }
