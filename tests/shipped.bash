@@ -1,5 +1,5 @@
 # Shared by the suites that test what is shipped. It is loaded after helper.bash.
-# shellcheck disable=SC2154,SC2034  # helper.bash sets the paths; the suites use SOURCE.
+# shellcheck disable=SC2153,SC2154,SC2034  # helper.bash sets the paths; the suites use SOURCE.
 
 subcommands() {
     "$TARN" --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p'

@@ -6,6 +6,7 @@ load ../helper
 load ../shipped
 
 PAGE_SIZES=(4096 16384 65536)
+# shellcheck disable=SC2034  # helper.bash reads it.
 DEADLINE=300
 
 setup_file() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The interposer, as built here, in programs that run on glibc 2.28 with its own loader.
+# shellcheck disable=SC2154  # helper.bash sets MiB.
 
 load ../helper
 load ../shipped
@@ -17,17 +18,23 @@ setup_file() {
     compiler+=" -Wl,--disable-new-dtags,-rpath=$sysroot/lib64:$prefix/lib"
     export OLD=$PWD
     for name in "${EVERYDAY_VICTIMS[@]%% *}" on_cue goes_idle; do
-        # As needed, so that most of them do not load libpthread themselves.
         $compiler -g -O1 -fno-builtin -D_GNU_SOURCE -I"$TOP/tests/victims" \
             -include sys/syscall.h '-Dgettid()=syscall(SYS_gettid)' \
-            "$TOP"/tests/victims/*/"$name.c" -Wl,--as-needed -lpthread -ldl -o "$name"
+            "$TOP"/tests/victims/*/"$name.c" -pthread -ldl -o "$name"
     done
+    $compiler -fno-builtin -x c - -o threadless <<'END'
+#include <gnu/libc-version.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) { free(malloc(8 << 20)); puts(gnu_get_libc_version()); }
+END
 }
 
-@test "the programs of this suite run on glibc 2.28, and some bring no libpthread" {
-    run -0 "$TARN" run -- env LD_TRACE_LOADED_OBJECTS=1 "$OLD/allocate"
-    assert_contains "$(readlink -f "$(awk '$1 == "libc.so.6" { print $3 }' <<<"$output")")" libc-2.28.so
-    assert_equal "$(readelf --dynamic "$OLD/allocate" | grep pthread)" ''
+@test "on glibc 2.28, a program that brings neither libpthread nor libdl is served" {
+    assert_equal "$(readelf --dynamic "$OLD/threadless" | grep -E 'libpthread|libdl')" ''
+    behaves "$OLD/threadless"
+    assert_equal "$(<run/stdout)" 2.28
+    assert_site record/counters.json main
 }
 
 @test "on glibc 2.28, tarn runs, records, reports and tunes" {

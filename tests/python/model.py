@@ -3,9 +3,8 @@
 import json
 from pathlib import Path
 
-import torch
-
 import tarn
+import torch
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
