@@ -40,7 +40,7 @@ typedef struct tarn_pack_options {
      * arguments give the same offsets on every machine, unless the time-out strikes. */
     uint64_t steps;
 
-    /* Ends the heuristics too, but for a few passes of O(n log n); 0 for none. */
+    /* Ends the heuristics too, but for a first packing and the check; 0 for none. */
     uint64_t timeout_ns;
 } tarn_pack_options;
 

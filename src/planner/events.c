@@ -1,7 +1,5 @@
 #include "planner/events.h"
 
-#include "base/tree.h"
-
 tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, size_t count,
                         struct work *work)
 {
@@ -31,38 +29,78 @@ tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, 
     return work_sort(work, events->all, events->count) ? TARN_OK : TARN_ERROR_NO_MEMORY;
 }
 
-/* Live buffers are keyed by where they start and end. */
-static bool collides(struct tree_node *live, struct tree_key range)
+/* The buffers in order of offset, as the leaves of a tree whose nodes say whether any below them
+ * lives. A buffer can only collide with the nearest live one on either side. */
+struct shelf {
+    struct keyed *by_offset;
+    uint32_t *places; /* by buffer */
+    bool *lives;
+    size_t leaves;
+};
+
+static bool shelf_init(struct shelf *shelf, const size_t *offsets, size_t count, struct work *work)
 {
-    const struct tree_node *below = tree_below(live, (struct tree_key){range.minor, 0});
-    return below != NULL && below->key.minor > range.major;
+    *shelf = (struct shelf){.leaves = 1};
+    while (shelf->leaves < count)
+        shelf->leaves *= 2;
+    if (!WORK_ALLOC(work, shelf->by_offset, count) || !WORK_ALLOC(work, shelf->places, count) ||
+        !WORK_ALLOC(work, shelf->lives, 2 * shelf->leaves))
+        return false;
+    for (uint32_t index = 0; index < count; index++)
+        shelf->by_offset[index] = (struct keyed){offsets[index], index};
+    if (!work_sort(work, shelf->by_offset, count))
+        return false;
+    for (uint32_t place = 0; place < count; place++)
+        shelf->places[shelf->by_offset[place].index] = place;
+    return true;
+}
+
+static void set_live(struct shelf *shelf, uint32_t index, bool lives)
+{
+    for (size_t at = shelf->leaves + shelf->places[index]; at != 0; at /= 2) {
+        shelf->lives[at] = lives;
+        if (shelf->lives[at ^ 1])
+            break;
+    }
+}
+
+/* The nearest live buffer above or below, or NULL. */
+static const struct keyed *nearest_live(const struct shelf *shelf, uint32_t index, bool above)
+{
+    size_t at = shelf->leaves + shelf->places[index];
+    while (at > 1 && (at % 2 == above || !shelf->lives[at ^ 1]))
+        at /= 2;
+    if (at == 1)
+        return NULL;
+    for (at ^= 1; at < shelf->leaves; at ^= !shelf->lives[at])
+        at = 2 * at + !above;
+    return &shelf->by_offset[at - shelf->leaves];
 }
 
 tarn_status events_check(const struct events *events, const tarn_pack_buffer *buffers, size_t count,
                          const size_t *offsets, size_t *height, struct work *work)
 {
-    struct tree_node *nodes;
-    if (!WORK_ALLOC(work, nodes, count))
-        return TARN_ERROR_NO_MEMORY;
-    struct tree_node *live = NULL;
-    tarn_status status = TARN_OK;
+    struct shelf shelf;
+    tarn_status status = shelf_init(&shelf, offsets, count, work) ? TARN_OK : TARN_ERROR_NO_MEMORY;
     *height = 0;
     for (size_t at = 0; at < events->count && status == TARN_OK; at++) {
         uint32_t index = event_buffer(events->all[at]);
-        struct tree_key range = {.major = offsets[index]};
-        if (!event_is_start(events->all[at])) {
-            tree_remove(&live, &nodes[index]);
-        } else if (__builtin_add_overflow(range.major, buffers[index].size, &range.minor)) {
+        set_live(&shelf, index, event_is_start(events->all[at]));
+        if (!event_is_start(events->all[at]))
+            continue;
+        const struct keyed *below = nearest_live(&shelf, index, false);
+        const struct keyed *above = nearest_live(&shelf, index, true);
+        size_t top;
+        if (__builtin_add_overflow(offsets[index], buffers[index].size, &top))
             status = TARN_ERROR_OVERFLOW;
-        } else if (range.major % max_size(buffers[index].alignment, 1) != 0 ||
-                   collides(live, range)) {
+        else if (offsets[index] % max_size(buffers[index].alignment, 1) != 0 ||
+                 (below != NULL && below->key + buffers[below->index].size > offsets[index]) ||
+                 (above != NULL && above->key < top))
             status = TARN_ERROR_INVALID;
-        } else {
-            nodes[index].key = range;
-            tree_insert(&live, &nodes[index]);
-            *height = max_size(*height, range.minor);
-        }
+        *height = max_size(*height, top);
     }
-    work_free(nodes);
+    work_free(shelf.lives);
+    work_free(shelf.places);
+    work_free(shelf.by_offset);
     return status;
 }

@@ -1,44 +1,64 @@
 #include "planner/greedy.h"
 
-#include "engine/extents.h"
 #include "planner/occupancy.h"
 
 /* Among thousands of live items the gaps get so many that the skyline is left to do the job. */
 #define MOST_STEPS_PER_ITEM 2000
 
-static bool sweep(const struct part *part, const struct keyed *by_end, size_t *offsets)
+#define CLASS_BITS 3 /* eight sizes of slot to each power of two */
+#define CLASS_COUNT (64 << CLASS_BITS)
+
+/* Rounds a size up to that of its class, and returns the class. */
+static size_t class_of(const struct item *item, size_t *size)
 {
-    struct extents vacant = {0};
-    uint32_t at = 0;
-    for (uint32_t ended = 0; at < part->count && extents_prepare(&vacant, at - ended + 1); at++) {
-        const struct item *item = &part->items[at];
-        for (; by_end[ended].key <= item->first; ended++) {
-            uint32_t index = by_end[ended].index;
-            extents_give(&vacant, (struct extent){offsets[index], part->items[index].size});
-        }
-        /* Asking for the worst padding spares a walk over holes that are misaligned. */
-        size_t hole = extents_find(&vacant, item->size + item->alignment - 1, 1, 0);
-        offsets[at] = align_up(hole, item->alignment);
-        extents_take(&vacant, (struct extent){offsets[at], item->size});
-    }
-    extents_destroy(&vacant);
-    return at == part->count;
+    size_t last = item->size + item->alignment - 2;
+    unsigned shift = (unsigned)(63 - CLASS_BITS - __builtin_clzll(last | 1 << CLASS_BITS));
+    *size = ((last >> shift) + 1) << shift;
+    return ((size_t)shift << CLASS_BITS) + (last >> shift);
 }
 
-void greedy_online(struct part *part, struct work *work)
+/* An idle slot is known by the item that left it. `links` chains those of one class. */
+static void fill_slots(const struct part *part, const struct keyed *by_end, uint32_t *links,
+                       size_t *slots)
+{
+    uint32_t idle[CLASS_COUNT];
+    for (size_t at = 0; at < CLASS_COUNT; at++)
+        idle[at] = NO_ITEM;
+    size_t top = 0;
+    size_t size;
+    for (uint32_t at = 0; at < part->count; at++) {
+        for (; by_end->key <= part->items[at].first; by_end++) {
+            uint32_t *list = &idle[class_of(&part->items[by_end->index], &size)];
+            links[by_end->index] = *list;
+            *list = by_end->index;
+        }
+        uint32_t *list = &idle[class_of(&part->items[at], &size)];
+        slots[at] = *list == NO_ITEM ? top : slots[*list];
+        if (*list == NO_ITEM)
+            top += size;
+        else
+            *list = links[*list];
+    }
+}
+
+void greedy_by_class(struct part *part, struct work *work)
 {
     struct keyed *by_end;
+    uint32_t *links = NULL;
     size_t *offsets = NULL;
-    if (WORK_ALLOC(work, by_end, part->count) && WORK_ALLOC(work, offsets, part->count)) {
+    if (WORK_ALLOC(work, by_end, part->count) && WORK_ALLOC(work, links, part->count) &&
+        WORK_ALLOC(work, offsets, part->count)) {
         for (uint32_t at = 0; at < part->count; at++)
             by_end[at] = (struct keyed){part->items[at].end, at};
-        if (work_sort(work, by_end, part->count) && sweep(part, by_end, offsets))
+        if (work_sort(work, by_end, part->count)) {
+            fill_slots(part, by_end, links, offsets);
+            for (uint32_t at = 0; at < part->count; at++)
+                offsets[at] = align_up(offsets[at], part->items[at].alignment);
             part_offer(part, offsets);
-        else
-            work->out_of_memory = true;
-        work->steps += 100 * (uint64_t)part->count;
+        }
     }
     work_free(offsets);
+    work_free(links);
     work_free(by_end);
 }
 

@@ -3,9 +3,9 @@
 
 #include "planner/order.h"
 
-/* Offers the part what an allocator would do: best fit, in order of time. This takes O(n log n)
- * and heeds no budget, so that there is always a fair packing to return. */
-void greedy_online(struct part *part, struct work *work);
+/* Offers the part what a simple allocator would do: slots by size class, in order of time. This
+ * takes linear time and heeds no budget, so that even a time-out leaves a usable packing. */
+void greedy_by_class(struct part *part, struct work *work);
 
 /* Offers the part first fit, the largest first, unless the work ends or it proves no better. */
 void greedy_by_size(struct part *part, struct work *work);

@@ -6,6 +6,8 @@
 #define SETBACKS_PER_RUN 300 /* times a term of Luby's sequence */
 #define LEAST_REWIND 512     /* items; a long part keeps its solved beginning */
 #define LESSONS_KEPT 1500
+#define CONCESSIONS 8         /* from the capacity up to the height that the part already has */
+#define PATIENCE_PER_ITEM 150 /* one dead end in a long part can undo thousands of moves */
 #define FIRST_BLAME 1024
 #define MOST_BLAME ((uint64_t)1 << 50)
 
@@ -35,7 +37,8 @@ struct search {
     struct keyed *listed;
 
     uint32_t most_placed;
-    uint64_t patience;
+    struct effort effort;
+    size_t concession; /* what each yielding adds to the capacity */
     uint64_t give_up_at;
     uint64_t runs;
     uint64_t vain_runs; /* since the last headway */
@@ -153,34 +156,57 @@ static enum verdict run(struct search *search)
         }
         if (board->placed_count > search->most_placed) {
             search->most_placed = board->placed_count;
-            search->give_up_at = work_after(search->work, search->patience);
+            search->give_up_at = work_after(search->work, search->effort.patience);
             search->vain_runs = setbacks = 0;
         }
     }
     return VERDICT_FITS;
 }
 
+/* The lessons that earlier moves rest on may now be too strict, so no proof can follow. */
+static bool yield(struct search *search)
+{
+    struct board *board = &search->board;
+    if (!search->effort.yielding || work_is_over(search->work) ||
+        board->capacity + search->concession >= board->part->height)
+        return false;
+    board->capacity += search->concession;
+    board_forget(board, 0);
+    search->most_placed = board->placed_count;
+    search->vain_runs = 0;
+    search->give_up_at = work_after(search->work, search->effort.patience);
+    return true;
+}
+
 static enum verdict run_until_spent(struct search *search)
 {
     struct board *board = &search->board;
     find_loads(search);
-    for (; rank_items(search); search->runs++) {
-        if (search->runs == 0)
-            search->give_up_at = work_after(search->work, search->patience);
+    search->give_up_at = work_after(search->work, search->effort.patience);
+    for (;; search->runs++) {
+        uint64_t before = search->work->steps;
+        if (!rank_items(search))
+            return VERDICT_OPEN;
+        /* Sorting a long part must not use up the patience. */
+        search->give_up_at += search->work->steps - before;
         enum verdict verdict = run(search);
-        if (verdict != VERDICT_OPEN || is_spent(search))
+        if (verdict != VERDICT_OPEN || (is_spent(search) && !yield(search)))
             return verdict;
         size_t rewind = (size_t)LEAST_REWIND << min_size(search->vain_runs, 32);
         board_rewind(board, (uint32_t)excess(board->placed_count, rewind));
         if (board->lessons.count > 2 * LESSONS_KEPT)
             board_forget(board, LESSONS_KEPT);
     }
-    return VERDICT_OPEN;
 }
 
-enum verdict search_part(struct part *part, size_t capacity, uint64_t patience, struct work *work)
+enum verdict search_part(struct part *part, size_t capacity, struct effort effort,
+                         struct work *work)
 {
-    struct search search = {.work = work, .blame = FIRST_BLAME, .patience = patience};
+    effort.patience += (uint64_t)part->count * PATIENCE_PER_ITEM;
+    struct search search = {.work = work,
+                            .blame = FIRST_BLAME,
+                            .effort = effort,
+                            .concession = excess(part->height, capacity) / CONCESSIONS + 1};
     enum verdict verdict = VERDICT_OPEN;
     if (board_init(&search.board, part, capacity, work) &&
         WORK_ALLOC(work, search.ranks, part->count) &&
@@ -190,6 +216,8 @@ enum verdict search_part(struct part *part, size_t capacity, uint64_t patience, 
         verdict = board_can_start(&search.board) ? run_until_spent(&search) : VERDICT_IMPOSSIBLE;
     if (verdict == VERDICT_FITS)
         part_offer(part, search.board.lows);
+    if (search.board.capacity != capacity)
+        verdict = part->height <= capacity ? VERDICT_FITS : VERDICT_OPEN;
     work_free(search.listed);
     work_free(search.slope);
     work_free(search.blames);

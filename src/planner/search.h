@@ -11,6 +11,12 @@ enum verdict {
     VERDICT_OPEN
 };
 
-/* Gives up when the work ends, or after `patience` steps in which it never had more items placed
- * than before. The part must be one that board_is_affordable accepts. */
-enum verdict search_part(struct part *part, size_t capacity, uint64_t patience, struct work *work);
+struct effort {
+    uint64_t patience; /* steps in a row that never have more items placed than before */
+    bool yielding;     /* out of patience, allow a little more height and carry on from there */
+};
+
+/* The verdict is about the capacity as given: a search that yields may lower the part and still
+ * leave it open. The part must be one that board_is_affordable accepts. */
+enum verdict search_part(struct part *part, size_t capacity, struct effort effort,
+                         struct work *work);

@@ -1,5 +1,6 @@
 #include "planner/skyline.h"
 
+#include "planner/heat.h"
 #include "planner/lifetimes.h"
 
 /* Sections at one level. It is kept at its first section, and its last knows where that is. */
@@ -67,25 +68,48 @@ static bool build(const struct part *part, struct skyline *skyline, struct lifet
         set_ledge(skyline, (struct ledge){valley.level, valley.first, item->first});
         set_ledge(skyline, (struct ledge){valley.level, item->end, valley.end});
         valley = (struct ledge){offsets[index] + item->size, item->first, item->end};
-        if (valley.level >= part->height)
-            return false;
     }
     return true;
 }
 
-void skyline_pack(struct part *part, enum order order, bool shaken, struct work *work)
+static bool offer(struct part *part, const struct keyed *listed, size_t *offsets, struct work *work)
 {
     struct skyline skyline = {.sections = part->sections};
     struct lifetimes unplaced = {0};
-    struct keyed *listed = NULL;
-    size_t *offsets = NULL;
-    if (WORK_ALLOC(work, skyline.ledges, part->sections) && WORK_ALLOC(work, listed, part->count) &&
-        WORK_ALLOC(work, offsets, part->count) && order_items(part, order, shaken, listed, work) &&
-        lifetimes_init(&unplaced, part, listed, work) &&
-        build(part, &skyline, &unplaced, offsets, work))
+    bool done = WORK_ALLOC(work, skyline.ledges, part->sections) &&
+                lifetimes_init(&unplaced, part, listed, work) &&
+                build(part, &skyline, &unplaced, offsets, work);
+    if (done)
         part_offer(part, offsets);
     lifetimes_free(&unplaced);
+    work_free(skyline.ledges);
+    return done;
+}
+
+void skyline_pack(struct part *part, enum order order, struct work *work)
+{
+    struct keyed *listed;
+    size_t *offsets = NULL;
+    if (WORK_ALLOC(work, listed, part->count) && WORK_ALLOC(work, offsets, part->count) &&
+        order_items(part, order, false, listed, work))
+        offer(part, listed, offsets, work);
     work_free(offsets);
     work_free(listed);
-    work_free(skyline.ledges);
+}
+
+void skyline_refine(struct part *part, size_t target, uint64_t rounds, struct work *work)
+{
+    struct heat heat;
+    struct keyed *listed = NULL;
+    size_t *offsets = NULL;
+    if (heat_init(&heat, part, work) && WORK_ALLOC(work, listed, part->count) &&
+        WORK_ALLOC(work, offsets, part->count) &&
+        order_items(part, ORDER_SPAN, false, listed, work)) {
+        while (rounds-- != 0 && part->height > target && heat_order(&heat, listed) &&
+               offer(part, listed, offsets, work))
+            heat_learn(&heat, offsets, target);
+    }
+    work_free(offsets);
+    work_free(listed);
+    heat_free(&heat);
 }

@@ -25,7 +25,7 @@ struct work work_start(uint64_t timeout_ns)
 bool work_is_over(struct work *work)
 {
     if (work->deadline != 0 && work->steps >= work->next_look) {
-        work->next_look = work->steps + STEPS_PER_LOOK;
+        work_defer_clock(work, STEPS_PER_LOOK);
         work->timed_out = work_clock() >= work->deadline;
     }
     return work->timed_out || work->out_of_memory || work->steps >= work->step_limit;

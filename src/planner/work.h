@@ -23,6 +23,12 @@ struct work work_start(uint64_t timeout_ns);
 /* Whether to stop: steps, time or memory have run out. */
 bool work_is_over(struct work *work);
 
+/* Lets so many more steps pass before the clock is read again. */
+static inline void work_defer_clock(struct work *work, uint64_t steps)
+{
+    work->next_look = work->steps + steps;
+}
+
 /* The step count `steps` from now. */
 static inline uint64_t work_after(const struct work *work, uint64_t steps)
 {

@@ -3,3 +3,6 @@ SHEET_FILES = tools/pack/records.c tools/pack/records.h tools/pack/sheet.c tools
 tarn_SOURCES += $(SHEET_FILES) tools/commands/pack.c \
 	tools/pack/draft.c tools/pack/draft.h \
 	tools/pack/packing.c tools/pack/packing.h
+
+tests/bin/fuzz-csv: $(SHEET_FILES) $(PLANNER_FILES) src/api/defaults.c \
+	tools/util/intern.c tools/util/memory.c

@@ -74,6 +74,32 @@ TEST(packing_refuses_wrong_arguments_and_writes_nothing)
     assert_int_equal(pack(huge, 1, NULL, offsets).height, SIZE_CEILING);
 }
 
+TEST(packing_checks_agree_with_comparing_every_pair)
+{
+    size_t valid = 0;
+    for (uint64_t round = 0, seed = 0; round < 5000; round++) {
+        tarn_pack_buffer buffers[12];
+        size_t offsets[12];
+        size_t count = 1 + random_below(&seed, 12);
+        bool overlap = false;
+        for (size_t a = 0; a < count; a++) {
+            size_t lower = random_below(&seed, 8);
+            buffers[a] = (tarn_pack_buffer){lower, lower + random_below(&seed, 5),
+                                            random_below(&seed, 6), 0};
+            offsets[a] = random_below(&seed, 20);
+            for (size_t b = 0; b < a; b++)
+                overlap |= max_size(buffers[a].lower, buffers[b].lower) <
+                               min_size(buffers[a].upper, buffers[b].upper) &&
+                           max_size(offsets[a], offsets[b]) <
+                               min_size(offsets[a] + buffers[a].size, offsets[b] + buffers[b].size);
+        }
+        assert_int_equal(tarn_pack_check(buffers, count, offsets, NULL),
+                         overlap ? TARN_ERROR_INVALID : TARN_OK);
+        valid += !overlap;
+    }
+    assert_in_range(valid, 1000, 4000);
+}
+
 TEST(packing_checks_find_overlap_misalignment_and_overflow)
 {
     const tarn_pack_buffer buffers[] = {{0, 2, 10, 0}, {1, 3, 4, 2}, {2, 4, 10, 0}};

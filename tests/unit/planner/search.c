@@ -173,13 +173,57 @@ TEST(packing_puts_a_block_that_was_cut_up_together_again)
     assert_in_range(searched, 20, 30);
 }
 
-TEST(packing_a_long_input_reaches_its_peak)
+/* A window of buffers, of which a random one makes way for each new one: the peak is everywhere. */
+static void churn(size_t count, size_t window, uint64_t seed)
 {
-    scatter(MOST_BUFFERS, 30, 3);
-    tarn_pack_result result = pack(within(TARN_NO_LIMIT, 0));
-    assert_true(result.height > result.peak);
-    assert_int_equal(result.steps, 0);
-    assert_int_equal(pack(within(TARN_NO_LIMIT, 10 * TARN_PACK_DEFAULT_STEPS)).height, result.peak);
+    size_t live[64];
+    for (input.count = 0; input.count < count; input.count++) {
+        size_t place = input.count < window ? input.count : random_below(&seed, window);
+        if (input.count >= window)
+            input.buffers[live[place]].upper = input.count;
+        input.buffers[input.count] =
+            (tarn_pack_buffer){input.count, count, 200 + random_below(&seed, 100), 0};
+        live[place] = input.count;
+    }
+}
+
+TEST(packing_a_long_input_improves_on_the_heuristics)
+{
+    churn(5000, 16, 3);
+    tarn_pack_result quick = pack(within(TARN_NO_LIMIT, 0));
+    assert_int_equal(quick.steps, 0);
+    tarn_pack_result result = pack(within(TARN_NO_LIMIT, TARN_PACK_DEFAULT_STEPS));
+    assert_true(result.height < quick.height);
+}
+
+/* Weights are loaded one by one, and then come cycles that each fit in 1024. */
+static size_t load_and_serve(size_t weights, size_t cycles)
+{
+    static struct input whole;
+    whole.count = 0;
+    size_t height = 1024;
+    for (size_t at = 0; at < weights; at++) {
+        whole.buffers[whole.count++] = (tarn_pack_buffer){at, UINT64_MAX, 1 + at % 9, 0};
+        whole.buffers[whole.count++] = (tarn_pack_buffer){at, at + 1, 3, 0};
+        height += 1 + at % 9;
+    }
+    for (size_t cycle = 0; cycle < cycles; cycle++) {
+        cut_block(60, 1024, cycle << 32);
+        for (size_t at = 0; at < input.count; at++) {
+            input.buffers[at].lower += weights + 1024 * cycle;
+            input.buffers[at].upper += weights + 1024 * cycle;
+            whole.buffers[whole.count++] = input.buffers[at];
+        }
+    }
+    input = whole;
+    return height;
+}
+
+TEST(packing_finds_the_cycles_above_many_weights)
+{
+    size_t height = load_and_serve(2500, 200);
+    assert_true(pack(within(TARN_NO_LIMIT, 0)).height > height);
+    assert_int_equal(pack(within(TARN_NO_LIMIT, 10 * TARN_PACK_DEFAULT_STEPS)).height, height);
 }
 
 TEST(packing_copes_with_deep_nests_and_crowds)
@@ -226,26 +270,34 @@ TEST(packing_out_of_time_is_fair_and_claims_no_proof)
     tarn_pack_result result = pack(options);
     assert_true(result.timed_out);
     assert_int_equal(result.bound, result.peak);
-    assert_in_range(result.height, result.peak + 1, result.peak + result.peak / 2);
+    assert_in_range(result.height, result.peak + 1, result.peak + result.peak / 10);
 }
 
-TEST(packing_without_memory_changes_nothing)
+/* Refuses one allocation after another, in strides that grow by the fraction `spread`. */
+static void pack_without_memory(double spread)
 {
-    cut_block(60, 1024, 7);
     tarn_pack_result whole = pack(within(TARN_NO_LIMIT, TARN_PACK_DEFAULT_STEPS));
     assert_true(whole.steps != 0);
-    for (long calls = 0;; calls++) {
+    bool struck = true;
+    for (long calls = 0; struck; calls += 1 + (long)(spread * (double)calls)) {
         tarn_pack_result result = TARN_PACK_RESULT_INIT;
         input.offsets[0] = SIZE_MAX;
         fault_after(calls);
         tarn_status status = tarn_pack(input.buffers, input.count, NULL, input.offsets, &result);
-        bool struck = fault_struck();
+        struck = fault_struck();
         fault_after(FAULT_NEVER);
         assert_int_equal(status, struck ? TARN_ERROR_NO_MEMORY : TARN_OK);
         assert_int_equal(result.height, struck ? 0 : whole.height);
         assert_int_equal(input.offsets[0] == SIZE_MAX, struck);
         assert_int_equal(meta_in_use(), 0);
-        if (!struck)
-            break;
     }
+}
+
+TEST(packing_without_memory_changes_nothing)
+{
+    input.count = COUNT_OF(KNOT);
+    memcpy(input.buffers, KNOT, sizeof KNOT);
+    pack_without_memory(0);
+    load_and_serve(100, 40);
+    pack_without_memory(0.2);
 }
