@@ -502,7 +502,8 @@ tarn_status tarn_tensor_region(const tarn_tensor *parent, int64_t n, int64_t x, 
 /* -- Elements -- */
 
 /* The address of element (0, ..., 0), or NULL if there is none: without storage, in a group that is
- * not acquired, or on an allocator and not mapped. */
+ * not acquired, or on an allocator and not mapped. It does not tell of a read-only owner, as a map
+ * does. */
 void *tarn_tensor_data(const tarn_tensor *tensor);
 
 /* The same for element number `index`, counted row-major over the dims; NULL past the last. */

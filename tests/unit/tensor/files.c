@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tensor/tensors.h"
@@ -94,6 +95,18 @@ TEST(a_missing_or_empty_file_is_an_error_and_is_not_created)
     assert_int_equal(errno, ENOENT);
     assert_int_equal(access(path, F_OK), -1);
     assert_null(mapping);
+}
+
+TEST(a_file_too_large_to_map_is_an_error)
+{
+    file = memfd_create("large", MFD_CLOEXEC);
+    assert_int_equal(ftruncate(file, (off_t)1 << 59), 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    tarn_tensor *mapping = NULL;
+    assert_status(tarn_tensor_from_file(path, 0, 0, &mapping), FILE);
+    assert_int_equal(errno, ENOMEM);
+    assert_null(mapping);
+    close(file);
 }
 
 TEST(a_mapping_that_finds_no_memory_is_undone)
