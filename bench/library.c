@@ -14,8 +14,8 @@
 #include "base/arith.h"
 #include "tarn.h"
 
-#define ROUNDS 31
-#define CALLS 20000
+#define ROUNDS 301
+#define CALLS 2000
 
 static tarn_type *type;
 static tarn_pool *pool;
@@ -92,7 +92,7 @@ static const char *jemalloc_version(void)
                 strstr(found.dli_fname, "libjemalloc.so") != NULL,
             "malloc is not libjemalloc's");
     const char *version = "";
-    size_t size = sizeof version;
+    size_t size = sizeof(const char *);
     mallctl("version", &version, &size, NULL, 0);
     return version;
 }
