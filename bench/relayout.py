@@ -179,6 +179,8 @@ def over(speeds: Speeds, *others: str) -> float:
 
 
 def table(heading: str, cases: list[Case], run: Callable[[Case], Speeds]) -> dict[str, Speeds]:
+    if not cases:
+        return {}
     ratios = {"memcpy": ["memcpy"], "better of two": ["NumPy", "PyTorch"], "oneDNN": ["oneDNN"]}
     print(row([heading, *COLUMNS, *(f"tarn / {name}" for name in ratios)]))
     print(row(["---"] + ["---:"] * (len(COLUMNS) + len(ratios))))

@@ -1,14 +1,24 @@
 #include "relayout/blocks.h"
 
 #include "base/arith.h"
+#include "relayout/kernels/cells.h"
 
 #define STAGE_BYTES (40 * KIB)
+#define SMALL_PLANE (8 * KIB)
+#define BATCH_BLOCK 64
+
+/* The first cache of most processors. Addresses a multiple of one way apart share a set. */
 #define CACHE_WAYS 8
 #define CACHE_WAY_BYTES (4 * KIB)
-#define SMALL_PLANE (8 * KIB)
 
-/* Destination rows up to this long are not cut. */
-#define SHORT_ROW (2 * LINE)
+/* The bytes that a direct block takes of each row, on both sides. */
+#define DIRECT_ROW 512
+
+/* With this few cells one way, as with an image's channels, a block can be long the other way. */
+#define NARROW 8
+
+/* Destination rows up to this long are not worth a run each. */
+#define SHORT_ROW (8 * LINE)
 
 bool blocks_repay(const struct plane *plane)
 {
@@ -22,105 +32,173 @@ static size_t cells_in(size_t bytes, size_t cell)
     return count < 32 ? count : align_down(count, 32);
 }
 
+/* Whether this many rows would crowd into one set of the first cache. */
+static bool collide(size_t rows, ptrdiff_t pitch)
+{
+    size_t drift = LINE / CACHE_WAYS;
+    for (size_t apart = 1; apart * CACHE_WAYS < rows; apart *= 2) {
+        if ((apart * (size_t)pitch + drift) % CACHE_WAY_BYTES <= 2 * drift)
+            return true;
+    }
+    return false;
+}
+
 static void run_direct(const struct plane *plane, const struct kernels *set, char *to,
                        const char *from)
 {
-    /* A narrow plane has room for long blocks. */
     size_t cell = plane->cell;
-    size_t height = cells_in(plane->across.extent <= 8 ? 4 * KIB : 512, cell);
-    size_t width = cells_in(plane->down.extent <= 8 ? 4 * KIB : 256, cell);
+    size_t height = cells_in(plane->across.extent <= NARROW ? 4 * KIB : DIRECT_ROW, cell);
+    size_t width = cells_in(plane->down.extent <= NARROW ? 4 * KIB : DIRECT_ROW, cell);
     struct plane block = *plane;
     for (size_t x = 0; x < plane->across.extent; x += block.across.extent) {
         block.across.extent = block_length(plane->across.extent - x, width);
         for (size_t y = 0; y < plane->down.extent; y += block.down.extent) {
             block.down.extent = block_length(plane->down.extent - y, height);
-            kernels_choose(set, &block)(
-                &block, to + (ptrdiff_t)x * block.across.to + (ptrdiff_t)y * block.down.to,
-                from + (ptrdiff_t)x * block.across.from + (ptrdiff_t)y * block.down.from);
+            kernel *move = kernels_choose(set, &block);
+            move(&block, to + (ptrdiff_t)x * block.across.to + (ptrdiff_t)y * block.down.to,
+                 from + (ptrdiff_t)x * block.across.from + (ptrdiff_t)y * block.down.from);
         }
     }
 }
 
-/* Each destination row is a run, and each block adds a piece to the runs of its columns. */
-static void run_staged(const struct plane *plane, const struct kernels *set, bool streams, char *to,
-                       const char *from, char *stage)
+/* Has a drain that streams prefetch the block which starts at row `y` and column `x`. The
+ * processor needs no help with a few long rows. */
+static void look_ahead(struct drain *drain, const struct plane *plane, const char *from, size_t y,
+                       size_t height, size_t x, size_t width)
 {
+    drain->ahead_rows = 0;
+    if (!drain->streams || x == plane->across.extent || plane->down.extent <= NARROW)
+        return;
+    drain->ahead = from + (ptrdiff_t)y * plane->down.from + x * plane->cell;
+    drain->ahead_pitch = plane->down.from;
+    drain->ahead_rows = block_length(plane->down.extent - y, height);
+    drain->ahead_bytes = block_length(plane->across.extent - x, width) * plane->cell;
+    /* Rows shorter than a line share their lines. */
+    if (drain->ahead_pitch > 0 && drain->ahead_pitch < (ptrdiff_t)LINE) {
+        drain->ahead_rows = drain->ahead_rows * (size_t)drain->ahead_pitch / LINE;
+        drain->ahead_pitch = (ptrdiff_t)(drain->ahead_bytes = LINE);
+    }
+}
+
+/* Each destination row is a run, and each block adds a piece to the runs of its columns. */
+static void run_staged(const struct plane *plane, const struct kernels *set, struct drain drain,
+                       const char *from)
+{
+    /* About square blocks, so that both sides see long runs. */
     size_t cell = plane->cell;
-    size_t piece = plane->across.extent <= 8 ? 1024 : cell == 1 ? 256 : 512;
+    size_t piece = cell > 8 || plane->across.extent <= NARROW ? KIB : cell <= 2 ? 256 : 512;
     size_t height = cells_in(piece, cell);
-    size_t pitch = piece + LINE;
-    size_t width = cells_in(STAGE_BYTES / pitch, 1);
-    width = min_size(width, 999);
+    size_t width = cells_in(STAGE_BYTES / (piece + LINE), 1);
     struct plane block = *plane;
-    block.across.to = (ptrdiff_t)pitch;
-    struct drain drain = {.to_pitch = plane->across.to,
-                          .stage = stage + LINE,
-                          .stage_pitch = pitch,
-                          .streams = streams,
-                          .ahead_pitch = plane->down.from};
+    drain.stage_pitch = piece + LINE;
+    drain.to_pitch = plane->across.to;
+    block.across.to = (ptrdiff_t)drain.stage_pitch;
+    char *to = drain.to;
     for (size_t x = 0; x < plane->across.extent; x += drain.rows) {
         drain.rows = block.across.extent = block_length(plane->across.extent - x, width);
-        drain.ahead_bytes = drain.rows * cell;
         for (size_t y = 0; y < plane->down.extent; y += block.down.extent) {
             block.down.extent = block_length(plane->down.extent - y, height);
-            const char *read = from + x * cell + (ptrdiff_t)y * block.down.from;
-            kernels_choose(set, &block)(&block, drain.stage, read);
+            kernel *move = kernels_choose(set, &block);
+            move(&block, drain.stage, from + x * cell + (ptrdiff_t)y * block.down.from);
 
-            size_t left = plane->down.extent - y - block.down.extent;
             drain.to = to + (ptrdiff_t)x * drain.to_pitch + y * cell;
             drain.bytes = block.down.extent * cell;
             drain.opens = y == 0;
-            drain.closes = left == 0;
-            /* The processor foresees a source that is read in one stream. */
-            bool fetches = (streams || 0) && 1 && magnitude(block.down.from) > drain.ahead_bytes;
-            drain.ahead_rows = fetches ? min_size(left, height) : 0;
-            drain.ahead = left != 0 ? read + (ptrdiff_t)block.down.extent * block.down.from : NULL;
+            drain.closes = y + block.down.extent == plane->down.extent;
+            if (drain.closes)
+                look_ahead(&drain, plane, from, 0, height, x + drain.rows, width);
+            else
+                look_ahead(&drain, plane, from, y + block.down.extent, height, x, width);
             set->drain(&drain);
         }
     }
 }
 
 /* Short rows with no gaps between them make the whole destination one run. */
-static void run_joined(const struct plane *plane, const struct kernels *set, char *to,
-                       const char *from, char *stage)
+static void run_joined(const struct plane *plane, const struct kernels *set, struct drain drain,
+                       const char *from)
 {
     size_t row = (size_t)plane->across.to;
-    size_t width = cells_in(max_size(2048, 64 * row), row);
+    size_t width = cells_in(max_size(2 * KIB, 64 * row), row);
     struct plane block = *plane;
-    struct drain drain = {.stage = stage + LINE, .rows = 1, .streams = true};
-    for (size_t x = 0; x < plane->across.extent; x += block.across.extent) {
+    drain.rows = 1;
+    drain.opens = true;
+    for (size_t x = 0; x < plane->across.extent; drain.to += drain.bytes, drain.opens = false) {
         block.across.extent = block_length(plane->across.extent - x, width);
-        kernels_choose(set, &block)(&block, drain.stage, from + x * plane->cell);
-        drain.to = to + x * row;
+        kernel *move = kernels_choose(set, &block);
+        move(&block, drain.stage, from + x * plane->cell);
+
+        x += block.across.extent;
         drain.bytes = block.across.extent * row;
-        drain.opens = x == 0;
-        drain.closes = x + block.across.extent == plane->across.extent;
+        drain.closes = x == plane->across.extent;
+        look_ahead(&drain, plane, from, 0, plane->down.extent, x, width);
         set->drain(&drain);
     }
 }
 
-/* Whether a direct block's destination rows would crowd into one set of the first cache. */
-static bool rows_collide(const struct plane *plane)
+/* Where every destination row is whole aligned lines, tiles can stream with no stage. */
+static bool streams_tiles(const struct plane *plane, const struct kernels *set, const char *to)
 {
-    size_t rows = min_size(plane->across.extent, cells_in(256, plane->cell));
-    for (size_t apart = 1; apart * CACHE_WAYS < rows; apart *= 2) {
-        size_t drift = LINE / CACHE_WAYS;
-        if ((apart * (size_t)plane->across.to + drift) % CACHE_WAY_BYTES <= 2 * drift)
-            return true;
+    /* The stage copes better with source rows that collide, unless the cells are bytes. */
+    size_t cell = plane->cell;
+    bool reads_collide = cell > 1 && collide(min_size(plane->down.extent, 32), plane->down.from);
+    return set->stream_tiles != NULL && cell <= 8 && is_power_of_two(cell) && !reads_collide &&
+           plane->across.extent * cell >= LINE &&
+           ((uintptr_t)to | (size_t)plane->across.to | plane->down.extent * cell) % LINE == 0;
+}
+
+static void run_streamed(const struct plane *plane, const struct kernels *set, char *to,
+                         const char *from)
+{
+    size_t cell = plane->cell;
+    size_t height = 2 * LINE / cell;
+    size_t width = 4 * LINE / cell;
+    struct plane block = *plane;
+    for (size_t y = 0; y < plane->down.extent; y += block.down.extent) {
+        block.down.extent = min_size(plane->down.extent - y, height);
+        const char *band = from + (ptrdiff_t)y * plane->down.from;
+        for (size_t x = 0; x < plane->across.extent; x += block.across.extent) {
+            block.across.extent = block_length(plane->across.extent - x, width);
+            bool turns = x + block.across.extent == plane->across.extent;
+            ptrdiff_t ahead =
+                turns ? (ptrdiff_t)block.down.extent * plane->down.from - (ptrdiff_t)(x * cell)
+                      : (ptrdiff_t)(block.across.extent * cell);
+            set->stream_tiles(&block, to + (ptrdiff_t)x * plane->across.to + y * cell,
+                              band + x * cell, ahead);
+        }
     }
-    return false;
 }
 
 void blocks_run(const struct plane *plane, const struct kernels *set, bool streams, char *to,
                 const char *from)
 {
+    if (!plane_is_transpose(plane) || plane->cell > LINE) {
+        run_direct(plane, set, to, from);
+        return;
+    }
     _Alignas(LINE) char stage[STAGE_BYTES];
     size_t row = plane->down.extent * plane->cell;
-    bool stageable = plane_is_transpose(plane) && plane->cell <= LINE;
-    if (stageable && row > SHORT_ROW && (streams || rows_collide(plane)))
-        run_staged(plane, set, streams, to, from, stage);
-    else if (stageable && row <= SHORT_ROW && streams && row == (size_t)plane->across.to)
-        run_joined(plane, set, to, from, stage);
+    size_t rows = min_size(plane->across.extent, DIRECT_ROW / 2 / plane->cell);
+    bool joined = row <= SHORT_ROW && row == (size_t)plane->across.to;
+    struct drain drain = {
+        .to = to, .stage = stage + LINE, .streams = streams && (joined || row > SHORT_ROW)};
+    if (streams && streams_tiles(plane, set, to))
+        run_streamed(plane, set, to, from);
+    else if (drain.streams && joined)
+        run_joined(plane, set, drain, from);
+    else if (drain.streams || (row > 2 * LINE && collide(rows, plane->across.to)))
+        run_staged(plane, set, drain, from);
     else
         run_direct(plane, set, to, from);
+}
+
+void blocks_run_batch(const struct plane *plane, struct axis batch, char *to, const char *from)
+{
+    struct plane slice = {plane->cell, plane->down, batch};
+    for (size_t first = 0; first < batch.extent; first += slice.across.extent) {
+        slice.across.extent = min_size(batch.extent - first, BATCH_BLOCK);
+        for (ptrdiff_t x = 0; x < (ptrdiff_t)plane->across.extent; x++)
+            move_cells(&slice, to + (ptrdiff_t)first * batch.to + x * plane->across.to,
+                       from + (ptrdiff_t)first * batch.from + x * plane->across.from);
+    }
 }

@@ -1,8 +1,8 @@
 /* Transposes one large plane in blocks that fit the first cache.
  *
- * A transpose writes a little to each of many rows. If those are misaligned, its stores straddle
- * lines; if their pitch is near a power of two, they evict each other. So a block is usually built
- * in a stage on the stack, whose pitch has neither fault, and then drained in long aligned runs. */
+ * A transpose writes a little to each of many rows. If their pitch is near a multiple of a large
+ * power of two, they evict each other; if they are misaligned, they cannot be streamed. Such blocks
+ * are built in a stage on the stack, which has neither fault, and drained in long aligned runs. */
 #pragma once
 
 #include "relayout/kernels/set.h"
@@ -13,6 +13,9 @@ bool blocks_repay(const struct plane *plane);
 /* A caller that asks for streamed stores must fence them. */
 void blocks_run(const struct plane *plane, const struct kernels *set, bool streams, char *to,
                 const char *from);
+
+/* For planes too small to be worth a call each: loops innermost over a block of the batch. */
+void blocks_run_batch(const struct plane *plane, struct axis batch, char *to, const char *from);
 
 /* The length of the next block, with `left` cells to go. Rather than leave a sliver that no tile
  * fits, the last two blocks share. */

@@ -8,8 +8,10 @@
 /* Cells this long use their cache lines well in any order. */
 #define LONG_CELL 256
 
+#define TINY_EXTENT 7
+
 /* A destination this large gains more by not being read first than it loses by not being cached. */
-#define STREAMED_BYTES (6000 * KIB)
+#define STREAMED_BYTES (6 * MIB)
 
 static bool count_bytes(const struct tarn_type *type, size_t *bytes)
 {
@@ -148,6 +150,18 @@ static bool step(const struct axes *axes, size_t first, size_t *index, char **to
     return false;
 }
 
+/* Such a plane is walked a column at a time, so it needs blocks as a transpose does. */
+static bool has_short_rows(const struct plane *plane)
+{
+    return plane->cell < LINE && plane->down.extent <= TINY_EXTENT;
+}
+
+static bool is_tiny(const struct plane *plane)
+{
+    return has_short_rows(plane) && plane->across.extent <= TINY_EXTENT &&
+           plane->cell * plane->down.extent * plane->across.extent < LINE;
+}
+
 static void run_axes(const struct nest *nest, struct axes *axes, char *to, const char *from)
 {
     const struct kernels *set = nest->kernels;
@@ -163,7 +177,11 @@ static void run_axes(const struct nest *nest, struct axes *axes, char *to, const
         do
             groups_run(&groups, set, to, from);
         while (step(axes, 0, index, &to, &from));
-    } else if (reorders && blocks_repay(&plane)) {
+    } else if (axes->rank > 2 && is_tiny(&plane) && axes->axis[2].extent > TINY_EXTENT) {
+        do
+            blocks_run_batch(&plane, axes->axis[2], to, from);
+        while (step(axes, 3, index, &to, &from));
+    } else if ((reorders || has_short_rows(&plane)) && blocks_repay(&plane)) {
         do
             blocks_run(&plane, set, nest->streams, to, from);
         while (step(axes, 2, index, &to, &from));

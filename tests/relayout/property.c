@@ -61,7 +61,7 @@ static int64_t random_extent(void)
     case 0:
         return 1 + below(8);
     case 1:
-        return (INT64_C(8) << below(7)) - 1 + below(3);
+        return (INT64_C(8) << below(7)) + (one_in(2) ? 0 : below(3) - 1);
     default:
         return 1 + below(one_in(3) ? 1500 : 70);
     }
@@ -115,6 +115,9 @@ static void random_transpose(struct trial *trial)
     int64_t c = one_in(2) ? 1 : one_in(2) ? 3 : 1 + below(20);
     int64_t from_pitch = n * c + (one_in(5) ? below(40) : 0);
     int64_t to_pitch = m * c + (one_in(5) ? below(40) : 0);
+    /* Pitches that make rows collide in the cache. */
+    if (one_in(4) && n > 8)
+        from_pitch = (int64_t)align_up((size_t)from_pitch, 4096 / tarn_kind_size(trial->kind));
     if (one_in(4) && m > 8)
         to_pitch = (int64_t)align_up((size_t)to_pitch, 4096 / tarn_kind_size(trial->kind));
     trial->from = (struct layout){3, {n, m, c}, {c, one_in(10) ? -from_pitch : from_pitch, 1}};

@@ -116,9 +116,9 @@ SPECIALISED size_t narrowed_position(size_t byte, size_t cell)
 }
 
 /* Widens the cells to 4 bytes, transposes four columns at a time, and narrows them again. The
- * second load of a row ends with the tile, so nothing outside it is touched. */
+ * second load of a row ends with the tile, so nothing outside it is read. */
 TARGET SPECIALISED void transpose_triples(char *to, ptrdiff_t to_pitch, const char *from,
-                                          ptrdiff_t from_pitch)
+                                          ptrdiff_t from_pitch, bool spare)
 {
     UNROLLED
     for (ptrdiff_t half = 0; half < 2; half++) {
@@ -133,16 +133,18 @@ TARGET SPECIALISED void transpose_triples(char *to, ptrdiff_t to_pitch, const ch
             vec column = zip(zip(rows[0], rows[1], 4, at >= 2), zip(rows[2], rows[3], 4, at >= 2),
                              8, at % 2 != 0);
             column = _mm256_shuffle_epi8(column, TABLE(narrowed_position, 3));
-            __m128i low = _mm256_castsi256_si128(column);
-            __m128i high = _mm256_extracti128_si256(column, 1);
+            column = _mm256_permutevar8x32_epi32(column, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 6, 6));
             char *write = to + (4 * half + at) * to_pitch;
-            _mm_storeu_si128((void *)write, _mm_blend_epi32(low, _mm_slli_si128(high, 12), 8));
-            _mm_storel_epi64((void *)(write + 16), _mm_srli_si128(high, 4));
+            if (spare) {
+                store(write, column);
+            } else {
+                _mm_storeu_si128((void *)write, _mm256_castsi256_si128(column));
+                _mm_storel_epi64((void *)(write + 16), _mm256_extracti128_si256(column, 1));
+            }
         }
     }
 }
 
-#include "relayout/kernels/runs.h"
 #include "relayout/kernels/tiles.h"
 
 const struct kernels avx2_kernels = {
@@ -151,6 +153,7 @@ const struct kernels avx2_kernels = {
     .choose = choose,
     .copy_runs = copy_runs,
     .stream_runs = stream_runs,
+    .stream_tiles = stream_tiles,
     .drain = drain_rows,
 };
 #endif

@@ -82,8 +82,9 @@ SPECIALISED void join_three(char *to, vec *channels, size_t cell)
 
 /* Splits the channels as it loads, riffles each as 8 by 8 bytes, and joins them as it stores. */
 SPECIALISED void transpose_triples(char *to, ptrdiff_t to_pitch, const char *from,
-                                   ptrdiff_t from_pitch)
+                                   ptrdiff_t from_pitch, bool spare)
 {
+    (void)spare;
     uint8x8x3_t rows[8];
     UNROLLED
     for (ptrdiff_t at = 0; at < 8; at++)
@@ -104,7 +105,6 @@ SPECIALISED void transpose_triples(char *to, ptrdiff_t to_pitch, const char *fro
         vst3_u8((uint8_t *)(to + at * to_pitch), rows[at]);
 }
 
-#include "relayout/kernels/runs.h"
 #include "relayout/kernels/tiles.h"
 
 const struct kernels neon_kernels = {

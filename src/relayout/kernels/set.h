@@ -53,6 +53,10 @@ struct kernels {
     kernel *copy_runs;
     kernel *stream_runs;
 
+    /* Streams a transpose of 1, 2, 4 or 8-byte cells whose destination rows are whole aligned
+     * lines, and prefetches the source `ahead` bytes on. NULL like stream_runs. */
+    void (*stream_tiles)(const struct plane *plane, char *to, const char *from, ptrdiff_t ahead);
+
     void (*drain)(const struct drain *drain);
 };
 

@@ -105,7 +105,6 @@ SPECIALISED void join_three(char *to, vec *channels, size_t cell)
         store(to + 16 * at, channels[at]);
 }
 
-#include "relayout/kernels/runs.h"
 #include "relayout/kernels/tiles.h"
 
 const struct kernels sse2_kernels = {
@@ -114,6 +113,7 @@ const struct kernels sse2_kernels = {
     .choose = choose,
     .copy_runs = copy_runs,
     .stream_runs = stream_runs,
+    .stream_tiles = stream_tiles,
     .drain = drain_rows,
 };
 #endif

@@ -5,11 +5,12 @@
  *   load_lanes, store_lanes   a vector whose lanes lie `step` bytes apart
  *   zip                       the low or high halves of two lanes, their cells alternating
  *   split_three, join_three   between three-channel pixels in memory and a vector per channel
- *   transpose_triples         8 by 8 cells of 3 bytes, if it sets HAS_TRIPLES */
+ *   transpose_triples         8 by 8 cells of 3 bytes, if it sets HAS_TRIPLES; with `spare`, it may
+ *                             spoil the next 3 cells of each destination row */
 #pragma once
 
 #include "base/arith.h"
-#include "relayout/kernels/set.h"
+#include "relayout/kernels/runs.h"
 
 #define LANE ((size_t)16)
 
@@ -57,7 +58,8 @@ TARGET SPECIALISED void transpose(struct plane plane, char *to, const char *from
         for (size_t left = plane.across.extent - width;;) {
 #if HAS_TRIPLES
             if (cell == 3)
-                transpose_triples(write, plane.across.to, read, plane.down.from);
+                transpose_triples(write, plane.across.to, read, plane.down.from,
+                                  y + height + 3 <= plane.down.extent);
             else
 #endif
                 transpose_tile(write, plane.across.to, read, plane.down.from, cell);
@@ -69,6 +71,47 @@ TARGET SPECIALISED void transpose(struct plane plane, char *to, const char *from
             read += step * cell;
         }
     }
+}
+
+/* Stacks tiles until they fill a line of each destination row, and streams those lines. A source
+ * line lasts for four such stacks, and each prefetches a quarter of their rows. */
+TARGET SPECIALISED void stream_stacks(struct plane plane, char *to, const char *from,
+                                      ptrdiff_t ahead, size_t cell)
+{
+    size_t width = LANE / cell;
+    ptrdiff_t pitch = plane.down.from;
+    for (size_t column = 0; column < plane.across.extent; column += width) {
+        size_t x = min_size(column, plane.across.extent - width);
+        ptrdiff_t fetched = ahead + (ptrdiff_t)(column % (LINE / cell)) * pitch;
+        for (size_t y = 0; y < plane.down.extent; y += LINE / cell) {
+            const char *read = from + (ptrdiff_t)y * pitch + x * cell;
+            char *write = to + (ptrdiff_t)x * plane.across.to + y * cell;
+            _Alignas(LINE) char lines[LANE * LINE];
+            UNROLLED
+            for (size_t at = 0; at < LINE; at += sizeof(vec))
+                transpose_tile(lines + at, LINE, read + (ptrdiff_t)(at / cell) * pitch, pitch,
+                               cell);
+            UNROLLED
+            for (size_t at = 0; at < width; at++) {
+                __builtin_prefetch((void *)((uintptr_t)read + (size_t)fetched + at * (size_t)pitch),
+                                   0, 2);
+                copy_line(write + (ptrdiff_t)at * plane.across.to, lines + at * LINE, true);
+            }
+        }
+    }
+}
+
+TARGET static inline void stream_tiles(const struct plane *plane, char *to, const char *from,
+                                       ptrdiff_t ahead)
+{
+    if (plane->cell == 1)
+        stream_stacks(*plane, to, from, ahead, 1);
+    else if (plane->cell == 2)
+        stream_stacks(*plane, to, from, ahead, 2);
+    else if (plane->cell == 4)
+        stream_stacks(*plane, to, from, ahead, 4);
+    else
+        stream_stacks(*plane, to, from, ahead, 8);
 }
 
 /* A vector's worth of packed pixels becomes a piece of each channel's plane. */
