@@ -7,6 +7,9 @@
 #define SMALL_PLANE (8 * KIB)
 #define BATCH_BLOCK 64
 
+/* A sweep writes to a page per column, and those must stay in the TLB. */
+#define SWEPT_COLUMNS 512
+
 /* The first cache of most processors. Addresses a multiple of one way apart share a set. */
 #define CACHE_WAYS 8
 #define CACHE_WAY_BYTES (4 * KIB)
@@ -61,23 +64,22 @@ static void run_direct(const struct plane *plane, const struct kernels *set, cha
     }
 }
 
-/* Has a drain that streams prefetch the block which starts at row `y` and column `x`. The
- * processor needs no help with a few long rows. */
-static void look_ahead(struct drain *drain, const struct plane *plane, const char *from, size_t y,
-                       size_t height, size_t x, size_t width)
+/* The source of the block that starts at row `y` and column `x`, if there is one. The
+ * processor needs no help to foresee a few long rows. */
+static struct ahead block_at(const struct plane *plane, const char *from, size_t y, size_t height,
+                             size_t x, size_t width)
 {
-    drain->ahead_rows = 0;
-    if (!drain->streams || x == plane->across.extent || plane->down.extent <= NARROW)
-        return;
-    drain->ahead = from + (ptrdiff_t)y * plane->down.from + x * plane->cell;
-    drain->ahead_pitch = plane->down.from;
-    drain->ahead_rows = block_length(plane->down.extent - y, height);
-    drain->ahead_bytes = block_length(plane->across.extent - x, width) * plane->cell;
-    /* Rows shorter than a line share their lines. */
-    if (drain->ahead_pitch > 0 && drain->ahead_pitch < (ptrdiff_t)LINE) {
-        drain->ahead_rows = drain->ahead_rows * (size_t)drain->ahead_pitch / LINE;
-        drain->ahead_pitch = (ptrdiff_t)(drain->ahead_bytes = LINE);
+    if (x == plane->across.extent || plane->down.extent <= NARROW)
+        return (struct ahead){0};
+    struct ahead ahead = {.row = from + (ptrdiff_t)y * plane->down.from + x * plane->cell,
+                          .pitch = plane->down.from,
+                          .rows = block_length(plane->down.extent - y, height),
+                          .bytes = block_length(plane->across.extent - x, width) * plane->cell};
+    if (ahead.pitch == (ptrdiff_t)ahead.bytes) {
+        ahead.bytes *= ahead.rows;
+        ahead.rows = 1;
     }
+    return ahead;
 }
 
 /* Each destination row is a run, and each block adds a piece to the runs of its columns. */
@@ -86,7 +88,7 @@ static void run_staged(const struct plane *plane, const struct kernels *set, str
 {
     /* About square blocks, so that both sides see long runs. */
     size_t cell = plane->cell;
-    size_t piece = cell > 8 || plane->across.extent <= NARROW ? KIB : cell <= 2 ? 256 : 512;
+    size_t piece = cell > 8 || plane->across.extent <= NARROW ? 1024 : cell <= 2 ? 256 : 512;
     size_t height = cells_in(piece, cell);
     size_t width = cells_in(STAGE_BYTES / (piece + LINE), 1);
     struct plane block = *plane;
@@ -106,9 +108,9 @@ static void run_staged(const struct plane *plane, const struct kernels *set, str
             drain.opens = y == 0;
             drain.closes = y + block.down.extent == plane->down.extent;
             if (drain.closes)
-                look_ahead(&drain, plane, from, 0, height, x + drain.rows, width);
+                drain.ahead = block_at(plane, from, 0, height, x + drain.rows, width);
             else
-                look_ahead(&drain, plane, from, y + block.down.extent, height, x, width);
+                drain.ahead = block_at(plane, from, y + block.down.extent, height, x, width);
             set->drain(&drain);
         }
     }
@@ -131,20 +133,61 @@ static void run_joined(const struct plane *plane, const struct kernels *set, str
         x += block.across.extent;
         drain.bytes = block.across.extent * row;
         drain.closes = x == plane->across.extent;
-        look_ahead(&drain, plane, from, 0, plane->down.extent, x, width);
+        drain.ahead = block_at(plane, from, 0, plane->down.extent, x, width);
         set->drain(&drain);
     }
 }
 
-/* Where every destination row is whole aligned lines, tiles can stream with no stage. */
-static bool streams_tiles(const struct plane *plane, const struct kernels *set, const char *to)
+/* Whether source rows that are read together, and more than once, would evict each other. */
+static bool reads_collide(const struct plane *plane)
 {
-    /* The stage copes better with source rows that collide, unless the cells are bytes. */
+    return collide(min_size(plane->down.extent, 32), plane->down.from);
+}
+
+/* Wide cells need no shuffles, so each destination row can be gathered from wherever a line starts.
+ */
+static bool streams_cells(const struct plane *plane)
+{
+    return (plane->cell == 12 || plane->cell == 16 || plane->cell == 24) &&
+           plane->across.extent > NARROW && !reads_collide(plane);
+}
+
+/* The rows' ragged ends and the last column are stored in the ordinary way. */
+static void run_swept(const struct plane *plane, const struct kernels *set, char *to,
+                      const char *from)
+{
     size_t cell = plane->cell;
-    bool reads_collide = cell > 1 && collide(min_size(plane->down.extent, 32), plane->down.from);
-    return set->stream_tiles != NULL && cell <= 8 && is_power_of_two(cell) && !reads_collide &&
-           plane->across.extent * cell >= LINE &&
-           ((uintptr_t)to | (size_t)plane->across.to | plane->down.extent * cell) % LINE == 0;
+    size_t margin = (LINE + cell - 1) / cell;
+    size_t band = SWEPT_BYTES / cell;
+    size_t last = plane->across.extent - 1;
+    struct plane part = *plane;
+    for (size_t x = 0; x < last; x += part.across.extent) {
+        part.across.extent = block_length(last - x, SWEPT_COLUMNS);
+        char *write = to + (ptrdiff_t)x * part.across.to;
+        const char *read = from + x * cell;
+        part.down.extent = margin;
+        run_direct(&part, set, write, read);
+        for (part.down.extent = plane->down.extent; part.down.extent > band + margin;
+             part.down.extent -= band) {
+            set->stream_cells(&part, write, read);
+            write += SWEPT_BYTES;
+            read += (ptrdiff_t)band * part.down.from;
+        }
+        run_direct(&part, set, write, read);
+    }
+    part.down = plane->down;
+    part.across.extent = 1;
+    move_cells(&part, to + (ptrdiff_t)last * part.across.to, from + last * cell);
+}
+
+/* Where every destination row is whole aligned lines, tiles can stream with no stage. */
+static bool streams_tiles(const struct plane *plane, const char *to)
+{
+    size_t cell = plane->cell;
+    size_t ends = (uintptr_t)to | (size_t)plane->across.to | plane->down.extent * cell;
+    /* With cells of one byte, the stage copes no better with collisions. */
+    return cell <= 8 && is_power_of_two(cell) && ends % LINE == 0 &&
+           plane->across.extent * cell >= LINE && (cell == 1 || !reads_collide(plane));
 }
 
 static void run_streamed(const struct plane *plane, const struct kernels *set, char *to,
@@ -182,10 +225,12 @@ void blocks_run(const struct plane *plane, const struct kernels *set, bool strea
     bool joined = row <= SHORT_ROW && row == (size_t)plane->across.to;
     struct drain drain = {
         .to = to, .stage = stage + LINE, .streams = streams && (joined || row > SHORT_ROW)};
-    if (streams && streams_tiles(plane, set, to))
+    if (streams && streams_tiles(plane, to))
         run_streamed(plane, set, to, from);
     else if (drain.streams && joined)
         run_joined(plane, set, drain, from);
+    else if (drain.streams && streams_cells(plane))
+        run_swept(plane, set, to, from);
     else if (drain.streams || (row > 2 * LINE && collide(rows, plane->across.to)))
         run_staged(plane, set, drain, from);
     else

@@ -10,18 +10,9 @@
 /* Whether the plane is too large for one call of a kernel. */
 bool blocks_repay(const struct plane *plane);
 
-/* A caller that asks for streamed stores must fence them. */
+/* A caller that asks for streamed stores needs a set that has them, and must fence them. */
 void blocks_run(const struct plane *plane, const struct kernels *set, bool streams, char *to,
                 const char *from);
 
 /* For planes too small to be worth a call each: loops innermost over a block of the batch. */
 void blocks_run_batch(const struct plane *plane, struct axis batch, char *to, const char *from);
-
-/* The length of the next block, with `left` cells to go. Rather than leave a sliver that no tile
- * fits, the last two blocks share. */
-static inline size_t block_length(size_t left, size_t most)
-{
-    if (left <= most)
-        return left;
-    return left < most + most / 2 ? most / 2 : most;
-}

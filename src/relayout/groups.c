@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "relayout/blocks.h"
 #include "relayout/cursor.h"
 
 #define ROW_BYTES (4 * LINE)

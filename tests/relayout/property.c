@@ -113,6 +113,12 @@ static void random_transpose(struct trial *trial)
     int64_t m = random_extent();
     int64_t n = random_extent();
     int64_t c = one_in(2) ? 1 : one_in(2) ? 3 : 1 + below(20);
+    /* Pixels, split into planes or joined from them. */
+    if (one_in(3)) {
+        static const int64_t channels[] = {2, 3, 4, 8};
+        *(one_in(2) ? &m : &n) = channels[below(COUNT_OF(channels))];
+        c = 1;
+    }
     int64_t from_pitch = n * c + (one_in(5) ? below(40) : 0);
     int64_t to_pitch = m * c + (one_in(5) ? below(40) : 0);
     /* Pitches that make rows collide in the cache. */

@@ -28,10 +28,22 @@ TARGET SPECIALISED void copy_line(char *to, const char *from, bool streams)
     }
 }
 
+SPECIALISED void fetch_line(struct ahead *ahead)
+{
+    if (ahead->rows == 0)
+        return;
+    __builtin_prefetch(ahead->row + ahead->at, 0, 2);
+    ahead->at += LINE;
+    if (ahead->at >= ahead->bytes && --ahead->rows != 0) {
+        ahead->row += ahead->pitch;
+        ahead->at = 0;
+    }
+}
+
 /* Copies a piece of a run, as struct drain describes. The ends of a streamed run are copied
  * exactly, since a line that is both stored and streamed goes to memory twice. */
 TARGET SPECIALISED void copy_piece(char *to, const char *from, size_t bytes, bool opens,
-                                   bool closes, bool streams)
+                                   bool closes, bool streams, struct ahead *ahead)
 {
     ptrdiff_t at = -(ptrdiff_t)((uintptr_t)to % LINE);
     if (opens && at != 0) {
@@ -42,8 +54,11 @@ TARGET SPECIALISED void copy_piece(char *to, const char *from, size_t bytes, boo
             copy_line(to, from, false);
     }
     ptrdiff_t last = (ptrdiff_t)(bytes - LINE);
-    for (; at <= last; at += (ptrdiff_t)LINE)
+    for (; at <= last; at += (ptrdiff_t)LINE) {
+        if (ahead != NULL)
+            fetch_line(ahead);
         copy_line(to + at, from + at, streams);
+    }
     if (closes && (size_t)at != bytes) {
         if (streams)
             memcpy(to + at, from + at, bytes - (size_t)at);
@@ -61,7 +76,7 @@ TARGET SPECIALISED void copy_each(struct plane plane, char *to, const char *from
             if (!streams && plane.cell >= LONG_RUN)
                 memcpy(write, read, plane.cell);
             else
-                copy_piece(write, read, plane.cell, true, true, streams);
+                copy_piece(write, read, plane.cell, true, true, streams, NULL);
         }
     }
 }
@@ -79,20 +94,53 @@ TARGET static inline void stream_runs(const struct plane *plane, char *to, const
         copy_each(*plane, to, from, true);
 }
 
+/* Each piece is streamed after the next is gathered, since a load that spans several fresh stores
+ * would wait for them. */
+TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, size_t cell)
+{
+    _Alignas(LINE) char buffers[2][SWEPT_BYTES + LINE];
+    char *waiting_to = NULL;
+    const char *waiting = NULL;
+    for (size_t x = 0; x <= plane.across.extent; x++) {
+        char *write = waiting_to;
+        const char *piece = waiting;
+        if (x != plane.across.extent) {
+            char *row = to + (ptrdiff_t)x * plane.across.to;
+            size_t skipped = -(uintptr_t)row % LINE;
+            const char *read = from + x * cell + (ptrdiff_t)(skipped / cell) * plane.down.from;
+            UNROLLED
+            for (size_t at = 0; at <= SWEPT_BYTES / cell; at++)
+                memcpy(buffers[x % 2] + at * cell, read + (ptrdiff_t)at * plane.down.from,
+                       align_up(cell, 8));
+            waiting_to = row + skipped;
+            waiting = buffers[x % 2] + skipped % cell;
+        }
+        if (x == 0)
+            continue;
+        UNROLLED
+        for (size_t at = 0; at < SWEPT_BYTES; at += LINE)
+            copy_line(write + at, piece + at, true);
+    }
+}
+
+TARGET static inline void stream_cells(const struct plane *plane, char *to, const char *from)
+{
+    if (plane->cell == 12)
+        sweep(*plane, to, from, 12);
+    else if (plane->cell == 16)
+        sweep(*plane, to, from, 16);
+    else
+        sweep(*plane, to, from, 24);
+}
+
 TARGET SPECIALISED void drain_each(struct drain drain, bool streams)
 {
-    size_t share = (drain.ahead_rows + drain.rows - 1) / drain.rows;
-    size_t fetched = 0;
     for (size_t row = 0; row < drain.rows; row++) {
         char *staged = drain.stage + row * drain.stage_pitch;
         copy_piece(drain.to + (ptrdiff_t)row * drain.to_pitch, staged, drain.bytes, drain.opens,
-                   drain.closes, streams);
+                   drain.closes, streams, streams ? &drain.ahead : NULL);
         if (!drain.closes)
             copy_line(staged - LINE, staged + drain.bytes - LINE, false);
-        for (size_t end = min_size(fetched + share, drain.ahead_rows); fetched < end; fetched++) {
-            for (size_t at = 0; at < drain.ahead_bytes; at += LINE)
-                __builtin_prefetch(drain.ahead + (ptrdiff_t)fetched * drain.ahead_pitch + at, 0, 2);
-        }
     }
 }
 

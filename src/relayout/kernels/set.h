@@ -1,5 +1,5 @@
 /* The innermost loops of a relayout, in one set per instruction set.
- * A kernel reads and writes the bytes of its plane's cells and no others. */
+ * A kernel reads and writes the bytes of its plane's cells and, unless it says so, no others. */
 #pragma once
 
 #include "relayout/axes.h"
@@ -7,9 +7,12 @@
 
 #define LINE ((size_t)64)
 
+/* Whole lines and whole wide cells, from few enough source rows for the processor to follow. */
+#define SWEPT_BYTES (3 * LINE)
+
 /* For code that is worth having only where its arguments are constants. */
 #define SPECIALISED static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 32")
 
 /* Two axes of cells. In a transpose the source is `down.extent` rows of `across.extent` cells, so
  * that `across` is the source's inner axis and `down` the destination's. */
@@ -20,6 +23,15 @@ struct plane {
 };
 
 typedef void kernel(const struct plane *plane, char *to, const char *from);
+
+/* Source rows to prefetch. */
+struct ahead {
+    const char *row;
+    ptrdiff_t pitch;
+    size_t rows;
+    size_t bytes; /* of each row */
+    size_t at;
+};
 
 /* Rows that leave a stage (blocks.h) for the destination, each a piece of a longer run. They leave
  * in whole aligned lines: the rest waits in the line before its row, for the run's next piece. */
@@ -32,13 +44,8 @@ struct drain {
     size_t bytes; /* of each row; at least a line */
     bool opens;   /* the runs start with these pieces */
     bool closes;
-    bool streams; /* past the caches */
-
-    /* Source rows to prefetch meanwhile. */
-    const char *ahead;
-    ptrdiff_t ahead_pitch;
-    size_t ahead_rows;
-    size_t ahead_bytes;
+    bool streams;       /* past the caches */
+    struct ahead ahead; /* a line is fetched for each that is streamed */
 };
 
 struct kernels {
@@ -56,6 +63,10 @@ struct kernels {
     /* Streams a transpose of 1, 2, 4 or 8-byte cells whose destination rows are whole aligned
      * lines, and prefetches the source `ahead` bytes on. NULL like stream_runs. */
     void (*stream_tiles)(const struct plane *plane, char *to, const char *from, ptrdiff_t ahead);
+
+    /* For a transpose of 12, 16 or 24-byte cells: streams SWEPT_BYTES of each destination row, from
+     * its first aligned line on. The source must have one more column. NULL like stream_runs. */
+    kernel *stream_cells;
 
     void (*drain)(const struct drain *drain);
 };
@@ -80,4 +91,13 @@ void kernels_fence(void);
 static inline bool plane_is_transpose(const struct plane *plane)
 {
     return plane->down.to == (ptrdiff_t)plane->cell && plane->across.from == plane->down.to;
+}
+
+/* The length of the next block, with `left` cells to go. Rather than leave a sliver that no tile
+ * fits, the last two blocks share. */
+static inline size_t block_length(size_t left, size_t most)
+{
+    if (left <= most)
+        return left;
+    return left < most + most / 2 ? most / 2 : most;
 }

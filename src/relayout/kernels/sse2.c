@@ -114,6 +114,7 @@ const struct kernels sse2_kernels = {
     .copy_runs = copy_runs,
     .stream_runs = stream_runs,
     .stream_tiles = stream_tiles,
+    .stream_cells = stream_cells,
     .drain = drain_rows,
 };
 #endif
