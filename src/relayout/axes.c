@@ -109,7 +109,7 @@ bool axes_pair(struct axes *axes, const struct side *to, const struct side *from
     axes->from_start = 0;
     struct rest writing = {to, 0, to->extents[0], to->strides[0]};
     struct rest reading = {from, 0, from->extents[0], from->strides[0]};
-    while (writing.extent != 1) {
+    while (writing.extent > 1 && reading.extent > 1) {
         size_t extent = writing.extent < reading.extent ? writing.extent : reading.extent;
         if (writing.extent % extent != 0 || reading.extent % extent != 0)
             return false;

@@ -21,7 +21,10 @@ SPECIALISED void store(char *to, vec value)
     memcpy(to, &value, sizeof value);
 }
 
-#define stream store
+SPECIALISED void stream(char *to, vec value)
+{
+    store(to, value);
+}
 
 #include "relayout/kernels/runs.h"
 

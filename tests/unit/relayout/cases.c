@@ -231,6 +231,12 @@ TEST(relayout_counts_each_side_over_its_own_shape)
     check((struct layout){2, {2, 3}, {4, 1}}, columns, TARN_KIND_I32, VALUES(0, 3, 1, -1, 4, 2, 5));
 }
 
+TEST(relayout_copies_between_long_rows_of_unrelated_lengths)
+{
+    check((struct layout){2, {4, 150}, {153, 1}}, (struct layout){2, {6, 100}, {-101, 1}},
+          TARN_KIND_I32, NO_VALUES);
+}
+
 TEST(relayout_reverses_every_axis)
 {
     both_ways((struct layout){3, {5, 3, 2}, {1, 5, 15}});

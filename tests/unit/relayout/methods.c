@@ -20,11 +20,11 @@ static void assert_gathers_by(struct layout from, tarn_relayout_method method, s
 /* A dense layout of these dims, with its axes in another order. */
 static struct layout permuted(struct layout dense, const size_t *order)
 {
-    dense = layout_dense(dense);
+    struct layout laid_out = layout_dense(dense);
     struct layout view = dense;
     for (size_t axis = 0; axis < dense.rank; axis++) {
         view.dims[axis] = dense.dims[order[axis]];
-        view.strides[axis] = dense.strides[order[axis]];
+        view.strides[axis] = laid_out.strides[order[axis]];
     }
     return view;
 }
