@@ -77,8 +77,9 @@ height_of() {
     reads_as_plain 'sep=;\nBuffers of the 5" model;;\nid;lower;upper;size\na;0;9;4096\nb;0;3;1024\nc;3;9;2048\n'
 }
 
-@test "sizes may have units, and numbers a fraction of zero" {
+@test "sizes may have units, and numbers a fraction of zero or an exponent that hides no digit" {
     reads_as_plain 'id;lower;upper;size\na;0.0;9,00;4 KiB\nb;0;3;1k\nc;3;9;2048.0\n'
+    reads_as_plain 'id;lower;upper;size\na;0;9;4.096E+03\nb;0;3;1,024e3\nc;3;9;2048\n'
 }
 
 @test "ids are kept, quoted where they must be, and numbered where there are none" {
@@ -123,6 +124,7 @@ height_of() {
     refused "${PLAIN}d,0,1\n" 'in.csv:5: size has no value'
     refused "${PLAIN},0,1,8\n" 'in.csv:5: id has no value'
     refused "${PLAIN}\"d\r\ne\",0,1,8\r\nf,2,1,8\n" 'in.csv:7: the buffer ends at 1, before it starts at 2'
+    refused "${PLAIN}Total,3,21,7168\n" 'in.csv:5: id "Total" adds up the rows above'
     refused "${PLAIN}b,0,1,8\n" 'in.csv:5: id "b" is already on line 3'
     refused "${PLAIN}\"d,0,1,8\ne,0,1,8\n" 'in.csv:5: a quote is never closed'
     refused "${PLAIN}\"d\"e,0,1,8\n" 'in.csv:5: text follows a closing quote'

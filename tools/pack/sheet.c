@@ -9,6 +9,7 @@
 #define ABSENT SIZE_MAX
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_LINES_ABOVE_HEADINGS 100
+#define MOST_DIGITS 20
 #define EXPECTED_HEADINGS "id,lower,upper,size"
 
 enum column {
@@ -33,6 +34,7 @@ struct reading {
     const char *const *headings;
     size_t places[COLUMN_COUNT]; /* among a record's fields, or ABSENT */
     size_t width;                /* the number of headings */
+    size_t total;                /* of the sizes so far */
     struct intern ids;           /* numbered like the rows */
 };
 
@@ -158,15 +160,40 @@ static struct slice without_zero_fraction(struct slice text)
     return text;
 }
 
+/* Spreadsheets round what they show as "1.05E+06", so only a number with all its digits is read. */
+static struct slice without_exponent(struct slice text, char digits[MOST_DIGITS])
+{
+    struct slice rest = text;
+    struct slice whole = slice_split(&rest, ".,");
+    struct slice fraction = slice_split(&rest, "eE");
+    if (rest.length != 0 && rest.data[0] == '+')
+        slice_split(&rest, "+");
+    uint64_t exponent;
+    if (!parse_count(rest, &exponent) || exponent != fraction.length ||
+        whole.length + fraction.length > MOST_DIGITS)
+        return text;
+    memcpy(digits, whole.data, whole.length);
+    memcpy(digits + whole.length, fraction.data, fraction.length);
+    return (struct slice){digits, whole.length + fraction.length};
+}
+
+static struct slice number_in(const struct reading *reading, enum column column,
+                              char digits[MOST_DIGITS])
+{
+    return without_exponent(without_zero_fraction(field_of(reading, column).text), digits);
+}
+
 static bool read_count(struct reading *reading, enum column column, uint64_t *count)
 {
-    return parse_count(without_zero_fraction(field_of(reading, column).text), count) ||
+    char digits[MOST_DIGITS];
+    return parse_count(number_in(reading, column, digits), count) ||
            refuse_value(reading, column, "is not a whole number from 0 to 2^64-1 in plain digits");
 }
 
 static bool read_size(struct reading *reading, enum column column, size_t *size)
 {
-    return parse_size(without_zero_fraction(field_of(reading, column).text), size) ||
+    char digits[MOST_DIGITS];
+    return parse_size(number_in(reading, column, digits), size) ||
            refuse_value(reading, column, "is not " PARSE_SIZE_HINT);
 }
 
@@ -180,6 +207,15 @@ static bool read_id(struct reading *reading, const struct sheet *sheet, struct f
     if (id->text.length != 0)
         text_add(reading->error, " %zu", sheet->rows.items[earlier].line);
     return false;
+}
+
+/* "sum" is a fair name for a tensor, so its size must give it away too. */
+static bool is_total(const struct reading *reading, const struct sheet *sheet,
+                     const struct sheet_row *row)
+{
+    return sheet->rows.count >= 2 && row->buffer.size == reading->total &&
+           (slice_is(row->id.text, "total") || slice_is(row->id.text, "grand total") ||
+            slice_is(row->id.text, "sum"));
 }
 
 static bool read_row(struct reading *reading, struct sheet *sheet)
@@ -197,6 +233,9 @@ static bool read_row(struct reading *reading, struct sheet *sheet)
         (sheet->has_pids && !read_count(reading, COLUMN_PID, &row.pid)) ||
         (sheet->has_ids && !read_id(reading, sheet, &row.id)))
         return false;
+    if (is_total(reading, sheet, &row))
+        return refuse_value(reading, COLUMN_ID, "adds up the rows above (remove or rename it)");
+    reading->total += buffer->size;
     if (buffer->upper < buffer->lower)
         return refuse(reading, "the buffer ends at %lu, before it starts at %lu", buffer->upper,
                       buffer->lower);
