@@ -241,9 +241,7 @@ def main() -> None:
     onednn = "{}.{}".format(*divmod(native.race_onednn_version(), 100))
     print("{cpu}; {system}; transparent huge pages: {huge_pages}.".format(**machine.describe()))
     print(f"NumPy {np.__version__}, PyTorch {torch.__version__}, oneDNN {onednn}.")
-    print(
-        f"GiB per second of one thread, median of {options.rounds} rounds; {options.kernels} kernels.\n"
-    )
+    print(f"GiB/s on one thread, median of {options.rounds} rounds; {options.kernels} kernels.\n")
     run = partial(measure, native=native, options=options)
     if not judge(table("Transpose", transposes, run), table("Row copy", copies, run)):
         raise cli.Failure("a target was missed")

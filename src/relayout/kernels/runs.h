@@ -99,6 +99,7 @@ TARGET static inline void stream_runs(const struct plane *plane, char *to, const
 TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, size_t cell)
 {
     _Alignas(LINE) char buffers[2][SWEPT_BYTES + LINE];
+    size_t band = SWEPT_BYTES / cell;
     char *waiting_to = NULL;
     const char *waiting = NULL;
     for (size_t x = 0; x <= plane.across.extent; x++) {
@@ -109,7 +110,7 @@ TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, si
             size_t skipped = -(uintptr_t)row % LINE;
             const char *read = from + x * cell + (ptrdiff_t)(skipped / cell) * plane.down.from;
             UNROLLED
-            for (size_t at = 0; at <= SWEPT_BYTES / cell; at++)
+            for (size_t at = 0; at <= band; at++)
                 memcpy(buffers[x % 2] + at * cell, read + (ptrdiff_t)at * plane.down.from,
                        align_up(cell, 8));
             waiting_to = row + skipped;
