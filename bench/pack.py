@@ -147,7 +147,7 @@ def main() -> None:
     parser.add_argument("--tarn", type=Path, default=built, help="the command to measure")
     parser.add_argument("--no-generated", action="store_true", help="pack only the folders")
     arguments = parser.parse_args()
-    print("{cpu}; {system}. One run each, on one core.\n".format(**machine.describe()))
+    print("{cpu}; {system}. One run each.\n".format(**machine.describe()))
     headings = ["Input", "Buffers", "Peak", "Height", "Above the peak", "Seconds", "User CPU"]
     print(row(headings), row(["---"] + ["---:"] * (len(headings) - 1)), sep="\n")
     missed = []
