@@ -1,5 +1,5 @@
-# Fits a page of docs/, or its section `wanted`, to a man page: headings move up a level, links
-# become their text, and tables, whose long cells would not wrap, become lists.
+# Fits a page of docs/ to a man page: headings move up a level, links become their text, and
+# tables, whose long cells would not wrap, become lists.
 
 function unlink(text,    label) {
     while (match(text, /!?\[[^][]*\]\([^)]*\)/)) {
@@ -29,8 +29,7 @@ function print_row(row,    cells, count, at, text) {
 
 BEGIN { print "# DESCRIPTION\n" }
 /^```/ { fenced = !fenced }
-!fenced && /^## / && wanted != "" { inside = $0 == "## " wanted; found += inside; next }
-FNR == 1 || (wanted != "" && !inside) { next }
+FNR == 1 { next }
 fenced || /^    / { print; next }
 { $0 = unlink($0) }
 /^## / { print toupper(substr($0, 2)); next }
@@ -38,11 +37,4 @@ fenced || /^    / { print; next }
 /^\|[-:| ]*$/ { next }
 /^\|/ { if (in_table++) print_row($0); else split_row($0, heads); next }
 { in_table = 0; print }
-
-END {
-    print ""
-    if (wanted != "" && !found) {
-        print FILENAME " has no section \"" wanted "\"" >"/dev/stderr"
-        exit 1
-    }
-}
+END { print "" }

@@ -59,7 +59,6 @@ in_zsh() {
     has_all "${functions[@]/%/(}"
     page tarn-recording.5
     has_all TARNREC
-    need_file "$TOP/docs/plans.md"
     page tarn-plan.5
     has_all 'tarn-plan 1' reserve
 }

@@ -49,7 +49,11 @@ def compile_in(source: Path, scratch: Path) -> Path:
     build.mkdir()
     run("autoreconf", "--install", "--force", cwd=scratch)
     run("../configure", "--quiet", "--prefix=/", f"--libdir=/{PRIVATE}", cwd=build)
-    run("make", "--silent", f"--jobs={os.cpu_count() or 1}", "tarn", INTERPOSER, cwd=build)
+    # An RPATH, unlike a RUNPATH, also wins over a conda environment's LD_LIBRARY_PATH.
+    flags = f"LDFLAGS={os.environ.get('LDFLAGS', '')} -Wl,--disable-new-dtags"
+    make = ["make", "--silent", f"--jobs={os.cpu_count() or 1}", flags]
+    for target, folder in {"tarn": f"$ORIGIN/../{PRIVATE}", INTERPOSER: "$ORIGIN"}.items():
+        run("env", f"LD_RUN_PATH={folder}", *make, target, cwd=build)
     return build
 
 
@@ -65,10 +69,7 @@ def bundle(command: Path, private: Path) -> list[Path]:
     libraries = {UNWINDER: unwinder, **libraries_of(unwinder), **libraries_of(command)}
     for name, path in libraries.items():
         shutil.copy(path, private / name)
-    # An RPATH, unlike a RUNPATH, also wins over a conda environment's LD_LIBRARY_PATH.
-    run("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/../{PRIVATE}", command)
-    for file in private.iterdir():
-        run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", file)
+        run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", private / name)
     return list(libraries.values())
 
 
