@@ -27,6 +27,9 @@ class Counters(NamedTuple):
     peak_live_bytes: int = 0
     footprint_bytes: int = 0
     peak_footprint_bytes: int = 0
+    planned_gets: int = 0
+    planned_bytes: int = 0
+    stale_plans: int = 0
 
 
 _SEGMENT_SIZE = 3989
