@@ -60,7 +60,7 @@ in_zsh() {
     page tarn-recording.5
     has_all TARNREC
     page tarn-plan.5
-    has_all 'tarn-plan 1' reserve
+    has_all 'is tarn-plan ' reserve
 }
 
 @test "bash completes subcommands, options, choices, files and commands" {
