@@ -70,7 +70,8 @@ class Bench:
         for steps in (4000, 24000):
             with tempfile.NamedTemporaryFile("r") as file:
                 options = ["-q", "--tool=callgrind", f"--callgrind-out-file={file.name}"]
-                self.run(case, steps, ["valgrind", *options])
+                # valgrind cannot run the decay thread.
+                self.run(case, steps, ["env", "TARN_DECAY=never", "valgrind", *options])
                 totals += re.findall(r"^summary: (\d+)", Path(file.name).read_text(), re.M)
         return (int(totals[1]) - int(totals[0])) / (20000 * 1.25)  # A quarter more warms up.
 

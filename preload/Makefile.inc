@@ -24,6 +24,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/guard/guard.c preload/guard/guard.h \
 	preload/heap/decay.c preload/heap/decay.h \
 	preload/heap/fork.c preload/heap/fork.h \
+	preload/heap/front.h \
 	preload/heap/heap.c preload/heap/heap.h \
 	preload/heap/pressure.c preload/heap/pressure.h \
 	preload/heap/process.c \

@@ -8,18 +8,16 @@
 #include <string.h>
 
 #include "entry/next.h"
-#include "heap/heap.h"
+#include "heap/front.h"
 #include "heap/settings.h"
-#include "heap/shelves.h"
 #include "heap/startup.h"
 #include "memory/jemalloc.h"
 #include "memory/keepers.h"
 #include "system/symbols.h"
 
 #define CALLER __builtin_return_address(0)
-#define SLOW __attribute__((noinline)) static
 
-static inline bool is_routable(size_t size, const void *caller)
+INLINED bool is_routable(size_t size, const void *caller)
 {
     if (startup_is_done())
         return !gate_passes_size(size) && !next_is_system_code(caller);
@@ -29,10 +27,16 @@ static inline bool is_routable(size_t size, const void *caller)
            !gate_passes_size(size);
 }
 
-static inline void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
+INLINED void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
     bool routable = is_routable(size, caller) && is_power_of_two(alignment);
-    return routable ? heap_get(size, alignment, zeroed) : NULL;
+    return routable ? heap_get_inline(size, alignment, zeroed) : NULL;
+}
+
+/* Apart, so that a small block's way needs no stack frame. */
+APART void *slow_route(size_t size, size_t alignment, bool zeroed, const void *caller)
+{
+    return route(size, alignment, zeroed, caller);
 }
 
 /* The allocator that an unrouted block came from. */
@@ -42,11 +46,11 @@ static const struct allocator *owner_of(const void *data)
     return jemalloc_owns(data) ? &gate.small : &gate.next;
 }
 
-SLOW void *slow_malloc(size_t size, const void *caller)
+APART void *slow_malloc(size_t size, const void *caller)
 {
     void *data = route(size, 1, false, caller);
     /* A plan has its pages touched on purpose. */
-    if (pages_own(data) && settings.plan == NULL)
+    if (size >= KEEPERS_SMALLEST && pages_own(data) && settings.plan == NULL)
         keepers_note_get(data, size, caller);
     return data != NULL ? data : gate.small.malloc(size);
 }
@@ -56,7 +60,7 @@ EXPORT void *malloc(size_t size)
     return gate_passes_size(size) ? gate.small.malloc(size) : slow_malloc(size, CALLER);
 }
 
-SLOW void slow_free(void *data)
+APART void slow_free(void *data)
 {
     if (pages_own(data)) {
         keepers_note_free(data);
@@ -80,7 +84,7 @@ EXPORT void *calloc(size_t count, size_t size)
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         total = SIZE_MAX;
-    void *data = gate_passes_size(total) ? NULL : route(total, 1, true, CALLER);
+    void *data = gate_passes_size(total) ? NULL : slow_route(total, 1, true, CALLER);
     return data != NULL ? data : gate.small.calloc(count, size);
 }
 
@@ -99,7 +103,7 @@ static void *realloc_routed(void *data, size_t old_size, size_t size, const void
     return moved;
 }
 
-SLOW void *slow_realloc(void *data, size_t size, const void *caller)
+APART void *slow_realloc(void *data, size_t size, const void *caller)
 {
     if (data == NULL)
         return slow_malloc(size, caller);
@@ -108,7 +112,8 @@ SLOW void *slow_realloc(void *data, size_t size, const void *caller)
         return realloc_routed(data, old_size, size, caller);
 
     const struct allocator *owner = owner_of(data);
-    void *moved = jemalloc_owns(data) || next_knows_sizes() ? route(size, 1, false, caller) : NULL;
+    void *moved =
+        jemalloc_owns(data) || next_knows_sizes() ? slow_route(size, 1, false, caller) : NULL;
     if (moved == NULL)
         return owner->realloc(data, size);
     memcpy(moved, data, min_size(owner->usable_size(data), size));
@@ -143,7 +148,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 {
     if (gate_passes_size(size))
         return gate.small.posix_memalign(result, alignment, size);
-    void *data = route(size, alignment < sizeof data ? 0 : alignment, false, CALLER);
+    void *data = slow_route(size, alignment < sizeof data ? 0 : alignment, false, CALLER);
     if (data == NULL)
         return gate.small.posix_memalign(result, alignment, size);
     *result = data;
@@ -152,26 +157,26 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
-    void *data = gate_passes_size(size) ? NULL : route(size, alignment, false, CALLER);
+    void *data = gate_passes_size(size) ? NULL : slow_route(size, alignment, false, CALLER);
     return data != NULL ? data : gate.small.aligned_alloc(alignment, size);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
-    void *data = gate_passes_size(size) ? NULL : route(size, alignment, false, CALLER);
+    void *data = gate_passes_size(size) ? NULL : slow_route(size, alignment, false, CALLER);
     return data != NULL ? data : gate.small.memalign(alignment, size);
 }
 
 EXPORT void *valloc(size_t size)
 {
-    void *data = route(size, sys_page_size(), false, CALLER);
+    void *data = slow_route(size, sys_page_size(), false, CALLER);
     return data != NULL ? data : gate.small.valloc(size);
 }
 
 EXPORT void *pvalloc(size_t size)
 {
     /* A size that wraps becomes 0, which is not routed. */
-    void *data = route(align_up(size, sys_page_size()), sys_page_size(), false, CALLER);
+    void *data = slow_route(align_up(size, sys_page_size()), sys_page_size(), false, CALLER);
     return data != NULL ? data : gate.small.pvalloc(size);
 }
 

@@ -6,6 +6,7 @@
 #include "entry/next.h"
 #include "guard/guard.h"
 #include "heap/decay.h"
+#include "heap/front.h"
 #include "heap/pressure.h"
 #include "heap/settings.h"
 #include "heap/shelves.h"
@@ -35,6 +36,7 @@ struct outcome {
     struct extent dirty;
     size_t growth; /* of the footprint, once that is big enough to matter to a cgroup */
     bool plan_matched;
+    bool may_move_pages; /* from the buffer that a realloc leaves */
 };
 
 static size_t page_size(void)
@@ -62,8 +64,8 @@ static size_t footprint_of(const struct router *router)
     return router->counters.of[COUNTER_FOOTPRINT_BYTES];
 }
 
-static struct outcome note_get(const struct request *request, const struct grant *grant,
-                               size_t footprint_before)
+INLINED struct outcome note_get(const struct request *request, const struct grant *grant,
+                                size_t footprint_before)
 {
     struct router *router = &heap_current->router;
     size_t fresh = footprint_of(router) - footprint_before;
@@ -88,8 +90,17 @@ static bool ask_router(const struct request *request, struct grant *grant)
 {
     struct router *router = &heap_current->router;
     bool zeroed = (request->flags & GET_ZEROED) != 0;
-    if (shelves_are_open())
+    if (shelves_are_open()) {
+        const uint64_t *counters = router->counters.of;
+        size_t below_peak = counters[COUNTER_PEAK_LIVE_BYTES] - counters[COUNTER_LIVE_BYTES];
+        router->workspace.stays_warm = true;
+        bool is_served = request->from == NULL && request->type.size <= below_peak &&
+                         router_get(router, &request->type, zeroed, NULL, grant);
+        router->workspace.stays_warm = false;
+        if (is_served)
+            return true;
         shelves_empty_all();
+    }
     return router_get(router, &request->type, zeroed, request->from, grant);
 }
 
@@ -100,7 +111,7 @@ static void spare_unused(struct grant *grant, const char *unused)
     grant->dirty.size = min_size(grant->dirty.size, used);
 }
 
-static struct outcome get_locked(const struct request *request, struct offer offer)
+INLINED struct outcome get_locked(const struct request *request, struct offer offer)
 {
     struct router *router = &heap_current->router;
     size_t footprint = footprint_of(router);
@@ -149,7 +160,7 @@ static void warm_reserve(void)
 }
 
 /* Runs before the new pages are touched. */
-static void follow_up(const struct outcome *outcome)
+INLINED void follow_up(const struct outcome *outcome)
 {
     size_t shortfall = outcome->growth == 0 ? 0 : pressure_shortfall(outcome->growth, false);
     if (shortfall != 0) {
@@ -200,7 +211,7 @@ static bool undo_if_refused(struct outcome *outcome, const struct stack *stack)
     return true;
 }
 
-static struct outcome get(const struct request *request)
+INLINED struct outcome get(const struct request *request)
 {
     struct outcome outcome;
     /* After a refusal, the router knows better and spills. */
@@ -224,8 +235,7 @@ static void *take_from_next(size_t size, size_t alignment, bool zeroed)
     return zeroed ? gate.next.calloc(1, size) : gate.next.malloc(size);
 }
 
-__attribute__((noinline)) static void *get_from_router(size_t size, size_t alignment, bool zeroed,
-                                                       const struct tarn_type *type)
+void *heap_get_from_router(size_t size, size_t alignment, bool zeroed, const struct tarn_type *type)
 {
     if (size > heap_largest_request || alignment > heap_largest_request || !heap_enter())
         return NULL;
@@ -253,13 +263,7 @@ __attribute__((noinline)) static void *get_from_router(size_t size, size_t align
 
 void *heap_get(size_t size, size_t alignment, bool zeroed)
 {
-    /* A signal handler that interrupted tarn must leave the pending type alone. */
-    if (heap_self.inside)
-        return NULL;
-    const struct tarn_type *type = adapter_take_type(size);
-    bool is_plain = type == NULL && !zeroed && alignment <= 1 << TICKET_PAGE_SHIFT;
-    void *data = is_plain ? shelves_get(size) : NULL;
-    return data != NULL ? data : get_from_router(size, alignment, zeroed, type);
+    return heap_get_inline(size, alignment, zeroed);
 }
 
 static struct buffer *find_in_routers(const void *data, struct generation **owner)
@@ -433,6 +437,8 @@ static struct outcome resize_or_get(const void *data, struct request *request)
     request->from = buffer != NULL && owner == heap_current ? buffer : NULL;
     if (request->from == NULL || !resize_in_place(buffer, request, &outcome))
         outcome = get_locked(request, (struct offer){0});
+    outcome.may_move_pages = outcome.span != 0 && buffer != NULL && !buffer->spilled &&
+                             pages_may_move(data, buffer->span);
     heap_end();
     return outcome;
 }
@@ -450,7 +456,8 @@ static void *resize_routed(void *data, size_t old_size, struct request *request)
     follow_up(&outcome);
 
     if (outcome.data != NULL && outcome.data != data) {
-        contents_move(outcome.data, outcome.dirty, data, min_size(old_size, request->type.size));
+        contents_move(outcome.data, outcome.dirty, data, min_size(old_size, request->type.size),
+                      outcome.may_move_pages);
         reclaim(data, request->stack);
     }
     return outcome.data;

@@ -70,15 +70,10 @@ static inline void *take(struct shelf *shelf, size_t size, uint32_t index)
     return data;
 }
 
-static inline bool put(struct shelf *shelf, const void *data, uint64_t ticket)
+static inline void put(struct shelf *shelf, uint64_t ticket)
 {
-    uint32_t count = shelf->count;
-    if (count == SHELF_LENGTH ||
-        !tickets_replace(tickets_slot(data), ticket, ticket | TICKET_SHELVED))
-        return false;
-    STORE(shelf->tickets[count], ticket);
-    STORE(shelf->count, count + 1);
-    return true;
+    STORE(shelf->tickets[shelf->count], ticket);
+    STORE(shelf->count, shelf->count + 1);
 }
 
 static inline void mark_inside(bool inside)
@@ -88,80 +83,129 @@ static inline void mark_inside(bool inside)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-/* Locks the caller's own shelf, or else the common one. Returns false rather than wait. */
-static inline bool visit(struct shelf *shelf)
+static inline bool enter(void)
 {
     if (heap_self.inside || !*heap_is_same_process)
         return false;
     mark_inside(true);
-    if (shelf == NULL) {
-        stats_check();
-        if (heap_try_lock())
-            return true;
-    } else if (lock_try(&shelf->lock)) {
-        if (shelf->term == own.term)
-            return true;
-        lock_drop(&shelf->lock);
-        own.shelf = NULL;
-    }
-    mark_inside(false);
+    return true;
+}
+
+/* Returns false rather than wait, or if the shelf was closed. */
+static inline bool lock_own(struct shelf *shelf)
+{
+    if (!lock_try(&shelf->lock))
+        return false;
+    if (shelf->term == own.term)
+        return true;
+    lock_drop(&shelf->lock);
+    own.shelf = NULL;
     return false;
 }
 
-static inline void leave_own(struct shelf *shelf)
+APART void *get_own(struct shelf *shelf, size_t size)
 {
-    lock_drop(&shelf->lock);
+    uint32_t index;
+    if (!find(shelf, size, &index) || !enter())
+        return NULL;
+    void *data = NULL;
+    if (lock_own(shelf)) {
+        data = take(shelf, size, index);
+        lock_drop(&shelf->lock);
+    }
     mark_inside(false);
+    return data;
 }
 
-static inline void leave_common(void)
+APART bool put_own(struct shelf *shelf, uint64_t *slot, uint64_t ticket)
 {
-    stats_publish(&live_page->counters);
-    heap_drop_lock();
+    bool shelved = false;
+    if (lock_own(shelf)) {
+        shelved =
+            shelf->count < SHELF_LENGTH && tickets_replace(slot, ticket, ticket | TICKET_SHELVED);
+        if (shelved)
+            put(shelf, ticket);
+        lock_drop(&shelf->lock);
+    }
     mark_inside(false);
+    return shelved;
+}
+
+/* With `has_stats` false, these two call nothing but to wake a waiter. */
+INLINED void *get_common(size_t size, uint32_t index, bool has_stats)
+{
+    void *data = NULL;
+    if (has_stats)
+        stats_check();
+    if (heap_try_lock()) {
+        data = take(&common, size, index);
+        if (data != NULL) {
+            common_allowance += align_up(size, page_size);
+            struct live_page *page = live_begin();
+            counters_add_get(&page->counters, ROUTE_POOL_HIT, size);
+            live_end(page);
+        }
+        if (has_stats)
+            stats_publish(&live_page->counters);
+        heap_drop_lock();
+    }
+    mark_inside(false);
+    return data;
+}
+
+INLINED bool put_common(uint64_t *slot, uint64_t ticket, bool has_stats)
+{
+    bool shelved = false;
+    if (has_stats)
+        stats_check();
+    if (heap_try_lock()) {
+        size_t span = align_up(ticket_size(ticket), page_size);
+        shelved = span <= common_allowance && common.count < SHELF_LENGTH && LOAD(*slot) == ticket;
+        if (shelved) {
+            STORE(*slot, ticket | TICKET_SHELVED);
+            put(&common, ticket);
+            common_allowance -= span;
+            struct live_page *page = live_begin();
+            counters_add_reclaim(&page->counters, ticket_size(ticket));
+            live_end(page);
+        }
+        if (has_stats)
+            stats_publish(&live_page->counters);
+        heap_drop_lock();
+    }
+    mark_inside(false);
+    return shelved;
+}
+
+APART void *get_with_stats(size_t size, uint32_t index)
+{
+    return get_common(size, index, true);
+}
+
+APART bool put_with_stats(uint64_t *slot, uint64_t ticket)
+{
+    return put_common(slot, ticket, true);
 }
 
 void *shelves_get(size_t size)
 {
-    struct shelf *shelf = own.shelf;
+    if (own.shelf != NULL)
+        return get_own(own.shelf, size);
     uint32_t index;
-    if (!find(shelf != NULL ? shelf : &common, size, &index) || !visit(shelf))
+    if (!find(&common, size, &index) || !enter())
         return NULL;
-    if (shelf != NULL) {
-        void *data = take(shelf, size, index);
-        leave_own(shelf);
-        return data;
-    }
-    void *data = take(&common, size, index);
-    if (data != NULL) {
-        common_allowance += align_up(size, page_size);
-        counters_add_get(live_begin(), ROUTE_POOL_HIT, size);
-        live_end();
-    }
-    leave_common();
-    return data;
+    return stats_are_mapped() ? get_with_stats(size, index) : get_common(size, index, false);
 }
 
 bool shelves_put(void *data)
 {
-    struct shelf *shelf = own.shelf;
+    uint64_t *slot = tickets_slot(data);
     uint64_t ticket = tickets_find(data);
-    if (!ticket_is_lent(ticket) || !visit(shelf))
+    if (!ticket_is_lent(ticket) || !enter())
         return false;
-    if (shelf != NULL) {
-        bool shelved = put(shelf, data, ticket);
-        leave_own(shelf);
-        return shelved;
-    }
-    size_t span = align_up(ticket_size(ticket), page_size);
-    bool shelved = span <= common_allowance && put(&common, data, ticket);
-    if (shelved) {
-        common_allowance -= span;
-        counters_add_reclaim(live_begin(), ticket_size(ticket));
-        live_end();
-    }
-    leave_common();
-    return shelved;
+    if (own.shelf != NULL)
+        return put_own(own.shelf, slot, ticket);
+    return stats_are_mapped() ? put_with_stats(slot, ticket) : put_common(slot, ticket, false);
 }
 
 void shelves_admit(const struct buffer *buffer)

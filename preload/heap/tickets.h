@@ -26,7 +26,7 @@ static inline char *ticket_data(uint64_t ticket)
 
 static inline uint64_t *tickets_slot(const void *data)
 {
-    return &tickets[(uintptr_t)data * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TICKET_TABLE_BITS)];
+    return &tickets[spread((uintptr_t)data >> TICKET_PAGE_SHIFT, TICKET_TABLE_BITS)];
 }
 
 /* The ticket of the buffer at `data`, lent or shelved, or 0. */

@@ -13,6 +13,10 @@
 #define CHUNK (2 * MIB)
 #define MOVE_STEP (8 * MIB)
 
+/* Remapping splits the workspace's mapping for good, and the kernel allows a process some 65,000.
+ */
+#define MOST_REMAPS 256
+
 static bool drop_for_sparse_use(char *data, size_t size)
 {
     uintptr_t begin = align_up((uintptr_t)data, CHUNK);
@@ -45,20 +49,33 @@ static bool is_zero(const char *data, size_t size)
     return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
 }
 
-void contents_move(char *target, struct extent dirty, char *source, size_t size)
+static void copy_sparsely(char *target, struct extent dirty, char *source, struct extent step)
 {
     size_t page = sys_page_size();
-    if (size < ROUTER_SPARSE_SIZE || (uintptr_t)source % page != 0) {
+    size_t end = step.offset + step.size;
+    for (size_t at = step.offset; at < end; at += page) {
+        size_t part = min_size(page, end - at);
+        if (at - dirty.offset < dirty.size || !is_zero(source + at, part))
+            memcpy(target + at, source + at, part);
+    }
+    /* Dropping the source on the way keeps the peak where moving pages would. */
+    sys_advise(source + step.offset, align_down(step.size, page), MADV_DONTNEED);
+}
+
+void contents_move(char *target, struct extent dirty, char *source, size_t size, bool may_remap)
+{
+    static size_t remapped;
+    if (size < ROUTER_SPARSE_SIZE || (uintptr_t)source % sys_page_size() != 0) {
         memcpy(target, source, size);
         return;
     }
-    /* Dropping the source on the way keeps the peak where glibc's mremap would. */
-    for (size_t at = 0; at < size; at += page) {
-        size_t part = min_size(page, size - at);
-        if (at - dirty.offset < dirty.size || !is_zero(source + at, part))
-            memcpy(target + at, source + at, part);
-        if ((at + part) % MOVE_STEP == 0)
-            sys_advise(source + at + part - MOVE_STEP, MOVE_STEP, MADV_DONTNEED);
+    may_remap = may_remap && __atomic_fetch_add(&remapped, 1, __ATOMIC_RELAXED) < MOST_REMAPS;
+    /* In steps, as older kernels refuse a range that spans two mappings. */
+    for (size_t at = 0; at < size; at += MOVE_STEP) {
+        struct extent step = {at, min_size(MOVE_STEP, size - at)};
+        if (!may_remap || step.size != MOVE_STEP ||
+            !region_move(target + at, source + at, step.size))
+            copy_sparsely(target, dirty, source, step);
     }
 }
 

@@ -3,7 +3,6 @@
 #include "memory/contents.h"
 #include "system/sys.h"
 
-#define SMALLEST_KEPT MIB
 #define TABLE_BITS 8
 
 /* A site counts as keeping once this many buffers of others were freed since its first get, and
@@ -30,13 +29,11 @@ static size_t frees_wanted;
 
 static size_t slot_of(const void *address)
 {
-    return scramble((uintptr_t)address) >> (64 - TABLE_BITS);
+    return spread((uintptr_t)address, TABLE_BITS);
 }
 
 void keepers_note_get(void *data, size_t size, const void *caller)
 {
-    if (size < SMALLEST_KEPT)
-        return;
     struct site *site = &sites[slot_of(caller)];
     if (LOAD(site->caller) == NULL) {
         STORE(site->first_seen, LOAD(all_frees));

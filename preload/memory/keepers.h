@@ -5,8 +5,10 @@
  * first. It is a hint, which takes no lock: a lost race costs some faults or some memory. */
 #pragma once
 
-#include <stddef.h>
+#include "base/arith.h"
 
-/* `data` is a new buffer of the workspace, whose contents do not matter yet. */
+#define KEEPERS_SMALLEST MIB
+
+/* `data` is a new buffer of the workspace, at least that big, whose contents do not matter yet. */
 void keepers_note_get(void *data, size_t size, const void *caller);
 void keepers_note_free(const void *data);

@@ -198,6 +198,20 @@ void pages_note_altered(const void *data, size_t size)
     altered[altered_count++] = range;
 }
 
+static bool overlaps(struct altered range, const void *data, size_t size)
+{
+    return range.begin < (uintptr_t)data + size && (uintptr_t)data < range.end;
+}
+
+bool pages_may_move(const void *data, size_t size)
+{
+    for (size_t index = 0; index < altered_count; index++) {
+        if (overlaps(altered[index], data, size))
+            return false;
+    }
+    return !LOAD(may_be_refused);
+}
+
 static void undo_changes(void *data, size_t size)
 {
     if (!jemalloc_owns(data))
@@ -217,7 +231,7 @@ void pages_restore(void *data, size_t size)
     uintptr_t begin = (uintptr_t)data;
     bool was_altered = false;
     for (size_t index = altered_count; index-- != 0;) {
-        was_altered |= altered[index].begin < begin + size && begin < altered[index].end;
+        was_altered |= overlaps(altered[index], data, size);
         if (begin <= altered[index].begin && altered[index].end <= begin + size)
             altered[index] = altered[--altered_count];
     }

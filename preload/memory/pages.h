@@ -31,5 +31,9 @@ static inline size_t pages_mapped(const void *data, size_t size)
 /* Remembers that the program changed these pages in a way that would harm their next owner. */
 void pages_note_altered(const void *data, size_t size);
 
+/* Whether these pages may be remapped elsewhere: they would take no such change along, and the
+ * kernel has no reason to refuse a mapping. */
+bool pages_may_move(const void *data, size_t size);
+
 /* Undoes any such change, as the pages leave their owner. */
 void pages_restore(void *data, size_t size);

@@ -1,10 +1,14 @@
 #include "memory/region.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "system/say.h"
+
 #define PLACE_ALIGNMENT GIB
 #define PLACE_TRIES 8
+#define REMAP_DONTUNMAP 4 /* from Linux 5.7 */
 #define MAP_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 /* The address is only a hint, so a mapping that is already there is safe. */
@@ -45,10 +49,25 @@ bool region_grow(struct region *region, size_t size)
     return true;
 }
 
+static bool map_over(void *data, size_t size)
+{
+    return sys_mmap(data, size, PROT_READ | PROT_WRITE, MAP_FLAGS | MAP_FIXED, -1, 0) != NULL;
+}
+
 void region_drop(void *data, size_t size)
 {
     /* Locked pages refuse the advice. A new mapping over them leaves no hole. */
-    if (!sys_advise(data, size, MADV_DONTNEED) &&
-        sys_mmap(data, size, PROT_READ | PROT_WRITE, MAP_FLAGS | MAP_FIXED, -1, 0) == NULL)
+    if (!sys_advise(data, size, MADV_DONTNEED) && !map_over(data, size))
         memset(data, 0, size);
+}
+
+bool region_move(void *target, void *source, size_t size)
+{
+    long flags = MREMAP_MAYMOVE | MREMAP_FIXED | REMAP_DONTUNMAP;
+    if (syscall(SYS_mremap, source, size, size, flags, target) != -1)
+        return true;
+    /* The kernel may have unmapped the target before it found a reason to refuse. */
+    if (sys_resident(target, size) == SIZE_MAX && !map_over(target, size))
+        die("cannot map %zu bytes of the workspace again: %s", size, error_text(errno));
+    return false;
 }

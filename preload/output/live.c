@@ -32,8 +32,8 @@ void live_install(struct live_page *page)
 
 bool live_publish(const struct counters *counters)
 {
-    *live_begin() = *counters;
-    live_end();
+    live_begin()->counters = *counters;
+    live_end(live_page);
     if (tried || counters->of[COUNTER_GETS] == 0)
         return false;
     tried = true;

@@ -8,16 +8,17 @@
 extern HIDDEN struct live_page *live_page;
 
 /* Bracket a change of the counters. */
-static inline struct counters *live_begin(void)
+static inline struct live_page *live_begin(void)
 {
-    STORE(live_page->sequence, live_page->sequence + 1);
+    struct live_page *page = live_page;
+    STORE(page->sequence, page->sequence + 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
-    return &live_page->counters;
+    return page;
 }
 
-static inline void live_end(void)
+static inline void live_end(struct live_page *page)
 {
-    STORE(live_page->sequence, live_page->sequence + 1);
+    STORE(page->sequence, page->sequence + 1);
 }
 
 /* Returns true once, when the caller should create the page and then install it. */

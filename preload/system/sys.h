@@ -13,6 +13,10 @@
 #define EXPORT __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
 
+/* For the hot paths, where a call costs as much as the work. */
+#define INLINED __attribute__((always_inline)) static inline
+#define APART __attribute__((noinline)) static
+
 /* Other models can allocate on first use. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

@@ -55,3 +55,9 @@ static inline uint64_t scramble(uint64_t value)
     value *= UINT64_C(0x9e3779b97f4a7c15);
     return (value ^ (value >> 32)) * UINT64_C(0xd6e8feb86659fd93);
 }
+
+/* A cheaper hash, to index a table of 2^bits slots. */
+static inline size_t spread(uint64_t value, unsigned bits)
+{
+    return value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}

@@ -2,19 +2,17 @@
 
 #include "base/arith.h"
 
+/* Without a branch, which would be mispredicted half of the time. */
 static bool less(struct tree_key a, struct tree_key b)
 {
-    return a.major != b.major ? a.major < b.major : a.minor < b.minor;
-}
-
-static uint64_t priority(const struct tree_node *node)
-{
-    return scramble((uintptr_t)node);
+    return ((unsigned __int128)a.major << 64 | a.minor) <
+           ((unsigned __int128)b.major << 64 | b.minor);
 }
 
 void tree_insert(struct tree_node **root, struct tree_node *node)
 {
-    while (*root != NULL && priority(*root) > priority(node))
+    node->priority = scramble((uintptr_t)node);
+    while (*root != NULL && (*root)->priority > node->priority)
         root = &(*root)->child[less((*root)->key, node->key)];
 
     /* The node takes this place, and what hung here is split between its children. */
@@ -38,7 +36,7 @@ void tree_remove(struct tree_node **root, struct tree_node *node)
 
     struct tree_node *parts[2] = {node->child[0], node->child[1]};
     while (parts[0] != NULL && parts[1] != NULL) {
-        bool side = priority(parts[1]) > priority(parts[0]);
+        bool side = parts[1]->priority > parts[0]->priority;
         *root = parts[side];
         root = &parts[side]->child[!side];
         parts[side] = *root;
@@ -46,24 +44,26 @@ void tree_remove(struct tree_node **root, struct tree_node *node)
     *root = parts[parts[0] == NULL];
 }
 
-static struct tree_node *nearest(struct tree_node *root, struct tree_key key, bool want_below)
+void tree_around(struct tree_node *root, struct tree_key key, struct tree_node *sides[2])
 {
-    struct tree_node *found = NULL;
+    sides[0] = sides[1] = NULL;
     while (root != NULL) {
         bool below = less(root->key, key);
-        if (below == want_below)
-            found = root;
+        sides[!below] = root;
         root = root->child[below];
     }
-    return found;
 }
 
 struct tree_node *tree_from(struct tree_node *root, struct tree_key key)
 {
-    return nearest(root, key, false);
+    struct tree_node *sides[2];
+    tree_around(root, key, sides);
+    return sides[1];
 }
 
 struct tree_node *tree_below(struct tree_node *root, struct tree_key key)
 {
-    return nearest(root, key, true);
+    struct tree_node *sides[2];
+    tree_around(root, key, sides);
+    return sides[0];
 }

@@ -24,10 +24,28 @@ static size_t end_of(struct extent extent)
     return extent.offset + extent.size;
 }
 
+static struct hole *hole_of(struct tree_node *by_offset)
+{
+    return by_offset == NULL ? NULL : CONTAINER_OF(by_offset, struct hole, by_offset);
+}
+
 static struct hole *hole_below(const struct extents *set, size_t offset)
 {
-    struct tree_node *node = tree_below(set->by_offset, (struct tree_key){offset, 0});
-    return node == NULL ? NULL : CONTAINER_OF(node, struct hole, by_offset);
+    return hole_of(tree_below(set->by_offset, (struct tree_key){offset, 0}));
+}
+
+static void set_bounds(struct extents *set, struct hole *hole, size_t begin, size_t end)
+{
+    hole->by_offset.key = (struct tree_key){begin, end - begin};
+    hole->by_size.key = (struct tree_key){end - begin, begin};
+    tree_insert(&set->by_size, &hole->by_size);
+}
+
+/* The hole passes no other, so it keeps its place by offset. */
+static void move_bounds(struct extents *set, struct hole *hole, size_t begin, size_t end)
+{
+    tree_remove(&set->by_size, &hole->by_size);
+    set_bounds(set, hole, begin, end);
 }
 
 static void add_hole(struct extents *set, size_t begin, size_t end)
@@ -36,10 +54,8 @@ static void add_hole(struct extents *set, size_t begin, size_t end)
         return;
     struct hole *hole = set->spares;
     set->spares = hole->next_spare;
-    hole->by_offset.key = (struct tree_key){begin, end - begin};
-    hole->by_size.key = (struct tree_key){end - begin, begin};
+    set_bounds(set, hole, begin, end);
     tree_insert(&set->by_offset, &hole->by_offset);
-    tree_insert(&set->by_size, &hole->by_size);
 }
 
 static struct extent remove_hole(struct extents *set, struct hole *hole)
@@ -122,25 +138,35 @@ void extents_take(struct extents *set, struct extent extent)
         set->top = end_of(extent);
         return;
     }
-    struct extent hole = remove_hole(set, hole_below(set, extent.offset + 1));
-    add_hole(set, hole.offset, extent.offset);
-    add_hole(set, end_of(extent), end_of(hole));
+    struct hole *hole = hole_below(set, extent.offset + 1);
+    struct extent whole = extent_of(hole);
+    if (end_of(extent) != end_of(whole)) {
+        move_bounds(set, hole, end_of(extent), end_of(whole));
+        add_hole(set, whole.offset, extent.offset);
+    } else if (extent.offset != whole.offset) {
+        move_bounds(set, hole, whole.offset, extent.offset);
+    } else {
+        remove_hole(set, hole);
+    }
 }
 
 void extents_give(struct extents *set, struct extent extent)
 {
-    size_t begin = extent.offset;
-    size_t end = end_of(extent);
-    struct hole *neighbour = hole_below(set, end + 1);
-    if (neighbour != NULL && extent_of(neighbour).offset == end) {
-        end = end_of(remove_hole(set, neighbour));
-        neighbour = hole_below(set, begin);
-    }
-    if (neighbour != NULL && end_of(extent_of(neighbour)) == begin)
-        begin = remove_hole(set, neighbour).offset;
+    struct tree_node *sides[2];
+    tree_around(set->by_offset, (struct tree_key){extent.offset, 0}, sides);
+    struct hole *before = hole_of(sides[0]);
+    struct hole *after = hole_of(sides[1]);
+    bool joins_before = before != NULL && end_of(extent_of(before)) == extent.offset;
+    bool joins_after = after != NULL && extent_of(after).offset == end_of(extent);
+    size_t begin = joins_before ? extent_of(before).offset : extent.offset;
+    size_t end = end_of(joins_after ? extent_of(after) : extent);
 
+    if (joins_before && (joins_after || end == set->top))
+        remove_hole(set, before);
     if (end == set->top)
         set->top = begin;
+    else if (joins_before || joins_after)
+        move_bounds(set, joins_after ? after : before, begin, end);
     else
         add_hole(set, begin, end);
 }

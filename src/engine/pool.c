@@ -2,47 +2,85 @@
 
 #define MOST_ALIKE_TRIES 16
 
-static struct pool_entry *find_entry(const struct pool *pool, const struct type_key *key)
-{
-    struct pool_entry *entry;
-    HASH_FIND(hh, pool->entries, key->words, (unsigned)key->size, entry);
-    return entry;
-}
-
-/* Finds or registers the buffer's type, and counts the buffer in. */
-static struct pool_entry *join(struct pool *pool, const struct tarn_type *type)
-{
-    struct type_key key;
-    type_key(type, &key);
-    struct pool_entry *entry = find_entry(pool, &key);
-    if (entry == NULL) {
-        entry = meta_alloc(sizeof *entry);
-        if (entry == NULL)
-            return NULL;
-        entry->pool = pool;
-        entry->type = *type;
-        entry->key = key;
-        HASH_ADD(hh, pool->entries, key.words, (unsigned)key.size, entry);
-        if (!HASH_ADDED(entry)) {
-            meta_free(entry, sizeof *entry);
-            return NULL;
-        }
-        pool->figures[TARN_POOL_TYPES]++;
-    }
-    entry->buffers++;
-    return entry;
-}
-
 static void forget(struct pool_entry *entry)
 {
+    if (*entry->recent == entry)
+        *entry->recent = NULL;
     HASH_DEL(entry->pool->entries, entry);
     meta_free(entry, sizeof *entry);
 }
 
+static bool is_unused(const struct pool_entry *entry)
+{
+    return entry->buffers == 0 && !entry->listed && entry->pool->shares;
+}
+
 static void forget_if_unused(struct pool_entry *entry)
 {
-    if (entry->pool->shares && entry->buffers == 0 && !entry->listed)
+    if (*entry->recent != entry && is_unused(entry))
         forget(entry);
+}
+
+static struct pool_entry **recent_slot(struct pool *pool, const struct tarn_type *type)
+{
+    return &pool->recent[scramble(type->size + type->kind) >> (64 - POOL_RECENT_BITS)];
+}
+
+static bool has_key(const struct pool_entry *entry, const struct type_key *key)
+{
+    uint64_t difference = entry->key.size ^ key->size;
+    for (size_t index = 0; index < key->size / sizeof *key->words; index++)
+        difference |= entry->key.words[index] ^ key->words[index];
+    return difference == 0;
+}
+
+static struct pool_entry *find_entry(struct pool *pool, const struct tarn_type *type)
+{
+    struct type_key key;
+    type_key(type, &key);
+    struct pool_entry *entry = *recent_slot(pool, type);
+    if (entry == NULL || !has_key(entry, &key))
+        HASH_FIND(hh, pool->entries, key.words, (unsigned)key.size, entry);
+    return entry;
+}
+
+static struct pool_entry *add_entry(struct pool *pool, const struct tarn_type *type)
+{
+    struct pool_entry *entry = meta_alloc(sizeof *entry);
+    if (entry == NULL)
+        return NULL;
+    entry->pool = pool;
+    entry->type = *type;
+    entry->recent = recent_slot(pool, type);
+    type_key(type, &entry->key);
+    HASH_ADD(hh, pool->entries, key.words, (unsigned)entry->key.size, entry);
+    if (HASH_ADDED(entry))
+        return entry;
+    meta_free(entry, sizeof *entry);
+    return NULL;
+}
+
+/* Counts a buffer in. `entry` is what find_entry gave; without one, the type is registered. */
+static struct pool_entry *join_entry(struct pool *pool, const struct tarn_type *type,
+                                     struct pool_entry *entry)
+{
+    bool is_new = entry == NULL || is_unused(entry);
+    if (entry == NULL)
+        entry = add_entry(pool, type);
+    if (entry == NULL)
+        return NULL;
+    pool->figures[TARN_POOL_TYPES] += is_new;
+    entry->buffers++;
+    struct pool_entry *displaced = *entry->recent;
+    *entry->recent = entry;
+    if (displaced != NULL)
+        forget_if_unused(displaced);
+    return entry;
+}
+
+static struct pool_entry *join(struct pool *pool, const struct tarn_type *type)
+{
+    return join_entry(pool, type, find_entry(pool, type));
 }
 
 /* Undoes a join after a failure. `types` is that figure from before it. */
@@ -164,9 +202,7 @@ tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t sla
                      enum page_use use, struct grant *grant)
 {
     pool->figures[TARN_POOL_GETS]++;
-    struct type_key key;
-    type_key(type, &key);
-    struct pool_entry *entry = find_entry(pool, &key);
+    struct pool_entry *entry = find_entry(pool, type);
     if (entry != NULL && entry->idle != NULL) {
         struct buffer *buffer = unlink_idle(&entry->idle);
         *grant = (struct grant){buffer, ROUTE_POOL_HIT, {0, buffer->span}, 0};
@@ -178,7 +214,7 @@ tarn_status pool_get(struct pool *pool, const struct tarn_type *type, size_t sla
         return TARN_ERROR_EXHAUSTED;
 
     uint64_t types = pool->figures[TARN_POOL_TYPES];
-    entry = join(pool, type);
+    entry = join_entry(pool, type, entry);
     if (entry == NULL)
         return TARN_ERROR_NO_MEMORY;
     tarn_status status =
@@ -225,12 +261,10 @@ bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_u
     }
     if (alike == NULL)
         return false;
-    struct type_key key;
-    type_key(type, &key);
-    struct pool_entry *entry = find_entry(pool, &key);
+    struct pool_entry *entry = find_entry(pool, type);
     if (entry != NULL && entry->idle != NULL)
         return false;
-    entry = join(pool, type);
+    entry = join_entry(pool, type, entry);
     if (entry == NULL)
         return false;
 
@@ -295,6 +329,7 @@ void pool_clear(struct pool *pool)
     for (struct buffer *buffer = pool->workspace->buffers; buffer != NULL; buffer = buffer->hh.next)
         buffer->reserved &= buffer->entry != NULL && buffer->entry->pool != pool;
 
+    memset(pool->recent, 0, sizeof pool->recent);
     struct pool_entry *entry;
     struct pool_entry *next;
     HASH_ITER (hh, pool->entries, entry, next) {

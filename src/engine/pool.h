@@ -5,14 +5,17 @@
 #include "engine/reusing.h"
 #include "engine/type.h"
 
+#define POOL_RECENT_BITS 7
+
 struct pool_entry {
     struct pool *pool;
     struct buffer *idle; /* the warmest first */
     size_t buffers;      /* lent and idle */
     bool listed;         /* in the workspace's surplus list */
     struct pool_entry *next_surplus;
-    struct tarn_type type;
+    struct pool_entry **recent; /* its slot there, which may hold another by now */
     struct type_key key;
+    struct tarn_type type;
     UT_hash_handle hh;
 };
 
@@ -22,6 +25,9 @@ struct pool {
     bool fixed;
     struct pool_entry *entries;
     uint64_t figures[TARN_POOL_LENT]; /* by tarn_pool_figure */
+
+    /* Found without hashing. An unused entry stays while it is here, as its type may come back. */
+    struct pool_entry *recent[1 << POOL_RECENT_BITS];
 };
 
 void pool_init(struct pool *pool, struct reusing *workspace, bool shares, bool fixed);

@@ -142,6 +142,27 @@ static void populate(const struct residency *pages, struct run run, bool dense)
         backing->populate(backing->context, pages->base + extent.offset, extent.size, dense);
 }
 
+__attribute__((noinline)) static bool holds_part(const struct residency *pages, size_t chunk,
+                                                 struct run wanted)
+{
+    struct run part = overlap(chunk_run(pages, chunk), wanted);
+    struct run held;
+    return count_held(pages, part, &held) == part.end - part.begin;
+}
+
+bool residency_holds(const struct residency *pages, struct extent extent)
+{
+    struct run wanted = run_around(pages, extent);
+    size_t last = chunk_of(pages, wanted.end - 1);
+    if (last >= pages->chunk_count)
+        return false;
+    for (size_t index = chunk_of(pages, wanted.begin); index <= last; index++) {
+        if (pages->chunks[index].held != pages->chunk_pages && !holds_part(pages, index, wanted))
+            return false;
+    }
+    return true;
+}
+
 struct extent residency_hold(struct residency *pages, struct extent extent, bool dense)
 {
     struct run wanted = run_around(pages, extent);

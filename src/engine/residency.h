@@ -39,6 +39,9 @@ void residency_destroy(struct residency *pages);
 /* Extends the tables over the first `size` bytes. The other calls stay within them. */
 bool residency_cover(struct residency *pages, size_t size);
 
+/* Whether all of the extent's pages are held. It may run past the tables. */
+bool residency_holds(const struct residency *pages, struct extent extent);
+
 /* Holds the extent's pages and, if `dense`, all of each empty chunk that it touches.
  * Returns the part of the extent that spans the pages held before. */
 struct extent residency_hold(struct residency *pages, struct extent extent, bool dense);

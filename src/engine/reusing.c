@@ -152,6 +152,12 @@ static enum route reach(struct reusing *workspace, size_t end)
     return ROUTE_GROWTH;
 }
 
+static bool is_warm(const struct reusing *workspace, struct extent place)
+{
+    return place.offset + place.size <= workspace->capacity &&
+           residency_holds(&workspace->pages, place);
+}
+
 tarn_status reusing_alloc(struct reusing *workspace, size_t size, size_t slack, size_t alignment,
                           enum page_use use, struct grant *grant)
 {
@@ -169,9 +175,11 @@ tarn_status reusing_alloc(struct reusing *workspace, size_t size, size_t slack, 
     if (reserve_range(workspace)) {
         place.offset =
             extents_find(&workspace->extents, place.size, alignment, (uintptr_t)workspace->base);
+        if (workspace->stays_warm && !is_warm(workspace, place))
+            return TARN_ERROR_EXHAUSTED;
         grant->route = reach(workspace, place.offset + place.size);
     }
-    if (grant->route == ROUTE_SPILL && workspace->refuses)
+    if (grant->route == ROUTE_SPILL && (workspace->refuses || workspace->stays_warm))
         return place.offset + place.size > workspace->limit ? TARN_ERROR_EXHAUSTED
                                                             : TARN_ERROR_NO_MEMORY;
 
@@ -233,6 +241,8 @@ static void gather_pages(struct reusing *workspace, struct extent place)
 
 static struct extent hold(struct reusing *workspace, struct extent place, enum page_use use)
 {
+    if (residency_holds(&workspace->pages, place))
+        return place;
     if (workspace->mover != NULL && use == PAGES_DENSE)
         gather_pages(workspace, place);
     return residency_hold(&workspace->pages, place, use == PAGES_DENSE);

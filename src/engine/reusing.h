@@ -61,7 +61,8 @@ struct reusing {
     tarn_backing backing;
     size_t granule; /* spans and addresses are multiples of it */
     size_t limit;
-    bool refuses;              /* instead of spilling */
+    bool refuses;    /* instead of spilling */
+    bool stays_warm; /* reusing_alloc refuses to grow, to spill, and to hold fresh pages */
     const struct mover *mover; /* or NULL */
 
     char *base; /* NULL until the block is first needed */

@@ -1,0 +1,23 @@
+/* The start of every get, for the entry points to inline: a shelf if that will do, or the router.
+ */
+#pragma once
+
+#include "adapters/adapter.h"
+#include "heap/shelves.h"
+#include "heap/state.h"
+#include "heap/tickets.h"
+
+/* `type` is an adapter's, or NULL. */
+void *heap_get_from_router(size_t size, size_t alignment, bool zeroed,
+                           const struct tarn_type *type);
+
+INLINED void *heap_get_inline(size_t size, size_t alignment, bool zeroed)
+{
+    /* A signal handler that interrupted tarn must leave the pending type alone. */
+    if (heap_self.inside)
+        return NULL;
+    const struct tarn_type *type = adapter_take_type(size);
+    bool is_plain = type == NULL && !zeroed && alignment <= 1 << TICKET_PAGE_SHIFT;
+    void *data = is_plain ? shelves_get(size) : NULL;
+    return data != NULL ? data : heap_get_from_router(size, alignment, zeroed, type);
+}
