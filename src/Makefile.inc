@@ -6,6 +6,7 @@ CORE_FILES = \
 	src/base/text.c src/base/text.h \
 	src/base/tree.c src/base/tree.h \
 	src/engine/extents.c src/engine/extents.h \
+	src/engine/homes.c src/engine/homes.h \
 	src/engine/pool.c src/engine/pool.h \
 	src/engine/residency.c src/engine/residency.h \
 	src/engine/reusing.c src/engine/reusing.h \

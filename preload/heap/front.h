@@ -6,6 +6,7 @@
 #include "heap/shelves.h"
 #include "heap/state.h"
 #include "heap/tickets.h"
+#include "memory/nodes.h"
 
 /* `type` is an adapter's, or NULL. */
 void *heap_get_from_router(size_t size, size_t alignment, bool zeroed,
@@ -19,5 +20,9 @@ INLINED void *heap_get_inline(size_t size, size_t alignment, bool zeroed)
     const struct tarn_type *type = adapter_take_type(size);
     bool is_plain = type == NULL && !zeroed && alignment <= 1 << TICKET_PAGE_SHIFT;
     void *data = is_plain ? shelves_get(size) : NULL;
-    return data != NULL ? data : heap_get_from_router(size, alignment, zeroed, type);
+    if (data == NULL)
+        data = heap_get_from_router(size, alignment, zeroed, type);
+    if (size >= HOMES_CHUNK && nodes_are_several && !zeroed)
+        nodes_bring_home(data, size);
+    return data;
 }

@@ -13,6 +13,7 @@
 #include "heap/shelves.h"
 #include "heap/tickets.h"
 #include "memory/jemalloc.h"
+#include "memory/nodes.h"
 #include "output/live.h"
 #include "output/sample.h"
 #include "output/stats.h"
@@ -102,6 +103,7 @@ bool heap_init(void)
         guard_init();
     }
     shelves_init();
+    nodes_init();
     stats_init();
     recorder_init(&heap_current->router);
     return true;

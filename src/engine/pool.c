@@ -1,24 +1,35 @@
 #include "engine/pool.h"
 
 #define MOST_ALIKE_TRIES 16
+#define MOST_DORMANT 24
 
 static void forget(struct pool_entry *entry)
 {
     if (*entry->recent == entry)
         *entry->recent = NULL;
+    entry->pool->dormant -= entry->dormant;
     HASH_DEL(entry->pool->entries, entry);
     meta_free(entry, sizeof *entry);
 }
 
-static bool is_unused(const struct pool_entry *entry)
+static void forget_if_all_dormant(struct pool *pool)
 {
-    return entry->buffers == 0 && !entry->listed && entry->pool->shares;
+    while (pool->entries != NULL && HASH_COUNT(pool->entries) == pool->dormant)
+        forget(pool->entries);
 }
 
 static void forget_if_unused(struct pool_entry *entry)
 {
-    if (*entry->recent != entry && is_unused(entry))
+    struct pool *pool = entry->pool;
+    if (entry->buffers != 0 || entry->listed || !pool->shares)
+        return;
+    if (*entry->recent == entry && pool->dormant < MOST_DORMANT) {
+        entry->dormant = true;
+        pool->dormant++;
+    } else {
         forget(entry);
+    }
+    forget_if_all_dormant(pool);
 }
 
 static struct pool_entry **recent_slot(struct pool *pool, const struct tarn_type *type)
@@ -64,17 +75,19 @@ static struct pool_entry *add_entry(struct pool *pool, const struct tarn_type *t
 static struct pool_entry *join_entry(struct pool *pool, const struct tarn_type *type,
                                      struct pool_entry *entry)
 {
-    bool is_new = entry == NULL || is_unused(entry);
+    bool is_new = entry == NULL || entry->dormant;
     if (entry == NULL)
         entry = add_entry(pool, type);
     if (entry == NULL)
         return NULL;
     pool->figures[TARN_POOL_TYPES] += is_new;
+    pool->dormant -= entry->dormant;
+    entry->dormant = false;
     entry->buffers++;
     struct pool_entry *displaced = *entry->recent;
     *entry->recent = entry;
-    if (displaced != NULL)
-        forget_if_unused(displaced);
+    if (displaced != NULL && displaced->dormant)
+        forget(displaced);
     return entry;
 }
 
@@ -91,6 +104,7 @@ static void unjoin(struct pool_entry *entry, uint64_t types)
     if (pool->figures[TARN_POOL_TYPES] != types) {
         pool->figures[TARN_POOL_TYPES] = types;
         forget(entry);
+        forget_if_all_dormant(pool);
     } else {
         forget_if_unused(entry);
     }
@@ -329,11 +343,11 @@ void pool_clear(struct pool *pool)
     for (struct buffer *buffer = pool->workspace->buffers; buffer != NULL; buffer = buffer->hh.next)
         buffer->reserved &= buffer->entry != NULL && buffer->entry->pool != pool;
 
-    memset(pool->recent, 0, sizeof pool->recent);
     struct pool_entry *entry;
     struct pool_entry *next;
     HASH_ITER (hh, pool->entries, entry, next) {
         free_surplus(entry);
-        forget_if_unused(entry);
+        if (pool->shares && entry->buffers == 0)
+            forget(entry);
     }
 }

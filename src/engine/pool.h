@@ -12,6 +12,7 @@ struct pool_entry {
     struct buffer *idle; /* the warmest first */
     size_t buffers;      /* lent and idle */
     bool listed;         /* in the workspace's surplus list */
+    bool dormant;        /* unused, but kept */
     struct pool_entry *next_surplus;
     struct pool_entry **recent; /* its slot there, which may hold another by now */
     struct type_key key;
@@ -26,8 +27,9 @@ struct pool {
     struct pool_entry *entries;
     uint64_t figures[TARN_POOL_LENT]; /* by tarn_pool_figure */
 
-    /* Found without hashing. An unused entry stays while it is here, as its type may come back. */
+    /* Found without hashing. A few unused entries stay while they are here, as types come back. */
     struct pool_entry *recent[1 << POOL_RECENT_BITS];
+    size_t dormant;
 };
 
 void pool_init(struct pool *pool, struct reusing *workspace, bool shares, bool fixed);

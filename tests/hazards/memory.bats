@@ -27,6 +27,18 @@ last_owner() {
     behaves --ways 'run record run-limited' "$BIN/sparse" realloc 1 512 8
 }
 
+@test "realloc moves a very big buffer's pages, but not what was done to them" {
+    behaves --unlimited "$BIN/realloc_moves"
+}
+
+@test "buffers keep their contents on a machine with several NUMA nodes" {
+    need_mount_namespace
+    echo 0-1 >online
+    # shellcheck disable=SC2016
+    run -0 bounded "${UNSHARE[@]}" sh -c 'mount --bind online /sys/devices/system/node/online &&
+        exec "$@"' sh "$TARN" run -- "$BIN/changes_node"
+}
+
 @test "many buffers that are touched sparsely stop getting huge pages" {
     behaves --ways run "$BIN/sparse" malloc 128 8 256
 }

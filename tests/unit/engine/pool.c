@@ -1,5 +1,6 @@
 /* The pool against a plain model: a stack of addresses per type, and the figures. */
 #include "support/handles.h"
+#include "support/rig.h"
 
 #define TYPES 5
 #define MOST_LENT 24
@@ -147,4 +148,23 @@ TEST(the_pool_agrees_with_a_plain_model)
         for (size_t type = 0; type < TYPES; type++)
             tarn_type_destroy(model.types[type]);
     }
+}
+
+TEST(a_workspace_that_stays_warm_lends_only_pages_that_it_holds)
+{
+    struct rig *rig = rig_create(4 * KIB, 2 * MIB, OPTION_DEFAULTS, NULL);
+    struct tarn_type type = {0};
+    struct grant grant;
+    rig_free(rig, rig_malloc(rig, 8 * MIB));
+    rig_release(rig, RELEASE_TRIM, 0);
+    rig_free(rig, rig_malloc(rig, 4 * MIB));
+
+    rig->router.workspace.stays_warm = true;
+    for (size_t size = 6 * MIB; size <= 10 * MIB; size += 4 * MIB) {
+        type_init_bytes(&type, size, 0);
+        assert_false(router_get(&rig->router, &type, false, NULL, &grant));
+    }
+    assert_non_null(rig_malloc(rig, 3 * MIB));
+    assert_counter(rig, FOOTPRINT_BYTES, 4 * MIB);
+    rig_destroy(rig);
 }
