@@ -55,7 +55,8 @@ static void copy_sparsely(char *target, struct extent dirty, char *source, struc
     size_t end = step.offset + step.size;
     for (size_t at = step.offset; at < end; at += page) {
         size_t part = min_size(page, end - at);
-        if (at - dirty.offset < dirty.size || !is_zero(source + at, part))
+        bool may_be_dirty = at - dirty.offset < dirty.size;
+        if (!is_zero(source + at, part) || (may_be_dirty && !is_zero(target + at, part)))
             memcpy(target + at, source + at, part);
     }
     /* Dropping the source on the way keeps the peak where moving pages would. */
