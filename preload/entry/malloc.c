@@ -90,6 +90,7 @@ EXPORT void *calloc(size_t count, size_t size)
 
 static void *realloc_routed(void *data, size_t old_size, size_t size, const void *caller)
 {
+    keepers_note_free(data);
     void *moved = is_routable(size, caller) ? heap_resize(data, old_size, size) : NULL;
     if (moved != NULL)
         return moved;

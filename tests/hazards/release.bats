@@ -45,6 +45,10 @@ load ../helper
     behaves --ways run --routed 2000000 "$BIN/distinct_sizes"
 }
 
+@test "a buffer that ends in a realloc is not taken for kept scratch" {
+    behaves --ways 'run record' "$BIN/resized_scratch"
+}
+
 @test "scratch that is kept and barely touched does not hold recycled pages" {
     behaves "$BIN/kept_scratch"
 }
