@@ -10,7 +10,6 @@
 #include "heap/pressure.h"
 #include "heap/settings.h"
 #include "heap/shelves.h"
-#include "heap/startup.h"
 #include "heap/tickets.h"
 #include "memory/contents.h"
 #include "memory/jemalloc.h"
@@ -64,6 +63,19 @@ static size_t footprint_of(const struct router *router)
     return router->counters.of[COUNTER_FOOTPRINT_BYTES];
 }
 
+/* Pages that were never lent are zero, though a huge page may have made them held. */
+static struct extent note_lent(const struct grant *grant, size_t span)
+{
+    struct extent dirty = grant->dirty;
+    uintptr_t begin = (uintptr_t)grant->buffer->data;
+    if (span == 0 || begin + span <= heap_current->lent_end)
+        return dirty;
+    if (heap_current->router.workspace.moved == 0)
+        dirty.size = min_size(dirty.size, excess(heap_current->lent_end, begin + dirty.offset));
+    heap_current->lent_end = begin + span;
+    return dirty;
+}
+
 INLINED struct outcome note_get(const struct request *request, const struct grant *grant,
                                 size_t footprint_before)
 {
@@ -78,7 +90,7 @@ INLINED struct outcome note_get(const struct request *request, const struct gran
     return (struct outcome){
         .data = grant->buffer->data,
         .span = span,
-        .dirty = grant->dirty,
+        .dirty = note_lent(grant, span),
         .growth = router->workspace.pages.held > DECAY_WORTHWHILE ? fresh : 0,
         .plan_matched = router->plan_stage == PLAN_MATCHED,
     };
@@ -104,18 +116,10 @@ static bool ask_router(const struct request *request, struct grant *grant)
     return router_get(router, &request->type, zeroed, request->from, grant);
 }
 
-/* Pages beyond the old capacity were never lent, though a huge page may have made them held. */
-static void spare_unused(struct grant *grant, const char *unused)
-{
-    size_t used = excess((uintptr_t)unused, (uintptr_t)grant->buffer->data + grant->dirty.offset);
-    grant->dirty.size = min_size(grant->dirty.size, used);
-}
-
 INLINED struct outcome get_locked(const struct request *request, struct offer offer)
 {
     struct router *router = &heap_current->router;
     size_t footprint = footprint_of(router);
-    size_t capacity = router->workspace.capacity;
     if (settings.options.guard)
         offer.data = guard_get(request->type.size, request->alignment, request->stack);
     else if (settings.options.observe)
@@ -133,8 +137,6 @@ INLINED struct outcome get_locked(const struct request *request, struct offer of
         heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
         return (struct outcome){0};
     }
-    if (grant.route == ROUTE_GROWTH && router->workspace.moved == 0)
-        spare_unused(&grant, router->workspace.base + capacity);
     if (request->is_plain)
         shelves_admit(grant.buffer);
     if (grant.buffer->spilled) {
@@ -360,7 +362,7 @@ bool heap_free(void *data)
         return true;
     /* Asking first spares a foreign block the unwinding. */
     size_t size;
-    if (!pages_own(data) && !heap_size(data, "free", &size))
+    if (heap_may_unwind() && !pages_own(data) && !heap_size(data, "free", &size))
         return false;
     if (!heap_enter())
         return true;
@@ -474,28 +476,4 @@ void *heap_resize(void *data, size_t old_size, size_t size)
                                             : resize_routed(data, old_size, &request);
     heap_leave();
     return result;
-}
-
-void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
-{
-    if (!heap_enter())
-        return;
-    heap_begin();
-    recorder_mark(edge, origin, label);
-    heap_end();
-    heap_leave();
-}
-
-void heap_note_adapter(const char *name, bool active, const char *detail)
-{
-    /* A runtime's constructor may run before tarn's. */
-    if (!startup_ready() || heap_self.locked)
-        return;
-    /* A watcher is inside tarn already. */
-    bool entered = heap_enter();
-    heap_begin();
-    recorder_note_adapter(name, active, detail);
-    heap_end();
-    if (entered)
-        heap_leave();
 }

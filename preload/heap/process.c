@@ -11,6 +11,7 @@
 #include "heap/pressure.h"
 #include "heap/settings.h"
 #include "heap/shelves.h"
+#include "heap/startup.h"
 #include "heap/tickets.h"
 #include "memory/jemalloc.h"
 #include "memory/nodes.h"
@@ -205,7 +206,7 @@ void heap_leave(void)
 
 const struct stack *heap_unwind(struct stack *storage)
 {
-    if (!recorder_is_on() && !settings.options.guard)
+    if (!heap_may_unwind() || (!recorder_is_on() && !settings.options.guard))
         return NULL;
     unwind_capture(storage);
     return storage;
@@ -325,6 +326,30 @@ void heap_note_altered(const void *data, size_t size)
     tickets_withdraw_range(data, size);
     heap_unlock();
     heap_leave();
+}
+
+void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
+{
+    if (!heap_enter())
+        return;
+    heap_begin();
+    recorder_mark(edge, origin, label);
+    heap_end();
+    heap_leave();
+}
+
+void heap_note_adapter(const char *name, bool active, const char *detail)
+{
+    /* A runtime's constructor may run before tarn's. */
+    if (!startup_ready() || heap_self.locked)
+        return;
+    /* A watcher is inside tarn already. */
+    bool entered = heap_enter();
+    heap_begin();
+    recorder_note_adapter(name, active, detail);
+    heap_end();
+    if (entered)
+        heap_leave();
 }
 
 void heap_before_fork(void)

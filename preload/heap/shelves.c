@@ -26,6 +26,7 @@ static struct shelf own_shelves[OWN_SHELVES];
 
 /* Guarded by the heap's lock. */
 static size_t opened; /* since the last closing */
+static size_t most_opened;
 static size_t common_allowance;
 
 static bool is_on;
@@ -291,15 +292,17 @@ bool shelves_relieve(void)
     own.shelf = &own_shelves[opened % OWN_SHELVES];
     own.term = own.shelf->term;
     STORE(opened, opened + 1);
+    most_opened = max_size(most_opened, opened);
     return false;
 }
 
 void shelves_after_fork_in_child(void)
 {
-    /* After a fork that ran no handlers, what they hold stays lent in the parent's router. */
+    /* After a fork that ran no handlers, what they hold stays lent in the parent's router. After
+     * any, a closed one may be locked, by a thread that was finding out.  */
     common = (struct shelf){0};
-    memset(own_shelves, 0, min_size(opened, OWN_SHELVES) * sizeof *own_shelves);
-    opened = 0;
+    memset(own_shelves, 0, min_size(most_opened, OWN_SHELVES) * sizeof *own_shelves);
+    opened = most_opened = 0;
     own.shelf = NULL;
     heap_self.collisions = 0;
     tickets_after_fork_in_child();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/heap.h"
+#include "heap/settings.h"
 #include "router/router.h"
 #include "system/lock.h"
 #include "unwind/stack.h"
@@ -11,6 +12,7 @@
 struct generation {
     struct router router;
     struct generation *parent;
+    uintptr_t lent_end; /* no buffer has ever reached past it */
 };
 
 /* Guarded by the lock. NULL until the heap has started. */
@@ -75,6 +77,11 @@ void heap_end(void);
 
 /* Releases, and records it. Under the lock. */
 size_t heap_release_locked(enum release_cause cause, uint64_t argument, const struct stack *stack);
+
+static inline bool heap_may_unwind(void)
+{
+    return settings.options.record != NULL || settings.options.guard;
+}
 
 /* Unwinds into `storage` if anybody wants the stack, else returns NULL. Never under the lock. */
 const struct stack *heap_unwind(struct stack *storage);

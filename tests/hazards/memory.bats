@@ -65,6 +65,14 @@ last_owner() {
     behaves "$BIN/lowers_limit" data
 }
 
+@test "a mapping in the workspace's way is left alone, and buffers spill" {
+    local call
+    for call in malloc realloc threads; do
+        behaves --ways 'run record' --counters '.spills > 0 and .live_bytes == 0' \
+            "$BIN/blocked_growth" "$call"
+    done
+}
+
 @test "huge pages may be disabled" {
     behaves "$BIN/without_huge_pages" "$BIN/workout"
     TARN_DECAY=0.02 behaves --ways run "$BIN/without_huge_pages" "$BIN/goes_idle" decay 0
