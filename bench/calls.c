@@ -28,8 +28,9 @@ static double now(void)
 /* Also keeps the compiler from dropping a malloc and its free. */
 static void *checked(void *data)
 {
-    __asm__ volatile("" : "+r"(data) : : "memory");
-    if (data == NULL) {
+    static _Thread_local void *volatile last;
+    last = data;
+    if (last == NULL) {
         fputs("calls: out of memory\n", stderr);
         exit(1);
     }

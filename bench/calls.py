@@ -77,7 +77,9 @@ class Bench:
 
 
 def label(case: Case) -> str:
-    unit, name = (MIB, "MiB") if case.size >= MIB else (KIB, "KiB") if case.size >= KIB else (1, "B")
+    unit, name = (
+        (MIB, "MiB") if case.size >= MIB else (KIB, "KiB") if case.size >= KIB else (1, "B")
+    )
     start = "from " if case.pattern == "mix" else ""
     return f"{PATTERNS[case.pattern]}, {start}{case.size // unit} {name}"
 
@@ -105,7 +107,9 @@ def routed(bench: Bench) -> None:
     rows = [[f"glibc, {label(unit)}", f"{time[unit]:.1f}", "1.0", ""]]
     for case in cases:
         ratio = time[case] / time[unit]
-        rows.append([f"tarn, {label(case)}", f"{time[case]:.1f}", f"{ratio:.1f}", verdict(ratio <= 5)])
+        rows.append(
+            [f"tarn, {label(case)}", f"{time[case]:.1f}", f"{ratio:.1f}", verdict(ratio <= 5)]
+        )
     show("A routed pair against a small one", ["Pair", "ns", "ratio", "at most 5"], rows)
 
 

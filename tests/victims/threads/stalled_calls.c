@@ -11,7 +11,7 @@
 #include "victim.h"
 
 #define SIZE (16 * MiB)
-#define STALL(call)                                      \
+#define STALL(call)                                  \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), \
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF)
 
