@@ -114,7 +114,9 @@ static size_t choose_round(const struct layout *layout, struct period period)
 /* Where the cycle takes over: in phase with the round, and after what warming up keeps. */
 static size_t end_of_loading(const struct layout *layout, struct period period, size_t round)
 {
-    size_t end = period.begin + (round - period.begin) % period.length;
+    size_t end = round;
+    while (end >= period.begin + period.length)
+        end -= period.length;
     for (size_t rounds = 0; rounds < MOST_WARM_UP_ROUNDS && end < round; rounds++) {
         if (after_last_long_lived(layout, end + period.length) > end)
             end += period.length;
