@@ -1,20 +1,21 @@
 /* Threads reuse one buffer each, fast enough to collide, then free it and end. What they leave must
  * serve the next get, go back on a trim or in time, and not be freed twice. */
-#include "victim.h"
+#include "stumble.h"
 
 #define THREADS 4
 #define SIZE (8 * MiB)
 
 static pthread_barrier_t barrier;
+static bool stop;
 static void *last[THREADS];
 
 static void *work(void *argument)
 {
     void **buffer = argument;
-    for (size_t round = 0; round < 200000; round++) {
+    do {
         free(*buffer);
         *buffer = malloc(SIZE);
-    }
+    } while (!raised(&stop));
     touch(*buffer, SIZE, PAGE);
     pthread_barrier_wait(&barrier);
     free(*buffer);
@@ -28,6 +29,9 @@ int main(int argc, char **argv)
     pthread_t threads[THREADS];
     for (size_t index = 0; index < THREADS; index++)
         threads[index] = start_thread(work, &last[index]);
+    make_others_stumble();
+    usleep(120000);
+    raise_flag(&stop);
     for (size_t index = 0; index < THREADS; index++)
         join(threads[index]);
 

@@ -1,10 +1,10 @@
 /* Threads fight over the heap: they reuse a few sizes, swap buffers, resize, protect and zero them,
  * while the main thread trims and forks. Every buffer carries its owner's mark on each page.
  * Prints the gets that it made and the most bytes that can have been live, as JSON. */
-#include "victim.h"
+#include "stumble.h"
 
-#define THREADS 12
-#define ROUNDS 12000
+#define THREADS 6
+#define ROUNDS 60000
 #define LARGEST (4 * BIG)
 
 struct head {
@@ -33,7 +33,7 @@ static void verify(const struct head *head, size_t size, size_t mark)
 static size_t live_one_life(size_t random, size_t mark)
 {
     size_t size = random % 16 != 0 ? BIG : BIG * (1 + (random >> 4) % 3);
-    size_t chance = (random >> 8) % 256;
+    size_t chance = (random >> 8) % 1024;
     struct head *head = chance == 0 ? calloc(1, size) : malloc(size);
     CHECK(chance != 0 || holds(head, size, 0));
     stamp(head, size, mark);
@@ -47,7 +47,7 @@ static size_t live_one_life(size_t random, size_t mark)
         CHECK(mprotect(head, size, PROT_READ) == 0);
     }
     verify(head, head->size, mark);
-    if (chance >= 240)
+    if (chance >= 992)
         head = __atomic_exchange_n(&swapped[chance % COUNT(swapped)], head, __ATOMIC_ACQ_REL);
     if (head != NULL)
         verify(head, head->size, head->mark);
@@ -78,8 +78,9 @@ int main(void)
     pthread_t threads[THREADS];
     for (size_t index = 0; index < THREADS; index++)
         threads[index] = start_thread(work, (void *)index);
+    make_others_stumble();
     for (unsigned round = 0; __atomic_load_n(&running, __ATOMIC_SEQ_CST) != 0; round++) {
-        usleep(10000);
+        usleep(30000);
         if (round % 4 == 3)
             in_child(child_work);
         else

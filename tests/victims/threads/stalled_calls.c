@@ -1,5 +1,6 @@
 /* Stalls each memory call that one thread makes for its buffers. Meanwhile the main thread must be
- * able to reuse a warm buffer, and nobody may be lent pages that are about to be released.
+ * able to reuse a warm buffer, and nobody may be lent pages that are about to be released or
+ * made writable again.
  * Ends with status 77 if the kernel cannot stall calls. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -39,6 +40,7 @@ static void *work(void *unused)
     char *buffer = filled(SIZE, 1);
     CHECK(mprotect(buffer, SIZE, PROT_READ) == 0);
     free(buffer);
+    use(2 * SIZE);
     use(8 * SIZE);
     raise_flag(&is_trimming);
     malloc_trim(0);
@@ -46,17 +48,23 @@ static void *work(void *unused)
     return unused;
 }
 
-static void *take_released(void *unused)
+static void *take(void *size)
 {
-    (void)unused;
-    return filled(SIZE / 2, 7);
+    return filled((size_t)size, 7);
+}
+
+static pthread_t start_taker(size_t size)
+{
+    pthread_t taker = start_thread(take, (void *)size);
+    usleep(50000);
+    return taker;
 }
 
 int main(void)
 {
     /* A realloc within its pages takes the heap's lock, and needs no system call. */
     char *warm = filled(2 * MiB, 2);
-    pthread_t worker = start_thread(work, NULL), taker = 0;
+    pthread_t worker = start_thread(work, NULL), heir = 0, taker = 0;
     WAIT_UNTIL(raised(&is_listening));
     size_t stalls = 0;
     while (!raised(&is_done)) {
@@ -67,10 +75,10 @@ int main(void)
         /* Smaller ones are for tarn's tables. */
         if (call.data.args[1] >= MiB) {
             warm = realloc(warm, 2 * MiB - stalls++ % 2);
-            if (taker == 0 && raised(&is_trimming)) {
-                taker = start_thread(take_released, NULL);
-                usleep(50000);
-            }
+            if (call.data.nr == SYS_mprotect && call.data.args[2] != PROT_READ)
+                heir = start_taker(SIZE);
+            else if (taker == 0 && raised(&is_trimming))
+                taker = start_taker(SIZE / 2);
         }
         struct seccomp_notif_resp answer = {call.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
         if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) != 0 && errno == EINVAL)
@@ -78,5 +86,6 @@ int main(void)
     }
     close(listener);
     join(worker);
+    CHECK(heir != 0 && holds(join(heir), SIZE, 7));
     CHECK(stalls >= 6 && taker != 0 && holds(join(taker), SIZE / 2, 7) && holds(warm, MiB, 2));
 }
