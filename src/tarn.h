@@ -212,12 +212,14 @@ typedef struct tarn_workspace_options {
     double headroom; /* a learnt capacity is demand + floor(demand * headroom), ... */
     size_t minimum;  /* ... raised to this, then cut to the limit */
     void *external;  /* the caller's memory, of `capacity` bytes, as the block; never freed */
+
+    const char *name; /* for either use: as in tarn_pool_options */
 } tarn_workspace_options;
 
 #define TARN_WORKSPACE_OPTIONS_INIT                                                                \
     {                                                                                              \
         sizeof(tarn_workspace_options), TARN_WORKSPACE_SCOPED, TARN_OVERFLOW_SPILL, 0, 0, 0, NULL, \
-            TARN_LEARN_ALWAYS, TARN_RESET_AT_LEAVE, 0, 0.0, 0, NULL                                \
+            TARN_LEARN_ALWAYS, TARN_RESET_AT_LEAVE, 0, 0.0, 0, NULL, NULL                          \
     }
 
 typedef enum tarn_workspace_figure {
@@ -290,11 +292,15 @@ typedef struct tarn_pool_options {
      * back idle buffers beyond the reserves whenever it places something else, and the pool
      * forgets a type that has neither reserve nor buffers. */
     tarn_workspace *workspace;
+
+    /* What `tarn report` and plans call it; copied, up to 63 bytes. Those of one name count as one
+     * and get the same reserves. With NULL it is known by its order of creation. */
+    const char *name;
 } tarn_pool_options;
 
-#define TARN_POOL_OPTIONS_INIT                 \
-    {                                          \
-        sizeof(tarn_pool_options), false, NULL \
+#define TARN_POOL_OPTIONS_INIT                       \
+    {                                                \
+        sizeof(tarn_pool_options), false, NULL, NULL \
     }
 
 typedef enum tarn_pool_figure {

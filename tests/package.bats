@@ -52,5 +52,5 @@ load shipped
     nm --dynamic --defined-only "$PRELOAD" | awk '{ print $3 }' >exported
     grep -qx malloc exported
     assert_equal "$(grep -iE '^(tarn_|embedded_|for_jemalloc|_Unwind|pthread_|dl[ms])' exported | xargs)" \
-        'tarn_mark tarn_mark_begin tarn_mark_end'
+        'tarn_link_1 tarn_mark tarn_mark_begin tarn_mark_end'
 }

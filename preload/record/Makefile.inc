@@ -3,6 +3,7 @@ CORE_FILES += src/format/codec.c src/format/codec.h
 UNIT_FILES += tests/unit/format/codec.c
 
 libtarn_preload_so_SOURCES += \
+	preload/adapters/library.c \
 	preload/python/code.c preload/python/code.h \
 	preload/python/frames.c preload/python/frames.h \
 	preload/python/layout.c preload/python/layout.h \

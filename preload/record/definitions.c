@@ -1,6 +1,7 @@
 #include "record/definitions.h"
 
 #include "base/hash.h"
+#include "format/names.h"
 #include "record/file.h"
 #include "system/say.h"
 #include "system/sys.h"
@@ -15,6 +16,16 @@ struct known_type {
     uint64_t words[];
 };
 
+/* An OBJECT or a POOL_TYPE, by its record's kind, two fields and text. */
+struct known_name {
+    uint32_t id;
+    UT_hash_handle hh;
+    uint8_t key[];
+};
+
+static struct known_name *names;
+static uint32_t last_name;
+
 static struct known_type *types_by_words;
 static struct known_type *types_by_id[RECORDING_MAX_TYPES];
 static uint32_t last_type;
@@ -25,6 +36,7 @@ static struct {
     uint8_t sources[RECORDING_MAX_SOURCES / CHAR_BIT];
     uint8_t stacks[RECORDING_MAX_STACKS / CHAR_BIT];
     uint8_t types[RECORDING_MAX_TYPES / CHAR_BIT];
+    uint8_t names[RECORDING_MAX_NAMES / CHAR_BIT];
 } written;
 
 static uint8_t tail[PATH_MAX + BUILD_ID_MAX_SIZE];
@@ -160,6 +172,52 @@ bool definitions_write_type(uint32_t id)
     record.type.id = id;
     record.type.kind = type->words[0];
     return write_definition(&record, end, written.types);
+}
+
+static uint32_t intern_name(const uint8_t *key, unsigned size)
+{
+    static bool was_said;
+    struct known_name *known;
+    HASH_FIND(hh, names, key, size, known);
+    if (known != NULL)
+        return known->id;
+    if (last_name + 1 == RECORDING_MAX_NAMES) {
+        note_overflow(&was_said, RECORDING_MAX_NAMES, "pools, workspaces and their types");
+        return 0;
+    }
+    known = meta_alloc(sizeof *known + size);
+    if (known == NULL)
+        return 0;
+    memcpy(known->key, key, size);
+    HASH_ADD_KEYPTR(hh, names, known->key, size, known);
+    if (!HASH_ADDED(known)) {
+        meta_free(known, sizeof *known + size);
+        return 0;
+    }
+    known->id = ++last_name;
+    return known->id;
+}
+
+static bool write_name(struct record *record, const char *text, uint64_t *id)
+{
+    uint8_t *end = mempcpy(tail, text, strnlen(text, FULL_TYPE_MAX_SIZE));
+    uint8_t fields[] = {0, (uint8_t)record->kind, (uint8_t)record->object.kind,
+                        (uint8_t)record->object.flags};
+    memcpy(end, fields, sizeof fields);
+    *id = record->fields[0] = intern_name(tail, (unsigned)((size_t)(end - tail) + sizeof fields));
+    return is_written(written.names, *id) || write_definition(record, end, written.names);
+}
+
+bool definitions_write_object(const struct link_object *object, uint64_t *id)
+{
+    struct record record = {.kind = RECORD_OBJECT, .object = {0, object->kind, object->flags}};
+    return write_name(&record, object->name, id);
+}
+
+bool definitions_write_pool_type(const char *type, uint64_t *id)
+{
+    *id = 0;
+    return type == NULL || write_name(&(struct record){.kind = RECORD_POOL_TYPE}, type, id);
 }
 
 void definitions_reset(void)

@@ -338,6 +338,26 @@ void recorder_warm(size_t allowed, size_t fresh)
         write_event(&(struct record){.kind = RECORD_WARM, .warm = {0, allowed, fresh}}, 0, 0);
 }
 
+void recorder_use(const struct link_object *object, const struct link_use *use,
+                  const struct stack *stack)
+{
+    if (in_step && early_mark.waiting)
+        recorder_mark(early_mark.edge, early_mark.origin, early_mark.label);
+    if (!in_step)
+        return;
+    uint32_t id = definitions_stack_id(stack);
+    struct record event = {
+        .kind = RECORD_USE,
+        .use = {0, 0, use->action, id, 0, use->size, use->demand, use->capacity, use->lent,
+                use->reserved, use->growths, use->spills, use->spilled},
+    };
+    if (!definitions_write_object(object, &event.use.object) ||
+        !definitions_write_pool_type(use->type, &event.use.type))
+        publish(false);
+    else if (event.use.object != 0)
+        write_event(&event, id, 0);
+}
+
 bool recorder_claim_sample(void)
 {
     if (!in_step || event_time < next_sample_time)

@@ -3,6 +3,7 @@
  * The heap's lock guards all but recorder_is_on and recorder_drain. */
 #pragma once
 
+#include "format/link.h"
 #include "router/router.h"
 #include "unwind/stack.h"
 
@@ -32,6 +33,10 @@ void recorder_reclaim(uint32_t slot, size_t dropped, bool in_place, const struct
 void recorder_release(enum release_cause cause, uint64_t argument, size_t bytes,
                       const struct stack *stack);
 void recorder_warm(size_t allowed, size_t fresh);
+
+/* A call on one of the program's own pools or workspaces. */
+void recorder_use(const struct link_object *object, const struct link_use *use,
+                  const struct stack *stack);
 
 /* A cycle that begins before the process has a file is marked at its thread's first get. */
 void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label);

@@ -1,5 +1,6 @@
 /* The public pool: checks arguments and takes its workspace's lock. */
-#include "api/handles.h"
+#include "api/link.h"
+#include "api/watch.h"
 
 static void lock(tarn_pool *pool)
 {
@@ -21,7 +22,7 @@ static tarn_status create_heap_workspace(tarn_workspace **workspace)
 {
     tarn_workspace_options options = TARN_WORKSPACE_OPTIONS_INIT;
     options.use = TARN_WORKSPACE_REUSING;
-    tarn_status status = tarn_workspace_create(&options, workspace);
+    tarn_status status = workspace_create_unlinked(&options, workspace);
     if (status == TARN_OK)
         (*workspace)->reusing.limit = 0;
     return status;
@@ -47,6 +48,7 @@ tarn_status tarn_pool_create(const tarn_pool_options *options, tarn_pool **pool)
     made->workspace->pools++;
     pool_init(&made->pool, &made->workspace->reusing, shares, chosen.fixed);
     unlock(made);
+    link_pool(made, chosen.name);
     *pool = made;
     return TARN_OK;
 }
@@ -60,10 +62,12 @@ tarn_status tarn_pool_destroy(tarn_pool *pool)
     if (!busy) {
         pool_destroy(&pool->pool);
         pool->workspace->pools--;
+        pool->workspace->planned.pinned -= pool->planned_bytes;
     }
     unlock(pool);
     if (busy)
         return TARN_ERROR_BUSY;
+    unlink_pool(pool);
     if (!pool->pool.shares)
         tarn_workspace_destroy(pool->workspace);
     meta_free(pool, sizeof *pool);
@@ -74,6 +78,8 @@ tarn_status tarn_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t cou
 {
     if (pool == NULL || !can_lend(type))
         return TARN_ERROR_INVALID;
+    if (pool->watch != NULL)
+        return watched_pool_reserve(pool, type, count);
     lock(pool);
     tarn_status status = pool_reserve(&pool->pool, type, count, PAGES_DENSE);
     unlock(pool);
@@ -86,6 +92,8 @@ tarn_status tarn_pool_get(tarn_pool *pool, const tarn_type *type, void **data)
         *data = NULL;
     if (pool == NULL || !can_lend(type) || data == NULL)
         return TARN_ERROR_INVALID;
+    if (pool->watch != NULL)
+        return watched_pool_get(pool, type, data);
     struct grant grant;
     lock(pool);
     tarn_status status = pool_get(&pool->pool, type, 0, PAGES_DENSE, &grant);
@@ -99,6 +107,8 @@ tarn_status tarn_pool_reclaim(tarn_pool *pool, void *data)
 {
     if (pool == NULL)
         return TARN_ERROR_INVALID;
+    if (pool->watch != NULL)
+        return watched_pool_reclaim(pool, data);
     lock(pool);
     struct buffer *buffer = pool_find(&pool->pool, data);
     if (buffer != NULL)
@@ -124,6 +134,8 @@ void tarn_pool_clear(tarn_pool *pool)
         return;
     lock(pool);
     pool_clear(&pool->pool);
+    if (pool->watch != NULL)
+        watch_end_reserves(pool->watch);
     unlock(pool);
 }
 

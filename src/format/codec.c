@@ -54,6 +54,8 @@ static size_t choose_row(const struct record *record)
         return FIRST_CHAINED_ROW + record->get.stack % CHAINED_ROWS;
     if (record->kind == RECORD_RECLAIM)
         return FIRST_CHAINED_ROW + (record->reclaim.stack + CHAINED_ROWS / 2) % CHAINED_ROWS;
+    if (record->kind == RECORD_USE)
+        return FIRST_CHAINED_ROW + (record->use.stack + CHAINED_ROWS / 4) % CHAINED_ROWS;
     return 1 + (size_t)record->kind % (FIRST_CHAINED_ROW - 1);
 }
 

@@ -102,6 +102,35 @@ static bool parse_pool(struct parser *parser, struct slice value)
     return true;
 }
 
+static bool parse_own(struct parser *parser, struct slice value, bool is_pool)
+{
+    struct plan *plan = parser->plan;
+    if (plan->own_count == PLAN_MAX_OWN)
+        return refuse(parser, value, "is one own-pool or own-workspace too many (at most 1024)");
+    struct plan_own *line = &plan->own[plan->own_count];
+    struct slice name = slice_split(&value, " \t");
+    value = slice_trim(value);
+    if (value.length == 0)
+        return refuse(parser, name,
+                      "lacks a reserve (examples: own-workspace scratch 4M, own-pool frames 2 "
+                      "u8[480,640])");
+    object_name_set(line->name, name);
+    line->is_pool = is_pool;
+    if (is_pool) {
+        struct slice count = slice_split(&value, " \t");
+        if (!parse_count(count, &line->amount) || line->amount > PLAN_MAX_OWN_COUNT)
+            return refuse(parser, count,
+                          "is not a count up to 1000000 (example: own-pool frames 2 u8[480,640])");
+        if (!full_type_parse(value, &line->type))
+            return refuse(parser, value,
+                          "is not a type (examples: f32[16,1000], u8[8,3] strides[1,8] align 128)");
+    } else if (!parse_plan_size(parser, value, &line->amount)) {
+        return false;
+    }
+    plan->own_count++;
+    return true;
+}
+
 /* Cuts the text before `word`, and returns what came after that. */
 static bool split_at_word(struct slice *text, const char *word, struct slice *after)
 {
@@ -187,6 +216,8 @@ static bool parse_line(struct parser *parser, struct slice line)
                parse_plan_size(parser, value, &plan->limit);
     if (slice_is(key, "pool"))
         return parse_pool(parser, value);
+    if (slice_is(key, "own-pool") || slice_is(key, "own-workspace"))
+        return parse_own(parser, value, slice_is(key, "own-pool"));
     if (slice_is(key, "step"))
         return parse_step(parser, value);
     if (slice_is(key, "expect"))
@@ -198,7 +229,7 @@ static bool parse_line(struct parser *parser, struct slice line)
     if (!slice_is(key, "match"))
         return refuse(parser, key,
                       "is not a plan setting (reserve, touch, limit, match, pool, step, cycle, "
-                      "expect)");
+                      "expect, own-pool, own-workspace)");
     if (plan->match_count == PLAN_MAX_MATCHES)
         return refuse(parser, value, "is one match line too many (at most 16)");
     return parse_plan_size(parser, value, &plan->matches[plan->match_count++]);
@@ -278,6 +309,23 @@ void plan_format(const struct plan *plan, struct text *text)
     for (size_t index = 0; index < plan->pool_count; index++) {
         text_add(text, "pool %lu ", plan->pools[index].count);
         type_format(&plan->pools[index].type, text);
+        text_add(text, "\n");
+    }
+}
+
+void plan_format_own(const struct plan *plan, struct text *text)
+{
+    if (plan->own_count != 0)
+        text_add(text, "\n# What the program's own pools and workspaces take as they are created:\n"
+                       "# own-pool NAME COUNT TYPE, and own-workspace NAME SIZE\n");
+    for (const struct plan_own *line = plan->own; line < plan->own + plan->own_count; line++) {
+        if (line->is_pool) {
+            text_add(text, "own-pool %s %lu ", line->name, line->amount);
+            full_type_format(&line->type, text);
+        } else {
+            text_add(text, "own-workspace %s ", line->name);
+            text_add_exact_size(text, line->amount);
+        }
         text_add(text, "\n");
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arith.h"
-#include "engine/type.h"
+#include "format/names.h"
 
 #define PLAN_VERSION 2
 #define PLAN_MAX_SIZE ((size_t)1 << 20)
@@ -10,6 +10,8 @@
 #define PLAN_MAX_POOLS 64
 #define PLAN_MAX_POOL_COUNT 4096
 #define PLAN_MAX_STEPS 16384
+#define PLAN_MAX_OWN 1024
+#define PLAN_MAX_OWN_COUNT 1000000
 #define PLAN_TOUCH_ALL UINT64_MAX
 
 /* For an offset: anywhere above the steps that have one. */
@@ -36,12 +38,22 @@ struct plan {
     size_t cycle_length;
     uint64_t height; /* from plan_index: where the highest step ends */
 
+    size_t own_count;
+
     /* Only the first step_count entries of these are ever touched. */
     struct plan_step {
         uint64_t size;
         uint64_t offset;
     } steps[PLAN_MAX_STEPS];
     uint16_t by_size[PLAN_MAX_STEPS]; /* from plan_index: step numbers, by size and then number */
+
+    /* Reserves for the program's own pools and workspaces; likewise the first own_count. */
+    struct plan_own {
+        char name[OBJECT_MAX_NAME + 1];
+        bool is_pool;
+        uint64_t amount;       /* buffers for a pool, bytes for a workspace */
+        struct tarn_type type; /* for a pool */
+    } own[PLAN_MAX_OWN];
 };
 
 /* Makes the plan one that says nothing. */
@@ -53,6 +65,8 @@ void plan_index(struct plan *plan);
 /* On failure, appends "NAME:LINE: cause" to `error`. */
 bool plan_parse(struct slice text, const char *name, struct plan *plan, struct text *error);
 
-/* These append the plan, with comments that explain each part: all but its steps, and the steps. */
+/* These append the plan, with comments that explain each part: its settings, the reserves for the
+ * program's own objects, and the steps. */
 void plan_format(const struct plan *plan, struct text *text);
+void plan_format_own(const struct plan *plan, struct text *text);
 void plan_format_steps(const struct plan *plan, struct text *text);

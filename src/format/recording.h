@@ -26,7 +26,9 @@
 #define RECORDING_MAX_MODULES 4096
 #define RECORDING_MAX_TYPES 100000
 #define RECORDING_MAX_SOURCES 100000
+#define RECORDING_MAX_NAMES 100000 /* of objects and their types together */
 #define MARK_MAX_LABEL 128
+#define OBJECT_MAX_NAME 63
 
 /* In a frame, this module number says that the address is the id of a SOURCE. */
 #define MODULE_OF_SOURCES 0xffff
@@ -93,7 +95,13 @@ enum record_kind {
     RECORD_ADAPTER = 19,
 
     /* In a snapshot, between HELD and STATE. Tail: the state of what follows the plan. */
-    RECORD_FOLLOWER = 20
+    RECORD_FOLLOWER = 20,
+
+    /* The pools and workspaces that the program made with libtarn: two definitions, which draw on
+     * one series of ids, and an event. The router knows nothing of them. */
+    RECORD_OBJECT = 21,
+    RECORD_POOL_TYPE = 22,
+    RECORD_USE = 23
 };
 
 enum get_flag {
@@ -122,6 +130,31 @@ enum mark_edge {
 enum mark_origin {
     MARK_BY_PROGRAM,
     MARK_BY_ADAPTER
+};
+
+enum object_kind {
+    OBJECT_POOL,
+    OBJECT_SCOPED,
+    OBJECT_REUSING,
+    OBJECT_KIND_COUNT
+};
+
+enum object_flag {
+    OBJECT_TAKES_RESERVES = 1, /* a plan would break none of its promises */
+    OBJECT_SHARES = 2          /* a pool that draws on a workspace */
+};
+
+enum object_action {
+    ACTION_CREATE,
+    ACTION_DESTROY,
+    ACTION_HIT,      /* a pool lent an idle buffer */
+    ACTION_INLINE,   /* a pool made one to lend */
+    ACTION_ALLOCATE, /* from a workspace, by the program or by a pool */
+    ACTION_REFUSE,   /* a get or an allocation failed */
+    ACTION_RECLAIM,
+    ACTION_RESERVE, /* the program made a reserve in a pool, or expanded a workspace */
+    ACTION_ENTER,
+    ACTION_COUNT
 };
 
 /* A slot names a buffer until its reclaim, and then serves again. Slots are dense: none is far
@@ -209,6 +242,23 @@ struct record {
         struct {
             uint64_t active;
         } adapter;
+
+        /* All objects of one kind, flags and name. Tail: the name. */
+        struct {
+            uint64_t id, kind, flags;
+        } object;
+        /* Tail: the type as a plan spells it. */
+        struct {
+            uint64_t id;
+        } pool_type;
+        /* One call on one object, with the levels after it, so that no snapshot is needed. For a
+         * pool, `demand` is the bytes lent; `lent` and `reserved` count buffers of the type, the
+         * latter by the program's own calls. For a workspace, `demand` is the capacity that the
+         * call needed. The last three are what the call caused, `spilled` in bytes. */
+        struct {
+            uint64_t delay, object, action, stack, type, size, demand, capacity, lent, reserved,
+                growths, spills, spilled;
+        } use;
     };
     const uint8_t *tail;
     size_t tail_size;

@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     struct text text = TEXT_OVER(written);
     plan_format(&plan, &text);
+    plan_format_own(&plan, &text);
     plan_format_steps(&plan, &text);
     REQUIRE(!text.cut && plan_parse(slice_of(written), "plan", &again, &error));
     REQUIRE(again.reserve == plan.reserve && again.touch == plan.touch);
@@ -25,6 +26,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t index = 0; index < plan.pool_count; index++) {
         REQUIRE(again.pools[index].count == plan.pools[index].count);
         REQUIRE(tarn_type_equal(&again.pools[index].type, &plan.pools[index].type));
+    }
+    REQUIRE(again.own_count == plan.own_count);
+    for (size_t index = 0; index < plan.own_count; index++) {
+        const struct plan_own *first = &plan.own[index];
+        const struct plan_own *second = &again.own[index];
+        REQUIRE(strcmp(first->name, second->name) == 0 && first->amount == second->amount);
+        REQUIRE(first->is_pool == second->is_pool);
+        REQUIRE(!first->is_pool || tarn_type_equal(&first->type, &second->type));
     }
     return 0;
 }

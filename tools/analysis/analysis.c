@@ -298,6 +298,15 @@ static void take(struct pass *pass, const struct event *event)
     case RECORD_ADAPTER:
         note_adapter(pass->process, event);
         break;
+    case RECORD_OBJECT:
+        objects_define(&pass->analysis->objects, event);
+        break;
+    case RECORD_POOL_TYPE:
+        objects_define_type(&pass->analysis->objects, event);
+        break;
+    case RECORD_USE:
+        objects_use(&pass->analysis->objects, record, pass->sites.items[record->use.stack]);
+        break;
     case RECORD_MARK:
         cycles_mark(pass->tracker, event);
         break;
@@ -419,6 +428,7 @@ void analysis_free(struct analysis *analysis)
     free(analysis->processes.items);
     sites_free(&analysis->sites);
     types_free(&analysis->types);
+    objects_free(&analysis->objects);
 }
 
 const struct process *analysis_largest(const struct analysis *analysis)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/cycles/cycles.h"
+#include "analysis/objects.h"
 #include "analysis/observer.h"
 #include "router/staleness.h"
 
@@ -76,6 +77,7 @@ struct analysis {
     ARRAY(struct process) processes;
     struct sites sites;
     struct types types;
+    struct objects objects;
     size_t skipped_files;
     struct observer observer; /* optional; set it before reading */
 };

@@ -29,6 +29,7 @@ static int tune(const struct arguments *arguments)
     static char lines[PLAN_MAX_SIZE];
     struct text text = TEXT_OVER(lines);
     plan_format(&tuning.plan, &text);
+    plan_format_own(&tuning.plan, &text);
     plan_format_steps(&tuning.plan, &text);
     fputs(
         "# A plan for tarn run --plan. It is advice: an edit can cost speed, never correctness.\n",

@@ -55,6 +55,8 @@ struct reader {
     uint8_t stacks[RECORDING_MAX_STACKS + 1];
     uint8_t types[RECORDING_MAX_TYPES + 1];
     uint8_t sources[RECORDING_MAX_SOURCES + 1];
+    uint8_t objects[RECORDING_MAX_NAMES + 1];
+    uint8_t pool_types[RECORDING_MAX_NAMES + 1];
     struct stream stream;
 };
 
@@ -272,6 +274,20 @@ static enum verdict check_mark(struct record *record)
     return known ? HAND_OUT : LEAVE_OUT;
 }
 
+static enum verdict check_use(const struct reader *reader, const struct record *record)
+{
+    if (record->use.object == 0 || !IS_KNOWN(reader->objects, record->use.object) ||
+        !IS_KNOWN(reader->pool_types, record->use.type) ||
+        !IS_KNOWN(reader->stacks, record->use.stack))
+        return REJECT;
+    if ((record->use.size | record->use.demand | record->use.capacity | record->use.lent |
+         record->use.growths | record->use.spills | record->use.spilled) >= READER_MAX_BYTES)
+        return REJECT;
+    bool known =
+        reader->objects[record->use.object] == DEFINED && record->use.action < ACTION_COUNT;
+    return known ? HAND_OUT : LEAVE_OUT;
+}
+
 static enum verdict if_sound(bool sound)
 {
     return sound ? HAND_OUT : REJECT;
@@ -296,6 +312,8 @@ static enum verdict check_event(struct reader *reader, struct event *event)
                         IS_KNOWN(reader->stacks, record->release.stack));
     case RECORD_MARK:
         return check_mark(record);
+    case RECORD_USE:
+        return check_use(reader, record);
     case RECORD_RETYPE:
         return check_retype(reader, record);
     case RECORD_SAMPLE:
@@ -338,6 +356,15 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_ADAPTER:
         split_names(event);
         return HAND_OUT;
+    case RECORD_OBJECT:
+        split_names(event);
+        return DEFINE(reader->objects, record->object.id,
+                      record->object.kind < OBJECT_KIND_COUNT && event->names[0].length != 0
+                          ? DEFINED
+                          : NOT_UNDERSTOOD);
+    case RECORD_POOL_TYPE:
+        split_names(event);
+        return DEFINE(reader->pool_types, record->pool_type.id, DEFINED);
     case RECORD_THREAD:
         event->thread = record->thread.id;
         return LEAVE_OUT;
@@ -348,6 +375,7 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_MARK:
     case RECORD_RETYPE:
     case RECORD_SAMPLE:
+    case RECORD_USE:
         return check_event(reader, event);
     default:
         return LEAVE_OUT;

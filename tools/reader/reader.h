@@ -10,6 +10,7 @@
  * - Routes and the edges and origins of marks are known ones. A cause of a later release reads as
  *   RELEASE_OTHER. Bytes are at most READER_MAX_BYTES, and so are pages and runs of pages, as
  *   bytes. Alignments are 0 or a power of two. A RETYPE names a live slot and a type.
+ * - A USE names an object, and a known action. Its type is 0 or a POOL_TYPE.
  * - THREAD records and unknown kinds are left out, and a type of an unknown kind reads as 0.
  * After damage it carries on with the next segment, if there is one. */
 #pragma once
@@ -40,7 +41,7 @@ struct event {
 
     struct recorded_buffer buffer; /* of a GET, LIVE, RETYPE or RECLAIM */
     struct tarn_type type;         /* of a TYPE */
-    struct slice names[2];         /* the two halves of a SOURCE's or an ADAPTER's tail */
+    struct slice names[2];         /* of a definition whose tail is one text or two */
     size_t frame_count;            /* of a STACK */
     struct recorded_frame frames[STACK_MAX_FRAMES];
 };

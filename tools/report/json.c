@@ -7,6 +7,7 @@
 #include "findings/findings.h"
 #include "report/json_cycles.h"
 #include "report/json_values.h"
+#include "report/objects.h"
 #include "symbols/search.h"
 #include "util/files.h"
 #include "util/patterns.h"
@@ -335,6 +336,8 @@ static json_t *totals_object(const struct analysis *analysis)
     }
     set(object, "releases", releases);
     set(object, "cycles", cycles_value(analysis->processes.items, analysis->processes.count, true));
+    set(object, "pools", objects_value(&analysis->objects, true));
+    set(object, "workspaces", objects_value(&analysis->objects, false));
     return object;
 }
 

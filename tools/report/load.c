@@ -2,9 +2,12 @@
 
 #include "reader/folder.h"
 #include "replay/replay.h"
+#include "symbols/naming.h"
 #include "symbols/stored.h"
 #include "symbols/symbols.h"
+#include "util/files.h"
 #include "util/message.h"
+#include "util/patterns.h"
 
 static bool add_process(struct reader *reader, void *analysis)
 {
@@ -49,9 +52,30 @@ static void find_needed_limits(struct analysis *analysis)
     }
 }
 
+/* libtarn asks for memory on its caller's behalf, linked statically or not. */
+static void name_past_library(struct sites *sites)
+{
+    bool found = false;
+    for (size_t number = 0; number < sites->locations.count; number++) {
+        const struct location *location = &sites->locations.items[number];
+        bool in_library = location->module != NULL &&
+                          starts_with(path_name(location->module->path), "libtarn.so");
+        for (size_t index = 0; index < location->frames.count; index++) {
+            struct frame *frame = &location->frames.items[index];
+            if (in_library ||
+                patterns_match("tarn_pool_* tarn_workspace_* tarn_tensor_* watched_*", frame->name))
+                found = frame->is_wrapper = true;
+        }
+    }
+    if (found)
+        sites_name(sites);
+}
+
 bool analysis_read(struct analysis *analysis, char *const *operands)
 {
-    return recordings_visit(operands, add_process, analysis, &analysis->skipped_files);
+    bool done = recordings_visit(operands, add_process, analysis, &analysis->skipped_files);
+    objects_rank(&analysis->objects);
+    return done;
 }
 
 bool analysis_load(struct analysis *analysis, char *const *operands)
@@ -61,6 +85,8 @@ bool analysis_load(struct analysis *analysis, char *const *operands)
     find_needed_limits(analysis);
     stored_names_load(analysis);
     symbols_resolve(&analysis->sites);
+    if (analysis->objects.all.count != 0)
+        name_past_library(&analysis->sites);
     warn_of_modules(&analysis->sites);
     return true;
 }

@@ -5,12 +5,14 @@
 #include "base/arith.h"
 #include "findings/findings.h"
 #include "report/layout.h"
+#include "report/objects.h"
 #include "report/tables.h"
 #include "util/files.h"
 #include "util/terminal.h"
 
 #define SCREEN_LINES 45
 #define FINDING_LINES 15
+#define OBJECT_LINES 16 /* beside other tables */
 #define LABEL "%-10s"
 
 struct page {
@@ -241,13 +243,18 @@ void report_write_text(const struct analysis *analysis, FILE *out)
     print_adapters(&page, largest);
     if (analysis->counters.of[COUNTER_PEAK_LIVE_BYTES] != 0) {
         print_totals(&page, analysis_count_flagged(analysis, RECORDING_OBSERVED) != count);
+        page.lines += print_objects(&analysis->objects, out,
+                                    min_size(OBJECT_LINES, excess(SCREEN_LINES, page.lines)));
         print_tables(analysis, out, excess(SCREEN_LINES, page.lines),
                      analysis_count_flagged(analysis, RECORDING_OBSERVED | RECORDING_GUARDED) !=
                          count);
-    } else if (largest->threshold != 0) {
+        return;
+    }
+    if (largest->threshold != 0) {
         PRINT_LINE(&page, "No buffer of %s or more was recorded (--threshold sets that size).",
                    size_text(largest->threshold).text);
     } else {
         PRINT_LINE(&page, "%s", "No buffer was recorded (--paused waits for tarn start).");
     }
+    print_objects(&analysis->objects, out, excess(SCREEN_LINES, page.lines));
 }

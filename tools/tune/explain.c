@@ -93,9 +93,28 @@ static void print_curve(const struct lines *lines, const struct curve *curve)
          "Below the knee, more than 1% of the bytes spill and are faulted in each time.");
 }
 
-void explain_tuning(FILE *out, const char *prefix, const struct tuning *tuning)
+static void print_own(const struct lines *lines, const struct tuning *tuning)
 {
-    const struct lines *lines = &(struct lines){out, prefix};
+    const struct own_tuning *own = &tuning->own;
+    const uint64_t *of = own->of;
+    if (own->pools + own->workspaces != 0) {
+        LINE(lines, "It has reserves for %zu pool%s and %zu workspace%s of the program's own.",
+             own->pools, plural(own->pools, "s"), own->workspaces, plural(own->workspaces, "s"));
+        LINE(lines, "As recorded, they had %s inline allocation%s, %s growth%s and %s spill%s.",
+             count_cell(of[USE_INLINE]).text, plural(of[USE_INLINE], "s"),
+             count_cell(of[USE_GROWTHS]).text, plural(of[USE_GROWTHS], "s"),
+             count_cell(of[USE_SPILLS]).text, plural(of[USE_SPILLS], "s"));
+    }
+    if (own->passed_over != 0)
+        LINE(lines, "%zu of the program's pools and workspaces can take no reserve from it.",
+             own->passed_over);
+    if (tuning->has_buffers && use_misses(of) != 0)
+        LINE(lines, "%s",
+             "Reserves change the gets that tarn routes: record under this plan, and tune again.");
+}
+
+static void print_routed(const struct lines *lines, const struct tuning *tuning)
+{
     LINE(lines, "The plan matches %zu of %zu recorded process%s, with %s live at the peak.",
          tuning->matching, tuning->processes, plural(tuning->processes, "es"),
          size_text(tuning->after.of[COUNTER_PEAK_LIVE_BYTES]).text);
@@ -115,8 +134,22 @@ void explain_tuning(FILE *out, const char *prefix, const struct tuning *tuning)
          CONTAINER_HEADROOM_PERCENT);
 }
 
+void explain_tuning(FILE *out, const char *prefix, const struct tuning *tuning)
+{
+    const struct lines *lines = &(struct lines){out, prefix};
+    if (tuning->has_buffers)
+        print_routed(lines, tuning);
+    else
+        LINE(lines, "%s", "No buffer was routed, so the plan places none.");
+    if (tuning->own.pools + tuning->own.workspaces + tuning->own.passed_over != 0)
+        blank_line(lines);
+    print_own(lines, tuning);
+}
+
 void explain_doubts(const struct tuning *tuning)
 {
+    if (!tuning->has_buffers)
+        return;
     uint64_t rise = tuning->check.footprint_rise;
     if (tuning->check.cycles == 0)
         say("the recording is too short to check the plan on: it has %lu cycle%s, and %d are "

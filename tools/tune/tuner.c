@@ -274,10 +274,14 @@ bool tune_recordings(char *const *operands, uint64_t limit, struct tuning *tunin
         tuner->leader = choose_leader(&tuner->analysis);
         spare_cycles(tuner, tuning);
         recording_revisit(tuner->leader->file, learn, tuner);
-        done = tuner->proposal.match_count != 0;
-        if (done)
+        tuning->has_buffers = tuner->proposal.match_count != 0;
+        if (tuning->has_buffers)
             tune(tuner, tuning);
         else
+            lay_out(tuner, LAYOUT_NONE, &tuning->plan);
+        tuning->own = own_add_lines(&tuner->analysis.objects, &tuning->plan);
+        done = tuning->has_buffers || tuner->analysis.objects.all.count != 0;
+        if (!done)
             say("%s holds no buffer to make a plan from; record again with a lower --threshold",
                 operands[0]);
     }

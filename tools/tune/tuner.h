@@ -5,6 +5,7 @@
 
 #include "analysis/container.h"
 #include "replay/curve.h"
+#include "tune/own.h"
 
 /* Fewer leave too few to learn from and to check on. */
 #define TUNE_LEAST_CYCLES 6
@@ -20,6 +21,9 @@ enum layout_kind {
 
 struct tuning {
     struct plan plan;
+    struct own_tuning own;
+
+    bool has_buffers; /* routed ones; else the rest is 0 */
     enum layout_kind layout;
     size_t processes;
     size_t matching;        /* processes */

@@ -190,3 +190,50 @@ TEST(a_plan_past_a_limit_is_refused)
                       "serve.plan:16386: \"1M apart\" is one step");
     assert_most_lines("#", PLAN_MAX_SIZE - strlen("tarn-plan 1\n"), "serve.plan: too big");
 }
+
+TEST(a_reserve_for_an_own_pool_keeps_every_property_of_its_type)
+{
+    static const char *const LINES[] = {
+        "own-pool a 2 f32[2,3]\n",
+        "own-pool @1 1 qi8[2,3] strides[-1,2] align 128 quantised[1056964608,-7]\n",
+        "own-pool b 1 f64[] scalar\n",
+        "own-pool b 1 u8[4,4] untyped\n",
+        "own-workspace a/b.c-d_e 4M\n",
+    };
+    for (size_t index = 0; index < COUNT_OF(LINES); index++) {
+        char buffer[512];
+        struct text text = TEXT_OVER(buffer);
+        text_add(&text, "tarn-plan 2\n%s", LINES[index]);
+        assert_true(parse_slice(slice_of(buffer)));
+        text = TEXT_OVER(buffer);
+        plan_format_own(&plan, &text);
+        assert_non_null(strstr(buffer, LINES[index]));
+    }
+    assert_true(
+        parse_slice(slice_of("tarn-plan 2\nOwn-Pool,\"Frames\",2,qi8[2] quantised[1056964608,1]")));
+    assert_string_equal(plan.own[0].name, "frames");
+    assert_true(plan.own[0].type.scale == 0.5F && plan.own[0].type.zero_point == 1);
+}
+
+TEST(a_bad_line_for_an_own_pool_or_workspace_is_refused)
+{
+    assert_refused("tarn-plan 2\nown-workspace 4M", "serve.plan:2: \"4M\" lacks a reserve");
+    assert_refused("tarn-plan 2\nown-workspace a 4X", "serve.plan:2: \"4X\" is not a size");
+    assert_refused("tarn-plan 2\nown-pool a u8[2]", "serve.plan:2: \"u8[2]\" is not a count");
+    static const char *const TYPES[] = {"",
+                                        "u8[0]",
+                                        "u8[2] strides[1,1]",
+                                        "u8[2] wide",
+                                        "u8[2] align 3",
+                                        "u8[2] strides[1",
+                                        "u8[2] scalar",
+                                        "f32[2] quantised[1056964608,0]"};
+    for (size_t index = 0; index < COUNT_OF(TYPES); index++) {
+        char buffer[128];
+        struct text text = TEXT_OVER(buffer);
+        text_add(&text, "tarn-plan 2\nown-pool a 1 %s", TYPES[index]);
+        assert_refused(buffer, "serve.plan:2: ");
+        assert_non_null(strstr(message, "is not a type"));
+    }
+    assert_most_lines("own-workspace a 1M\n", PLAN_MAX_OWN, "serve.plan:1026: \"a 1M\" is one own");
+}

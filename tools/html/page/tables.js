@@ -3,6 +3,7 @@ import {cyclesTable} from "./cycles.js";
 import {byId, element, showChoices, swatch} from "./dom.js";
 import {baseName, commandText, counted, countText, durationText, sizeText} from "./format.js";
 import {about, FIGURES, processViews, report, sites} from "./model.js";
+import {poolsTable, workspacesTable} from "./objects.js";
 import {state, watch} from "./state.js";
 import {chooseView} from "./summary.js";
 import {numberColumn, showTable} from "./table.js";
@@ -135,6 +136,8 @@ const TABS = [
   {key: "types", label: "Types", make: typesTable},
   {key: "cycles", label: "Cycles", make: cyclesTable},
   {key: "reclaims", label: "Reclaims", make: reclaimsTable},
+  {key: "pools", label: "Pools", make: poolsTable},
+  {key: "workspaces", label: "Workspaces", make: workspacesTable},
   {key: "processes", label: "Processes", make: () => about.processCount > 1 && processesTable()},
 ];
 
