@@ -18,9 +18,12 @@ API_FILES += $(RELAYOUT_FILES) src/relayout/relayout.c src/relayout/team.c src/r
 include_HEADERS += src/tarn-relayout.h
 
 PLAIN_WALK_FILES = tests/relayout/plain.c tests/relayout/plain.h
-UNIT_FILES += tests/unit/relayout/cases.c tests/unit/relayout/methods.c \
-	tests/unit/relayout/refusals.c tests/unit/relayout/threads.c \
-	tests/unit/relayout/prepare.h $(PLAIN_WALK_FILES)
+UNIT_FILES += tests/unit/relayout/methods.c tests/unit/relayout/refusals.c \
+	tests/unit/relayout/threads.c tests/unit/relayout/prepare.h $(PLAIN_WALK_FILES)
+
+## These use one thread, and would take a minute under TSan.
+tests_bin_unit_SOURCES += tests/unit/relayout/cases.c
+tests_bin_unit_asan_SOURCES += tests/unit/relayout/cases.c
 
 ## tests/full/neon.bats builds the same program for aarch64.
 check_PROGRAMS += tests/bin/relayout-property
