@@ -64,12 +64,13 @@ static void run_direct(const struct plane *plane, const struct kernels *set, cha
     }
 }
 
-/* The source of the block that starts at row `y` and column `x`, if there is one. The
- * processor needs no help to foresee a few long rows. */
+/* The source of the block that starts at row `y` and column `x`, if there is one. A few long
+ * rows, or packed pixels, need no such help. */
 static struct ahead block_at(const struct plane *plane, const char *from, size_t y, size_t height,
                              size_t x, size_t width)
 {
-    if (x == plane->across.extent || plane->down.extent <= NARROW)
+    if (x == plane->across.extent || plane->down.extent <= NARROW ||
+        magnitude(plane->down.from) < LINE)
         return (struct ahead){0};
     struct ahead ahead = {.row = from + (ptrdiff_t)y * plane->down.from + x * plane->cell,
                           .pitch = plane->down.from,
@@ -88,7 +89,9 @@ static void run_staged(const struct plane *plane, const struct kernels *set, str
 {
     /* About square blocks, so that both sides see long runs. */
     size_t cell = plane->cell;
-    size_t piece = cell > 8 || plane->across.extent <= NARROW ? 1024 : cell <= 2 ? 256 : 512;
+    size_t piece = cell <= 2 ? 256 : cell <= 8 ? 512 : KIB;
+    if (plane->across.extent <= NARROW)
+        piece = 2 * KIB;
     size_t height = cells_in(piece, cell);
     size_t width = cells_in(STAGE_BYTES / (piece + LINE), 1);
     struct plane block = *plane;

@@ -14,6 +14,9 @@
 
 #define LANE ((size_t)16)
 
+/* A split prefetches this far on, so that its reads continue while a stage is drained. */
+#define PIXELS_AHEAD (6 * KIB)
+
 /* Riffles `count` vectors like a pack of cards, `factor` times as a power of two. That multiplies
  * each cell's position by the factor, modulo the last position, which is what a transpose does. */
 TARGET SPECIALISED void riffle(vec *vectors, size_t count, size_t cell, size_t factor)
@@ -119,6 +122,9 @@ TARGET SPECIALISED void split_tile(char *to, ptrdiff_t pitch, const char *from, 
                                    size_t channels)
 {
     vec vectors[LANE];
+    UNROLLED
+    for (size_t at = 0; at < channels * sizeof(vec); at += LINE)
+        __builtin_prefetch((void *)((uintptr_t)from + PIXELS_AHEAD + at), 0, 2);
     if (channels == 3) {
         split_three(vectors, from, cell);
     } else {
