@@ -33,7 +33,7 @@ INLINED void *route(size_t size, size_t alignment, bool zeroed, const void *call
     return routable ? heap_get_inline(size, alignment, zeroed) : NULL;
 }
 
-/* Apart, so that a small block's way needs no stack frame. */
+/* One copy for all but malloc. */
 APART void *slow_route(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
     return route(size, alignment, zeroed, caller);
@@ -79,13 +79,20 @@ EXPORT void free(void *data)
         slow_free(data);
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+APART void *slow_calloc(size_t count, size_t size, const void *caller)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         total = SIZE_MAX;
-    void *data = gate_passes_size(total) ? NULL : slow_route(total, 1, true, CALLER);
+    void *data = slow_route(total, 1, true, caller);
     return data != NULL ? data : gate.small.calloc(count, size);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    /* The next allocator refuses a product that has wrapped. */
+    return gate_passes_size(count * size) ? gate.small.calloc(count, size)
+                                          : slow_calloc(count, size, CALLER);
 }
 
 static void *realloc_routed(void *data, size_t old_size, size_t size, const void *caller)
@@ -145,27 +152,40 @@ __attribute__((constructor)) static void tell_libc_apart(void)
     errno = saved;
 }
 
-EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+APART int slow_posix_memalign(void **result, size_t alignment, size_t size, const void *caller)
 {
-    if (gate_passes_size(size))
-        return gate.small.posix_memalign(result, alignment, size);
-    void *data = slow_route(size, alignment < sizeof data ? 0 : alignment, false, CALLER);
+    void *data = slow_route(size, alignment < sizeof data ? 0 : alignment, false, caller);
     if (data == NULL)
         return gate.small.posix_memalign(result, alignment, size);
     *result = data;
     return 0;
 }
 
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    return gate_passes_size(size) ? gate.small.posix_memalign(result, alignment, size)
+                                  : slow_posix_memalign(result, alignment, size, CALLER);
+}
+
+/* `small` is read late, as the first call fills it in. */
+APART void *slow_aligned(size_t alignment, size_t size, const void *caller,
+                         void *(*const *small)(size_t alignment, size_t size))
+{
+    void *data = slow_route(size, alignment, false, caller);
+    return data != NULL ? data : (*small)(alignment, size);
+}
+
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
-    void *data = gate_passes_size(size) ? NULL : slow_route(size, alignment, false, CALLER);
-    return data != NULL ? data : gate.small.aligned_alloc(alignment, size);
+    return gate_passes_size(size)
+               ? gate.small.aligned_alloc(alignment, size)
+               : slow_aligned(alignment, size, CALLER, &gate.small.aligned_alloc);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
-    void *data = gate_passes_size(size) ? NULL : slow_route(size, alignment, false, CALLER);
-    return data != NULL ? data : gate.small.memalign(alignment, size);
+    return gate_passes_size(size) ? gate.small.memalign(alignment, size)
+                                  : slow_aligned(alignment, size, CALLER, &gate.small.memalign);
 }
 
 EXPORT void *valloc(size_t size)
