@@ -24,7 +24,7 @@ setup_file() {
     mkdir host
     cp "$TARN" host
     cc -shared -x c /dev/null -o host/libtarn-preload.so
-    for name in "${names[@]}"; do ln -s "$TOP/tests/full/emulate" "host/$name"; done
+    for name in "${names[@]}"; do ln -sf "$TOP/tests/full/emulate" "host/$name"; done
 }
 
 setup() {
