@@ -28,7 +28,8 @@ in_build() {
 logged() {
     local log
     log=$(mktemp -p "$BATS_FILE_TMPDIR")
-    alone "$@" >"$log" 2>&1 3>&- </dev/null || fail "failed: $*" "$(tail -n 40 "$log")"
+    alone "$@" >"$log" 2>&1 3>&- </dev/null || fail "failed: $*" \
+        "$(grep -vE "^(  (CC|GEN)|ok )" "$log" | tail -n 40)"
 }
 
 # Unpacks the source archive into SOURCE, and lets builds of it share ccache's objects.
@@ -43,13 +44,16 @@ share_objects() {
     export TMPDIR=$BATS_FILE_TMPDIR
 }
 
-# build_source CONFIGURE-ARGUMENT... -- TARGET...: builds SOURCE in SOURCE/build.
+# build_source CONFIGURE-ARGUMENT... -- TARGET...: builds all, and those, in SOURCE/build.
 build_source() {
     local arguments=()
     while [[ $1 != -- ]]; do arguments+=("$1") && shift; done
     mkdir "$SOURCE/build"
     logged env -C "$SOURCE/build" ../configure "${arguments[@]}"
-    logged make -C "$SOURCE/build" --silent --keep-going --jobs "$(nproc)" "${@:2}"
+    # One after the other: "all" starts a make of its own, which would race for the same files.
+    local make=(make -C "$SOURCE/build" --silent --keep-going --jobs "$(nproc)")
+    logged "${make[@]}" all
+    logged "${make[@]}" "${@:2}"
 }
 
 # does_the_main_job TARN [FUNCTION COMMAND...]: that copy of tarn runs, records, reports and tunes

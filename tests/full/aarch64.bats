@@ -17,7 +17,7 @@ setup_file() {
     local names=("${EVERYDAY_VICTIMS[@]%% *}" on_cue)
     build_source --enable-werror --host=aarch64-linux-gnu \
         CC="aarch64-linux-gnu-gcc --sysroot=$QEMU_LD_PREFIX" -- \
-        all tests/bin/unit "${names[@]/#/tests/bin/}"
+        tests/bin/unit "${names[@]/#/tests/bin/}"
     export QEMU_LD_PREFIX ARM=$SOURCE/build HOST=$PWD/host
 
     # The host's tarn preloads an empty library, for which emulate puts the real one.

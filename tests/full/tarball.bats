@@ -9,8 +9,9 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     unpack_source
     export SOURCE PREFIX=$PWD/prefix
+    export AUTOCONF=false AUTOMAKE=false ACLOCAL=false
     build_source CC=clang CXX=clang++ --enable-werror --prefix="$PREFIX" -- \
-        install victims tests/bin/unit AUTOCONF=false AUTOMAKE=false ACLOCAL=false
+        install victims tests/bin/unit
 }
 
 @test "installed from the source archive, tarn runs, records, reports and tunes" {
