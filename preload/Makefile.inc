@@ -37,6 +37,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/memory/contents.c preload/memory/contents.h \
 	preload/memory/jemalloc.c preload/memory/jemalloc.h \
 	preload/memory/keepers.c preload/memory/keepers.h \
+	preload/memory/moves.c preload/memory/moves.h \
 	preload/memory/nodes.c preload/memory/nodes.h \
 	preload/memory/pages.c preload/memory/pages.h \
 	preload/memory/region.c preload/memory/region.h \

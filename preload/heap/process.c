@@ -14,6 +14,7 @@
 #include "heap/startup.h"
 #include "heap/tickets.h"
 #include "memory/jemalloc.h"
+#include "memory/moves.h"
 #include "memory/nodes.h"
 #include "output/live.h"
 #include "output/sample.h"
@@ -73,6 +74,7 @@ static bool start_generation(void)
     if (options.observe || options.guard)
         options.limit = 0;
     router_init(&generation->router, &options, settings.plan, &backing);
+    generation->router.workspace.mover = &MOVER;
     generation->parent = heap_current;
     STORE(heap_current, generation);
     *heap_is_same_process = true;

@@ -32,3 +32,10 @@ void nodes_bring_home(void *data, size_t size)
         homes_lend(&homes, (size_t)((char *)data - pages_region.base), size, node, drop, NULL);
     errno = saved;
 }
+
+void nodes_note_move(const char *to, const char *from, size_t size)
+{
+    if (nodes_are_several)
+        homes_move(&homes, (size_t)(to - pages_region.base), (size_t)(from - pages_region.base),
+                   size);
+}

@@ -10,3 +10,5 @@ void nodes_init(void);
 
 /* For a new buffer of the caller's, or NULL. Its contents may be lost. Leaves errno alone. */
 void nodes_bring_home(void *data, size_t size);
+
+void nodes_note_move(const char *to, const char *from, size_t size);

@@ -134,14 +134,20 @@ static void populate(void *context, void *data, size_t size, bool dense)
     chores_add(dense ? prepare_dense : prepare_sparse, data, size);
 }
 
-static void drop(void *data, size_t size)
+void pages_recall_scout(const void *data, size_t size)
+{
+    const char *begin = data;
+    if (scout.chunk != NULL && scout.chunk < begin + size && begin < scout.chunk + huge_size)
+        scout.chunk = NULL;
+}
+
+void pages_drop(void *data, size_t size)
 {
     size = pages_mapped(data, size);
     if (size == 0)
         return;
     char *end = (char *)data + size;
-    if (scout.chunk != NULL && scout.chunk < end && (char *)data < scout.chunk + huge_size)
-        scout.chunk = NULL;
+    pages_recall_scout(data, size);
     /* Else the kernel would in time fill a partly released chunk up again. */
     if (huge_size != 0 && (uintptr_t)data % huge_size != 0)
         use_small_pages(data, 1);
@@ -153,7 +159,7 @@ static void drop(void *data, size_t size)
 static void release(void *context, void *data, size_t size)
 {
     (void)context;
-    chores_add(drop, data, size);
+    chores_add(pages_drop, data, size);
 }
 
 static size_t find_huge_size(void)

@@ -28,6 +28,10 @@ static inline size_t pages_mapped(const void *data, size_t size)
     return min_size(size, excess(LOAD(pages_region.size), offset));
 }
 
+/* For chores. The first gives pages back; the second says that they are about to leave. */
+void pages_drop(void *data, size_t size);
+void pages_recall_scout(const void *data, size_t size);
+
 /* Remembers that the program changed these pages in a way that would harm their next owner. */
 void pages_note_altered(const void *data, size_t size);
 

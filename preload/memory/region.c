@@ -63,6 +63,9 @@ void region_drop(void *data, size_t size)
 
 bool region_move(void *target, void *source, size_t size)
 {
+    /* This fails for locked pages, whose whole mapping the move would unlock. */
+    if (syscall(SYS_msync, source, size, MS_INVALIDATE) != 0)
+        return false;
     long flags = MREMAP_MAYMOVE | MREMAP_FIXED | REMAP_DONTUNMAP;
     if (syscall(SYS_mremap, source, size, size, flags, target) != -1)
         return true;

@@ -7,6 +7,7 @@
 #include "system/lock.h"
 
 typedef void chore_function(void *data, size_t size);
+typedef void move_function(void *to, void *from, size_t size);
 
 /* Held while chores run. It comes after the heap's lock. */
 extern HIDDEN struct lock chores_lock;
@@ -14,8 +15,9 @@ extern HIDDEN struct lock chores_lock;
 /* How many chores must be done before this thread goes on, or 0. */
 extern HIDDEN THREAD_LOCAL uint64_t chores_due;
 
-/* These three need the heap's lock. The range is what the chore acts on, or what is being lent. */
+/* These four need the heap's lock. The range is what the chore acts on, or what is being lent. */
 void chores_add(chore_function *function, void *data, size_t size);
+void chores_add_move(move_function *function, void *to, void *from, size_t size);
 void chores_await(const void *data, size_t size);
 void chores_finish_all(void);
 

@@ -30,12 +30,25 @@ static bool moves_to(uint32_t *entry, unsigned number)
     return moves;
 }
 
+static uint32_t *entry_at(struct homes *homes, size_t offset)
+{
+    return &homes->chunks[offset / HOMES_CHUNK % COUNT_OF(homes->chunks)];
+}
+
 void homes_lend(struct homes *homes, size_t offset, size_t size, unsigned node, homes_drop *drop,
                 void *context)
 {
     for (size_t at = align_up(offset, HOMES_CHUNK); at + HOMES_CHUNK <= offset + size;
          at += HOMES_CHUNK) {
-        if (moves_to(&homes->chunks[at / HOMES_CHUNK % COUNT_OF(homes->chunks)], node))
+        if (moves_to(entry_at(homes, at), node))
             drop(context, at, HOMES_CHUNK);
+    }
+}
+
+void homes_move(struct homes *homes, size_t to, size_t from, size_t size)
+{
+    for (size_t at = 0; at < size; at += HOMES_CHUNK) {
+        uint32_t home = __atomic_exchange_n(entry_at(homes, from + at), 0, __ATOMIC_RELAXED);
+        __atomic_store_n(entry_at(homes, to + at), home, __ATOMIC_RELAXED);
     }
 }

@@ -21,3 +21,6 @@ typedef void homes_drop(void *context, size_t offset, size_t size);
 /* Notes that a buffer, whose contents do not matter yet, goes to a thread on `node`. */
 void homes_lend(struct homes *homes, size_t offset, size_t size, unsigned node, homes_drop *drop,
                 void *context);
+
+/* Notes that free pages were moved to another offset. */
+void homes_move(struct homes *homes, size_t to, size_t from, size_t size);

@@ -31,6 +31,12 @@ last_owner() {
     behaves --unlimited "$BIN/realloc_moves"
 }
 
+@test "free pages move to a buffer that no hole holds, and no contents are lost" {
+    behaves --unlimited --counters '.peak_footprint_bytes <= .peak_live_bytes * 1.15' \
+        "$BIN/moved_pages" alone
+    behaves "$BIN/moved_pages" threads
+}
+
 @test "buffers keep their contents on a machine with several NUMA nodes" {
     need_mount_namespace
     echo 0-1 >online
@@ -112,10 +118,11 @@ last_owner() {
     last_owner mbind
 }
 
-@test "mlockall locks only what is in use" {
+@test "mlockall locks only what is in use, and moving pages unlocks nothing" {
     prlimit --memlock=unlimited true 2>/dev/null || ((EUID == 0)) ||
         skip "needs the right to lock memory"
     behaves "$BIN/locks_all"
+    behaves --unlimited "$BIN/moved_pages" locked
 }
 
 @test "thousands of buffers take few mappings" {

@@ -66,3 +66,16 @@ TEST(a_chunk_that_a_neighbour_shares_is_never_dropped)
         use(4 * KIB, 6 * MIB - 8 * KIB, 1);
     assert_memory_equal(machine.node_of, ((int[]){0, 1, 0, 0}), 4 * sizeof(int));
 }
+
+TEST(moved_pages_keep_their_node)
+{
+    boot();
+    use(0, HOMES_CHUNK, 0);
+    homes_move(&machine.homes, 4 * HOMES_CHUNK, 0, HOMES_CHUNK);
+    machine.node_of[4] = 0;
+    machine.node_of[0] = -1;
+    for (int visit = 0; visit < HOMES_PATIENCE; visit++)
+        assert_int_equal(use(0, HOMES_CHUNK, 1) + use(4 * HOMES_CHUNK, HOMES_CHUNK, 1),
+                         visit < HOMES_PATIENCE - 1);
+    assert_int_equal(machine.drops, 1);
+}
