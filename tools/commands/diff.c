@@ -196,6 +196,8 @@ static int diff(const struct arguments *arguments)
         say("missing a second recording (usage: tarn diff %s)", DIFF_COMMAND.usage);
         return STATUS_USAGE;
     }
+    if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
+        return STATUS_FAILED;
     struct analysis sides[2] = {0};
     int status = STATUS_FAILED;
     if (analysis_load(&sides[BEFORE], (char *[]){arguments->operands[BEFORE], NULL}) &&

@@ -61,8 +61,7 @@ static int write_export(struct analysis *analysis, const struct arguments *argum
         export_csv_types(analysis, out);
     else
         done = export_csv_buffers(analysis, out);
-    int status = output_close(out, arguments->flags[FLAG_OUTPUT]);
-    return done ? status : STATUS_FAILED;
+    return done ? output_close(out, arguments->flags[FLAG_OUTPUT]) : output_abandon(out);
 }
 
 static int export_recordings(const struct arguments *arguments)
@@ -72,6 +71,8 @@ static int export_recordings(const struct arguments *arguments)
         say("%s", problem);
         return STATUS_USAGE;
     }
+    if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
+        return STATUS_FAILED;
     struct analysis analysis = {0};
     int status = STATUS_FAILED;
     if (analysis_load(&analysis, arguments->operands))

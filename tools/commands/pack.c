@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "cli/output.h"
 #include "commands/commands.h"
-#include "pack/draft.h"
 #include "pack/packing.h"
 
 #define SECONDS_FOR_LOWEST 4
@@ -65,9 +65,13 @@ static char *read_text(const char *path, size_t *length)
     return text.items;
 }
 
-static void write_sheet(const void *sheet, FILE *out)
+static int write_sheet(const struct sheet *sheet, const char *path)
 {
+    FILE *out = output_open(path);
+    if (out == NULL)
+        return STATUS_FAILED;
     sheet_write(sheet, out);
+    return output_close(out, path);
 }
 
 static int pack(const struct arguments *arguments)
@@ -88,8 +92,8 @@ static int pack(const struct arguments *arguments)
     int status = STATUS_FAILED;
     if (!sheet_read(&sheet, (struct slice){text, length}, name, &error))
         say("%s", message);
-    else if (draft_is_possible(output) && packing_run(&sheet, name, options))
-        status = draft_write(output, write_sheet, &sheet);
+    else if (output_is_possible(output) && packing_run(&sheet, name, options))
+        status = write_sheet(&sheet, output);
     free(sheet.rows.items);
     free(text);
     return status;

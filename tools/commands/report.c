@@ -30,6 +30,8 @@ static int write_report(const struct analysis *analysis, struct timelines *timel
 
 static int report(const struct arguments *arguments)
 {
+    if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
+        return STATUS_FAILED;
     struct analysis analysis = {0};
     struct timelines timelines = {0};
     const char *format = arguments->flags[FLAG_FORMAT] ? arguments->flags[FLAG_FORMAT] : "text";

@@ -1,7 +1,7 @@
 ## tarn pack.
 SHEET_FILES = tools/pack/records.c tools/pack/records.h tools/pack/sheet.c tools/pack/sheet.h
 tarn_SOURCES += $(SHEET_FILES) tools/commands/pack.c \
-	tools/pack/draft.c tools/pack/draft.h \
+	tools/cli/draft.c tools/cli/draft.h tools/util/clock.h \
 	tools/pack/packing.c tools/pack/packing.h
 
 tests/bin/fuzz-csv: $(SHEET_FILES) $(PLANNER_FILES) src/api/defaults.c \

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/draft.h"
 #include "symbols/search.h"
 #include "util/escape.h"
 #include "util/files.h"
@@ -260,37 +261,30 @@ static json_t *document_value(const struct sites *sites)
     return document;
 }
 
-/* Closes the descriptor, and sets errno on failure. */
-static bool write_document(const json_t *document, int fd, const char *folder)
+/* Sets errno on failure. */
+static bool write_document(const json_t *document, const char *path, const char *folder)
 {
+    FILE *out = draft_open(path);
+    if (out == NULL)
+        return false;
     /* Root, resolving a container's recording, must not lock its owner out of the names. */
     struct stat status;
     if (geteuid() == 0 && stat(folder, &status) == 0 &&
-        fchown(fd, status.st_uid, status.st_gid) != 0)
+        fchown(fileno(out), status.st_uid, status.st_gid) != 0)
         errno = 0;
-    FILE *out = fdopen(fd, "w");
-    if (out == NULL)
+    if (json_dumpf(document, out, JSON_INDENT(1)) != 0 && ferror(out) == 0)
         out_of_memory();
-    bool written = json_dumpf(document, out, JSON_INDENT(1)) == 0 && fputc('\n', out) != EOF &&
-                   fflush(out) == 0 && fsync(fd) == 0;
-    int cause = errno;
-    fclose(out);
-    errno = cause;
-    return written;
+    fputc('\n', out);
+    return draft_commit();
 }
 
 bool stored_names_write(const struct sites *sites, const char *folder)
 {
     json_t *document = document_value(sites);
     char *path = must_format("%s/" NAMES_FILE, folder);
-    char *draft = must_format("%s.XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC);
-    bool done = fd >= 0 && write_document(document, fd, folder) && rename(draft, path) == 0;
+    bool done = write_document(document, path, folder);
     if (!done)
         say("cannot write %s: %s", path, strerror(errno));
-    if (!done && fd >= 0)
-        unlink(draft);
-    free(draft);
     free(path);
     json_decref(document);
     return done;
