@@ -7,7 +7,7 @@
 
 #define STEPS_PER_LOOK 50000
 
-uint64_t work_clock(void)
+static uint64_t work_clock(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);

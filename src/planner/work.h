@@ -14,9 +14,6 @@ struct work {
     bool out_of_memory;
 };
 
-/* Nanoseconds on the monotonic clock. */
-uint64_t work_clock(void);
-
 /* Starts with no limit on steps. A time-out of 0 is none. */
 struct work work_start(uint64_t timeout_ns);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "planner/work.h"
+#include "util/clock.h"
 #include "util/message.h"
 
 static int by_process(const void *a, const void *b)
@@ -68,7 +68,7 @@ bool packing_run(struct sheet *sheet, const char *name, tarn_pack_options option
     for (size_t at = 0; at < count; at++)
         rows[at] = &sheet->rows.items[at];
     qsort(rows, count, sizeof(struct sheet_row *), by_process);
-    uint64_t deadline = work_clock() + options.timeout_ns;
+    uint64_t deadline = clock_now() + options.timeout_ns;
     bool fits = true;
     size_t start = 0;
     do {
@@ -78,7 +78,7 @@ bool packing_run(struct sheet *sheet, const char *name, tarn_pack_options option
         /* The time that is left is shared by the number of rows. */
         if (options.timeout_ns != 0 && count != 0) {
             double share = (double)(end - start) / (double)(count - start);
-            options.timeout_ns = 1 + (uint64_t)(share * (double)excess(deadline, work_clock()));
+            options.timeout_ns = 1 + (uint64_t)(share * (double)excess(deadline, clock_now()));
         }
         char *subject = end - start == count ? must_format("%s", name)
                                              : must_format("%s, pid %lu", name, rows[start]->pid);

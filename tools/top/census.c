@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/shm.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/arith.h"
 #include "base/parse.h"
 #include "format/live.h"
+#include "util/clock.h"
 
 #define READ_TRIES 1000
 
@@ -109,10 +109,7 @@ void census_take(struct census *census, const pid_t *pids, size_t pid_count)
     if (census->processes.count != 0)
         qsort(census->processes.items, census->processes.count, sizeof(struct running),
               by_footprint);
-
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    census->time = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    census->time = clock_now();
 }
 
 const struct running *census_find(const struct census *census, pid_t pid)

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "util/clock.h"
 
 #define FIRST_DELAY_MS 300
 #define PERIOD_MS 100
@@ -29,9 +29,7 @@ void set_colour(FILE *out, enum colour colour)
 void progress_show(const char *work, uint64_t done, uint64_t total)
 {
     static uint64_t due;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    uint64_t now = (uint64_t)clock.tv_sec * 1000 + (uint64_t)clock.tv_nsec / NS_PER_MS;
+    uint64_t now = clock_now() / NS_PER_MS;
     if (due == 0)
         due = now + FIRST_DELAY_MS;
     if (now < due || total == 0)
