@@ -8,9 +8,7 @@ bool shape_is_padded(const struct shape *shape)
 
 size_t shape_alignment(const struct shape *shape, size_t otherwise)
 {
-    size_t alignment = shape->type.alignment;
-    if (alignment == 0)
-        return otherwise;
+    size_t alignment = shape->type.alignment != 0 ? shape->type.alignment : otherwise;
     while (alignment % tarn_kind_size(shape->type.kind) != 0)
         alignment *= 2;
     return alignment;

@@ -13,8 +13,8 @@ struct shape {
 
 bool shape_is_padded(const struct shape *shape);
 
-/* The alignment to allocate at: the type's, or a multiple of it that suits the elements too.
- * `otherwise` if the type has none. */
+/* The alignment to allocate at: the type's, or `otherwise` if it has none; or a multiple of that,
+ * where the elements need it. */
 size_t shape_alignment(const struct shape *shape, size_t otherwise);
 
 /* Works out the offset, the size and, if it is padded, the strides. */

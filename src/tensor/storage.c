@@ -47,14 +47,36 @@ static tarn_freed to_workspace(void *context, void *handle)
     return TARN_FREED_RELEASED;
 }
 
+/* Whoever lends a block that is misaligned for the elements, and turns the workspace's alignment
+ * down too, has chosen where they lie. */
+static size_t alignment_in(const tarn_workspace *workspace, const struct shape *shape)
+{
+    const tarn_workspace_options *options = &workspace->options;
+    size_t alignment = shape_alignment(shape, options->alignment);
+    bool is_chosen = shape->type.alignment == 0 && !is_aligned(options->external, alignment);
+    return is_chosen ? options->alignment : alignment;
+}
+
+/* Tensors that follow each other in a scoped workspace leave no gaps for their elements' sake. */
+static bool likely_needs_no_slack(tarn_workspace *workspace, const struct shape *shape,
+                                  size_t alignment)
+{
+    return shape->type.alignment == 0 && workspace->options.use != TARN_WORKSPACE_REUSING &&
+           tarn_workspace_read(workspace, TARN_WORKSPACE_OFFSET) % alignment == 0;
+}
+
 static tarn_status from_workspace(tarn_workspace *workspace, const struct shape *shape,
                                   struct memory *memory)
 {
-    size_t given = workspace->options.alignment;
-    size_t alignment = shape_alignment(shape, given);
+    size_t alignment = alignment_in(workspace, shape);
+    size_t slack = slack_for(alignment, workspace->options.alignment);
+    bool is_tight = slack != 0 && likely_needs_no_slack(workspace, shape, alignment);
     void *buffer;
     tarn_status status =
-        tarn_workspace_alloc(workspace, shape->size + slack_for(alignment, given), &buffer);
+        tarn_workspace_alloc(workspace, shape->size + (is_tight ? 0 : slack), &buffer);
+    /* Another thread came between, or the backing aligns no more than it must. */
+    if (status == TARN_OK && is_tight && !is_aligned(buffer, alignment))
+        status = tarn_workspace_alloc(workspace, shape->size + slack, &buffer);
     if (status != TARN_OK)
         return status;
     *memory = aligned_within(buffer, alignment);

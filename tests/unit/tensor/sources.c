@@ -253,6 +253,20 @@ TEST(any_alignment_holds_on_the_heap_and_in_a_workspace)
     }
 }
 
+TEST(elements_are_aligned_in_a_workspace_that_aligns_less)
+{
+    for (size_t alignment = 1; alignment < sizeof(double); alignment *= 2) {
+        tarn_workspace *workspace = SCOPED(.capacity = 4096, .alignment = alignment);
+        void *before;
+        assert_ok(tarn_workspace_alloc(workspace, 1, &before));
+        tarn_tensor *tensor =
+            allocated(tensor_of(TYPE(F64, 3), TENSOR_OPTIONS(.workspace = workspace)));
+        assert_aligned(tarn_tensor_data(tensor), sizeof(double));
+        DESTROY(tensor);
+        assert_ok(tarn_workspace_destroy(workspace));
+    }
+}
+
 TEST(a_warm_tensor_allocates_and_releases_with_no_other_memory)
 {
     tarn_pool *pool = pool_on(NULL, false);
