@@ -22,3 +22,7 @@ fuzz() {
 @test "any bytes are a recording that adds up, or an error" {
     fuzz recording
 }
+
+@test "any text is a sheet of buffers, or one line of error" {
+    fuzz csv
+}
