@@ -34,6 +34,17 @@ static inline size_t excess(size_t a, size_t b)
     return a > b ? a - b : 0;
 }
 
+/* The greatest one; every number divides 0. */
+static inline size_t common_divisor(size_t a, size_t b)
+{
+    while (b != 0) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline bool is_power_of_two(size_t value)
 {
     return value != 0 && (value & (value - 1)) == 0;

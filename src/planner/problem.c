@@ -5,16 +5,6 @@
 /* Lifetimes can nest so that each split frees one item. Splitting stops after this many passes. */
 #define MOST_SPLITTING_PASSES 64
 
-static size_t common_divisor(size_t a, size_t b)
-{
-    while (b != 0) {
-        size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* A section ends where an end follows a start. Leaves the items at their buffers' indices. */
 static tarn_status make_items(struct item *items, const tarn_pack_buffer *buffers,
                               const struct events *events, size_t alignment)

@@ -19,12 +19,7 @@ struct slot {
 bool need_cover(struct need *need, struct need other)
 {
     /* The least common multiple, which for powers of two is the larger one. */
-    size_t divisor = other.alignment;
-    for (size_t rest = need->alignment; rest != 0;) {
-        size_t next = divisor % rest;
-        divisor = rest;
-        rest = next;
-    }
+    size_t divisor = common_divisor(other.alignment, need->alignment);
     size_t alignment;
     if (__builtin_mul_overflow(max_size(need->alignment / divisor, 1), other.alignment,
                                &alignment) ||
