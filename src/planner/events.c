@@ -31,65 +31,67 @@ tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, 
 
 /* The buffers in order of offset, as the leaves of a tree whose nodes say whether any below them
  * lives. A buffer can only collide with the nearest live one on either side. */
-struct shelf {
+struct lineup {
     struct keyed *by_offset;
     uint32_t *places; /* by buffer */
     bool *lives;
     size_t leaves;
 };
 
-static bool shelf_init(struct shelf *shelf, const size_t *offsets, size_t count, struct work *work)
+static bool lineup_init(struct lineup *lineup, const size_t *offsets, size_t count,
+                        struct work *work)
 {
-    *shelf = (struct shelf){.leaves = 1};
-    while (shelf->leaves < count)
-        shelf->leaves *= 2;
-    if (!WORK_ALLOC(work, shelf->by_offset, count) || !WORK_ALLOC(work, shelf->places, count) ||
-        !WORK_ALLOC(work, shelf->lives, 2 * shelf->leaves))
+    *lineup = (struct lineup){.leaves = 1};
+    while (lineup->leaves < count)
+        lineup->leaves *= 2;
+    if (!WORK_ALLOC(work, lineup->by_offset, count) || !WORK_ALLOC(work, lineup->places, count) ||
+        !WORK_ALLOC(work, lineup->lives, 2 * lineup->leaves))
         return false;
     for (uint32_t index = 0; index < count; index++)
-        shelf->by_offset[index] = (struct keyed){offsets[index], index};
-    if (!work_sort(work, shelf->by_offset, count))
+        lineup->by_offset[index] = (struct keyed){offsets[index], index};
+    if (!work_sort(work, lineup->by_offset, count))
         return false;
     for (uint32_t place = 0; place < count; place++)
-        shelf->places[shelf->by_offset[place].index] = place;
+        lineup->places[lineup->by_offset[place].index] = place;
     return true;
 }
 
-static void set_live(struct shelf *shelf, uint32_t index, bool lives)
+static void set_live(struct lineup *lineup, uint32_t index, bool lives)
 {
-    for (size_t at = shelf->leaves + shelf->places[index]; at != 0; at /= 2) {
-        shelf->lives[at] = lives;
-        if (shelf->lives[at ^ 1])
+    for (size_t at = lineup->leaves + lineup->places[index]; at != 0; at /= 2) {
+        lineup->lives[at] = lives;
+        if (lineup->lives[at ^ 1])
             break;
     }
 }
 
 /* The nearest live buffer above or below, or NULL. */
-static const struct keyed *nearest_live(const struct shelf *shelf, uint32_t index, bool above)
+static const struct keyed *nearest_live(const struct lineup *lineup, uint32_t index, bool above)
 {
-    size_t at = shelf->leaves + shelf->places[index];
-    while (at > 1 && (at % 2 == above || !shelf->lives[at ^ 1]))
+    size_t at = lineup->leaves + lineup->places[index];
+    while (at > 1 && (at % 2 == above || !lineup->lives[at ^ 1]))
         at /= 2;
     if (at == 1)
         return NULL;
-    for (at ^= 1; at < shelf->leaves; at ^= !shelf->lives[at])
+    for (at ^= 1; at < lineup->leaves; at ^= !lineup->lives[at])
         at = 2 * at + !above;
-    return &shelf->by_offset[at - shelf->leaves];
+    return &lineup->by_offset[at - lineup->leaves];
 }
 
 tarn_status events_check(const struct events *events, const tarn_pack_buffer *buffers, size_t count,
                          const size_t *offsets, size_t *height, struct work *work)
 {
-    struct shelf shelf;
-    tarn_status status = shelf_init(&shelf, offsets, count, work) ? TARN_OK : TARN_ERROR_NO_MEMORY;
+    struct lineup lineup;
+    tarn_status status =
+        lineup_init(&lineup, offsets, count, work) ? TARN_OK : TARN_ERROR_NO_MEMORY;
     *height = 0;
     for (size_t at = 0; at < events->count && status == TARN_OK; at++) {
         uint32_t index = event_buffer(events->all[at]);
-        set_live(&shelf, index, event_is_start(events->all[at]));
+        set_live(&lineup, index, event_is_start(events->all[at]));
         if (!event_is_start(events->all[at]))
             continue;
-        const struct keyed *below = nearest_live(&shelf, index, false);
-        const struct keyed *above = nearest_live(&shelf, index, true);
+        const struct keyed *below = nearest_live(&lineup, index, false);
+        const struct keyed *above = nearest_live(&lineup, index, true);
         size_t top;
         if (__builtin_add_overflow(offsets[index], buffers[index].size, &top))
             status = TARN_ERROR_OVERFLOW;
@@ -99,8 +101,8 @@ tarn_status events_check(const struct events *events, const tarn_pack_buffer *bu
             status = TARN_ERROR_INVALID;
         *height = max_size(*height, top);
     }
-    work_free(shelf.lives);
-    work_free(shelf.places);
-    work_free(shelf.by_offset);
+    work_free(lineup.lives);
+    work_free(lineup.places);
+    work_free(lineup.by_offset);
     return status;
 }

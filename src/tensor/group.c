@@ -3,7 +3,7 @@
 #include "tensor/tensor.h"
 
 struct member {
-    struct life life;
+    struct member_life life;
     tarn_group *group;
     tarn_tensor *tensor;     /* NULL once destroyed */
     struct storage *storage; /* shared with it from the end of its life, and with its views */
@@ -19,7 +19,7 @@ struct tarn_group {
 
 static const struct need NOTHING = {0, 1};
 
-static struct member *member_of(struct life *life)
+static struct member *member_of(struct member_life *life)
 {
     return CONTAINER_OF(life, struct member, life);
 }
@@ -58,7 +58,7 @@ void tarn_group_destroy(tarn_group *group)
     if (group == NULL)
         return;
     tarn_group_release(group);
-    for (struct life *life = group->lives.latest; life != NULL;) {
+    for (struct member_life *life = group->lives.latest; life != NULL;) {
         struct member *member = member_of(life);
         tarn_tensor *tensor = member->tensor;
         if (tensor != NULL) {
@@ -135,7 +135,7 @@ size_t tarn_group_size(const tarn_group *group, size_t buffer)
 static void set_acquired(tarn_group *group, bool acquired)
 {
     group->acquired = acquired;
-    for (struct life *life = group->lives.latest; life != NULL; life = life->next) {
+    for (struct member_life *life = group->lives.latest; life != NULL; life = life->next) {
         if (life->need.size != 0)
             member_of(life)->storage->memory.data =
                 acquired ? blobs_data(group->blobs, life->buffer) + life->offset : NULL;

@@ -29,7 +29,7 @@ bool need_cover(struct need *need, struct need other)
     return true;
 }
 
-bool lives_begin(struct lives *lives, struct life *life)
+bool lives_begin(struct lives *lives, struct member_life *life)
 {
     struct slot *slot = lives->vacant;
     if (slot != NULL) {
@@ -40,14 +40,14 @@ bool lives_begin(struct lives *lives, struct life *life)
             return false;
         slot->number = lives->slots++;
     }
-    *life = (struct life){.next = lives->latest, .slot = slot, .begin = ++lives->clock};
+    *life = (struct member_life){.next = lives->latest, .slot = slot, .begin = ++lives->clock};
     lives->latest = life;
     lives->count++;
     lives->open++;
     return true;
 }
 
-tarn_status lives_end(struct lives *lives, struct life *life, struct need need)
+tarn_status lives_end(struct lives *lives, struct member_life *life, struct need need)
 {
     struct need all = {0, lives->alignment};
     if (need.size >= SIZE_CEILING || !need_cover(&all, need))
@@ -107,7 +107,7 @@ static tarn_status pack(struct lives *lives, tarn_pack_buffer *problem, size_t *
     /* The planner aligns to powers of two. Other alignments become its unit of size. */
     size_t unit = is_power_of_two(lives->alignment) ? 1 : lives->alignment;
     size_t index = 0;
-    for (const struct life *life = lives->latest; life != NULL; life = life->next) {
+    for (const struct member_life *life = lives->latest; life != NULL; life = life->next) {
         problem[index++] =
             (tarn_pack_buffer){life->begin, life->end, round_up(life->need.size, unit) / unit,
                                unit == 1 ? life->need.alignment : 1};
@@ -121,7 +121,7 @@ static tarn_status pack(struct lives *lives, tarn_pack_buffer *problem, size_t *
 
     buffer->size = result.height * unit;
     index = 0;
-    for (struct life *life = lives->latest; life != NULL; life = life->next)
+    for (struct member_life *life = lives->latest; life != NULL; life = life->next)
         life->offset = offsets[index++] * unit;
     return TARN_OK;
 }
@@ -143,7 +143,7 @@ tarn_status lives_plan(struct lives *lives, tarn_group_plan plan, struct need *b
         plan == TARN_GROUP_BLOBS ? plan_blobs(lives, buffers) : plan_offsets(lives, buffers);
     if (status != TARN_OK)
         return status;
-    for (struct life *life = lives->latest; life != NULL; life = life->next) {
+    for (struct member_life *life = lives->latest; life != NULL; life = life->next) {
         life->buffer = life->slot->buffer;
         life->offset = life->slot->offset;
     }

@@ -9,8 +9,8 @@ struct need {
     size_t alignment; /* any integer; 0 only in a need that covers nothing yet */
 };
 
-struct life {
-    struct life *next; /* the one that began before */
+struct member_life {
+    struct member_life *next; /* the one that began before */
     struct slot *slot;
     struct need need;
     uint64_t begin;
@@ -22,7 +22,7 @@ struct life {
 };
 
 struct lives {
-    struct life *latest;
+    struct member_life *latest;
     size_t count;
     size_t open; /* begun and not ended */
     uint64_t clock;
@@ -35,10 +35,10 @@ struct lives {
 bool need_cover(struct need *need, struct need other);
 
 /* `life` is the caller's, and must stay in place. Fails for lack of memory. */
-bool lives_begin(struct lives *lives, struct life *life);
+bool lives_begin(struct lives *lives, struct member_life *life);
 
 /* Fails with OVERFLOW. A need of no bytes at alignment 1 always succeeds. */
-tarn_status lives_end(struct lives *lives, struct life *life, struct need need);
+tarn_status lives_end(struct lives *lives, struct member_life *life, struct need need);
 
 /* With some lives and none open, places them all. `buffers` has one entry per slot for the blob
  * plan, and otherwise one. Fails with OVERFLOW or NO_MEMORY. */

@@ -59,7 +59,7 @@ tarn_status tarn_tensor_resize(tarn_tensor *tensor, size_t rank, const int64_t *
     status = shape_resize(&shape, rank, dims);
     if (status != TARN_OK)
         return status;
-    const struct source *source = &tensor->source;
+    const struct storage_source *source = &tensor->source;
     bool fits = source->kind == SOURCE_CALLER && tensor->member == NULL &&
                 shape.size <= source->caller.size &&
                 is_aligned(source->caller.data, shape.type.alignment);

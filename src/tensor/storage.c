@@ -109,7 +109,7 @@ static tarn_status from_pool(tarn_pool *pool, const struct shape *shape, struct 
     return status;
 }
 
-tarn_status memory_obtain(const struct source *source, const struct shape *shape,
+tarn_status memory_obtain(const struct storage_source *source, const struct shape *shape,
                           struct memory *memory)
 {
     switch (source->kind) {

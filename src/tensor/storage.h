@@ -18,7 +18,7 @@ struct storage {
 };
 
 /* Where a tensor allocates. */
-struct source {
+struct storage_source {
     enum source_kind {
         SOURCE_CURRENT,
         SOURCE_HEAP,
@@ -52,7 +52,7 @@ static inline size_t round_up(size_t value, size_t multiple)
 tarn_status memory_from_heap(size_t size, size_t alignment, struct memory *memory);
 
 /* Takes a buffer for a shape that has some bytes. */
-tarn_status memory_obtain(const struct source *source, const struct shape *shape,
+tarn_status memory_obtain(const struct storage_source *source, const struct shape *shape,
                           struct memory *memory);
 
 tarn_freed memory_give_back(const struct memory *memory);

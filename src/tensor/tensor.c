@@ -53,20 +53,20 @@ tarn_status tensor_check_free(const tarn_tensor *tensor)
     return tensor->mapped != NULL || tensor->member != NULL ? TARN_ERROR_BUSY : TARN_OK;
 }
 
-static bool choose_source(const tarn_tensor_options *options, struct source *source)
+static bool choose_source(const tarn_tensor_options *options, struct storage_source *source)
 {
-    *source = (struct source){.kind = options->heap ? SOURCE_HEAP : SOURCE_CURRENT};
+    *source = (struct storage_source){.kind = options->heap ? SOURCE_HEAP : SOURCE_CURRENT};
     int named = options->heap + (options->pool != NULL) + (options->workspace != NULL) +
                 (options->allocator != NULL);
     if (named > 1)
         return false;
     if (options->pool != NULL)
-        *source = (struct source){SOURCE_POOL, .pool = options->pool};
+        *source = (struct storage_source){SOURCE_POOL, .pool = options->pool};
     if (options->workspace != NULL)
-        *source = (struct source){SOURCE_WORKSPACE, .workspace = options->workspace};
+        *source = (struct storage_source){SOURCE_WORKSPACE, .workspace = options->workspace};
     if (options->allocator == NULL)
         return true;
-    *source = (struct source){SOURCE_ALLOCATOR, .allocator = {0}};
+    *source = (struct storage_source){SOURCE_ALLOCATOR, .allocator = {0}};
     tarn_allocator *allocator = &source->allocator;
     return copy_sized(allocator, sizeof *allocator, options->allocator,
                       SIZE_THROUGH(tarn_allocator, unlock)) &&
@@ -78,7 +78,7 @@ tarn_status tarn_tensor_create(const tarn_type *type, const tarn_tensor_options 
                                tarn_tensor **tensor)
 {
     tarn_tensor_options chosen = TARN_TENSOR_OPTIONS_INIT;
-    struct source source;
+    struct storage_source source;
     if (type == NULL || tensor == NULL ||
         !copy_sized(&chosen, sizeof chosen, options,
                     SIZE_THROUGH(tarn_tensor_options, allocator)) ||
@@ -123,7 +123,7 @@ tarn_status tarn_tensor_from_memory(const tarn_type *type, void *memory, size_t 
                              ? tarn_tensor_create(type, NULL, tensor)
                              : tensor_around(type, &(struct memory){.data = memory}, tensor);
     if (status == TARN_OK)
-        (*tensor)->source = (struct source){SOURCE_CALLER, .caller = {memory, size}};
+        (*tensor)->source = (struct storage_source){SOURCE_CALLER, .caller = {memory, size}};
     return status;
 }
 

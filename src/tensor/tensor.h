@@ -7,7 +7,7 @@
 struct tarn_tensor {
     struct shape shape;
     tarn_kind element;
-    struct source source;
+    struct storage_source source;
     bool is_view;
 
     struct storage *storage;

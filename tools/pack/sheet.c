@@ -28,11 +28,11 @@ static const char *const EXPORT_HEADINGS[COLUMN_COUNT] = {"start_ns", "end_ns", 
                                                           "id",       "alignment", "pid"};
 
 struct reading {
-    struct records records;
+    struct csv_rows csv;
     const char *name;
     struct text *error;
     const char *const *headings;
-    size_t places[COLUMN_COUNT]; /* among a record's fields, or ABSENT */
+    size_t places[COLUMN_COUNT]; /* among a row's fields, or ABSENT */
     size_t width;                /* the number of headings */
     size_t total;                /* of the sizes so far */
     struct intern ids;           /* numbered like the rows */
@@ -41,7 +41,7 @@ struct reading {
 __attribute__((format(printf, 2, 3))) static bool refuse(struct reading *reading,
                                                          const char *format, ...)
 {
-    text_add(reading->error, "%s:%zu: ", reading->name, reading->records.line);
+    text_add(reading->error, "%s:%zu: ", reading->name, reading->csv.line);
     va_list arguments;
     va_start(arguments, format);
     text_add_list(reading->error, format, arguments);
@@ -52,8 +52,8 @@ __attribute__((format(printf, 2, 3))) static bool refuse(struct reading *reading
 static struct field field_of(const struct reading *reading, enum column column)
 {
     size_t place = reading->places[column];
-    return place < reading->records.fields.count ? reading->records.fields.items[place]
-                                                 : (struct field){.text = slice_of("")};
+    return place < reading->csv.fields.count ? reading->csv.fields.items[place]
+                                             : (struct field){.text = slice_of("")};
 }
 
 static bool refuse_value(struct reading *reading, enum column column, const char *cause)
@@ -67,53 +67,53 @@ static bool refuse_value(struct reading *reading, enum column column, const char
     return false;
 }
 
-static size_t find_heading(const struct records *records, const char *heading, size_t from)
+static size_t find_heading(const struct csv_rows *csv, const char *heading, size_t from)
 {
-    for (size_t place = from; place < records->fields.count; place++) {
-        if (slice_is(records->fields.items[place].text, heading))
+    for (size_t place = from; place < csv->fields.count; place++) {
+        if (slice_is(csv->fields.items[place].text, heading))
             return place;
     }
     return ABSENT;
 }
 
-/* How many of the columns that are needed the record names. */
-static size_t count_headings(const struct records *records, const char *const *headings)
+/* How many of the columns that are needed the row names. */
+static size_t count_headings(const struct csv_rows *csv, const char *const *headings)
 {
     size_t count = 0;
     for (enum column column = 0; column < COLUMN_ID; column++)
-        count += find_heading(records, headings[column], 0) != ABSENT;
+        count += find_heading(csv, headings[column], 0) != ABSENT;
     return count;
 }
 
-static const char *const *likelier_headings(const struct records *records)
+static const char *const *likelier_headings(const struct csv_rows *csv)
 {
-    return count_headings(records, EXPORT_HEADINGS) > count_headings(records, OWN_HEADINGS)
+    return count_headings(csv, EXPORT_HEADINGS) > count_headings(csv, OWN_HEADINGS)
                ? EXPORT_HEADINGS
                : OWN_HEADINGS;
 }
 
 /* A row of a table rather than a title. */
-static bool holds_numbers(const struct records *records)
+static bool holds_numbers(const struct csv_rows *csv)
 {
     size_t count = 0;
     uint64_t number;
-    for (size_t place = 0; place < records->fields.count; place++)
-        count += parse_size(records->fields.items[place].text, &number);
+    for (size_t place = 0; place < csv->fields.count; place++)
+        count += parse_size(csv->fields.items[place].text, &number);
     return count >= COLUMN_ID;
 }
 
 static bool place_columns(struct reading *reading)
 {
-    const struct records *records = &reading->records;
-    reading->headings = likelier_headings(records);
-    reading->width = records_filled(records);
+    const struct csv_rows *csv = &reading->csv;
+    reading->headings = likelier_headings(csv);
+    reading->width = csv_rows_filled(csv);
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
         const char *heading = reading->headings[column];
-        size_t place = reading->places[column] = find_heading(records, heading, 0);
+        size_t place = reading->places[column] = find_heading(csv, heading, 0);
         if (place == ABSENT && column < COLUMN_ID)
             return refuse(reading, "no column is headed %s (expected %s)", heading,
                           EXPECTED_HEADINGS);
-        if (place != ABSENT && find_heading(records, heading, place + 1) != ABSENT)
+        if (place != ABSENT && find_heading(csv, heading, place + 1) != ABSENT)
             return refuse(reading, "two columns are headed %s (rename or remove one)", heading);
     }
     return true;
@@ -123,26 +123,25 @@ static bool place_columns(struct reading *reading)
  * then the file's. Titles, comments and Excel's "sep=;" may stand above them, but no rows. */
 static bool read_headings(struct reading *reading)
 {
-    struct records *records = &reading->records;
+    struct csv_rows *csv = &reading->csv;
     bool is_row = false;
-    while (!is_row && records->rest.length != 0 &&
-           records->next_line <= MOST_LINES_ABOVE_HEADINGS) {
-        struct slice rest = records->rest;
-        size_t line = records->next_line;
+    while (!is_row && csv->rest.length != 0 && csv->next_line <= MOST_LINES_ABOVE_HEADINGS) {
+        struct slice rest = csv->rest;
+        size_t line = csv->next_line;
         for (const char *separator = ",;\t|"; *separator != '\0'; separator++) {
-            records->separator = *separator;
-            if (records_next(records) == NULL) {
-                if (count_headings(records, likelier_headings(records)) >= 2)
+            csv->separator = *separator;
+            if (csv_rows_next(csv) == NULL) {
+                if (count_headings(csv, likelier_headings(csv)) >= 2)
                     return place_columns(reading);
-                is_row |= holds_numbers(records);
+                is_row |= holds_numbers(csv);
             }
-            records->rest = rest;
-            records->next_line = line;
+            csv->rest = rest;
+            csv->next_line = line;
         }
-        records_skip_line(records);
+        csv_rows_skip_line(csv);
     }
     if (!is_row)
-        records->line = 1;
+        csv->line = 1;
     return refuse(reading, "%s (expected %s)",
                   is_row ? "a row comes before any headings" : "no headings", EXPECTED_HEADINGS);
 }
@@ -220,12 +219,12 @@ static bool is_total(const struct reading *reading, const struct sheet *sheet,
 
 static bool read_row(struct reading *reading, struct sheet *sheet)
 {
-    size_t filled = records_filled(&reading->records);
+    size_t filled = csv_rows_filled(&reading->csv);
     if (filled > reading->width)
         return refuse(reading,
                       "%zu fields under %zu headings (quote a field that holds a separator)",
                       filled, reading->width);
-    struct sheet_row row = {.line = reading->records.line};
+    struct sheet_row row = {.line = reading->csv.line};
     tarn_pack_buffer *buffer = &row.buffer;
     if (!read_count(reading, COLUMN_LOWER, &buffer->lower) ||
         !read_count(reading, COLUMN_UPPER, &buffer->upper) ||
@@ -254,11 +253,11 @@ static bool read_rows(struct reading *reading, struct sheet *sheet)
     sheet->has_ids = reading->places[COLUMN_ID] != ABSENT;
     sheet->has_pids = reading->places[COLUMN_PID] != ABSENT;
     sheet->has_alignments = reading->places[COLUMN_ALIGNMENT] != ABSENT;
-    while (reading->records.rest.length != 0) {
-        const char *fault = records_next(&reading->records);
+    while (reading->csv.rest.length != 0) {
+        const char *fault = csv_rows_next(&reading->csv);
         if (fault != NULL)
             return refuse(reading, "%s", fault);
-        if (records_filled(&reading->records) != 0 && !read_row(reading, sheet))
+        if (csv_rows_filled(&reading->csv) != 0 && !read_row(reading, sheet))
             return false;
     }
     return true;
@@ -267,15 +266,15 @@ static bool read_rows(struct reading *reading, struct sheet *sheet)
 bool sheet_read(struct sheet *sheet, struct slice text, const char *name, struct text *error)
 {
     struct reading reading = {
-        .records = {.rest = text, .next_line = 1, .line = 1}, .name = name, .error = error};
+        .csv = {.rest = text, .next_line = 1, .line = 1}, .name = name, .error = error};
     if (memchr(text.data, '\0', text.length) != NULL)
         return refuse(&reading, "this is UTF-16, or not text (save it as CSV in UTF-8)");
     size_t mark = strlen(BYTE_ORDER_MARK);
     if (text.length >= mark && memcmp(text.data, BYTE_ORDER_MARK, mark) == 0)
-        reading.records.rest = (struct slice){text.data + mark, text.length - mark};
+        reading.csv.rest = (struct slice){text.data + mark, text.length - mark};
     bool done = read_headings(&reading) && read_rows(&reading, sheet);
     intern_clear(&reading.ids);
-    free(reading.records.fields.items);
+    free(reading.csv.fields.items);
     return done;
 }
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "pack/records.h"
+#include "pack/rows.h"
 #include "tarn-pack.h"
 
 struct sheet_row {

@@ -1,4 +1,4 @@
-/* Splits CSV text into records and fields, as RFC 4180 does, and forgives what people add: any
+/* Splits CSV text into rows and fields, as RFC 4180 does, and forgives what people add: any
  * kind of line end, and spaces around a field or its quotes. */
 #pragma once
 
@@ -10,21 +10,21 @@ struct field {
     bool quoted;       /* so the quotes in it are still doubled */
 };
 
-struct records {
+struct csv_rows {
     struct slice rest;
     char separator;
     size_t next_line;
 
-    /* The record last read. Free `fields.items`. */
+    /* The row last read. Free `fields.items`. */
     size_t line; /* where it starts */
     ARRAY(struct field) fields;
 };
 
-/* Reads the next record. Returns what is wrong with its quotes, or NULL. */
-const char *records_next(struct records *records);
+/* Reads the next row. Returns what is wrong with its quotes, or NULL. */
+const char *csv_rows_next(struct csv_rows *csv);
 
 /* Passes over one line, whatever quotes it holds. */
-void records_skip_line(struct records *records);
+void csv_rows_skip_line(struct csv_rows *csv);
 
-/* The number of the record's fields, less the empty ones at its end. */
-size_t records_filled(const struct records *records);
+/* The number of the row's fields, less the empty ones at its end. */
+size_t csv_rows_filled(const struct csv_rows *csv);
