@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cli
+from tables import row, table
 
 START, MODULE, STACK, THREAD, GET, RECLAIM, MARK, SAMPLE = 1, 7, 8, 10, 11, 12, 15, 17
 WORKSPACE_HIT, MARK_NEXT, EXITED, HEADER_SIZE = 1, 2, 1, 152
@@ -89,7 +90,8 @@ def main() -> None:
     add("--formats", type=cli.names_from(["json", "html"]), default=["json", "html"])
     add("--marks", action="store_true", help="mark the cycles, instead of leaving them to be found")
     options = parser.parse_args()
-    print("| Events | Format | CPU | Events a second | Peak | Output |\n|---|---|---|---|---|---|")
+    heads = ["Events", "Format", "CPU", "Events a second", "Peak", "Output"]
+    print(*table(heads, [], words=2), sep="\n")
     with tempfile.TemporaryDirectory() as folder:
         recording, output = Path(folder, "1.tarn"), Path(folder, "report")
         for millions in options.millions:
@@ -99,11 +101,9 @@ def main() -> None:
                 seconds, peak = measure(options.tarn, recording, form, output)
                 if form == "json" and json.loads(output.read_text())["cycles"]["count"] != count:
                     raise cli.Failure(f"the report does not have the {count} cycles")
-                print(
-                    f"| {millions} M | {form} | {seconds:.2f} s | {millions / seconds:.1f} M "
-                    f"| {peak:.0f} MiB | {output.stat().st_size / MIB:.1f} MiB |",
-                    flush=True,
-                )
+                cells = [f"{millions} M", form, f"{seconds:.2f} s", f"{millions / seconds:.1f} M"]
+                cells += [f"{peak:.0f} MiB", f"{output.stat().st_size / MIB:.1f} MiB"]
+                print(row(cells), flush=True)
 
 
 if __name__ == "__main__":

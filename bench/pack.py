@@ -18,7 +18,7 @@ from pathlib import Path
 
 import cli
 import machine
-from tables import row
+from tables import row, table
 
 GENERATED_COUNT = 100_000
 PAGE = 4096
@@ -149,7 +149,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print("{cpu}; {system}. One run each.\n".format(**machine.describe()))
     headings = ["Input", "Buffers", "Peak", "Height", "Above the peak", "Seconds", "User CPU"]
-    print(row(headings), row(["---"] + ["---:"] * (len(headings) - 1)), sep="\n")
+    print(*table(headings, []), sep="\n")
     missed = []
     with tempfile.TemporaryDirectory() as scratch:
         for case in cases(arguments.folders, Path(scratch), not arguments.no_generated):

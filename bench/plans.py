@@ -18,7 +18,7 @@ from typing import Any
 import cli
 from process import plain_environment
 from runtimes import SOURCE_ROOT, default_runtime, install
-from tables import row
+from tables import row, table
 
 MIB = 1 << 20
 PREDICTION_TOLERANCE = 0.01
@@ -125,7 +125,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     options = parse_arguments()
     python = install(options.runtime) / "bin/python"
-    lines = [row(COLUMNS), row(["---"] + ["---:"] * (len(COLUMNS) - 1))]
+    lines = table(COLUMNS, [])
     with tempfile.TemporaryDirectory(prefix="tarn-plans-") as scratch:
         bench = Bench(options.build.resolve() / "tarn", python, Path(scratch))
         plan = None

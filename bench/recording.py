@@ -19,7 +19,7 @@ import machine
 from intervals import ratio_of
 from process import plain_environment
 from runtimes import SOURCE_ROOT, default_runtime, install
-from tables import row
+from tables import row, table
 from workloads import WORKLOADS
 
 COLUMNS = (
@@ -120,7 +120,7 @@ def main() -> None:
     if not os.access(tarn, os.X_OK):
         raise cli.Failure(f"{tarn} is missing: build it, or give --build DIR")
     python = install(options.runtime) / "bin/python"
-    lines = [row(COLUMNS), row(["---"] + ["---:"] * (len(COLUMNS) - 1))]
+    lines = table(COLUMNS, [])
     for name in options.workloads:
         command: list[str | Path] = [python, SOURCE_ROOT / "bench/workload.py", name]
         measure([tarn, "run", "--", *command, "--requests", "1"])  # Fills the page cache.

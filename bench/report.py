@@ -10,7 +10,7 @@ from cli import Failure
 from intervals import Ratio, geometric_mean, percentile
 from results import Outcome, Results
 from stages import IDLE_SECONDS, STAGES
-from tables import table
+from tables import table, with_section
 from verdicts import tarn_over, verdicts
 from workloads import CORE, WORKLOADS
 
@@ -186,11 +186,9 @@ def markdown(results: Results, picture: Sequence[str] = ()) -> str:
 
 
 def write_manual(results: Results, manual: Path) -> None:
-    parts = manual.read_text().split(MARKER)
-    if len(parts) != 3:
-        raise Failure(f"{manual} needs two lines {MARKER}")
     if not any(map(results.against_best, WORKLOADS)):
         raise Failure("there is no comparison to write: run `bench/run select compare` first")
-    manual.with_name(CHART).write_text(chart.svg(results))
     picture = [f"![Latency against the best peer, and peak memory against the floor]({CHART})", ""]
-    manual.write_text(MARKER.join([parts[0], f"\n{markdown(results, picture)}\n", parts[2]]))
+    text = with_section(manual, MARKER, markdown(results, picture))
+    manual.with_name(CHART).write_text(chart.svg(results))
+    manual.write_text(text)

@@ -16,7 +16,7 @@ import machine
 import runtimes
 from allocators import Command, Result, output_of, parse
 from process import plain_environment
-from tables import row
+from tables import table, with_section
 
 CASES = [sys.executable, str(runtimes.SOURCE_ROOT / "tests/models/matrix/cases.py")]
 MIB = 1 << 20
@@ -96,11 +96,6 @@ def record(subject: Subject, tarn: Path) -> None:
         subject.report = parse(output_of([tarn, "report", recording, "--format", "json"]), "tarn")
 
 
-def table(heads: str, rows: list[list[str]]) -> str:
-    titles = heads.split("|")
-    return "\n".join(map(row, [titles, ["---"] * len(titles), *rows]))
-
-
 def markdown(subjects: list[Subject], options: argparse.Namespace) -> str:
     support, arenas = [], []
     for each in subjects:
@@ -112,14 +107,14 @@ def markdown(subjects: list[Subject], options: argparse.Namespace) -> str:
         else:
             version = each.runs["glibc"][0]["version"]
             support.append([case["runtime"], version, case["route"], case["model"], *figures])
-    heads = "Routed, MiB|Typed|Cycles|Request, ms|Peak, MiB"
+    heads = ["Routed, MiB", "Typed", "Cycles", "Request, ms", "Peak, MiB"]
     method = "{cpu}, {cores} cores; {system}; transparent huge pages: {huge_pages}."
     return "\n\n".join(
         [
             method.format(**machine.describe()),
             f"{options.requests} requests; medians of {options.rounds} interleaved rounds.",
-            table(f"Runtime|Version|From|Model|{heads}", support),
-            table(f"Runtime|Setting|{heads}", arenas),
+            "\n".join(table(["Runtime", "Version", "From", "Model", *heads], support, words=4)),
+            "\n".join(table(["Runtime", "Setting", *heads], arenas, words=2)),
         ]
     )
 
@@ -153,8 +148,7 @@ def main() -> None:
     tables = markdown(subjects, options)
     print(tables)
     if options.write:
-        before, _, after = MANUAL.read_text().split(MARKER)
-        MANUAL.write_text(MARKER.join([before, f"\n{tables}\n", after]))
+        MANUAL.write_text(with_section(MANUAL, MARKER, tables))
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ without_room() {
     given_recording
     touch volume
     # shellcheck disable=SC2016  # The inner shell expands it.
-    unshare -rm sh -c 'mount --bind out/old volume && "$0" report rec -o volume' "$TARN"
+    "${UNSHARE[@]}" sh -c 'mount --bind out/old volume && "$0" report rec -o volume' "$TARN"
     "$TARN" report rec >expected
     assert_same_file out/old expected
 }
