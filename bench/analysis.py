@@ -4,8 +4,8 @@ import itertools
 import json
 import os
 import random
-import struct
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,24 +13,28 @@ from pathlib import Path
 import cli
 from tables import row, table
 
-START, MODULE, STACK, THREAD, GET, RECLAIM, MARK, SAMPLE = 1, 7, 8, 10, 11, 12, 15, 17
-WORKSPACE_HIT, MARK_NEXT, EXITED, HEADER_SIZE = 1, 2, 1, 152
+sys.path.append(str(Path(__file__).parents[1] / "tests/commands"))
+from encoder import (
+    GET,
+    HEADER_SIZE,
+    MARK,
+    MARK_NEXT,
+    MIB,
+    MODULE,
+    PAGE,
+    RECLAIM,
+    SAMPLE,
+    STACK,
+    START,
+    THREAD,
+    WORKSPACE_HIT,
+    header,
+    numbers,
+    record,
+)
+
 SITES, DEPTH, SHAPES, GETS_PER_REQUEST, LIVE_AT_ONCE = 2000, 40, 64, 1000, 8
 EVENTS_PER_REQUEST = 2 * GETS_PER_REQUEST + 1
-PAGE, MIB = 4096, 1 << 20
-
-
-def numbers(*values: int) -> bytes:
-    out = bytearray()
-    for value in values:
-        groups = [value >> shift & 127 for shift in range(0, max(value.bit_length(), 1), 7)]
-        out += bytes([*(group | 128 for group in groups[:-1]), groups[-1]])
-    return bytes(out)
-
-
-def record(kind: int, *fields: int, tail: bytes = b"") -> bytes:
-    head = bytes([kind, len(fields) | (128 if tail else 0)]) + numbers(*fields)
-    return head + numbers(len(tail)) + tail if tail else head
 
 
 def definitions() -> bytes:
@@ -69,8 +73,7 @@ def generate(path: Path, count: int, marked: bool) -> None:
         file.writelines(itertools.chain([definitions()], requests(count, marked)))
         length = file.tell() - HEADER_SIZE
         file.seek(0)
-        file.write(b"TARNREC\n" + struct.pack("<4I4Q", 1, EXITED, 1, 0, 0, 0, PAGE, 2 * MIB))
-        file.write(struct.pack("<3Q", 1, HEADER_SIZE, length))
+        file.write(header([(1, length)]))
 
 
 def measure(tarn: Path, recording: Path, form: str, output: Path) -> tuple[float, float]:

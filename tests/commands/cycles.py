@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import synthetic
-from synthetic import MARK, MIB, SOURCE, SOURCES, STACK, THREAD, numbers, record
+from encoder import MARK, MIB, SOURCE, SOURCES, STACK, THREAD, WORKSPACE_HIT, numbers, record
 
 BEGIN, END, NEXT = range(3)
 PROGRAM, ADAPTER = range(2)
@@ -13,7 +13,7 @@ INPUT, FIRST, SECOND, WEIGHT, COPY, OTHER_INPUT, OTHER_FIRST, OTHER_SECOND = ran
 
 
 def get(slot, size, stack):
-    return synthetic.get(slot, size, stack, synthetic.WORKSPACE_HIT)
+    return synthetic.get(slot, size, stack, WORKSPACE_HIT)
 
 
 def use(slot, size, stack=FIRST):

@@ -6,37 +6,40 @@
 import json
 import os
 import random
-import struct
 import subprocess
 import sys
 from pathlib import Path
 
-START, PLAN, LIVE, IDLE, HELD, STATE, MODULE, STACK, TYPE, THREAD, GET, RECLAIM, RELEASE = range(
-    1, 14
+from encoder import (
+    ADAPTER,
+    EXITED,
+    F32,
+    GET,
+    GROWTH,
+    HEADER_SIZE,
+    LIVE,
+    MARK,
+    MIB,
+    MODULE,
+    OBSERVED,
+    POOL_HIT,
+    RECLAIM,
+    RELEASE,
+    RETYPE,
+    SAMPLE,
+    SOURCE,
+    SOURCES,
+    SPILL,
+    STACK,
+    START,
+    STATE,
+    THREAD,
+    TYPE,
+    WORKSPACE_HIT,
+    header,
+    numbers,
+    record,
 )
-WARM, MARK, RETYPE, SAMPLE, SOURCE, ADAPTER = range(14, 20)
-SOURCES = 0xFFFF
-POOL_HIT, WORKSPACE_HIT, GROWTH, SPILL = range(4)
-EXITED, OBSERVED = 1, 4
-F32 = 2
-HEADER_SIZE = 152
-MIB = 1 << 20
-
-
-def numbers(*values):
-    out = bytearray()
-    for value in values:
-        rest = value
-        while rest > 127:
-            out.append(rest & 127 | 128)
-            rest >>= 7
-        out.append(rest)
-    return bytes(out)
-
-
-def record(kind, *fields, tail=b""):
-    head = bytes([kind, len(fields) | (128 if tail else 0)]) + numbers(*fields)
-    return head + numbers(len(tail)) + tail if tail else head
 
 
 def start(time=0, continues=0, module=b"/nowhere/app", command=b"app\0--fast\0", stacks=3):
@@ -61,12 +64,8 @@ def live(slot, size, stack=1):
 
 
 def recording(*segments, sequences=(1, 2, 3, 4), flags=EXITED, version=1):
-    header = b"TARNREC\n" + struct.pack("<4I4Q", version, flags, 7, 1, 0, 0, 4096, 2 * MIB)
-    offset = HEADER_SIZE
-    for sequence, segment in zip(sequences, segments, strict=False):
-        header += struct.pack("<3Q", sequence, offset, len(segment))
-        offset += len(segment)
-    return header.ljust(HEADER_SIZE, b"\0") + b"".join(segments)
+    table = zip(sequences, map(len, segments), strict=False)
+    return header(table, flags, version) + b"".join(segments)
 
 
 def story(**how):

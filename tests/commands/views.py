@@ -13,10 +13,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from synthetic import (
+from encoder import (
     GET,
     GROWTH,
     MARK,
+    MARK_NEXT,
     MIB,
     RECLAIM,
     RELEASE,
@@ -29,13 +30,11 @@ from synthetic import (
     WORKSPACE_HIT,
     numbers,
     record,
-    recording,
-    start,
 )
+from synthetic import recording, start
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 HOSTILE = [MARKUP, '=cmd|"/c calc"!A1,x', "a;b 7\nc\x1b[2J\u202e", " @SUM(1)", "@DATA@ $& \\"]
-MARK_NEXT = 2
 
 
 def get(slot, size, stack, page=0, route=WORKSPACE_HIT, delay=1000):
