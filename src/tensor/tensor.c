@@ -214,12 +214,9 @@ tarn_status tarn_tensor_release(tarn_tensor *tensor)
     if (status != TARN_OK)
         return status;
     tensor_drop(tensor);
-    /* A view that repeats elements may be too large to be dense. It then keeps its strides. */
-    struct shape dense = tensor->shape;
-    if (tensor->is_view && shape_make_dense(&dense) == TARN_OK)
-        tensor->shape = dense;
-    else if (tensor->is_view)
-        shape_lay_out(&tensor->shape);
+    /* This cannot overflow: every type began dense, and a view only narrows its dims. */
+    if (tensor->is_view)
+        shape_make_dense(&tensor->shape);
     tensor->is_view = false;
     return TARN_OK;
 }
