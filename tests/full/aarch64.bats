@@ -10,15 +10,20 @@ PAGE_SIZES=(4096 16384 65536)
 DEADLINE=300
 
 setup_file() {
-    need aarch64-linux-gnu-gcc qemu-aarch64 apt-get
+    need aarch64-linux-gnu-gcc qemu-aarch64 apt-get python3
     cd "$BATS_FILE_TMPDIR" || return
-    QEMU_LD_PREFIX=$("$TOP/scripts/install-sysroot" aarch64)
+    local sysroot loader=lib/ld-linux-aarch64.so.1
+    sysroot=$("$TOP/scripts/install-sysroot" aarch64)
     unpack_source
     local names=("${EVERYDAY_VICTIMS[@]%% *}" on_cue)
     build_source --enable-werror --host=aarch64-linux-gnu \
-        CC="aarch64-linux-gnu-gcc --sysroot=$QEMU_LD_PREFIX" -- \
+        CC="aarch64-linux-gnu-gcc --sysroot=$sysroot" -- \
         tests/bin/unit "${names[@]/#/tests/bin/}"
-    export QEMU_LD_PREFIX ARM=$SOURCE/build HOST=$PWD/host
+    mkdir -p system/lib
+    ln -s "$sysroot/usr" system/
+    ln -s "$sysroot/lib/aarch64-linux-gnu" system/lib/
+    python3 "$TOP/tests/full/pad_loader.py" "$sysroot/$loader" "system/$loader"
+    export QEMU_LD_PREFIX=$PWD/system ARM=$SOURCE/build HOST=$PWD/host
 
     # The host's tarn preloads an empty library, for which emulate puts the real one.
     mkdir host
@@ -44,8 +49,11 @@ setup() {
     for size in "${PAGE_SIZES[@]}"; do
         QEMU_PAGESIZE=$size does_the_main_job "$TARN" load_weights "$HOST/on_cue"
         assert_equal "$(od -An -j40 -N8 -tu8 rec/*.tarn | tr -d ' ')" "$size"
-        assert_equal "$(qemu-aarch64 "$ARM/tarn" report rec --format json | jq -S .)" \
-            "$(jq -S . report.json)"
+        # Only the emulated command can see libc's names.
+        figures='del(.modules, .sites, .reclaim_sites, .findings)'
+        qemu-aarch64 "$ARM/tarn" report rec --format json >emulated.json
+        assert_site emulated.json load_weights
+        assert_equal "$(jq -S "$figures" emulated.json)" "$(jq -S "$figures" report.json)"
         assert_equal "$(qemu-aarch64 "$ARM/tarn" tune rec)" "$(<plan)"
     done
 }
