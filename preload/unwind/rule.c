@@ -163,7 +163,9 @@ void rule_derive(const struct module *module, uintptr_t address, struct rule *ru
         return;
     for (size_t index = 0; index < REGISTER_COUNT; index++) {
         unw_word_t number;
-        if (library.get_register(&cursor, NUMBERS[index], &number) == 0 &&
+        /* On aarch64, a step leaves the register that held the address as it was. */
+        unw_regnum_t wanted = index == REGISTER_IP ? UNW_REG_IP : NUMBERS[index];
+        if (library.get_register(&cursor, wanted, &number) == 0 &&
             term_of(rule, number, &rule->results[index]))
             continue;
         if (index == REGISTER_IP || index == REGISTER_SP)
