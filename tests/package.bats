@@ -23,6 +23,8 @@ load shipped
 
 @test "the manual's example builds against the installed library, as C and as C++" {
     in_build install DESTDIR="$PWD/root"
+    assert_equal "$(find root -name '*.h' -printf '%f\n' | sort)" \
+        "$(find "$TOP/src" -maxdepth 1 -name 'tarn*.h' -printf '%f\n' | sort)"
     export PKG_CONFIG_SYSROOT_DIR=$PWD/root
     PKG_CONFIG_PATH=$(dirname "$(find "$PWD/root" -name tarn.pc)")
     export PKG_CONFIG_PATH PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1
