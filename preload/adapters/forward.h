@@ -29,37 +29,47 @@ typedef struct forward_result forward_function(FORWARD_PARAMETERS);
  */
 void forward_call(void *context);
 
-#define FORWARD_BODY(name, mangled, on_meeting, handler, object)                   \
-    struct forward_result name(FORWARD_PARAMETERS)                                 \
-    {                                                                              \
-        static struct hook hook = {.symbol = (mangled), .met = (on_meeting)};      \
-        struct forward call = {{w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11}, \
-                               (object),                                           \
-                               HOOK_RESOLVE(&hook),                                \
-                               {0, 0}};                                            \
-        if (call.target.function == NULL)                                          \
-            hook_fail(&hook);                                                      \
-        handler(&call);                                                            \
-        return call.result;                                                        \
+#define FORWARD_WORD_LIST w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11
+
+/* The empty asm forbids a tail call, which would write the words back to the stack, where the last
+ * ones are not arguments but the caller's own. */
+#define FORWARD_BODY(name, mangled, on_meeting, handler, object, passes)                           \
+    struct forward_result name(FORWARD_PARAMETERS)                                                 \
+    {                                                                                              \
+        static struct hook hook = {.symbol = (mangled), .met = (on_meeting)};                      \
+        forward_function *plain = (passes) ? hook_peek(&hook, __builtin_return_address(0)) : NULL; \
+        if (plain != NULL) {                                                                       \
+            struct forward_result result = plain(FORWARD_WORD_LIST);                               \
+            __asm__ volatile("");                                                                  \
+            return result;                                                                         \
+        }                                                                                          \
+        struct forward call = {{FORWARD_WORD_LIST}, (object), HOOK_RESOLVE(&hook), {0, 0}};        \
+        if (call.target.function == NULL)                                                          \
+            hook_fail(&hook);                                                                      \
+        handler(&call);                                                                            \
+        return call.result;                                                                        \
     }
 
 /* Exports `mangled`. Its `handler` gets a struct forward, and must have forward_call run once. */
 #define FORWARD(name, mangled, met, handler)       \
     EXPORT forward_function name __asm__(mangled); \
-    FORWARD_BODY(name, mangled, met, handler, false)
+    FORWARD_BODY(name, mangled, met, handler, false, false)
 
 /* The same for a function that returns an object with a destructor. Word 0 is then the result's
- * address, and the arguments may take seven more. */
+ * address, and the arguments may take seven more. Where `passes`, an expression over w0 to w11, is
+ * true, the handler may be left out. */
 #if defined(__aarch64__)
 /* That address comes in x8, so the registers are moved up by one. */
-#define FORWARD_RETURNING_OBJECT(name, mangled, met, handler)                          \
+#define FORWARD_RETURNING_OBJECT(name, mangled, met, handler, passes)                  \
     __asm__(".pushsection .text\n.balign 4\n.globl " mangled "\n.type " mangled        \
             ", %function\n" mangled ":\n.cfi_startproc\nhint 34\n"                     \
             "mov x7, x6\nmov x6, x5\nmov x5, x4\nmov x4, x3\nmov x3, x2\nmov x2, x1\n" \
             "mov x1, x0\nmov x0, x8\nb " #name "\n.cfi_endproc\n"                      \
             ".size " mangled ", . - " mangled "\n.popsection");                        \
     __attribute__((used)) forward_function name;                                       \
-    FORWARD_BODY(name, mangled, met, handler, true)
+    FORWARD_BODY(name, mangled, met, handler, true, false)
 #else
-#define FORWARD_RETURNING_OBJECT FORWARD
+#define FORWARD_RETURNING_OBJECT(name, mangled, met, handler, passes) \
+    EXPORT forward_function name __asm__(mangled);                    \
+    FORWARD_BODY(name, mangled, met, handler, false, passes)
 #endif

@@ -10,7 +10,7 @@
 #define MOST_DEPENDENCIES 256
 #define EXIT_UNDEFINED_SYMBOL 127
 
-static uintptr_t closes;
+uintptr_t hook_closes;
 
 struct search {
     const char *symbol;
@@ -24,7 +24,7 @@ struct search {
 
 void hook_forget_targets(void)
 {
-    __atomic_add_fetch(&closes, 1, __ATOMIC_RELEASE);
+    __atomic_add_fetch(&hook_closes, 1, __ATOMIC_RELEASE);
 }
 
 static int find_caller(struct dl_phdr_info *info, size_t size, void *context)
@@ -107,7 +107,7 @@ static void remember(struct hook *hook, const struct hook_caller *entry)
 __attribute__((noinline)) static struct hook_target look_up(struct hook *hook, uintptr_t caller)
 {
     int saved = errno;
-    uintptr_t closes_before = LOAD(closes);
+    uintptr_t closes_before = LOAD(hook_closes);
     struct search search = {hook->symbol, caller, .start = align_down(caller, sys_page_size())};
     search.end = search.start + sys_page_size();
     symbols_with_loader_lock(choose_definer, &search);
@@ -132,14 +132,9 @@ __attribute__((noinline)) static struct hook_target look_up(struct hook *hook, u
 
 struct hook_target hook_resolve(struct hook *hook, const void *caller)
 {
-    unsigned sequence = LOAD(hook->sequence);
-    for (size_t index = 0; index < HOOK_CALLERS && sequence % 2 == 0; index++) {
-        const struct hook_caller *entry = &hook->callers[index];
-        if ((uintptr_t)caller - LOAD(entry->start) >= LOAD(entry->size) ||
-            LOAD(entry->closes) != LOAD(closes))
-            continue;
-        struct hook_target target = {(void *)LOAD(entry->function), LOAD(entry->build)};
-        if (LOAD(hook->sequence) == sequence)
+    struct hook_target target;
+    for (size_t index = 0; index < HOOK_CALLERS; index++) {
+        if (hook_read(hook, index, caller, &target))
             return target;
     }
     return look_up(hook, (uintptr_t)caller);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "system/symbols.h"
+#include "system/sys.h"
 
 #define HOOK_CALLERS 32
 
@@ -32,6 +33,28 @@ struct hook_target {
     void *function; /* NULL if no loaded object defines it */
     uintptr_t build;
 };
+
+extern HIDDEN uintptr_t hook_closes; /* of libraries, so far */
+
+/* Fails if the entry is another caller's, out of date, or being written. */
+INLINED bool hook_read(struct hook *hook, size_t index, const void *caller,
+                       struct hook_target *target)
+{
+    unsigned sequence = LOAD(hook->sequence);
+    const struct hook_caller *entry = &hook->callers[index];
+    if ((uintptr_t)caller - LOAD(entry->start) >= LOAD(entry->size) ||
+        LOAD(entry->closes) != LOAD(hook_closes))
+        return false;
+    *target = (struct hook_target){(void *)LOAD(entry->function), LOAD(entry->build)};
+    return LOAD(hook->sequence) == (sequence & ~1U);
+}
+
+/* For a hook that every small tensor passes: the first caller's target, or NULL. */
+INLINED void *hook_peek(struct hook *hook, const void *caller)
+{
+    struct hook_target target;
+    return hook_read(hook, 0, caller, &target) ? target.function : NULL;
+}
 
 /* `caller` is the hook's return address. */
 struct hook_target hook_resolve(struct hook *hook, const void *caller);

@@ -103,16 +103,19 @@ static void meet_module(const struct module *module, const struct link_map *obje
 ADAPTER_WATCHER(.meet = meet_module);
 
 /* Whether the words hold dims, of a tensor that may be big enough to route. */
-static bool has_routable_dims(const struct forward *call)
+INLINED bool are_routable(uintptr_t dims, size_t rank)
 {
-    uintptr_t dims = call->words[WORD_DIMS];
-    size_t rank = call->words[WORD_RANK];
     if (rank - 1 >= TARN_MAX_RANK || dims < LOWEST_ADDRESS || dims % sizeof(int64_t) != 0)
         return false;
     size_t most = WIDEST_ELEMENT;
     for (size_t axis = 0; axis < rank; axis++)
         most *= ((const size_t *)dims)[axis];
     return !gate_passes_size(most);
+}
+
+static bool has_routable_dims(const struct forward *call)
+{
+    return are_routable(call->words[WORD_DIMS], call->words[WORD_RANK]);
 }
 
 /* Strides only permute a tensor whose storage has the size of its elements; no other is typed. */
@@ -167,10 +170,11 @@ static void resize(struct forward *call)
         forward_call(call);
 }
 
-FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, meet_empty, empty)
-FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, meet_empty, empty)
-FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, meet_empty, empty_strided)
-FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, meet_empty, empty_onednn)
+#define IS_SMALL (!are_routable(w1, w2))
+FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, meet_empty, empty, IS_SMALL)
+FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, meet_empty, empty, IS_SMALL)
+FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, meet_empty, empty_strided, IS_SMALL)
+FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, meet_empty, empty_onednn, IS_SMALL)
 FORWARD(torch_resize, RESIZE, meet_resize, resize)
 
 /* Builds with an allocator of their own */
@@ -195,15 +199,16 @@ static uintptr_t meet_allocator(const struct link_map *library)
 /* The alloc_cpu that was seen to bypass malloc. */
 static void *bypassing;
 
-EXPORT void *torch_allocate(size_t size) __asm__(ALLOCATE);
-void *torch_allocate(size_t size)
+static struct hook allocate_hook = {.symbol = ALLOCATE, .met = meet_allocator};
+static struct hook free_hook = {.symbol = FREE};
+
+APART void *slow_allocate(size_t size, const void *caller)
 {
-    static struct hook hook = {.symbol = ALLOCATE, .met = meet_allocator};
-    struct hook_target target = HOOK_RESOLVE(&hook);
+    struct hook_target target = hook_resolve(&allocate_hook, caller);
     void *(*allocate)(size_t) = target.function;
     void (*release)(void *) = (void *)target.build;
     if (allocate == NULL)
-        hook_fail(&hook);
+        hook_fail(&allocate_hook);
     if (gate_passes_size(size) || release == NULL || !startup_ready() || gate_passes_size(size))
         return allocate(size);
 
@@ -218,14 +223,31 @@ void *torch_allocate(size_t size)
     return data != NULL ? data : allocate(size);
 }
 
+EXPORT void *torch_allocate(size_t size) __asm__(ALLOCATE);
+void *torch_allocate(size_t size)
+{
+    const void *caller = __builtin_return_address(0);
+    void *(*allocate)(size_t) = gate_passes_size(size) ? hook_peek(&allocate_hook, caller) : NULL;
+    return allocate != NULL ? allocate(size) : slow_allocate(size, caller);
+}
+
+APART void slow_free(void *data, const void *caller)
+{
+    if (LOAD(bypassing) != NULL && heap_may_own(data) && heap_free(data))
+        return;
+    void (*release)(void *) = hook_resolve(&free_hook, caller).function;
+    if (release == NULL)
+        hook_fail(&free_hook);
+    release(data);
+}
+
 EXPORT void torch_free(void *data) __asm__(FREE);
 void torch_free(void *data)
 {
-    static struct hook hook = {.symbol = FREE};
-    if (LOAD(bypassing) != NULL && heap_may_own(data) && heap_free(data))
-        return;
-    void (*release)(void *) = HOOK_TARGET(&hook);
-    if (release == NULL)
-        hook_fail(&hook);
-    release(data);
+    const void *caller = __builtin_return_address(0);
+    void (*release)(void *) = gate_passes_pointer(data) ? hook_peek(&free_hook, caller) : NULL;
+    if (release != NULL)
+        release(data);
+    else
+        slow_free(data, caller);
 }
