@@ -17,6 +17,8 @@
 #include "system/chores.h"
 #include "system/say.h"
 
+#define HANDLER_PATIENCE (100 * NS_PER_MS)
+
 struct request {
     struct tarn_type type;
     size_t alignment;
@@ -374,6 +376,18 @@ bool heap_free(void *data)
     return owned;
 }
 
+/* A signal handler has interrupted tarn. If the lock stays taken, its holder is this very thread,
+ * or waits for a lock that this thread holds; either way it changes nothing meanwhile. */
+static bool lock_from_handler(void)
+{
+    for (uint64_t until = sys_now() + HANDLER_PATIENCE; sys_now() < until;) {
+        if (heap_try_lock())
+            return true;
+        syscall(SYS_sched_yield);
+    }
+    return false;
+}
+
 bool heap_size(const void *data, const char *function, size_t *size)
 {
     uint64_t ticket = tickets_find(data);
@@ -382,16 +396,16 @@ bool heap_size(const void *data, const char *function, size_t *size)
         return true;
     }
     bool entered = heap_enter();
-    bool must_lock = !heap_self.locked;
-    if (must_lock)
+    if (entered)
         heap_lock();
+    bool has_locked = entered || (!heap_self.locked && lock_from_handler());
     struct generation *owner;
     const struct buffer *buffer = entered ? find(data, &owner) : find_in_routers(data, &owner);
     if (buffer != NULL)
         *size = buffer->size;
     else if (entered)
         require_foreign(data, function);
-    if (must_lock)
+    if (has_locked)
         heap_drop_lock();
     if (entered)
         heap_leave();

@@ -74,9 +74,12 @@ void contents_move(char *target, struct extent dirty, char *source, size_t size,
     /* In steps, as older kernels refuse a range that spans two mappings. */
     for (size_t at = 0; at < size; at += MOVE_STEP) {
         struct extent step = {at, min_size(MOVE_STEP, size - at)};
+        /* On a fresh target, the copy of what is not zero completes a move that broke off. */
         if (!may_remap || step.size != MOVE_STEP ||
-            !region_move(target + at, source + at, step.size))
+            !sys_advise(target + at, step.size, MADV_DONTNEED))
             copy_sparsely(target, dirty, source, step);
+        else if (!region_move(target + at, source + at, step.size))
+            copy_sparsely(target, (struct extent){0}, source, step);
     }
 }
 

@@ -61,6 +61,18 @@ void region_drop(void *data, size_t size)
         memset(data, 0, size);
 }
 
+/* Maps whatever is missing, and leaves the rest as it is. */
+static void mend(char *data, size_t size)
+{
+    size_t page = sys_page_size();
+    for (size_t begin = 0, end = 0; begin < size; begin = end += page) {
+        while (end < size && sys_resident(data + end, page) == SIZE_MAX)
+            end += page;
+        if (end != begin && !map_over(data + begin, end - begin))
+            die("cannot map %zu bytes of the workspace again: %s", end - begin, error_text(errno));
+    }
+}
+
 bool region_move(void *target, void *source, size_t size)
 {
     /* This fails for locked pages, whose whole mapping the move would unlock. */
@@ -69,8 +81,8 @@ bool region_move(void *target, void *source, size_t size)
     long flags = MREMAP_MAYMOVE | MREMAP_FIXED | REMAP_DONTUNMAP;
     if (syscall(SYS_mremap, source, size, size, flags, target) != -1)
         return true;
-    /* The kernel may have unmapped the target before it found a reason to refuse. */
-    if (sys_resident(target, size) == SIZE_MAX && !map_over(target, size))
-        die("cannot map %zu bytes of the workspace again: %s", size, error_text(errno));
+    /* The kernel may have unmapped the target, and moved a part of the source there. */
+    if (sys_resident(target, size) == SIZE_MAX)
+        mend(target, size);
     return false;
 }

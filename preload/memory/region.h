@@ -27,8 +27,9 @@ bool region_grow(struct region *region, size_t size);
 /* Drops the pages' contents, whatever was done to them. They read as zero afterwards. */
 void region_drop(void *data, size_t size);
 
-/* Moves whole pages within a region, and leaves fresh ones behind. Returns false, with the source
- * unchanged and the target's contents lost, where the kernel cannot. */
+/* Moves whole pages within a region, and leaves fresh ones behind. Returns false where the kernel
+ * cannot, which it may find out halfway: each page is then at either end, and the target's other
+ * pages are fresh or as they were. */
 bool region_move(void *target, void *source, size_t size);
 
 static inline bool region_holds(const struct region *region, const void *data)

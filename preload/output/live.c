@@ -1,6 +1,5 @@
 #include "output/live.h"
 
-#include <sys/mman.h>
 #include <sys/shm.h>
 
 static struct live_page unseen;
@@ -17,7 +16,6 @@ struct live_page *live_create(void)
     if (address == -1)
         return NULL;
     struct live_page *made = (void *)address;
-    sys_advise(made, LIVE_SEGMENT_SIZE, MADV_DONTFORK);
     made->magic = LIVE_MAGIC;
     return made;
 }
@@ -42,6 +40,9 @@ bool live_publish(const struct counters *counters)
 
 void live_after_fork_in_child(void)
 {
+    /* The child inherits the page, since a fork in a signal handler may return into a write. */
+    if (live_page != &unseen)
+        syscall(SYS_shmdt, live_page);
     live_page = &unseen;
     tried = false;
 }

@@ -11,14 +11,14 @@ extern HIDDEN struct live_page *live_page;
 static inline struct live_page *live_begin(void)
 {
     struct live_page *page = live_page;
-    STORE(page->sequence, page->sequence + 1);
+    STORE(page->sequence, page->sequence | 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
     return page;
 }
 
 static inline void live_end(struct live_page *page)
 {
-    STORE(page->sequence, page->sequence + 1);
+    STORE(page->sequence, (page->sequence | 1) + 1);
 }
 
 /* Returns true once, when the caller should create the page and then install it. */

@@ -71,7 +71,7 @@ static bool allocate(int descriptor, size_t offset, size_t end)
 static void touch(const struct view *view)
 {
     size_t size = view->end - view->offset;
-    if (sys_advise(view->data, size, POPULATE_FOR_WRITING))
+    if (sys_advise(view->data, size, POPULATE_FOR_WRITING) || errno != EINVAL)
         return;
     /* Atomic, as another thread may be writing to the same page through the view before. */
     for (size_t at = 0; at < size; at += sys_page_size())

@@ -131,6 +131,26 @@ static bool get_planned(struct router *router, const struct tarn_type *type, enu
     return true;
 }
 
+static inline bool get_unplanned(struct router *router, const struct tarn_type *type, size_t slack,
+                                 enum page_use use, struct grant *grant)
+{
+    /* Knowing types must not scatter buffers that would share a place if only sizes were known. */
+    return pool_get_alike(&router->pool, type, use, grant) ||
+           pool_get(&router->pool, type, slack, use, grant) == TARN_OK ||
+           (slack != 0 && pool_get(&router->pool, type, 0, use, grant) == TARN_OK);
+}
+
+/* A get that fails is not recorded, so for replay's sake it takes no step. */
+static bool get_as_step(struct router *router, const struct tarn_type *type, enum page_use use,
+                        struct grant *grant)
+{
+    struct follower before = router->follower;
+    if (get_planned(router, type, use, grant) || get_unplanned(router, type, 0, use, grant))
+        return true;
+    router->follower = before;
+    return false;
+}
+
 bool router_get(struct router *router, const struct tarn_type *type, bool zeroed,
                 const struct buffer *moving, struct grant *grant)
 {
@@ -140,17 +160,12 @@ bool router_get(struct router *router, const struct tarn_type *type, bool zeroed
     bool grows = moving != NULL && type->size > moving->size;
     size_t slack = grows ? excess(moving->size + moving->size / 4, type->size) : 0;
     enum page_use use = page_use_of(type->size, zeroed);
-    if (router->plan != NULL && moving == NULL && get_planned(router, type, use, grant)) {
+    bool is_granted = router->plan != NULL && moving == NULL
+                          ? get_as_step(router, type, use, grant)
+                          : get_unplanned(router, type, slack, use, grant);
+    if (is_granted)
         count_get(router, grant);
-        return true;
-    }
-    /* Knowing types must not scatter buffers that would share a place if only sizes were known. */
-    if (!pool_get_alike(&router->pool, type, use, grant) &&
-        pool_get(&router->pool, type, slack, use, grant) != TARN_OK &&
-        (slack == 0 || pool_get(&router->pool, type, 0, use, grant) != TARN_OK))
-        return false;
-    count_get(router, grant);
-    return true;
+    return is_granted;
 }
 
 bool router_resize(struct router *router, struct buffer *buffer, const struct tarn_type *type,

@@ -31,6 +31,10 @@ last_owner() {
     behaves --unlimited "$BIN/realloc_moves"
 }
 
+@test "realloc keeps the contents when the kernel gives up halfway through a move" {
+    TARN_DECAY=never behaves --ways run "$BIN/few_mappings_left"
+}
+
 @test "free pages move to a buffer that no hole holds, and no contents are lost" {
     behaves --unlimited --counters '.peak_footprint_bytes <= .peak_live_bytes * 1.15' \
         "$BIN/moved_pages" alone

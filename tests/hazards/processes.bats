@@ -107,6 +107,10 @@ family() {
     behaves --unlimited "$BIN/interrupted" fork
 }
 
+@test "a signal handler asks for a buffer's size in the middle of an allocation" {
+    behaves --ways 'plain run' "$BIN/interrupted" size
+}
+
 @test "fork meets a getline and an fflush of every stream" {
     behaves --unlimited "$BIN/fork_meets_stdio"
 }
