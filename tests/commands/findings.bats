@@ -81,6 +81,14 @@ finds_no() {
     finds_no spills
 }
 
+@test "spills under a plan's limit come with the limit that ends them" {
+    printf 'tarn-plan 2\nlimit 8M\n' >plan
+    diagnose --plan plan "$BIN/habits" large 3
+    finds spills ".limit_bytes >= 40 * $MiB and .limit_bytes < 48 * $MiB"
+    diagnose --plan plan --limit "$(jq '.findings[0].limit_bytes' report.json)" "$BIN/habits" large 3
+    finds_no spills
+}
+
 @test "holes that pinned buffers leave are fragmentation" {
     diagnose "$BIN/habits" holes 0
     finds fragmentation ".bytes > 40 * $MiB"

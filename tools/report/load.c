@@ -35,9 +35,9 @@ static void warn_of_modules(const struct sites *sites)
 
 static bool replay_without_limit(struct reader *reader, void *context)
 {
-    static const uint64_t NO_LIMIT = TARN_NO_LIMIT;
+    static const uint64_t ROOMY = SIZE_CEILING; /* TARN_NO_LIMIT would let a plan's limit apply */
     struct process *process = context;
-    process->needed_limit = replay_all(reader, &(struct changes){.limit = &NO_LIMIT}).reach;
+    process->needed_limit = replay_all(reader, &(struct changes){.limit = &ROOMY}).reach;
     return true;
 }
 
