@@ -28,7 +28,7 @@ without_room() {
 }
 
 @test "a bad path is refused before any recording is read" {
-    for writer in "${WRITERS[@]:0:4}"; do
+    for writer in "${WRITERS[@]}"; do
         read -ra words <<<"$writer"
         run -1 "$TARN" "${words[@]}" -o absent/new
         assert_message "$output" 'cannot write absent/new: No such file'

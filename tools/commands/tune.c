@@ -17,12 +17,12 @@ static int tune(const struct arguments *arguments)
     uint64_t limit = TARN_NO_LIMIT;
     if (!flag_size("limit", arguments->flags[FLAG_LIMIT], &limit))
         return STATUS_USAGE;
-    if (!tune_recordings(arguments->operands, limit, &tuning))
+    const char *path = arguments->flags[FLAG_OUTPUT];
+    if (!output_is_possible(path) || !tune_recordings(arguments->operands, limit, &tuning))
         return STATUS_FAILED;
 
     explain_doubts(&tuning);
 
-    const char *path = arguments->flags[FLAG_OUTPUT];
     FILE *out = output_open(path);
     if (out == NULL)
         return STATUS_FAILED;
