@@ -78,3 +78,35 @@ plan_for() {
     assert_message "$(grep -v 'too short' <<<"$stderr")" truncated
     assert_contains "$output" 'reserve '
 }
+
+# meanwhile COMMAND ARGUMENT...: tarn, with the command run once it has opened a recording.
+meanwhile() {
+    cc -shared -fPIC -o meanwhile.so "$BATS_TEST_DIRNAME/meanwhile.c"
+    MEANWHILE=$1 LD_PRELOAD=$PWD/meanwhile.so "$TARN" "${@:2}"
+}
+
+@test "a recording that vanishes or changes during the work gives one line, and the old file stays" {
+    need cc
+    "$TARN" record -o rec "$BIN/small_server" 5000
+    "$TARN" record -o other "$BIN/small_server" 6000
+    echo precious >old
+    for words in tune 'report --format html' 'export --format csv'; do
+        cp rec/*.tarn 1.tarn
+        # shellcheck disable=SC2086 # a list of words
+        run -1 meanwhile 'rm 1.tarn' $words 1.tarn -o old
+        assert_message "$output" 'cannot read 1.tarn again: No such file'
+    done
+    cp rec/*.tarn 1.tarn
+    run -1 meanwhile 'mv other/*.tarn 1.tarn' tune 1.tarn -o old
+    assert_message "$output" '1.tarn changed during tuning'
+    assert_equal "$(<old)" precious
+}
+
+@test "a recording that grows meanwhile is tuned as it first was" {
+    need cc
+    "$TARN" record -o rec "$BIN/random_traffic" 500
+    head -c "$(($(stat -c %s rec/*.tarn) / 2))" rec/*.tarn >1.tarn
+    "$TARN" tune 1.tarn >expected
+    meanwhile 'mv rec/*.tarn 1.tarn' tune 1.tarn >plan
+    assert_same_file plan expected
+}

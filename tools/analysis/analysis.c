@@ -389,6 +389,7 @@ void analysis_add(struct analysis *analysis, struct reader *reader)
         if (analysis->observer.see != NULL)
             observe(&pass, event);
     }
+    process->events = reader_events(reader);
     ledger_close(&pass.ledger);
     behaviour_close(&pass.behaviour);
     cycles_close(pass.tracker, process->first_time, process->last_time);

@@ -54,6 +54,7 @@ struct process {
         uint64_t expect;
     } plan;
 
+    uint64_t events;     /* that were read */
     uint64_t first_time; /* nanoseconds since the process's time 0 */
     uint64_t last_time;
     uint64_t peak_time;

@@ -19,13 +19,14 @@ static int write_report(const struct analysis *analysis, struct timelines *timel
     FILE *out = output_open(path);
     if (out == NULL)
         return STATUS_FAILED;
+    bool done = true;
     if (strcmp(format, "html") == 0)
-        report_write_html(analysis, timelines, out);
+        done = report_write_html(analysis, timelines, out);
     else if (strcmp(format, "json") == 0)
         report_write_json(analysis, out);
     else
         report_write_text(analysis, out);
-    return output_close(out, path);
+    return done ? output_close(out, path) : output_abandon(out);
 }
 
 static int report(const struct arguments *arguments)

@@ -1,7 +1,6 @@
 #include "export/again.h"
 
 #include "reader/folder.h"
-#include "util/message.h"
 
 static bool add_again(struct reader *reader, void *analysis)
 {
@@ -15,11 +14,8 @@ bool read_again(struct analysis *analysis, struct observer observer)
     size_t count = analysis->processes.count;
     for (size_t index = 0; index < count; index++) {
         const char *path = analysis->processes.items[index].file;
-        recording_revisit(path, add_again, analysis);
-        if (analysis->processes.count != count + index + 1) {
-            say("%s was removed or replaced during the export", path);
+        if (!recording_revisit(path, READER_ALL_EVENTS, add_again, analysis))
             return false;
-        }
     }
     return true;
 }

@@ -22,11 +22,11 @@ static size_t embedded_size(const char *data)
     return size;
 }
 
-static char *fitting_data(const struct analysis *analysis, struct timelines *timelines)
+static char *fitting_data(const struct analysis *analysis, struct timelines *timelines,
+                          const struct curve *curve)
 {
-    struct curve curve = curve_measure(analysis_largest(analysis)->file, NULL);
     for (unsigned halvings = 0;;) {
-        char *data = data_text(analysis, timelines, &curve, halvings);
+        char *data = data_text(analysis, timelines, curve, halvings);
         size_t size = embedded_size(data);
         if (size <= DATA_MAX_SIZE || halvings >= DATA_MAX_HALVINGS)
             return data;
@@ -36,9 +36,13 @@ static char *fitting_data(const struct analysis *analysis, struct timelines *tim
     }
 }
 
-void report_write_html(const struct analysis *analysis, struct timelines *timelines, FILE *out)
+bool report_write_html(const struct analysis *analysis, struct timelines *timelines, FILE *out)
 {
-    char *data = fitting_data(analysis, timelines);
+    const struct process *largest = analysis_largest(analysis);
+    struct curve curve;
+    if (!curve_measure(largest->file, largest->events, NULL, &curve))
+        return false;
+    char *data = fitting_data(analysis, timelines, &curve);
     const char *mark = strstr(HTML_PAGE, PAGE_DATA_MARK);
     fwrite(HTML_PAGE, 1, (size_t)(mark - HTML_PAGE), out);
     for (const char *at = data; *at != '\0'; at++) {
@@ -49,4 +53,5 @@ void report_write_html(const struct analysis *analysis, struct timelines *timeli
     }
     fputs(mark + strlen(PAGE_DATA_MARK), out);
     free(data);
+    return true;
 }

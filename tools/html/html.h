@@ -5,5 +5,5 @@
 
 #include "timeline/timeline.h"
 
-/* It thins the timelines as far as the file's bound demands. */
-void report_write_html(const struct analysis *analysis, struct timelines *timelines, FILE *out);
+/* It thins the timelines as far as the file's bound demands. Returns false after saying why. */
+bool report_write_html(const struct analysis *analysis, struct timelines *timelines, FILE *out);

@@ -79,7 +79,8 @@ static ssize_t read_file(void *context, void *data, size_t size, uint64_t offset
 struct visit {
     recording_visitor *visitor;
     void *context;
-    bool is_quiet;
+    uint64_t most_events;
+    bool is_repeat;
     struct intern seen; /* device and inode: a file that is named twice counts once */
     ARRAY(char *) refusals;
     size_t read;
@@ -105,14 +106,17 @@ static bool visit_file(struct visit *visit, const char *path)
         text_add(&error, "%s", errno == EINVAL ? "not a tarn recording" : strerror(errno));
     else if (is_new(visit, fd))
         reader = reader_open((struct source){path, read_file, &fd}, &error);
-    if (error.length != 0 && !visit->is_quiet)
+    if (error.length != 0 && visit->is_repeat)
+        say("cannot read %s again: %s", path, cause);
+    else if (error.length != 0)
         *ARRAY_PUSH(visit->refusals) = must_format("%s: %s", path, cause);
 
     bool carry_on = true;
     if (reader != NULL) {
         visit->read++;
+        reader_stop_after(reader, visit->most_events);
         carry_on = visit->visitor(reader, visit->context);
-        if (carry_on && !visit->is_quiet && reader_damage(reader) != NULL)
+        if (carry_on && !visit->is_repeat && reader_damage(reader) != NULL)
             say("%s: %s", path, reader_damage(reader));
         reader_close(reader);
         progress_clear();
@@ -126,7 +130,7 @@ bool recordings_visit(char *const *operands, recording_visitor *visitor, void *c
                       size_t *skipped)
 {
     struct recording_files files = {0};
-    struct visit visit = {.visitor = visitor, .context = context};
+    struct visit visit = {.visitor = visitor, .context = context, .most_events = READER_ALL_EVENTS};
     bool going = true;
     for (; going && *operands != NULL; operands++)
         going = add_operand(*operands, &files);
@@ -146,9 +150,11 @@ bool recordings_visit(char *const *operands, recording_visitor *visitor, void *c
     return going && visit.read != 0;
 }
 
-void recording_revisit(const char *path, recording_visitor *visitor, void *context)
+bool recording_revisit(const char *path, uint64_t events, recording_visitor *visitor, void *context)
 {
-    struct visit visit = {.visitor = visitor, .context = context, .is_quiet = true};
-    visit_file(&visit, path);
+    struct visit visit = {
+        .visitor = visitor, .context = context, .most_events = events, .is_repeat = true};
+    bool done = visit_file(&visit, path) && visit.read != 0;
     intern_clear(&visit.seen);
+    return done;
 }

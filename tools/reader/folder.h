@@ -22,5 +22,7 @@ typedef bool recording_visitor(struct reader *reader, void *context);
 bool recordings_visit(char *const *operands, recording_visitor *visitor, void *context,
                       size_t *skipped);
 
-/* Visits a file again, without repeating the warnings. */
-void recording_revisit(const char *path, recording_visitor *visitor, void *context);
+/* Visits up to this many of a file's events again, without repeating the warnings. Returns false,
+ * after one line, if the file can no longer be read or the visitor failed. */
+bool recording_revisit(const char *path, uint64_t events, recording_visitor *visitor,
+                       void *context);

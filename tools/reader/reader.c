@@ -37,6 +37,8 @@ struct reader {
     struct recording_header header;
     struct event event;
     char damage[128];
+    uint64_t events; /* handed out */
+    uint64_t most_events;
 
     bool in_segment;
     bool at_segment_start;
@@ -418,14 +420,18 @@ static void end_segment(struct reader *reader, enum stream_result result, uint64
 const struct event *reader_next(struct reader *reader)
 {
     struct event *event = &reader->event;
+    if (reader->events == reader->most_events)
+        return NULL;
     while (reader->in_segment || begin_next_segment(reader)) {
         uint64_t position = stream_position(&reader->stream);
         enum stream_result result = stream_next(&reader->stream, &event->record);
         if (result == STREAM_RECORD) {
             bool misplaced = reader->at_segment_start && event->record.kind != RECORD_START;
             enum verdict verdict = misplaced ? REJECT : check(reader, event);
-            if (verdict == HAND_OUT)
+            if (verdict == HAND_OUT) {
+                reader->events++;
                 return event;
+            }
             if (verdict == LEAVE_OUT)
                 continue;
             result = STREAM_DAMAGED;
@@ -473,6 +479,7 @@ struct reader *reader_open(struct source source, struct text *error)
         return NULL;
     struct reader *reader = must_alloc(1, sizeof *reader);
     reader->header = header;
+    reader->most_events = READER_ALL_EVENTS;
     reader->stream.source = source;
     return reader;
 }
@@ -494,6 +501,16 @@ const char *reader_name(const struct reader *reader)
 const struct recording_header *reader_header(const struct reader *reader)
 {
     return &reader->header;
+}
+
+uint64_t reader_events(const struct reader *reader)
+{
+    return reader->events;
+}
+
+void reader_stop_after(struct reader *reader, uint64_t events)
+{
+    reader->most_events = events;
 }
 
 const char *reader_damage(const struct reader *reader)

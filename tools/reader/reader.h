@@ -19,6 +19,7 @@
 #include "reader/stream.h"
 
 #define READER_MAX_BYTES (UINT64_C(1) << 56)
+#define READER_ALL_EVENTS UINT64_MAX
 #define RELEASE_OTHER RELEASE_CAUSE_COUNT
 
 /* A buffer, as its GET or LIVE gave it. */
@@ -57,6 +58,12 @@ const struct recording_header *reader_header(const struct reader *reader);
 
 /* Returns NULL at the end. The event lasts until the next call. */
 const struct event *reader_next(struct reader *reader);
+
+/* How many it has handed out. */
+uint64_t reader_events(const struct reader *reader);
+
+/* Before the first event: ends a growing recording where an earlier pass ended. */
+void reader_stop_after(struct reader *reader, uint64_t events);
 
 /* Describes the first cut or damage that was met, or returns NULL. */
 const char *reader_damage(const struct reader *reader);

@@ -11,6 +11,13 @@ struct trial {
     struct prediction prediction;
 };
 
+struct subject {
+    const char *path;
+    uint64_t events;
+    const struct plan *plan;
+    bool is_lost; /* so every prediction is empty */
+};
+
 static bool replay_start(struct reader *reader, void *context)
 {
     struct trial *trial = context;
@@ -24,26 +31,27 @@ static bool replay_start(struct reader *reader, void *context)
     return true;
 }
 
-static struct prediction predict(const char *path, const struct plan *plan, uint64_t limit)
+static struct prediction predict(struct subject *subject, uint64_t limit)
 {
     static const uint64_t NO_RESERVE = 0;
-    struct trial trial = {.changes = {.reserve = &NO_RESERVE, .limit = &limit, .plan = plan}};
-    recording_revisit(path, replay_start, &trial);
+    struct trial trial = {
+        .changes = {
+            .reserve = &NO_RESERVE, .limit = &limit, .plan = subject->plan, .drops_plan = true}};
+    if (!subject->is_lost)
+        subject->is_lost = !recording_revisit(subject->path, subject->events, replay_start, &trial);
     return trial.prediction;
 }
 
-static struct curve_point point_at(const char *path, const struct plan *plan, uint64_t limit)
+static struct curve_point point_at(struct subject *subject, uint64_t limit)
 {
-    struct counters counters = predict(path, plan, limit).counters;
+    struct counters counters = predict(subject, limit).counters;
     return (struct curve_point){limit, counters.of[COUNTER_SPILLS],
                                 counters.of[COUNTER_SPILLED_BYTES]};
 }
 
-struct curve curve_measure(const char *path, const struct plan *plan)
+static struct curve measure(struct subject *subject)
 {
-    static const struct plan NO_PLAN;
-    plan = plan != NULL ? plan : &NO_PLAN;
-    struct prediction roomy = predict(path, plan, SIZE_CEILING);
+    struct prediction roomy = predict(subject, SIZE_CEILING);
     struct curve curve = {
         .requested_bytes = roomy.counters.of[COUNTER_REQUESTED_BYTES],
         .is_partial = roomy.counters.of[COUNTER_GETS] >= MOST_GETS,
@@ -54,7 +62,7 @@ struct curve curve_measure(const char *path, const struct plan *plan)
     uint64_t too_low = 0;
     for (size_t index = 0; index < CURVE_POINTS; index++) {
         struct curve_point *point = &curve.points[index];
-        *point = point_at(path, plan, align_up(top / (CURVE_POINTS - 1) * index, unit));
+        *point = point_at(subject, align_up(top / (CURVE_POINTS - 1) * index, unit));
         if (point->spilled_bytes > few)
             too_low = point->limit;
         else if (curve.knee.limit <= too_low)
@@ -62,11 +70,18 @@ struct curve curve_measure(const char *path, const struct plan *plan)
     }
     while (curve.knee.limit > too_low + unit) {
         struct curve_point middle =
-            point_at(path, plan, align_down((too_low + curve.knee.limit) / 2, unit));
+            point_at(subject, align_down((too_low + curve.knee.limit) / 2, unit));
         if (middle.spilled_bytes > few)
             too_low = middle.limit;
         else
             curve.knee = middle;
     }
     return curve;
+}
+
+bool curve_measure(const char *path, uint64_t events, const struct plan *plan, struct curve *curve)
+{
+    struct subject subject = {path, events, plan, false};
+    *curve = measure(&subject);
+    return !subject.is_lost;
 }

@@ -19,5 +19,6 @@ struct curve {
     bool is_partial; /* it covers only the start of a long recording */
 };
 
-/* Replays one process's file under a plan, whose own limit it ignores, or under none. */
-struct curve curve_measure(const char *path, const struct plan *plan);
+/* Replays this many events of one process's file under a plan, whose own limit it ignores, or under
+ * none. Returns false after saying why. */
+bool curve_measure(const char *path, uint64_t events, const struct plan *plan, struct curve *curve);

@@ -143,7 +143,8 @@ static void start(struct replay *replay, const struct record *record)
 {
     const struct changes *changes = replay->changes;
     end_router(replay);
-    replay->prediction.is_exact &= !replay->only_counted && changes->plan == NULL;
+    replay->prediction.is_exact &=
+        !replay->only_counted && changes->plan == NULL && !changes->drops_plan;
     replay->prediction.recorded_threshold = record->start.threshold;
     replay->has_recorded_plan = false;
     replay->options = (struct options){
@@ -160,7 +161,7 @@ static void read_plan(struct replay *replay, const struct record *record)
     char cause[64];
     struct text error = TEXT_OVER(cause);
     struct slice text = {(const char *)record->tail, record->tail_size};
-    if (!replay->has_router)
+    if (!replay->has_router && !replay->changes->drops_plan)
         replay->has_recorded_plan = plan_parse(text, "", &replay->recorded_plan, &error);
 }
 

@@ -14,6 +14,7 @@ struct changes {
     const uint64_t *limit;
     const uint64_t *decay;
     const struct plan *plan;
+    bool drops_plan; /* a NULL plan then means none */
 };
 
 struct prediction {

@@ -42,14 +42,16 @@ static bool replay_without_limit(struct reader *reader, void *context)
 }
 
 /* The footprint cannot tell, since the workspace would have placed the spills elsewhere. */
-static void find_needed_limits(struct analysis *analysis)
+static bool find_needed_limits(struct analysis *analysis)
 {
     for (size_t index = 0; index < analysis->processes.count; index++) {
         struct process *process = &analysis->processes.items[index];
         if (process->counters.of[COUNTER_SPILLS] != 0 && process->limit != TARN_NO_LIMIT &&
-            process_was_routed(process))
-            recording_revisit(process->file, replay_without_limit, process);
+            process_was_routed(process) &&
+            !recording_revisit(process->file, process->events, replay_without_limit, process))
+            return false;
     }
+    return true;
 }
 
 /* libtarn asks for memory on its caller's behalf, linked statically or not. */
@@ -80,9 +82,8 @@ bool analysis_read(struct analysis *analysis, char *const *operands)
 
 bool analysis_load(struct analysis *analysis, char *const *operands)
 {
-    if (!analysis_read(analysis, operands))
+    if (!analysis_read(analysis, operands) || !find_needed_limits(analysis))
         return false;
-    find_needed_limits(analysis);
     stored_names_load(analysis);
     symbols_resolve(&analysis->sites);
     if (analysis->objects.all.count != 0)

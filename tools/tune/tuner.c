@@ -16,8 +16,6 @@
 
 #define WHOLE UINT64_MAX
 
-static const struct plan NO_PLAN;
-
 struct tuner {
     uint64_t limit;
     struct analysis analysis;
@@ -27,9 +25,11 @@ struct tuner {
     struct plan proposal; /* matches, and candidates for the pool */
     struct plan candidate;
     struct prediction *unplanned; /* by process */
+    bool has_failed;              /* and said why; every later trial is empty */
 };
 
 struct trial {
+    const struct process *process;
     struct changes changes;
     uint64_t split;
     struct prediction early; /* up to the split */
@@ -45,25 +45,42 @@ static bool run_trial(struct reader *reader, void *context)
 {
     struct trial *trial = context;
     struct replay *replay = replay_create(reader_header(reader), &trial->changes);
-    const struct event *event;
-    while ((event = reader_next(reader)) != NULL && event->time < trial->split)
+    const struct event *event = reader_next(reader);
+    bool starts_alike = event == NULL || event->time == trial->process->first_time;
+    for (; event != NULL && event->time < trial->split; event = reader_next(reader))
         replay_feed(replay, event);
     trial->early = replay_so_far(replay);
     for (; event != NULL; event = reader_next(reader))
         replay_feed(replay, event);
     trial->whole = replay_finish(replay);
-    return true;
+    if (starts_alike && reader_events(reader) == trial->process->events)
+        return true;
+    say("%s changed during tuning (if its window is still moving, tune from a copy)",
+        trial->process->file);
+    return false;
 }
 
-static struct trial try_plan(const struct tuner *tuner, const struct process *process,
+/* Trials compare only over the same events: those that the analysis saw. */
+static void revisit(struct tuner *tuner, const struct process *process, recording_visitor *visitor,
+                    void *context)
+{
+    if (!tuner->has_failed)
+        tuner->has_failed = !recording_revisit(process->file, process->events, visitor, context);
+}
+
+static struct trial try_plan(struct tuner *tuner, const struct process *process,
                              const struct plan *plan)
 {
     static const uint64_t NO_RESERVE = 0;
     struct trial trial = {
-        .changes = {.reserve = &NO_RESERVE, .limit = &tuner->limit, .plan = plan},
+        .process = process,
+        .changes = {.reserve = &NO_RESERVE,
+                    .limit = &tuner->limit,
+                    .plan = plan,
+                    .drops_plan = true},
         .split = process == tuner->leader ? tuner->learn_until : WHOLE,
     };
-    recording_revisit(process->file, run_trial, &trial);
+    revisit(tuner, process, run_trial, &trial);
     return trial;
 }
 
@@ -120,7 +137,7 @@ static bool is_no_worse(const struct prediction *tried, const struct prediction 
     return spilled != least ? spilled < least : footprint_of(tried) <= footprint_of(best);
 }
 
-static bool add_pools(const struct tuner *tuner, struct plan *plan)
+static bool add_pools(struct tuner *tuner, struct plan *plan)
 {
     struct prediction best = try_plan(tuner, tuner->leader, plan).early;
     for (size_t index = 0; index < tuner->proposal.pool_count; index++) {
@@ -134,7 +151,7 @@ static bool add_pools(const struct tuner *tuner, struct plan *plan)
     return plan->pool_count != 0;
 }
 
-static bool lay_out(const struct tuner *tuner, enum layout_kind kind, struct plan *plan)
+static bool lay_out(struct tuner *tuner, enum layout_kind kind, struct plan *plan)
 {
     size_t page_size = max_size(tuner->leader->header.page_size, 4 * KIB);
     *plan = tuner->proposal;
@@ -174,7 +191,7 @@ static void choose_layout(struct tuner *tuner, struct tuning *tuning)
 }
 
 /* The reserve has the addresses that the biggest process needs, and the pages that all do. */
-static void size_reserve(const struct tuner *tuner, struct plan *plan)
+static void size_reserve(struct tuner *tuner, struct plan *plan)
 {
     uint64_t reach = 0;
     uint64_t touch = PLAN_TOUCH_ALL;
@@ -197,7 +214,7 @@ static void size_reserve(const struct tuner *tuner, struct plan *plan)
 }
 
 /* Returns by how much the plan is worse than none: in spilled bytes, or else in footprint. */
-static uint64_t predict(const struct tuner *tuner, struct tuning *tuning)
+static uint64_t predict(struct tuner *tuner, struct tuning *tuning)
 {
     size_t count = tuner->analysis.processes.count;
     uint64_t *footprints = must_alloc(count, sizeof *footprints);
@@ -229,7 +246,7 @@ static uint64_t predict(const struct tuner *tuner, struct tuning *tuning)
 
 /* Pages that are touched in advance may lie where no buffer comes. Returns false if even touching
  * none leaves the plan worse than none. */
-static bool settle_touch(const struct tuner *tuner, struct tuning *tuning)
+static bool settle_touch(struct tuner *tuner, struct tuning *tuning)
 {
     struct plan *plan = &tuning->plan;
     size_reserve(tuner, plan);
@@ -249,7 +266,7 @@ static void tune(struct tuner *tuner, struct tuning *tuning)
     tuner->unplanned = must_alloc(count, sizeof *tuner->unplanned);
     for (size_t index = 0; index < count; index++)
         tuner->unplanned[index] =
-            try_plan(tuner, &tuner->analysis.processes.items[index], &NO_PLAN).whole;
+            try_plan(tuner, &tuner->analysis.processes.items[index], NULL).whole;
 
     choose_layout(tuner, tuning);
     if (!settle_touch(tuner, tuning)) {
@@ -261,7 +278,10 @@ static void tune(struct tuner *tuner, struct tuning *tuning)
             predict(tuner, tuning);
         }
     }
-    tuning->curve = curve_measure(tuner->leader->file, &tuning->plan);
+    const struct process *leader = tuner->leader;
+    if (!tuner->has_failed)
+        tuner->has_failed =
+            !curve_measure(leader->file, leader->events, &tuning->plan, &tuning->curve);
 }
 
 bool tune_recordings(char *const *operands, uint64_t limit, struct tuning *tuning)
@@ -273,15 +293,16 @@ bool tune_recordings(char *const *operands, uint64_t limit, struct tuning *tunin
     if (done) {
         tuner->leader = choose_leader(&tuner->analysis);
         spare_cycles(tuner, tuning);
-        recording_revisit(tuner->leader->file, learn, tuner);
+        revisit(tuner, tuner->leader, learn, tuner);
         tuning->has_buffers = tuner->proposal.match_count != 0;
         if (tuning->has_buffers)
             tune(tuner, tuning);
         else
             lay_out(tuner, LAYOUT_NONE, &tuning->plan);
         tuning->own = own_add_lines(&tuner->analysis.objects, &tuning->plan);
-        done = tuning->has_buffers || tuner->analysis.objects.all.count != 0;
-        if (!done)
+        done =
+            !tuner->has_failed && (tuning->has_buffers || tuner->analysis.objects.all.count != 0);
+        if (!done && !tuner->has_failed)
             say("%s holds no buffer to make a plan from; record again with a lower --threshold",
                 operands[0]);
     }
