@@ -110,3 +110,18 @@ meanwhile() {
     meanwhile 'mv rec/*.tarn 1.tarn' tune 1.tarn >plan
     assert_same_file plan expected
 }
+
+@test "when the last cycles overturn a layout, the check describes the plan that is written" {
+    PYTHONPATH=$BATS_TEST_DIRNAME python3 -B - <<'END'
+from encoder import MARK, MARK_NEXT, MIB, record
+from synthetic import get, reclaim, recording, start
+
+usual = record(MARK, 1000, MARK_NEXT) + get(0, MIB) + get(1, MIB // 2) + reclaim(0) + reclaim(1)
+late = usual + get(0, 3 * MIB // 4) + reclaim(0)
+with open("1.tarn", "wb") as file:
+    file.write(recording(start() + 8 * usual + 3 * late))
+END
+    run -0 "$TARN" tune 1.tarn -o plan
+    assert_contains "$output" 'no layout did better than best fit'
+    assert_contains "$output" '0 spills, and the footprint did not rise'
+}

@@ -169,6 +169,16 @@ static bool lay_out(struct tuner *tuner, enum layout_kind kind, struct plan *pla
     }
 }
 
+static void note_check(struct tuning *tuning, const struct trial *trial)
+{
+    if (tuning->check.cycles == 0)
+        return;
+    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+        tuning->check.counters.of[counter] =
+            excess(trial->whole.counters.of[counter], trial->early.counters.of[counter]);
+    tuning->check.footprint_rise = footprint_of(&trial->whole) - footprint_of(&trial->early);
+}
+
 static void choose_layout(struct tuner *tuner, struct tuning *tuning)
 {
     struct trial best = {0};
@@ -182,12 +192,7 @@ static void choose_layout(struct tuner *tuner, struct tuning *tuning)
         tuning->layout = kind;
         tuning->plan = tuner->candidate;
     }
-    if (tuning->check.cycles == 0)
-        return;
-    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
-        tuning->check.counters.of[counter] =
-            excess(best.whole.counters.of[counter], best.early.counters.of[counter]);
-    tuning->check.footprint_rise = footprint_of(&best.whole) - footprint_of(&best.early);
+    note_check(tuning, &best);
 }
 
 /* The reserve has the addresses that the biggest process needs, and the pages that all do. */
@@ -271,8 +276,9 @@ static void tune(struct tuner *tuner, struct tuning *tuning)
     choose_layout(tuner, tuning);
     if (!settle_touch(tuner, tuning)) {
         tuning->layout = LAYOUT_NONE;
-        tuning->check.counters.of[COUNTER_PLANNED_BYTES] = 0;
         lay_out(tuner, LAYOUT_NONE, &tuning->plan);
+        struct trial plain = try_plan(tuner, tuner->leader, &tuning->plan);
+        note_check(tuning, &plain);
         if (!settle_touch(tuner, tuning)) {
             tuning->plan.reserve = 0;
             predict(tuner, tuning);
