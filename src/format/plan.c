@@ -3,6 +3,9 @@
 #include <string.h>
 
 #define SIGNATURE "tarn-plan"
+#define QUOTED(token) #token
+#define DIGITS_OF(number) QUOTED(number)
+#define FIRST_LINE SIGNATURE " " DIGITS_OF(PLAN_VERSION)
 #define LONGEST_LINE 512 /* without its comment */
 
 struct parser {
@@ -65,9 +68,9 @@ static bool parse_version(struct parser *parser, struct slice key, struct slice 
 {
     uint64_t version;
     if (!slice_is(key, SIGNATURE))
-        return refuse(parser, key, "does not start a plan (expected \"" SIGNATURE " 1\")");
+        return refuse(parser, key, "does not start a plan (expected \"" FIRST_LINE "\")");
     if (!parse_count(value, &version) || version == 0)
-        return refuse(parser, value, "is not a plan version (expected \"" SIGNATURE " 1\")");
+        return refuse(parser, value, "is not a plan version (expected \"" FIRST_LINE "\")");
     if (version > PLAN_VERSION)
         return refuse(parser, value, "is a newer plan version than this tarn reads; upgrade tarn");
     parser->has_version = true;
@@ -281,7 +284,7 @@ static void add_size_line(struct text *text, const char *key, uint64_t size)
 
 void plan_format(const struct plan *plan, struct text *text)
 {
-    text_add(text, SIGNATURE " %d\n", PLAN_VERSION);
+    text_add(text, FIRST_LINE "\n");
     text_add(text, "\n# The workspace's reserve: touched in advance, and kept while idle.\n");
     add_size_line(text, "reserve", plan->reserve);
     if (plan->touch != PLAN_TOUCH_ALL) {

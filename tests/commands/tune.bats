@@ -54,6 +54,15 @@ plan_for() {
     TARN_PLAN=$PWD/plan behaves --unlimited "$BIN/random_traffic" 500
 }
 
+@test "a file that is no plan is told the first line that tune writes" {
+    plan_for 5000
+    for line in 'reserve 1M' 'tarn-plan one'; do
+        echo "$line" >bad
+        run ! "$TARN" run --plan bad true
+        assert_message "$output" "(expected \"$(grep '^tarn-plan' plan)\")"
+    done
+}
+
 @test "the sample plan of version 1 still applies" {
     "$TARN" run --plan "$TOP/tests/samples/version-1.plan" --stats stats.json \
         "$BIN/small_server" 5000
