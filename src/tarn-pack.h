@@ -37,7 +37,8 @@ typedef struct tarn_pack_options {
     double tolerance; /* ... and one within this fraction of the bound (0.01) is low enough */
 
     /* The search's budget; a step takes a few nanoseconds. 0 leaves only the heuristics. The same
-     * arguments give the same offsets on every machine, unless the time-out strikes. */
+     * arguments give the same offsets on every machine, unless the time-out strikes.
+     * TARN_PACK_ANY_STEPS sets no budget: without a time-out, the call may then never return. */
     uint64_t steps;
 
     /* Ends the heuristics too, but for a first packing and the check; 0 for none. */

@@ -375,6 +375,9 @@ typedef struct tarn_allocator {
  * the tensor has let go. That cannot prolong memory that tarn only borrows: the caller's, a scoped
  * workspace's past its cycle, or a group's past its release.
  *
+ * In a workspace, storage is aligned for the elements even if the workspace aligns less. The one
+ * exception is an external block that is itself misaligned for them.
+ *
  * One thread at a time uses a tensor, but any number may pass it as const. Tensors that share
  * storage may be used and destroyed on different threads.
  *
@@ -436,7 +439,7 @@ tarn_status tarn_tensor_from_file(const char *path, size_t length, uint64_t offs
                                   tarn_tensor **tensor);
 
 /* Unmaps the tensor, takes it out of its group and its table, lets go of its storage and frees it.
- * NULL is ignored. */
+ * The place of its life stays in the group's later plans. NULL is ignored. */
 void tarn_tensor_destroy(tarn_tensor *tensor);
 
 /* The type, with the strides that padding or a parent gives it. It is the tensor's, and changes
