@@ -14,7 +14,7 @@ plan_for() {
 
 @test "under its own plan every get follows a step, as replay predicts" {
     plan_for 9
-    grep -q 'places a cycle of 18 gets' said
+    grep -q 'places a repeating sequence of 18 gets' said
     grep -q 'Checked on the last 3 of 9 cycles' said
     grep -q '100% of the bytes followed it, 0 spills, and the footprint did not rise' said
     [[ ! -s warned ]]

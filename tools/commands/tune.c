@@ -52,7 +52,7 @@ const struct command TUNE_COMMAND = {
     .summary = "write a plan from recordings: reserves, and a place for each buffer",
     .usage = "DIR... [--limit SIZE] [-o FILE]",
     .description =
-        "Writes a plan that you can edit: the reserves, and offsets for the buffers of a cycle\n"
+        "Writes a plan that you can edit: the reserves, and offsets for the buffers of a sequence\n"
         "that repeats. Under it, a matching process touches its memory before the first request\n"
         "and keeps it while idle. Also predicts the footprint, the spills at each limit and a\n"
         "container's limit.\n",

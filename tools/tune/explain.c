@@ -31,8 +31,10 @@ static void print_layout(const struct lines *lines, const struct tuning *tuning)
 {
     const struct plan *plan = &tuning->plan;
     const uint64_t *of = tuning->after.of;
-    if (tuning->layout == LAYOUT_CYCLE)
-        LINE(lines, "It places a cycle of %s gets, and %s before it: %s of the bytes follow it.",
+    if (tuning->layout == LAYOUT_SEQUENCE)
+        LINE(lines,
+             "It places a repeating sequence of %s gets, and %s before it: %s of the bytes follow "
+             "it.",
              count_cell(plan->cycle_length).text,
              count_cell(plan->step_count - plan->cycle_length).text,
              share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
@@ -55,7 +57,7 @@ static void print_check(const struct lines *lines, const struct tuning *tuning)
     LINE(lines, "Checked on the last %s of %s cycles, which its layout did not learn from:",
          count_cell(check->cycles).text, count_cell(tuning->cycles).text);
     char followed[64] = "";
-    if (tuning->layout == LAYOUT_CYCLE)
+    if (tuning->layout == LAYOUT_SEQUENCE)
         snprintf(followed, sizeof followed, "%s of the bytes followed it, ",
                  share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
     LINE(lines, "%s%s spill%s, and the footprint %s%s.", followed,

@@ -7,7 +7,7 @@
 #include "util/intern.h"
 
 #define PACK_STEPS 50000000
-#define MOST_WARM_UP_ROUNDS 3
+#define MOST_WARM_UP_PERIODS 3
 
 struct layout {
     const struct traced *gets;
@@ -87,9 +87,9 @@ static void pack_temporaries(const struct layout *layout, size_t begin, size_t e
     free(offsets);
 }
 
-/* The round to learn from: in the middle of the run, and starting where the fewest bytes of
- * temporaries are live, since those would need a place in two rounds at once. */
-static size_t choose_round(const struct layout *layout, struct period period)
+/* The period to learn from: in the middle of the run, and starting where the fewest bytes of
+ * temporaries are live, since those would need a place in two periods at once. */
+static size_t choose_period(const struct layout *layout, struct period period)
 {
     size_t first = period.begin + (period.end - period.begin - 2 * period.length) / 2;
     size_t end = first + period.length;
@@ -111,27 +111,28 @@ static size_t choose_round(const struct layout *layout, struct period period)
     return first + best;
 }
 
-/* Where the cycle takes over: in phase with the round, and after what warming up keeps. */
-static size_t end_of_loading(const struct layout *layout, struct period period, size_t round)
+/* Where the sequence takes over: in phase with the chosen period, and after what warming up keeps.
+ */
+static size_t end_of_loading(const struct layout *layout, struct period period, size_t chosen)
 {
-    size_t end = round;
+    size_t end = chosen;
     while (end >= period.begin + period.length)
         end -= period.length;
-    for (size_t rounds = 0; rounds < MOST_WARM_UP_ROUNDS && end < round; rounds++) {
+    for (size_t periods = 0; periods < MOST_WARM_UP_PERIODS && end < chosen; periods++) {
         if (after_last_long_lived(layout, end + period.length) > end)
             end += period.length;
     }
     return end;
 }
 
-bool steps_for_cycle(const struct trace *trace, size_t page_size, struct plan *plan)
+bool steps_for_sequence(const struct trace *trace, size_t page_size, struct plan *plan)
 {
     struct period period;
     if (!period_find(trace, PLAN_MAX_STEPS / 2, &period))
         return false;
     struct layout layout = {trace->gets.items, page_size, plan, period.end, 0};
-    size_t round = choose_round(&layout, period);
-    size_t loaded = end_of_loading(&layout, period, round);
+    size_t chosen = choose_period(&layout, period);
+    size_t loaded = end_of_loading(&layout, period, chosen);
     size_t room = PLAN_MAX_STEPS - period.length;
 
     /* Other requests between loading and the run say nothing about the next time. */
@@ -146,10 +147,10 @@ bool steps_for_cycle(const struct trace *trace, size_t page_size, struct plan *p
         pack_temporaries(&layout, 0, loaded, plan->steps);
     }
 
-    struct plan_step *cycle = plan->steps + plan->step_count;
-    for (size_t at = round; at < round + period.length; at++)
+    struct plan_step *sequence = plan->steps + plan->step_count;
+    for (size_t at = chosen; at < chosen + period.length; at++)
         add_step(plan, layout.gets[at].size, PLAN_APART);
-    pack_temporaries(&layout, round, round + period.length, cycle);
+    pack_temporaries(&layout, chosen, chosen + period.length, sequence);
     plan->cycle_length = period.length;
     plan_index(plan);
     return true;

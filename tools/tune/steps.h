@@ -5,8 +5,9 @@
 #include "format/plan.h"
 #include "tune/trace.h"
 
-/* Steps for loading and for the cycle. Returns false, with none, if no cycle repeats exactly. */
-bool steps_for_cycle(const struct trace *trace, size_t page_size, struct plan *plan);
+/* Steps for loading and for one period of the sequence that repeats exactly, which follow the
+ * plan's `cycle` line. Returns false, with none, if no sequence does. */
+bool steps_for_sequence(const struct trace *trace, size_t page_size, struct plan *plan);
 
 /* Steps for the long-lived buffers alone, which hold however shapes vary and threads interleave.
  * Returns false if there are none. */

@@ -162,8 +162,8 @@ static bool lay_out(struct tuner *tuner, enum layout_kind kind, struct plan *pla
         return add_pools(tuner, plan);
     case LAYOUT_LONG_LIVED:
         return steps_for_long_lived(&tuner->trace, page_size, plan);
-    case LAYOUT_CYCLE:
-        return steps_for_cycle(&tuner->trace, page_size, plan);
+    case LAYOUT_SEQUENCE:
+        return steps_for_sequence(&tuner->trace, page_size, plan);
     default:
         return true;
     }

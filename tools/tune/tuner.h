@@ -15,7 +15,7 @@ enum layout_kind {
     LAYOUT_NONE,
     LAYOUT_POOLS,
     LAYOUT_LONG_LIVED,
-    LAYOUT_CYCLE,
+    LAYOUT_SEQUENCE,
     LAYOUT_COUNT
 };
 
