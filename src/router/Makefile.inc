@@ -15,7 +15,7 @@ UNIT_FILES += tests/unit/router/moves.c tests/unit/router/steps.c
 ANALYSIS_FILES += tools/analysis/objects.c tools/analysis/objects.h
 tarn_SOURCES += \
 	tools/analysis/container.c tools/analysis/container.h \
-	tools/replay/curve.c tools/replay/curve.h \
+	tools/replay/curve.c tools/replay/curve.h tools/replay/types.h \
 	tools/report/objects.c tools/report/objects.h \
 	tools/tune/explain.c tools/tune/explain.h \
 	tools/tune/own.c tools/tune/own.h \

@@ -149,9 +149,7 @@ static struct type *hold(struct pass *pass, const struct event *event, uint64_t 
     const struct recorded_buffer *buffer = &event->buffer;
     struct type *type = buffer->type != 0 ? pass->types.items[buffer->type]
                                           : types_add_size(&pass->analysis->types, buffer->size);
-    if (slot >= pass->slots.count)
-        ARRAY_REACH(pass->slots, slot + 1);
-    pass->slots.items[slot] = (struct held){type, pass->ledger.peak, route};
+    *ARRAY_AT(pass->slots, slot) = (struct held){type, pass->ledger.peak, route};
     ledger_hold(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
     ledger_hold(&pass->ledger, &type->usage, buffer->size);
 

@@ -33,9 +33,7 @@ void behaviour_get(struct behaviour *behaviour, struct site *site, const struct 
     const struct record *record = &event->record;
     if (record->get.slot >= behaviour->slots.count)
         ARRAY_REACH(behaviour->slots, record->get.slot + 1);
-    if (site->number >= behaviour->sites.count)
-        ARRAY_REACH(behaviour->sites, site->number + 1);
-    site->behaviour.processes += behaviour->sites.items[site->number].last_slot == 0;
+    site->behaviour.processes += ARRAY_AT(behaviour->sites, site->number)->last_slot == 0;
     behaviour->sites.items[site->number].last_slot = record->get.slot + 1;
 
     uint64_t from = record->get.from;

@@ -89,9 +89,7 @@ static bool use_type(const struct reader *reader, uint64_t *type)
 static uint32_t *number_of(struct reader *reader, uint64_t slot)
 {
     if (slot < NEAR_SLOTS) {
-        if (slot >= reader->near_numbers.count)
-            ARRAY_REACH(reader->near_numbers, slot + 1);
-        return &reader->near_numbers.items[slot];
+        return ARRAY_AT(reader->near_numbers, slot);
     }
     size_t place = intern_add(&reader->far_slots, &slot, sizeof slot);
     ARRAY_REACH(reader->far_numbers, place + 1);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "replay/types.h"
 #include "router/pace.h"
 #include "router/snapshot.h"
 #include "util/memory.h"
@@ -28,7 +29,7 @@ struct replay {
     uint64_t next_tick;
 
     ARRAY(struct buffer *) buffers; /* by slot; NULL if not live, or below the threshold */
-    ARRAY(struct tarn_type) types;
+    struct recorded_types types;
     struct prediction prediction;
 };
 
@@ -178,26 +179,9 @@ static struct router *router_of(struct replay *replay)
     return &replay->router;
 }
 
-static struct buffer **buffer_in(struct replay *replay, uint64_t slot)
-{
-    if (slot >= replay->buffers.count)
-        ARRAY_REACH(replay->buffers, slot + 1);
-    return &replay->buffers.items[slot];
-}
-
-static void describe(const struct replay *replay, uint64_t id, uint64_t size, uint64_t alignment,
-                     struct tarn_type *type)
-{
-    if (id != 0 && id < replay->types.count && replay->types.items[id].size == size)
-        *type = replay->types.items[id];
-    else
-        type_init_bytes(type, size, 0);
-    type->alignment = alignment;
-}
-
 static void reclaim(struct replay *replay, uint64_t slot)
 {
-    struct buffer **buffer = buffer_in(replay, slot);
+    struct buffer **buffer = ARRAY_AT(replay->buffers, slot);
     if (*buffer != NULL)
         router_reclaim(router_of(replay), *buffer);
     *buffer = NULL;
@@ -218,25 +202,26 @@ static void get(struct replay *replay, const struct record *record)
 {
     struct router *router = router_of(replay);
     struct tarn_type type;
-    describe(replay, record->get.type, record->get.size, record->get.alignment, &type);
+    recorded_types_describe(&replay->types, record->get.type, record->get.size,
+                            record->get.alignment, &type);
     bool exact = replay->prediction.is_exact;
     bool zeroed = (record->get.flags & GET_ZEROED) != 0;
     bool in_place = (record->get.flags & GET_IN_PLACE) != 0;
     bool is_routed = type.size >= router->options.threshold;
     uint64_t from_slot = in_place ? record->get.slot : record->get.from - 1;
-    struct buffer *from = record->get.from != 0 ? *buffer_in(replay, from_slot) : NULL;
+    struct buffer *from = record->get.from != 0 ? *ARRAY_AT(replay->buffers, from_slot) : NULL;
     replay->refuses_growth = exact && record->get.route == ROUTE_SPILL;
     replay->run_moved = (record->get.flags & GET_MOVED) != 0;
 
     struct grant grant = {0};
     if (is_routed && from != NULL && router_resize(router, from, &type, &grant)) {
-        *buffer_in(replay, from_slot) = NULL;
+        *ARRAY_AT(replay->buffers, from_slot) = NULL;
     } else {
         if (!is_routed || !router_get(router, &type, zeroed, from, &grant))
             grant.buffer = NULL;
         reclaim(replay, record->get.slot); /* what stayed in place in the run has moved here */
     }
-    *buffer_in(replay, record->get.slot) = grant.buffer;
+    *ARRAY_AT(replay->buffers, record->get.slot) = grant.buffer;
     if (grant.buffer != NULL)
         note_place(replay, grant.buffer, zeroed);
     /* A recording by another release may have been routed by other rules. */
@@ -273,14 +258,16 @@ static void restore(struct replay *replay, const struct record *record)
     }
     struct tarn_type type;
     if (is_live)
-        describe(replay, record->live.type, record->live.size, record->live.alignment, &type);
+        recorded_types_describe(&replay->types, record->live.type, record->live.size,
+                                record->live.alignment, &type);
     else if (record->kind == RECORD_IDLE)
-        describe(replay, record->idle.type, record->idle.size, record->idle.alignment, &type);
+        recorded_types_describe(&replay->types, record->idle.type, record->idle.size,
+                                record->idle.alignment, &type);
     struct buffer *buffer;
     replay->refuses_growth = false;
     replay->prediction.is_exact = snapshot_restore(router_of(replay), record, &type, &buffer);
     if (is_live)
-        *buffer_in(replay, record->live.slot) = buffer;
+        *ARRAY_AT(replay->buffers, record->live.slot) = buffer;
 }
 
 /* Stands in for the decay thread. Two ticks do for a pause of any length. */
@@ -330,8 +317,7 @@ void replay_feed(struct replay *replay, const struct event *event)
             snapshot_read_steps(record, &replay->recorded_plan, &replay->router.follower);
         break;
     case RECORD_TYPE:
-        ARRAY_REACH(replay->types, record->type.id + 1);
-        replay->types.items[record->type.id] = event->type;
+        recorded_types_add(&replay->types, event);
         break;
     case RECORD_GET:
         get(replay, record);
@@ -356,7 +342,7 @@ struct prediction replay_finish(struct replay *replay)
     end_router(replay);
     struct prediction prediction = replay->prediction;
     free(replay->buffers.items);
-    free(replay->types.items);
+    free(replay->types.by_id.items);
     free(replay);
     return prediction;
 }

@@ -9,9 +9,7 @@ const char *const LIFE_ROUTE_NAMES[ROUTE_COUNT] = {"pool hit", "workspace hit", 
 static const struct life *begin(struct lives *lives, const struct observation *seen, size_t slot,
                                 uint64_t route, uint64_t page)
 {
-    if (slot >= lives->slots.count)
-        ARRAY_REACH(lives->slots, slot + 1);
-    lives->slots.items[slot] = (struct life){
+    *ARRAY_AT(lives->slots, slot) = (struct life){
         .start = lives->time,
         .size = seen->event->buffer.size,
         .offset = page * seen->process->header.page_size,

@@ -78,9 +78,7 @@ void moments_change(struct moments *moments, uint64_t time, uint32_t site, int64
         while (time >> moments->time_shift >= MOMENTS_MAX)
             widen(moments);
     }
-    if (site >= moments->holders.count)
-        ARRAY_REACH(moments->holders, (size_t)site + 1);
-    struct holder *holder = &moments->holders.items[site];
+    struct holder *holder = ARRAY_AT(moments->holders, site);
     catch_up(moments, holder);
     if (!holder->is_listed)
         *ARRAY_PUSH(moments->listed) = site;

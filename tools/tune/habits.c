@@ -11,35 +11,24 @@
 /* A type that holds less than this fraction of the peak could be any program's. */
 #define NOTABLE_SHARE 128
 
-static struct habit_buffer *buffer_in(struct habits *habits, uint64_t slot)
-{
-    if (slot >= habits->buffers.count)
-        ARRAY_REACH(habits->buffers, slot + 1);
-    return &habits->buffers.items[slot];
-}
-
 static void begin_buffer(struct habits *habits, uint64_t slot, const struct recorded_buffer *buffer,
                          uint64_t alignment)
 {
-    bool is_typed = buffer->type != 0 && buffer->type < habits->types.count &&
-                    habits->types.items[buffer->type].size == buffer->size;
-    uint64_t key[] = {buffer->size, is_typed ? buffer->type : 0, alignment};
+    uint64_t id = recorded_types_check(&habits->types, buffer->type, buffer->size);
+    uint64_t key[] = {buffer->size, id, alignment};
     uint32_t number = intern_count(&habits->keys) < MOST_HABITS
                           ? intern_add(&habits->keys, key, sizeof key)
                           : intern_find(&habits->keys, key, sizeof key);
     if (number == habits->list.count) {
         struct habit *added = ARRAY_PUSH(habits->list);
-        type_init_bytes(&added->type, buffer->size, 0);
-        if (is_typed)
-            added->type = habits->types.items[buffer->type];
-        added->type.alignment = alignment;
+        recorded_types_describe(&habits->types, id, buffer->size, alignment, &added->type);
         added->live_bytes_at_first = habits->peak_live_bytes;
     }
     if (number != INTERN_ABSENT) {
         struct habit *habit = &habits->list.items[number];
         habit->gets++;
         habit->most_live = max_size(habit->most_live, ++habit->live);
-        *buffer_in(habits, slot) = (struct habit_buffer){number + 1, habits->clock};
+        *ARRAY_AT(habits->buffers, slot) = (struct habit_buffer){number + 1, habits->clock};
     }
     habits->clock += (double)buffer->size;
     habits->live_bytes += buffer->size;
@@ -72,14 +61,13 @@ void habits_feed(struct habits *habits, const struct event *event)
     if (record->kind == RECORD_START) {
         end_all_buffers(habits);
     } else if (record->kind == RECORD_TYPE) {
-        ARRAY_REACH(habits->types, record->type.id + 1);
-        habits->types.items[record->type.id] = event->type;
+        recorded_types_add(&habits->types, event);
     } else if (record->kind == RECORD_LIVE) {
         begin_buffer(habits, record->live.slot, &event->buffer, record->live.alignment);
     } else if (record->kind == RECORD_GET) {
         begin_buffer(habits, record->get.slot, &event->buffer, record->get.alignment);
     } else if (record->kind == RECORD_RECLAIM) {
-        end_buffer(habits, buffer_in(habits, record->reclaim.slot));
+        end_buffer(habits, ARRAY_AT(habits->buffers, record->reclaim.slot));
         habits->live_bytes -= event->buffer.size;
     }
 }
@@ -152,6 +140,6 @@ void habits_free(struct habits *habits)
 {
     intern_clear(&habits->keys);
     free(habits->list.items);
-    free(habits->types.items);
+    free(habits->types.by_id.items);
     free(habits->buffers.items);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/plan.h"
-#include "reader/reader.h"
+#include "replay/types.h"
 #include "util/intern.h"
 
 struct habit {
@@ -22,7 +22,7 @@ struct habit {
 struct habits {
     struct intern keys;
     ARRAY(struct habit) list;
-    ARRAY(struct tarn_type) types; /* by the recording's id */
+    struct recorded_types types;
     ARRAY(struct habit_buffer {
         uint32_t habit; /* plus 1; 0 if not live, or not followed */
         double since;

@@ -4,16 +4,9 @@
 
 #include "replay/replay.h"
 
-static uint32_t *slot_in(struct trace *trace, uint64_t slot)
-{
-    if (slot >= trace->slots.count)
-        ARRAY_REACH(trace->slots, slot + 1);
-    return &trace->slots.items[slot];
-}
-
 static struct traced *get_in(struct trace *trace, uint64_t slot)
 {
-    uint32_t number = *slot_in(trace, slot);
+    uint32_t number = *ARRAY_AT(trace->slots, slot);
     return number != 0 ? &trace->gets.items[number - 1] : NULL;
 }
 
@@ -23,7 +16,7 @@ static void add(struct trace *trace, uint64_t slot, const struct event *event, u
     bool zeroed = event->record.kind == RECORD_GET && (event->record.get.flags & GET_ZEROED) != 0;
     *ARRAY_PUSH(trace->gets) = (struct traced){size, event->buffer.stack, TRACE_NEVER,
                                                alignment != 0, is_likely_sparse(size, zeroed)};
-    *slot_in(trace, slot) = (uint32_t)trace->gets.count;
+    *ARRAY_AT(trace->slots, slot) = (uint32_t)trace->gets.count;
 }
 
 void trace_feed(struct trace *trace, const struct event *event)
@@ -48,7 +41,7 @@ void trace_feed(struct trace *trace, const struct event *event)
             get->end = (uint32_t)trace->gets.count;
             get->is_unstable |= record->reclaim.in_place != 0;
         }
-        *slot_in(trace, record->reclaim.slot) = 0;
+        *ARRAY_AT(trace->slots, record->reclaim.slot) = 0;
     }
 }
 

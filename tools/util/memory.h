@@ -26,6 +26,12 @@ __attribute__((format(printf, 1, 2))) char *must_format(const char *format, ...)
     ((array).items = array_reach((array).items, &(array).count, &(array).capacity, wanted, \
                                  sizeof(__typeof__(*(array).items))))
 
+/* Yields the address of an item, lengthening the array to hold it. `index` is evaluated repeatedly.
+ */
+#define ARRAY_AT(array, index)                                                          \
+    ((index) < (array).count ? (void)0 : (void)ARRAY_REACH(array, (size_t)(index) + 1), \
+     &(array).items[index])
+
 /* Appends a zeroed item and yields its address. */
 #define ARRAY_PUSH(array) (ARRAY_REACH(array, (array).count + 1), &(array).items[(array).count - 1])
 

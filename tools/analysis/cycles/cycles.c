@@ -217,9 +217,7 @@ static void follow_anchor(struct cycle_tracker *tracker, const struct step *get)
     }
     count_step(tracker, get);
 
-    if (get->site >= tracker->first_cycles.count)
-        ARRAY_REACH(tracker->first_cycles, (size_t)get->site + 1);
-    uint64_t *first = &tracker->first_cycles.items[get->site];
+    uint64_t *first = ARRAY_AT(tracker->first_cycles, get->site);
     *first = *first != 0 ? *first : cycles->count;
     if (opens || *first < cycles->count) {
         tracker->repeated = tracker->lanes->tally;

@@ -25,9 +25,7 @@ static void drop(struct floor *floor, uint64_t size, bool for_good)
 
 void floors_hold(struct floors *floors, uint32_t site, uint64_t size)
 {
-    if (site >= floors->sites.count)
-        ARRAY_REACH(floors->sites, (size_t)site + 1);
-    hold(&floors->sites.items[site], size);
+    hold(ARRAY_AT(floors->sites, site), size);
     hold(&floors->total, size);
 }
 
