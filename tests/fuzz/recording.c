@@ -47,7 +47,7 @@ static struct reader *open_memory(struct slice *file)
 {
     char cause[256];
     struct text error = TEXT_OVER(cause);
-    return reader_open((struct source){"1.tarn", read_memory, file}, &error);
+    return reader_open((struct stream_source){"1.tarn", read_memory, file}, &error);
 }
 
 static void check_replay(struct slice *file, const struct changes *changes)

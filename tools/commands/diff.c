@@ -146,11 +146,11 @@ static json_t *changes_value(const struct changes_by_name *changes)
     json_t *list = json_array();
     for (size_t index = 0; index < changes->all.count; index++) {
         json_t *object = json_object();
-        set(object, "name", string_value(changes->all.items[index].name));
+        set_key(object, "name", string_value(changes->all.items[index].name));
         for (enum side side = BEFORE; side <= AFTER; side++) {
             json_t *figures = json_object();
             set_numbers(figures, FIGURE_KEYS, changes->all.items[index].of[side], FIGURE_COUNT);
-            set(object, SIDE_KEYS[side], figures);
+            set_key(object, SIDE_KEYS[side], figures);
         }
         json_array_append_new(list, object);
     }
@@ -165,10 +165,10 @@ static void write_json(FILE *out, const struct comparison *comparison)
         set_numbers(totals, COUNTER_KEYS, comparison->totals[side], COUNTER_COUNT);
         set_numbers(totals, TOTAL_KEYS, comparison->totals[side] + COUNTER_COUNT,
                     COUNT_OF(TOTAL_KEYS));
-        set(document, SIDE_KEYS[side], totals);
+        set_key(document, SIDE_KEYS[side], totals);
     }
-    set(document, "sites", changes_value(&comparison->sites));
-    set(document, "types", changes_value(&comparison->types));
+    set_key(document, "sites", changes_value(&comparison->sites));
+    set_key(document, "types", changes_value(&comparison->types));
     print_value(document, out);
 }
 

@@ -49,14 +49,14 @@ static void print_json(const struct verdict *verdicts)
     json_t *checks = json_array();
     for (size_t index = 0; index < COUNT_OF(CHECKS); index++) {
         json_t *check = json_object();
-        set(check, "name", string_value(CHECKS[index].name));
-        set(check, "grade", string_value(GRADES[verdicts[index].grade]));
-        set(check, "found", string_value(verdicts[index].found));
-        set(check, "next", string_value(verdicts[index].advice));
+        set_key(check, "name", string_value(CHECKS[index].name));
+        set_key(check, "grade", string_value(GRADES[verdicts[index].grade]));
+        set_key(check, "found", string_value(verdicts[index].found));
+        set_key(check, "next", string_value(verdicts[index].advice));
         json_array_append_new(checks, check);
     }
     json_t *top = json_object();
-    set(top, "checks", checks);
+    set_key(top, "checks", checks);
     json_dumpf(top, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(top);

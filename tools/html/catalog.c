@@ -209,13 +209,13 @@ void catalog_make(struct catalog *catalog, const struct analysis *analysis, size
         json_array_append_new(
             types, json_pack("[oo]", string_value(type->name), number_value(type->min_size)));
     }
-    set(data, "strings", stacks.strings.items);
-    set(data, "frames", stacks.frames.items);
-    set(data, "nodes", stacks.nodes.items);
-    set(data, "sites", sites);
-    set(data, "types", types);
-    set(data, "sites_left_out", number_value(catalog->sites.left_out));
-    set(data, "types_left_out", number_value(catalog->types.left_out));
+    set_key(data, "strings", stacks.strings.items);
+    set_key(data, "frames", stacks.frames.items);
+    set_key(data, "nodes", stacks.nodes.items);
+    set_key(data, "sites", sites);
+    set_key(data, "types", types);
+    set_key(data, "sites_left_out", number_value(catalog->sites.left_out));
+    set_key(data, "types_left_out", number_value(catalog->types.left_out));
     intern_clear(&stacks.strings.keys);
     intern_clear(&stacks.frames.keys);
     intern_clear(&stacks.nodes.keys);

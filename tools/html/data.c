@@ -34,7 +34,7 @@ static json_t *bounded(json_t *value, size_t most)
         return json_incref(value);
     json_t *copy = json_object();
     for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at))
-        set(copy, json_object_iter_key(at), bounded(json_object_iter_value(at), most));
+        set_key(copy, json_object_iter_key(at), bounded(json_object_iter_value(at), most));
     return copy;
 }
 
@@ -95,10 +95,10 @@ static void set_series(json_t *object, const struct series *series, bool with_ba
         if (with_bands)
             json_array_append_new(bands, bands_value(bin));
     }
-    set(object, "bin_ns", number_value(UINT64_C(1) << series->time_shift));
-    set(object, "bins", bins);
-    set(object, "band_bytes", number_value(UINT64_C(1) << series->band_shift));
-    set(object, "bands", bands);
+    set_key(object, "bin_ns", number_value(UINT64_C(1) << series->time_shift));
+    set_key(object, "bins", bins);
+    set_key(object, "band_bytes", number_value(UINT64_C(1) << series->band_shift));
+    set_key(object, "bands", bands);
 }
 
 static json_t *moments_value(const struct timeline *timeline, const struct catalog *catalog)
@@ -161,21 +161,21 @@ static void set_cycles(json_t *object, const struct cycles *cycles, size_t most)
             append_number(row, cycle->tally.of[figure]);
         json_array_append_new(rows, row);
     }
-    set(object, "cycles", rows);
-    set(object, "warm_up", number_value(cycles->warm_up));
+    set_key(object, "cycles", rows);
+    set_key(object, "warm_up", number_value(cycles->warm_up));
 }
 
 static json_t *timeline_value(const struct timeline *timeline, const struct catalog *catalog)
 {
     json_t *object = json_object();
-    set(object, "process_number", number_value(timeline->process_number));
+    set_key(object, "process_number", number_value(timeline->process_number));
     set_series(object, &timeline->series, timeline->map.left_out != 0);
-    set(object, "moments", moments_value(timeline, catalog));
-    set(object, "buffers", buffers_value(&timeline->map, catalog));
-    set(object, "buffers_left_out", number_value(timeline->map.left_out));
-    set(object, "whole_from", number_value(timeline->map.whole_from));
-    set(object, "sites", figures_value(&timeline->sites, &catalog->sites));
-    set(object, "types", figures_value(&timeline->types, &catalog->types));
+    set_key(object, "moments", moments_value(timeline, catalog));
+    set_key(object, "buffers", buffers_value(&timeline->map, catalog));
+    set_key(object, "buffers_left_out", number_value(timeline->map.left_out));
+    set_key(object, "whole_from", number_value(timeline->map.whole_from));
+    set_key(object, "sites", figures_value(&timeline->sites, &catalog->sites));
+    set_key(object, "types", figures_value(&timeline->types, &catalog->types));
     return object;
 }
 
@@ -214,9 +214,9 @@ static json_t *curve_value(const struct curve *curve)
         append_number(rows, point.spilled_bytes);
     }
     json_t *object = json_object();
-    set(object, "points", rows);
-    set(object, "requested_bytes", number_value(curve->requested_bytes));
-    set(object, "is_partial", json_boolean(curve->is_partial));
+    set_key(object, "points", rows);
+    set_key(object, "requested_bytes", number_value(curve->requested_bytes));
+    set_key(object, "is_partial", json_boolean(curve->is_partial));
     return object;
 }
 
@@ -229,17 +229,17 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines,
     json_object_del(json_object_get(report, "cycles"), "list");
     size_t most = halved(MAX_LIST_ITEMS, halvings);
     json_t *data = json_object();
-    set(data, "release", string_value(tarn_version()));
-    set(data, "report", bounded(report, most));
-    set(data, "process_count", number_value(analysis->processes.count));
-    set(data, "curve", curve_value(curve));
-    set(data, "figures", keys_value(FIGURE_KEYS, FIGURE_COUNT));
-    set(data, "cycle_figures", keys_value(TALLY_KEYS, TALLY_COUNT));
+    set_key(data, "release", string_value(tarn_version()));
+    set_key(data, "report", bounded(report, most));
+    set_key(data, "process_count", number_value(analysis->processes.count));
+    set_key(data, "curve", curve_value(curve));
+    set_key(data, "figures", keys_value(FIGURE_KEYS, FIGURE_COUNT));
+    set_key(data, "cycle_figures", keys_value(TALLY_KEYS, TALLY_COUNT));
 
     struct catalog catalog;
     catalog_make(&catalog, analysis, halved(MAX_SITES, halvings), data);
-    set(data, "site_sums", figures_value(&timelines->site_sums, &catalog.sites));
-    set(data, "type_sums", figures_value(&timelines->type_sums, &catalog.types));
+    set_key(data, "site_sums", figures_value(&timelines->site_sums, &catalog.sites));
+    set_key(data, "type_sums", figures_value(&timelines->type_sums, &catalog.types));
 
     thin(timelines, halvings);
     json_t *list = json_array();
@@ -248,12 +248,12 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines,
         json_t *process =
             json_array_get(json_object_get(report, "processes"), timeline->process_number);
         json_t *object = timeline_value(timeline, &catalog);
-        set(object, "process", bounded(process, most));
+        set_key(object, "process", bounded(process, most));
         set_cycles(object, &analysis->processes.items[timeline->process_number].cycles,
                    halved(CYCLES_MAX_LISTED / timelines->all.count, halvings));
         json_array_append_new(list, object);
     }
-    set(data, "timelines", list);
+    set_key(data, "timelines", list);
 
     text = json_dumps(data, JSON_COMPACT);
     if (text == NULL)

@@ -105,7 +105,7 @@ static bool visit_file(struct visit *visit, const char *path)
     if (fd < 0)
         text_add(&error, "%s", errno == EINVAL ? "not a tarn recording" : strerror(errno));
     else if (is_new(visit, fd))
-        reader = reader_open((struct source){path, read_file, &fd}, &error);
+        reader = reader_open((struct stream_source){path, read_file, &fd}, &error);
     if (error.length != 0 && visit->is_repeat)
         say("cannot read %s again: %s", path, cause);
     else if (error.length != 0)

@@ -446,7 +446,8 @@ static bool is_page_size(uint64_t size)
     return is_power_of_two(size) && size >= KIB && size <= 16 * GIB;
 }
 
-static bool read_header(struct source source, struct recording_header *header, struct text *error)
+static bool read_header(struct stream_source source, struct recording_header *header,
+                        struct text *error)
 {
     ssize_t size = source.read(source.context, header, sizeof *header, 0);
     if (size < 0)
@@ -470,7 +471,7 @@ static bool read_header(struct source source, struct recording_header *header, s
     return false;
 }
 
-struct reader *reader_open(struct source source, struct text *error)
+struct reader *reader_open(struct stream_source source, struct text *error)
 {
     struct recording_header header = {0};
     if (!read_header(source, &header, error))

@@ -50,7 +50,7 @@ struct event {
 struct reader;
 
 /* Returns NULL, with the cause in `error`, if it is no recording that this release can read. */
-struct reader *reader_open(struct source source, struct text *error);
+struct reader *reader_open(struct stream_source source, struct text *error);
 void reader_close(struct reader *reader);
 
 const char *reader_name(const struct reader *reader);

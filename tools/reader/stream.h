@@ -6,7 +6,7 @@
 #include "format/codec.h"
 
 /* Where a recording's bytes come from. `read` behaves like pread. */
-struct source {
+struct stream_source {
     const char *name;
     ssize_t (*read)(void *context, void *data, size_t size, uint64_t offset);
     void *context;
@@ -23,7 +23,7 @@ enum stream_result {
 #define STREAM_LONGEST_RECORD (CODEC_MAX_HEAD + RECORD_MAX_TAIL)
 
 struct stream {
-    struct source source;
+    struct stream_source source;
     size_t place; /* of the segment, in the header */
     uint64_t sequence;
     uint64_t offset;           /* in the file, of the byte after `end` */

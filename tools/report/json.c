@@ -67,12 +67,12 @@ static char *frames_text(const struct location *location)
         const struct frame *frame = &location->frames.items[index];
         json_t *object = json_object();
         bool is_long = frame->function != NULL && strlen(frame->function) > LONGEST_FUNCTION;
-        set(object, "function", string_value(is_long ? frame->name : frame->function));
+        set_key(object, "function", string_value(is_long ? frame->name : frame->function));
         set_source(object, frame->file, frame->line);
-        set(object, "module", string_value(location->module ? location->module->path : NULL));
-        set(object, "offset", location->module ? number_value(location->address) : json_null());
-        set(object, "language", string_value(frame->is_python ? "python" : "native"));
-        set(object, "inlined", json_boolean(frame->inlined));
+        set_key(object, "module", string_value(location->module ? location->module->path : NULL));
+        set_key(object, "offset", location->module ? number_value(location->address) : json_null());
+        set_key(object, "language", string_value(frame->is_python ? "python" : "native"));
+        set_key(object, "inlined", json_boolean(frame->inlined));
         json_array_append_new(frames, object);
     }
     return text_of(frames, JSON_EMBED | JSON_COMPACT);
@@ -90,7 +90,7 @@ static bool is_machinery(const struct location *location)
 
 static void write_site(struct writer *writer, const struct site *site, json_t *object)
 {
-    set(object, "frames_truncated", json_boolean(site->truncated));
+    set_key(object, "frames_truncated", json_boolean(site->truncated));
     begin_item(writer, object);
     fputs(", \"frames\": [", writer->out);
     bool in_python = false;
@@ -173,11 +173,11 @@ static void write_sites(struct writer *writer)
         if (reclaims->count == 0)
             continue;
         json_t *object = site_object(sites[index]);
-        set(object, "reclaims", number_value(reclaims->count));
-        set(object, "reclaimed_bytes", number_value(reclaims->bytes));
-        set(object, "min_lifetime_ns", number_value(reclaims->shortest));
-        set(object, "mean_lifetime_ns", number_value(reclaims_mean_lifetime(reclaims)));
-        set(object, "max_lifetime_ns", number_value(reclaims->longest));
+        set_key(object, "reclaims", number_value(reclaims->count));
+        set_key(object, "reclaimed_bytes", number_value(reclaims->bytes));
+        set_key(object, "min_lifetime_ns", number_value(reclaims->shortest));
+        set_key(object, "mean_lifetime_ns", number_value(reclaims_mean_lifetime(reclaims)));
+        set_key(object, "max_lifetime_ns", number_value(reclaims->longest));
         write_site(writer, sites[index], object);
     }
     fputc(']', writer->out);
@@ -196,12 +196,12 @@ static void write_types(struct writer *writer, const struct types *all)
         for (size_t axis = 0; axis < type->rank; axis++)
             json_array_append_new(shape, json_integer(type->dims[axis]));
         json_t *object = json_object();
-        set(object, "name", string_value(type->name));
-        set(object, "kind", string_value(tarn_kind_name(type->kind)));
-        set(object, "shape", shape);
-        set(object, "size", number_value(type->min_size));
+        set_key(object, "name", string_value(type->name));
+        set_key(object, "kind", string_value(tarn_kind_name(type->kind)));
+        set_key(object, "shape", shape);
+        set_key(object, "size", number_value(type->min_size));
         if (type->max_size != type->min_size)
-            set(object, "max_size", number_value(type->max_size));
+            set_key(object, "max_size", number_value(type->max_size));
         set_numbers(object, FIGURE_KEYS, type->usage.of, FIGURE_COUNT);
         write_item(writer, object);
     }
@@ -215,9 +215,9 @@ static json_t *adapters_value(const struct process *process)
     for (size_t index = 0; index < process->adapters.count; index++) {
         const struct adapter *adapter = &process->adapters.items[index];
         json_t *object = json_object();
-        set(object, "name", string_value(adapter->name));
-        set(object, "active", json_boolean(adapter->active));
-        set(object, "note", string_value(adapter->note));
+        set_key(object, "name", string_value(adapter->name));
+        set_key(object, "active", json_boolean(adapter->active));
+        set_key(object, "note", string_value(adapter->note));
         json_array_append_new(adapters, object);
     }
     return adapters;
@@ -228,11 +228,11 @@ static json_t *resident_value(const struct process *process)
     if (process->resident.bytes == 0)
         return json_null();
     json_t *object = json_object();
-    set(object, "peak_bytes", number_value(process->resident.bytes));
-    set(object, "time_ns", number_value(process->resident.time));
+    set_key(object, "peak_bytes", number_value(process->resident.bytes));
+    set_key(object, "time_ns", number_value(process->resident.time));
     set_numbers(object, PART_KEYS, process->resident.parts, PART_COUNT);
-    set(object, "minor_faults", number_value(process->minor_faults));
-    set(object, "major_faults", number_value(process->major_faults));
+    set_key(object, "minor_faults", number_value(process->minor_faults));
+    set_key(object, "major_faults", number_value(process->major_faults));
     return object;
 }
 
@@ -250,24 +250,24 @@ static json_t *process_object(const struct process *process)
     for (size_t word = 0; word < process->command.count; word++)
         json_array_append_new(command, string_value(process->command.items[word]));
     json_t *object = json_object();
-    set(object, "pid", number_value(process->header.pid));
-    set(object, "parent_pid", number_value(process->header.parent_pid));
-    set(object, "command", command);
-    set(object, "ended", string_value(ENDING_NAMES[process->ending]));
-    set(object, "file", string_value(process->file));
-    set(object, "truncated", json_boolean(process->damage != NULL));
-    set(object, "has_gaps", json_boolean(process->has_gaps));
+    set_key(object, "pid", number_value(process->header.pid));
+    set_key(object, "parent_pid", number_value(process->header.parent_pid));
+    set_key(object, "command", command);
+    set_key(object, "ended", string_value(ENDING_NAMES[process->ending]));
+    set_key(object, "file", string_value(process->file));
+    set_key(object, "truncated", json_boolean(process->damage != NULL));
+    set_key(object, "has_gaps", json_boolean(process->has_gaps));
     for (size_t index = 0; index < COUNT_OF(FLAGS); index++)
-        set(object, FLAGS[index].key, json_boolean(process->header.flags & FLAGS[index].flag));
-    set(object, "adapters", adapters_value(process));
-    set(object, "first_time_ns", number_value(process->first_time));
-    set(object, "peak_time_ns", number_value(process->peak_time));
-    set(object, "last_time_ns", number_value(process->last_time));
+        set_key(object, FLAGS[index].key, json_boolean(process->header.flags & FLAGS[index].flag));
+    set_key(object, "adapters", adapters_value(process));
+    set_key(object, "first_time_ns", number_value(process->first_time));
+    set_key(object, "peak_time_ns", number_value(process->peak_time));
+    set_key(object, "last_time_ns", number_value(process->last_time));
     set_numbers(object, COUNTER_KEYS, process->counters.of, COUNTER_COUNT);
-    set(object, "huge_pages", json_boolean(process->header.huge_page_size != 0));
-    set(object, "has_plan", json_boolean(process->plan.exists));
-    set(object, "resident", resident_value(process));
-    set(object, "cycles", cycles_value(process, 1, false));
+    set_key(object, "huge_pages", json_boolean(process->header.huge_page_size != 0));
+    set_key(object, "has_plan", json_boolean(process->plan.exists));
+    set_key(object, "resident", resident_value(process));
+    set_key(object, "cycles", cycles_value(process, 1, false));
     return object;
 }
 
@@ -275,9 +275,9 @@ static json_t *module_object(const struct module *module)
 {
     char *id = module_build_id_text(module);
     json_t *object = json_object();
-    set(object, "path", string_value(module->path));
-    set(object, "build_id", string_value(module->build_id_size != 0 ? id : NULL));
-    set(object, "problem", string_value(module->problem));
+    set_key(object, "path", string_value(module->path));
+    set_key(object, "build_id", string_value(module->build_id_size != 0 ? id : NULL));
+    set_key(object, "problem", string_value(module->problem));
     free(id);
     return object;
 }
@@ -289,16 +289,16 @@ static json_t *findings_value(const struct analysis *analysis)
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
         json_t *object = json_object();
-        set(object, "kind", string_value(FINDING_KEYS[finding->kind]));
-        set(object, "problem", json_boolean(finding->is_problem));
-        set(object, "summary", string_value(finding->summary));
-        set(object, "evidence", string_value(finding->evidence));
-        set(object, "next", string_value(finding->next));
-        set(object, "bytes", number_value(finding->bytes));
-        set(object, "bytes_per_cycle", number_value(finding->bytes_per_cycle));
-        set(object, "limit_bytes",
-            finding->limit != 0 ? number_value(finding->limit) : json_null());
-        set(object, "site", finding->site != NULL ? site_object(finding->site) : json_null());
+        set_key(object, "kind", string_value(FINDING_KEYS[finding->kind]));
+        set_key(object, "problem", json_boolean(finding->is_problem));
+        set_key(object, "summary", string_value(finding->summary));
+        set_key(object, "evidence", string_value(finding->evidence));
+        set_key(object, "next", string_value(finding->next));
+        set_key(object, "bytes", number_value(finding->bytes));
+        set_key(object, "bytes_per_cycle", number_value(finding->bytes_per_cycle));
+        set_key(object, "limit_bytes",
+                finding->limit != 0 ? number_value(finding->limit) : json_null());
+        set_key(object, "site", finding->site != NULL ? site_object(finding->site) : json_null());
         json_array_append_new(list, object);
     }
     findings_free(&findings);
@@ -308,36 +308,37 @@ static json_t *findings_value(const struct analysis *analysis)
 static json_t *totals_object(const struct analysis *analysis)
 {
     json_t *object = json_object();
-    set(object, "findings", findings_value(analysis));
+    set_key(object, "findings", findings_value(analysis));
     set_numbers(object, COUNTER_KEYS, analysis->counters.of, COUNTER_COUNT);
-    set(object, "truncated", json_boolean(analysis_count_damaged(analysis)));
-    set(object, "skipped_files", number_value(analysis->skipped_files));
-    set(object, "observed", json_boolean(analysis_count_flagged(analysis, RECORDING_OBSERVED)));
+    set_key(object, "truncated", json_boolean(analysis_count_damaged(analysis)));
+    set_key(object, "skipped_files", number_value(analysis->skipped_files));
+    set_key(object, "observed", json_boolean(analysis_count_flagged(analysis, RECORDING_OBSERVED)));
     uint64_t typed = analysis_typed_bytes(analysis);
     uint64_t scratch = analysis_scratch_bytes(analysis);
     uint64_t typable = analysis->counters.of[COUNTER_REQUESTED_BYTES] - scratch;
-    set(object, "typed_bytes", number_value(typed));
-    set(object, "scratch_bytes", number_value(scratch));
-    set(object, "typed_share",
-        typable != 0 ? json_real((double)typed / (double)typable) : json_null());
+    set_key(object, "typed_bytes", number_value(typed));
+    set_key(object, "scratch_bytes", number_value(scratch));
+    set_key(object, "typed_share",
+            typable != 0 ? json_real((double)typed / (double)typable) : json_null());
     json_t *routes = json_object();
     set_numbers(routes, COUNTER_KEYS + COUNTER_POOL_HITS, analysis->route_bytes, ROUTE_COUNT);
-    set(object, "bytes_by_route", routes);
+    set_key(object, "bytes_by_route", routes);
 
     json_t *releases = json_array();
     for (size_t cause = 0; cause <= RELEASE_OTHER; cause++) {
         if (cause == RELEASE_OTHER && analysis->releases[cause].count == 0)
             continue;
         json_t *item = json_object();
-        set(item, "cause", string_value(RELEASE_CAUSE_NAMES[cause]));
-        set(item, "releases", number_value(analysis->releases[cause].count));
-        set(item, "released_bytes", number_value(analysis->releases[cause].bytes));
+        set_key(item, "cause", string_value(RELEASE_CAUSE_NAMES[cause]));
+        set_key(item, "releases", number_value(analysis->releases[cause].count));
+        set_key(item, "released_bytes", number_value(analysis->releases[cause].bytes));
         json_array_append_new(releases, item);
     }
-    set(object, "releases", releases);
-    set(object, "cycles", cycles_value(analysis->processes.items, analysis->processes.count, true));
-    set(object, "pools", objects_value(&analysis->objects, true));
-    set(object, "workspaces", objects_value(&analysis->objects, false));
+    set_key(object, "releases", releases);
+    set_key(object, "cycles",
+            cycles_value(analysis->processes.items, analysis->processes.count, true));
+    set_key(object, "pools", objects_value(&analysis->objects, true));
+    set_key(object, "workspaces", objects_value(&analysis->objects, false));
     return object;
 }
 

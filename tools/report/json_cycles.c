@@ -10,12 +10,12 @@ static void list_cycles(json_t *list, const struct process *process)
         const struct cycle *cycle = &cycles->listed.items[index];
         enum phase phase = index < cycles->warm_up ? PHASE_WARM_UP : PHASE_STEADY;
         json_t *object = json_object();
-        set(object, "pid", number_value(process->header.pid));
-        set(object, "thread", number_value(cycle->thread));
-        set(object, "label", string_value(cycle->label));
-        set(object, "phase", string_value(PHASE_NAMES[phase]));
-        set(object, "start_ns", number_value(cycle->start));
-        set(object, "live_bytes_before", number_value(cycle->live_before));
+        set_key(object, "pid", number_value(process->header.pid));
+        set_key(object, "thread", number_value(cycle->thread));
+        set_key(object, "label", string_value(cycle->label));
+        set_key(object, "phase", string_value(PHASE_NAMES[phase]));
+        set_key(object, "start_ns", number_value(cycle->start));
+        set_key(object, "live_bytes_before", number_value(cycle->live_before));
         set_numbers(object, TALLY_KEYS + TALLY_DURATION, cycle->tally.of + TALLY_DURATION,
                     TALLY_COUNT - TALLY_DURATION);
         json_array_append_new(list, object);
@@ -26,18 +26,18 @@ json_t *cycles_value(const struct process *processes, size_t count, bool with_li
 {
     struct cycles sum = cycles_sum(processes, count);
     json_t *object = json_object();
-    set(object, "count", number_value(sum.count));
-    set(object, "source", string_value(CYCLE_SOURCE_NAMES[sum.source]));
+    set_key(object, "count", number_value(sum.count));
+    set_key(object, "source", string_value(CYCLE_SOURCE_NAMES[sum.source]));
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         json_t *figures = json_object();
         set_numbers(figures, TALLY_KEYS, sum.phases[phase].of, TALLY_COUNT);
-        set(object, PHASE_NAMES[phase], figures);
+        set_key(object, PHASE_NAMES[phase], figures);
     }
     if (with_list) {
         json_t *list = json_array();
         for (size_t index = 0; index < count; index++)
             list_cycles(list, &processes[index]);
-        set(object, "list", list);
+        set_key(object, "list", list);
     }
     return object;
 }

@@ -163,7 +163,7 @@ static json_t *with_figures(json_t *value, const uint64_t *of, unsigned place)
     };
     for (size_t index = 0; index < COUNT_OF(KEYS); index++)
         if ((KEYS[index].places & place) != 0)
-            set(value, KEYS[index].key, number_value(of[KEYS[index].figure]));
+            set_key(value, KEYS[index].key, number_value(of[KEYS[index].figure]));
     return value;
 }
 
@@ -173,8 +173,8 @@ static json_t *types_value(const struct object *pool)
     for (size_t index = 0; index < pool->types.count; index++) {
         const struct object_type *type = &pool->types.items[index];
         json_t *value = json_object();
-        set(value, "name", string_value(type->name));
-        set(value, "size", number_value(type->size));
+        set_key(value, "name", string_value(type->name));
+        set_key(value, "size", number_value(type->size));
         json_array_append_new(list, with_figures(value, type->of, OF_TYPE));
     }
     return list;
@@ -184,16 +184,16 @@ static json_t *object_value(const struct object *object)
 {
     bool is_pool = object->kind == OBJECT_POOL;
     json_t *value = json_object();
-    set(value, "name", string_value(object->name));
-    set(value, "created", number_value(object->created));
-    set(value, "destroyed", number_value(object->destroyed));
-    set(value, "takes_reserves", json_boolean(object->flags & OBJECT_TAKES_RESERVES));
+    set_key(value, "name", string_value(object->name));
+    set_key(value, "created", number_value(object->created));
+    set_key(value, "destroyed", number_value(object->destroyed));
+    set_key(value, "takes_reserves", json_boolean(object->flags & OBJECT_TAKES_RESERVES));
     with_figures(value, object->of, is_pool ? OF_POOL : OF_WORKSPACE);
     if (is_pool) {
-        set(value, "types", types_value(object));
+        set_key(value, "types", types_value(object));
     } else {
-        set(value, "use", string_value(object->kind == OBJECT_SCOPED ? "scoped" : "reusing"));
-        set(value, "cycles", number_value(object->cycles));
+        set_key(value, "use", string_value(object->kind == OBJECT_SCOPED ? "scoped" : "reusing"));
+        set_key(value, "cycles", number_value(object->cycles));
     }
     json_t *sites = json_array();
     for (size_t index = 0; index < object->sites.count; index++) {
@@ -201,7 +201,7 @@ static json_t *object_value(const struct object *object)
         json_array_append_new(sites, with_figures(site_object(site->site), site->of,
                                                   is_pool ? OF_POOL_SITE : OF_WORKSPACE_SITE));
     }
-    set(value, "sites", sites);
+    set_key(value, "sites", sites);
     return value;
 }
 

@@ -221,15 +221,15 @@ static json_t *frames_value(const struct location *location)
         const struct frame *frame = &location->frames.items[index];
         json_t *object = json_object();
         if (frame->function != NULL)
-            set(object, "function", string_value(frame->function));
+            set_key(object, "function", string_value(frame->function));
         if (frame->name != NULL)
-            set(object, "name", string_value(frame->name));
+            set_key(object, "name", string_value(frame->name));
         if (frame->file != NULL)
-            set(object, "file", string_value(frame->file));
+            set_key(object, "file", string_value(frame->file));
         if (frame->line != 0)
-            set(object, "line", number_value(frame->line));
+            set_key(object, "line", number_value(frame->line));
         if (frame->inlined)
-            set(object, "inlined", json_true());
+            set_key(object, "inlined", json_true());
         json_array_append_new(frames, object);
     }
     return frames;
@@ -244,20 +244,20 @@ static json_t *document_value(const struct sites *sites)
         for (size_t index = 0; index < sites->locations.count; index++) {
             const struct location *location = &sites->locations.items[index];
             if (location->module == module && location->frames.count != 0)
-                set(locations, key_of(location).text, frames_value(location));
+                set_key(locations, key_of(location).text, frames_value(location));
         }
         char *id = module_build_id_text(module);
         json_t *object = json_object();
-        set(object, "path", string_value(module->path));
-        set(object, "build_id", string_value(id));
-        set(object, "locations", locations);
+        set_key(object, "path", string_value(module->path));
+        set_key(object, "build_id", string_value(id));
+        set_key(object, "locations", locations);
         json_array_append_new(modules, object);
         free(id);
     }
     json_t *document = json_object();
-    set(document, "format", string_value(FORMAT_NAME));
-    set(document, "version", number_value(NAMES_VERSION));
-    set(document, "modules", modules);
+    set_key(document, "format", string_value(FORMAT_NAME));
+    set_key(document, "version", number_value(NAMES_VERSION));
+    set_key(document, "modules", modules);
     return document;
 }
 

@@ -21,7 +21,7 @@ json_t *number_value(uint64_t number)
     return json_integer((json_int_t)min_size(number, INT64_MAX));
 }
 
-void set(json_t *object, const char *key, json_t *value)
+void set_key(json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new(object, key, value) != 0)
         out_of_memory();

@@ -10,4 +10,4 @@ json_t *string_value(const char *text);
 json_t *number_value(uint64_t number);
 
 /* Consumes the value. */
-void set(json_t *object, const char *key, json_t *value);
+void set_key(json_t *object, const char *key, json_t *value);
