@@ -57,9 +57,7 @@ static void print_json(const struct verdict *verdicts)
     }
     json_t *top = json_object();
     set_key(top, "checks", checks);
-    json_dumpf(top, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(top);
+    print_value(top, stdout);
 }
 
 static bool is_folder(const char *root)

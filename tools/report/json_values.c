@@ -24,10 +24,3 @@ json_t *site_object(const struct site *site)
     set_key(object, "arena", string_value(site->arena != NULL ? site->arena->runtime : NULL));
     return object;
 }
-
-void print_value(json_t *value, FILE *out)
-{
-    json_dumpf(value, out, JSON_INDENT(1));
-    fputc('\n', out);
-    json_decref(value);
-}

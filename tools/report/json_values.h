@@ -9,6 +9,3 @@ void set_source(json_t *object, const char *file, unsigned line);
 
 /* What the site is, without its frames and figures. */
 json_t *site_object(const struct site *site);
-
-/* Consumes the value. */
-void print_value(json_t *value, FILE *out);

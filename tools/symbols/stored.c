@@ -262,7 +262,7 @@ static json_t *document_value(const struct sites *sites)
 }
 
 /* Sets errno on failure. */
-static bool write_document(const json_t *document, const char *path, const char *folder)
+static bool write_document(const struct sites *sites, const char *path, const char *folder)
 {
     FILE *out = draft_open(path);
     if (out == NULL)
@@ -272,20 +272,16 @@ static bool write_document(const json_t *document, const char *path, const char 
     if (geteuid() == 0 && stat(folder, &status) == 0 &&
         fchown(fileno(out), status.st_uid, status.st_gid) != 0)
         errno = 0;
-    if (json_dumpf(document, out, JSON_INDENT(1)) != 0 && ferror(out) == 0)
-        out_of_memory();
-    fputc('\n', out);
+    print_value(document_value(sites), out);
     return draft_commit();
 }
 
 bool stored_names_write(const struct sites *sites, const char *folder)
 {
-    json_t *document = document_value(sites);
     char *path = must_format("%s/" NAMES_FILE, folder);
-    bool done = write_document(document, path, folder);
+    bool done = write_document(sites, path, folder);
     if (!done)
         say("cannot write %s: %s", path, strerror(errno));
     free(path);
-    json_decref(document);
     return done;
 }

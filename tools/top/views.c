@@ -1,12 +1,12 @@
 #include "top/views.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "base/arith.h"
 #include "base/text.h"
 #include "report/layout.h"
 #include "util/escape.h"
+#include "util/values.h"
 
 #define ROW_FORMAT "%8s %9s %9s %9s %9s %9s %8s  "
 #define ROW_WIDTH 69
@@ -51,8 +51,7 @@ void view_table(FILE *out, const struct census *census, const struct census *ear
 static void set_counters(json_t *object, const struct counters *counters)
 {
     for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
-        json_object_set_new(object, COUNTER_KEYS[counter],
-                            json_integer((json_int_t)min_size(counters->of[counter], INT64_MAX)));
+        set_key(object, COUNTER_KEYS[counter], number_value(counters->of[counter]));
 }
 
 void view_json(FILE *out, const struct census *census)
@@ -61,21 +60,18 @@ void view_json(FILE *out, const struct census *census)
     struct counters sum = {0};
     for (size_t index = 0; index < census->processes.count; index++) {
         const struct running *process = &census->processes.items[index];
-        char *command = escape_invalid(process->command);
-        json_t *object = json_pack("{sisssI}", "pid", process->pid, "command", command,
-                                   "resident_bytes", (json_int_t)process->resident_bytes);
-        free(command);
+        json_t *object = json_object();
+        set_key(object, "pid", number_value((uint64_t)process->pid));
+        set_key(object, "command", string_value(process->command));
+        set_key(object, "resident_bytes", number_value(process->resident_bytes));
         set_counters(object, &process->counters);
         json_array_append_new(list, object);
         counters_add(&sum, &process->counters);
     }
     json_t *document = json_object();
     set_counters(document, &sum);
-    if (json_object_set_new(document, "processes", list) != 0)
-        out_of_memory();
-    json_dumpf(document, out, JSON_INDENT(2));
-    fputc('\n', out);
-    json_decref(document);
+    set_key(document, "processes", list);
+    print_value(document, out);
 }
 
 static void print_sample(FILE *out, const char *name, const char *suffix,

@@ -26,3 +26,11 @@ void set_key(json_t *object, const char *key, json_t *value)
     if (json_object_set_new(object, key, value) != 0)
         out_of_memory();
 }
+
+void print_value(json_t *value, FILE *out)
+{
+    if (json_dumpf(value, out, JSON_INDENT(1)) != 0 && ferror(out) == 0)
+        out_of_memory();
+    fputc('\n', out);
+    json_decref(value);
+}

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* NULL gives null. */
 json_t *string_value(const char *text);
@@ -11,3 +12,6 @@ json_t *number_value(uint64_t number);
 
 /* Consumes the value. */
 void set_key(json_t *object, const char *key, json_t *value);
+
+/* Consumes the value. */
+void print_value(json_t *value, FILE *out);
