@@ -4,6 +4,4 @@ dist_bashcompletion_DATA = packaging/completion/tarn
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = packaging/completion/_tarn
 
-include_HEADERS += src/tarn-pack.h
-
 EXTRA_DIST += debian packaging/wheel pyproject.toml python

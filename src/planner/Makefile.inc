@@ -1,5 +1,5 @@
 ## The planner, and its tests.
-PLANNER_FILES = src/tarn-pack.h src/planner/pack.c \
+PLANNER_FILES = src/planner/pack.c \
 	src/planner/board.c src/planner/board.h \
 	src/planner/events.c src/planner/events.h \
 	src/planner/greedy.c src/planner/greedy.h \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "planner/work.h"
-#include "tarn-pack.h"
+#include "tarn.h"
 
 struct events {
     struct keyed *all; /* at one time, ends come first */

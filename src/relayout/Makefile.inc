@@ -15,7 +15,6 @@ RELAYOUT_FILES = \
 	src/relayout/nest.c src/relayout/nest.h \
 	src/relayout/walk.c src/relayout/walk.h
 API_FILES += $(RELAYOUT_FILES) src/relayout/relayout.c src/relayout/team.c src/relayout/team.h
-include_HEADERS += src/tarn-relayout.h
 
 PLAIN_WALK_FILES = tests/relayout/plain.c tests/relayout/plain.h
 UNIT_FILES += tests/unit/relayout/methods.c tests/unit/relayout/refusals.c \

@@ -1,5 +1,5 @@
 /* The calls that reach a tensor's elements: addresses, maps and copies. */
-#include "tarn-relayout.h"
+#include "tarn.h"
 #include "tensor/tensor.h"
 
 void *tarn_tensor_at(const tarn_tensor *tensor, size_t index)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tarn-pack.h"
+#include "tarn.h"
 #include "tensor/storage.h"
 
 /* Milliseconds of search at the most: a group is planned while a program starts. */

@@ -1,7 +1,7 @@
 /* The plain walk that every relayout is compared with. It shares no code with the library's. */
 #pragma once
 
-#include "tarn-relayout.h"
+#include "tarn.h"
 
 struct layout {
     size_t rank;

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "pack/rows.h"
-#include "tarn-pack.h"
+#include "tarn.h"
 
 struct sheet_row {
     struct field id; /* points into the text that was read */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tarn-pack.h"
+#include "tarn.h"
 #include "tune/period.h"
 #include "util/intern.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "relayout/axes.h"
-#include "tarn-relayout.h"
+#include "tarn.h"
 
 #define LINE ((size_t)64)
 

@@ -1,7 +1,7 @@
 /* The contract of tarn_pack and tarn_pack_check. */
 #include <math.h>
 
-#include "tarn-pack.h"
+#include "tarn.h"
 #include "unit.h"
 
 static tarn_pack_result pack(const tarn_pack_buffer *buffers, size_t count,

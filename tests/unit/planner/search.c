@@ -1,5 +1,5 @@
 /* How low tarn_pack gets, against brute force and against inputs whose best height is known. */
-#include "tarn-pack.h"
+#include "tarn.h"
 #include "unit.h"
 
 #define MOST_BUFFERS 20000
