@@ -2,6 +2,7 @@
 CORE_FILES = \
 	src/base/arith.h src/base/hash.h src/base/meta.h \
 	src/base/parse.c src/base/parse.h \
+	src/base/sized.c src/base/sized.h \
 	src/base/status.c \
 	src/base/text.c src/base/text.h \
 	src/base/tree.c src/base/tree.h \

@@ -1,6 +1,7 @@
 /* The public pool: checks arguments and takes its workspace's lock. */
 #include "api/link.h"
 #include "api/watch.h"
+#include "base/sized.h"
 
 static void lock(tarn_pool *pool)
 {

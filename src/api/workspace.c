@@ -3,6 +3,7 @@
 
 #include "api/link.h"
 #include "api/watch.h"
+#include "base/sized.h"
 
 static _Thread_local tarn_workspace *current;
 

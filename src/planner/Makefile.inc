@@ -15,5 +15,5 @@ PLANNER_FILES = src/planner/pack.c \
 	src/planner/solve.c src/planner/solve.h \
 	src/planner/work.c src/planner/work.h
 API_FILES += $(PLANNER_FILES)
-tarn_SOURCES += $(PLANNER_FILES) src/api/defaults.c
+tarn_SOURCES += $(PLANNER_FILES)
 UNIT_FILES += tests/unit/planner/api.c tests/unit/planner/search.c

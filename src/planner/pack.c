@@ -2,7 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/handles.h"
+#include "base/arith.h"
+#include "base/sized.h"
 #include "planner/solve.h"
 
 #define FIRST_RESULT_SIZE SIZE_THROUGH(tarn_pack_result, timed_out)

@@ -1,5 +1,7 @@
 /* The public relayout: checks arguments, and joins a nest to its threads. */
-#include "api/handles.h"
+#include "base/arith.h"
+#include "base/meta.h"
+#include "base/sized.h"
 #include "relayout/nest.h"
 #include "relayout/team.h"
 

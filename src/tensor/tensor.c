@@ -1,5 +1,7 @@
 #include "tensor/tensor.h"
 
+#include "base/sized.h"
+
 bool element_holds(tarn_kind element, tarn_kind kind)
 {
     if (element == TARN_KIND_BYTES || element == kind)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "api/handles.h"
+#include "base/sized.h"
 #include "support/fake.h"
 #include "support/handles.h"
 
