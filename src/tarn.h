@@ -756,13 +756,13 @@ typedef enum tarn_relayout_figure {
     TARN_RELAYOUT_WIDTH = 7
 } tarn_relayout_figure;
 
-/* Copies once, on the calling thread. Allocates nothing and keeps nothing. Fails with INVALID, or
- * with OVERFLOW if the bytes to copy do not fit in 63 bits. Thread-safe. */
+/* Copies once, on the calling thread. Allocates nothing and keeps nothing. Fails with INVALID.
+ * Thread-safe. */
 tarn_status tarn_relayout_copy(const tarn_type *to_type, void *to, const tarn_type *from_type,
                                const void *from);
 
 /* Prepares a relayout, which the caller destroys; the types need not outlive it. NULL options are
- * the defaults. Fails with INVALID (also for kernels that this processor lacks), OVERFLOW or
+ * the defaults. Fails with INVALID (also for kernels that this processor lacks) or
  * NO_MEMORY (also when a thread cannot start). Thread-safe. */
 tarn_status tarn_relayout_create(const tarn_type *to_type, const tarn_type *from_type,
                                  const tarn_relayout_options *options, tarn_relayout **relayout);

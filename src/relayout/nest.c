@@ -13,15 +13,10 @@
 /* A destination this large gains more by not being read first than it loses by not being cached. */
 #define STREAMED_BYTES (6 * MIB)
 
-static bool count_bytes(const struct tarn_type *type, size_t *bytes)
+/* Every type began dense, so this fits in 63 bits. */
+static size_t dense_bytes(const struct tarn_type *type)
 {
-    int64_t product = type->size != 0 ? (int64_t)tarn_kind_size(type->kind) : 0;
-    for (size_t at = 0; at < type->rank; at++) {
-        if (__builtin_mul_overflow(product, type->dims[at], &product))
-            return false;
-    }
-    *bytes = (size_t)product;
-    return true;
+    return tarn_type_count(type) * tarn_kind_size(type->kind);
 }
 
 /* The axis along which the source's cells lie closest. One that repeats a cell does not count. */
@@ -68,10 +63,8 @@ tarn_status nest_init(struct nest *nest, const struct tarn_type *to, const struc
     if (to == NULL || from == NULL || kernels == NULL || to->kind != from->kind ||
         to->scale != from->scale || to->zero_point != from->zero_point)
         return TARN_ERROR_INVALID;
-    size_t from_bytes;
-    if (!count_bytes(to, &nest->bytes) || !count_bytes(from, &from_bytes))
-        return TARN_ERROR_OVERFLOW;
-    if (nest->bytes != from_bytes)
+    nest->bytes = dense_bytes(to);
+    if (nest->bytes != dense_bytes(from))
         return TARN_ERROR_INVALID;
     nest->kernels = kernels;
     nest->element = tarn_kind_size(to->kind);

@@ -17,7 +17,7 @@ struct nest {
     struct axes axes; /* at least two; the first two are the kernel's `down` and `across` */
 };
 
-/* Fails with INVALID or OVERFLOW. */
+/* Fails with INVALID. */
 tarn_status nest_init(struct nest *nest, const struct tarn_type *to, const struct tarn_type *from,
                       const struct kernels *kernels);
 
