@@ -1,4 +1,4 @@
-# One Makefile for the whole tree. Each folder lists its own files in a Makefile.inc.
+# One Makefile for the whole tree. Each top-level folder lists its own files in a Makefile.inc.
 ACLOCAL_AMFLAGS = -I m4
 AM_MAKEFLAGS = --no-print-directory
 
@@ -20,14 +20,6 @@ include tools/Makefile.inc
 include examples/Makefile.inc
 include tests/victims/Makefile.inc
 include tests/Makefile.inc
-include src/planner/Makefile.inc
-include src/relayout/Makefile.inc
-include src/router/Makefile.inc
-include src/tensor/Makefile.inc
-include preload/compat/Makefile.inc
-include preload/record/Makefile.inc
-include tools/pack/Makefile.inc
-include tools/doctor/Makefile.inc
 include man/Makefile.inc
 include bench/Makefile.inc
 include packaging/Makefile.inc

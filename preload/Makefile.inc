@@ -7,6 +7,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/adapters/adapter.c preload/adapters/adapter.h \
 	preload/adapters/forward.c preload/adapters/forward.h \
 	preload/adapters/hook.c preload/adapters/hook.h \
+	preload/adapters/library.c \
 	preload/adapters/litert.c \
 	preload/adapters/llama.c \
 	preload/adapters/marks.c \
@@ -45,13 +46,31 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/output/sample.c preload/output/sample.h \
 	preload/output/stats.c preload/output/stats.h \
 	preload/output/summary.c preload/output/summary.h \
+	preload/python/code.c preload/python/code.h \
+	preload/python/frames.c preload/python/frames.h \
+	preload/python/layout.c preload/python/layout.h \
+	preload/python/lines.c preload/python/lines.h \
+	preload/python/peek.c preload/python/peek.h \
+	preload/record/definitions.c preload/record/definitions.h \
+	preload/record/file.c preload/record/file.h \
+	preload/record/notes.c preload/record/notes.h \
+	preload/record/recorder.c preload/record/recorder.h \
+	preload/record/view.c preload/record/view.h \
 	preload/system/cgroup.c preload/system/cgroup.h \
 	preload/system/chores.c preload/system/chores.h \
 	preload/system/lock.c preload/system/lock.h \
 	preload/system/meta.c \
 	preload/system/say.c preload/system/say.h \
 	preload/system/symbols.c preload/system/symbols.h \
-	preload/system/sys.c preload/system/sys.h
+	preload/system/sys.c preload/system/sys.h \
+	preload/unwind/digest.h \
+	preload/unwind/keep.c preload/unwind/keep.h \
+	preload/unwind/modules.c preload/unwind/modules.h \
+	preload/unwind/rule.c preload/unwind/rule.h \
+	preload/unwind/sources.c preload/unwind/sources.h \
+	preload/unwind/stack.h \
+	preload/unwind/stacks.c preload/unwind/stacks.h \
+	preload/unwind/unwind.c preload/unwind/unwind.h
 libtarn_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/preload -U_FORTIFY_SOURCE
 
 # The compiler must not reason about malloc here, and C++ exceptions pass through operator new.
@@ -73,3 +92,14 @@ preload/embedded-jemalloc.o: preload/memory/jemalloc.syms $(JEMALLOC_ARCHIVE)
 
 CLEANFILES += preload/embedded-jemalloc.o
 EXTRA_DIST += preload/preload.map preload/memory/jemalloc.syms
+
+## Links the interposer so that it loads on glibc 2.28, whichever glibc it is built on.
+OLD_GLIBC = preload/compat/old-glibc.ld
+libtarn_preload_so_LDADD += $(OLD_GLIBC)
+
+$(OLD_GLIBC): preload/compat/old-glibc
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$< $@ $(CC)
+
+CLEANFILES += $(OLD_GLIBC) $(OLD_GLIBC)-*
+EXTRA_DIST += preload/compat/old-glibc

@@ -1,6 +1,8 @@
 # Everything but the metadata allocator, which each user of the engines supplies (base/meta.h).
 CORE_FILES = \
-	src/base/arith.h src/base/hash.h src/base/meta.h \
+	src/base/arith.h \
+	src/base/hash.h \
+	src/base/meta.h \
 	src/base/parse.c src/base/parse.h \
 	src/base/sized.c src/base/sized.h \
 	src/base/status.c \
@@ -13,9 +15,73 @@ CORE_FILES = \
 	src/engine/reusing.c src/engine/reusing.h \
 	src/engine/scoped.c src/engine/scoped.h \
 	src/engine/type.c src/engine/type.h \
+	src/format/codec.c src/format/codec.h \
+	src/format/link.h \
 	src/format/live.h \
-	src/format/recording.c src/format/recording.h
-API_FILES = src/api/defaults.c src/api/handles.h src/api/pool.c src/api/workspace.c
+	src/format/names.c src/format/names.h \
+	src/format/plan.c src/format/plan.h \
+	src/format/recording.c src/format/recording.h \
+	src/router/counters.c src/router/counters.h \
+	src/router/follower.c src/router/follower.h \
+	src/router/options.c src/router/options.h \
+	src/router/pace.h \
+	src/router/router.c src/router/router.h \
+	src/router/snapshot.c src/router/snapshot.h \
+	src/router/staleness.h
+
+PLANNER_FILES = src/planner/pack.c \
+	src/planner/board.c src/planner/board.h \
+	src/planner/events.c src/planner/events.h \
+	src/planner/greedy.c src/planner/greedy.h \
+	src/planner/heat.c src/planner/heat.h \
+	src/planner/lessons.c src/planner/lessons.h \
+	src/planner/lifetimes.c src/planner/lifetimes.h \
+	src/planner/occupancy.c src/planner/occupancy.h \
+	src/planner/order.c src/planner/order.h \
+	src/planner/problem.c src/planner/problem.h \
+	src/planner/search.c src/planner/search.h \
+	src/planner/settle.c src/planner/settle.h \
+	src/planner/skyline.c src/planner/skyline.h \
+	src/planner/solve.c src/planner/solve.h \
+	src/planner/work.c src/planner/work.h
+
+RELAYOUT_FILES = \
+	src/relayout/axes.c src/relayout/axes.h \
+	src/relayout/blocks.c src/relayout/blocks.h \
+	src/relayout/cursor.h \
+	src/relayout/groups.c src/relayout/groups.h \
+	src/relayout/kernels/avx2.c \
+	src/relayout/kernels/cells.c src/relayout/kernels/cells.h \
+	src/relayout/kernels/neon.c \
+	src/relayout/kernels/portable.c \
+	src/relayout/kernels/runs.h \
+	src/relayout/kernels/set.c src/relayout/kernels/set.h \
+	src/relayout/kernels/sse2.c \
+	src/relayout/kernels/tiles.h \
+	src/relayout/nest.c src/relayout/nest.h \
+	src/relayout/walk.c src/relayout/walk.h
+
+API_FILES = $(PLANNER_FILES) $(RELAYOUT_FILES) \
+	src/api/defaults.c \
+	src/api/handles.h \
+	src/api/link.c src/api/link.h \
+	src/api/pool.c \
+	src/api/watch.c src/api/watch.h \
+	src/api/workspace.c \
+	src/relayout/relayout.c \
+	src/relayout/team.c src/relayout/team.h \
+	src/tensor/blobs.c src/tensor/blobs.h \
+	src/tensor/dlpack.c \
+	src/tensor/dlpack_abi.h \
+	src/tensor/elements.c \
+	src/tensor/file.c \
+	src/tensor/group.c \
+	src/tensor/lives.c src/tensor/lives.h \
+	src/tensor/reshape.c \
+	src/tensor/shape.c src/tensor/shape.h \
+	src/tensor/storage.c src/tensor/storage.h \
+	src/tensor/table.c \
+	src/tensor/tensor.c src/tensor/tensor.h
 
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES = $(CORE_FILES)

@@ -1,14 +1,50 @@
 ## The unit tests are one program, built plain and under each sanitizer. tests/run runs everything.
-UNIT_FILES = \
-	tests/unit/api/arguments.c tests/unit/api/pool.c tests/unit/api/reusing.c \
-	tests/unit/api/scoped.c tests/unit/api/status.c tests/unit/api/threads.c \
-	tests/unit/api/type.c tests/unit/base/parse.c tests/unit/base/text.c \
-	tests/unit/engine/extents.c tests/unit/engine/pool.c tests/unit/format/plan.c \
-	tests/unit/format/recording.c tests/unit/main.c tests/unit/router/model.c \
-	tests/unit/router/options.c tests/unit/router/release.c tests/unit/router/routes.c \
-	tests/unit/router/snapshot.c tests/unit/support/fake.c tests/unit/support/fake.h \
-	tests/unit/support/handles.h tests/unit/support/rig.c tests/unit/support/rig.h \
-	tests/unit/preload/cgroup.c preload/system/cgroup.c preload/system/sys.c \
+PLAIN_WALK_FILES = tests/relayout/plain.c tests/relayout/plain.h
+UNIT_FILES = $(PLAIN_WALK_FILES) \
+	preload/system/cgroup.c \
+	preload/system/sys.c \
+	tests/unit/api/arguments.c \
+	tests/unit/api/pool.c \
+	tests/unit/api/reusing.c \
+	tests/unit/api/scoped.c \
+	tests/unit/api/status.c \
+	tests/unit/api/threads.c \
+	tests/unit/api/type.c \
+	tests/unit/base/parse.c \
+	tests/unit/base/text.c \
+	tests/unit/engine/extents.c \
+	tests/unit/engine/pool.c \
+	tests/unit/format/codec.c \
+	tests/unit/format/plan.c \
+	tests/unit/format/recording.c \
+	tests/unit/main.c \
+	tests/unit/planner/api.c \
+	tests/unit/planner/search.c \
+	tests/unit/preload/cgroup.c \
+	tests/unit/relayout/methods.c \
+	tests/unit/relayout/prepare.h \
+	tests/unit/relayout/refusals.c \
+	tests/unit/relayout/threads.c \
+	tests/unit/router/model.c \
+	tests/unit/router/moves.c \
+	tests/unit/router/options.c \
+	tests/unit/router/release.c \
+	tests/unit/router/routes.c \
+	tests/unit/router/snapshot.c \
+	tests/unit/router/steps.c \
+	tests/unit/support/fake.c tests/unit/support/fake.h \
+	tests/unit/support/handles.h \
+	tests/unit/support/rig.c tests/unit/support/rig.h \
+	tests/unit/tensor/allocators.c \
+	tests/unit/tensor/dlpack.c \
+	tests/unit/tensor/faults.c \
+	tests/unit/tensor/files.c \
+	tests/unit/tensor/groups.c \
+	tests/unit/tensor/sources.c \
+	tests/unit/tensor/storage.c \
+	tests/unit/tensor/tensors.h \
+	tests/unit/tensor/values.c \
+	tests/unit/tensor/views.c \
 	tests/unit/unit.h
 UNIT_CFLAGS = $(AM_CFLAGS) -I$(srcdir)/preload -I$(srcdir)/tests/unit -fno-omit-frame-pointer
 
@@ -22,6 +58,22 @@ tests_bin_unit_asan_LDADD = -lcmocka
 tests_bin_unit_tsan_SOURCES = $(UNIT_FILES) $(API_FILES) $(CORE_FILES)
 tests_bin_unit_tsan_CFLAGS = $(UNIT_CFLAGS) -fsanitize=thread
 tests_bin_unit_tsan_LDADD = -lcmocka
+
+## These use one thread, and would take a minute under TSan.
+tests_bin_unit_SOURCES += tests/unit/relayout/cases.c
+tests_bin_unit_asan_SOURCES += tests/unit/relayout/cases.c
+
+## tests/full/neon.bats builds the same program for aarch64.
+check_PROGRAMS += tests/bin/relayout-property
+tests_bin_relayout_property_SOURCES = tests/relayout/property.c $(PLAIN_WALK_FILES) \
+	$(RELAYOUT_FILES) src/base/meta.c
+tests_bin_relayout_property_CFLAGS = $(AM_CFLAGS) -fsanitize=undefined -fno-sanitize-recover=all
+tests_bin_relayout_property_LDADD = libcore.la
+
+## tests/unit/tensor/faults.c makes the heap fail on demand.
+tests_bin_unit_LDFLAGS = -Wl,--wrap=posix_memalign
+tests_bin_unit_asan_LDFLAGS = $(tests_bin_unit_LDFLAGS)
+tests_bin_unit_tsan_LDFLAGS = $(tests_bin_unit_LDFLAGS)
 
 test-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(check_DATA) fuzzers
@@ -51,6 +103,8 @@ FUZZ_FILES = $(filter src/base/% src/format/% src/engine/type.% src/router/optio
 CLEANFILES += $(FUZZERS)
 
 tests/bin/fuzz-recording: $(ANALYSIS_FILES) $(CORE_FILES)
+tests/bin/fuzz-csv: $(SHEET_FILES) $(PLANNER_FILES) \
+	tools/util/intern.c tools/util/memory.c
 $(FUZZERS): tests/bin/fuzz-%: tests/fuzz/%.c $(FUZZ_FILES) config.h
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CCLD)$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
