@@ -82,7 +82,6 @@ tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \
 	tools/report/json.c tools/report/json.h \
 	tools/report/json_cycles.c tools/report/json_cycles.h \
 	tools/report/json_values.c tools/report/json_values.h \
-	tools/report/layout.c tools/report/layout.h \
 	tools/report/load.c tools/report/load.h \
 	tools/report/objects.c tools/report/objects.h \
 	tools/report/summary.c tools/report/summary.h \
@@ -103,6 +102,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \
 	tools/tune/steps.c tools/tune/steps.h \
 	tools/tune/trace.c tools/tune/trace.h \
 	tools/tune/tuner.c tools/tune/tuner.h \
+	tools/util/cells.c tools/util/cells.h \
 	tools/util/clock.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \

@@ -6,8 +6,8 @@
 #include "commands/commands.h"
 #include "findings/findings.h"
 #include "report/changes.h"
-#include "report/layout.h"
 #include "report/load.h"
+#include "util/cells.h"
 #include "util/terminal.h"
 
 enum budget {

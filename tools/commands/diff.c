@@ -8,8 +8,8 @@
 #include "findings/findings.h"
 #include "report/changes.h"
 #include "report/json_values.h"
-#include "report/layout.h"
 #include "report/load.h"
+#include "util/cells.h"
 #include "util/terminal.h"
 
 #define FIGURES_WIDTH 35

@@ -9,7 +9,7 @@
 #include "base/arith.h"
 #include "cli/output.h"
 #include "commands/commands.h"
-#include "report/layout.h"
+#include "util/cells.h"
 #include "util/terminal.h"
 #include "util/values.h"
 

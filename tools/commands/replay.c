@@ -7,7 +7,7 @@
 #include "commands/commands.h"
 #include "reader/folder.h"
 #include "replay/replay.h"
-#include "report/layout.h"
+#include "util/cells.h"
 
 enum {
     FLAG_FORMAT

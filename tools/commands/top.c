@@ -11,8 +11,8 @@
 #include "base/parse.h"
 #include "cli/output.h"
 #include "commands/commands.h"
-#include "report/layout.h"
 #include "top/views.h"
+#include "util/cells.h"
 
 #define REFRESH_MS 1000
 #define ENTER_SCREEN "\033[?1049h\033[?25l"

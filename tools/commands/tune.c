@@ -3,8 +3,8 @@
 
 #include "cli/output.h"
 #include "commands/commands.h"
-#include "report/layout.h"
 #include "tune/explain.h"
+#include "util/cells.h"
 
 enum {
     FLAG_LIMIT,

@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "findings/rules.h"
 #include "findings/trend.h"
-#include "report/layout.h"
+#include "util/cells.h"
 
 #define LEAST_RETAINED (16 * MIB)
 #define LEAST_UNROUTED (64 * MIB)

@@ -5,7 +5,7 @@
 #include "analysis/rows.h"
 #include "base/arith.h"
 #include "findings/rules.h"
-#include "report/layout.h"
+#include "util/cells.h"
 
 #define LEAST_FRAGMENTED (32 * MIB)
 

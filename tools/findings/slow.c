@@ -5,7 +5,7 @@
 #include "analysis/rows.h"
 #include "base/arith.h"
 #include "findings/rules.h"
-#include "report/layout.h"
+#include "util/cells.h"
 
 #define LEAST_REGROWN (16 * MIB)
 #define LEAST_FOR_HUGE_PAGES (32 * MIB)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/rows.h"
-#include "report/layout.h"
+#include "util/cells.h"
 
 #define MOST_DETAILS 6
 #define HEADING_LINES 2

@@ -4,9 +4,9 @@
 
 #include "base/arith.h"
 #include "findings/findings.h"
-#include "report/layout.h"
 #include "report/objects.h"
 #include "report/tables.h"
+#include "util/cells.h"
 #include "util/files.h"
 #include "util/terminal.h"
 

@@ -2,7 +2,7 @@
 
 #include "analysis/rows.h"
 #include "base/arith.h"
-#include "report/layout.h"
+#include "util/cells.h"
 
 #define FIGURES_FORMAT "%10s %5s %10s  "
 #define FIGURES_WIDTH 29

@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/text.h"
-#include "report/layout.h"
+#include "util/cells.h"
 #include "util/escape.h"
 #include "util/values.h"
 

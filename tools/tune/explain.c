@@ -1,6 +1,6 @@
 #include "tune/explain.h"
 
-#include "report/layout.h"
+#include "util/cells.h"
 #include "util/message.h"
 
 #define BAR_WIDTH 40

@@ -1,4 +1,4 @@
-#include "report/layout.h"
+#include "util/cells.h"
 
 #include <limits.h>
 #include <stdarg.h>
