@@ -65,12 +65,14 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/system/sys.c preload/system/sys.h \
 	preload/unwind/digest.h \
 	preload/unwind/keep.c preload/unwind/keep.h \
+	preload/unwind/lock.c preload/unwind/lock.h \
 	preload/unwind/modules.c preload/unwind/modules.h \
 	preload/unwind/rule.c preload/unwind/rule.h \
 	preload/unwind/sources.c preload/unwind/sources.h \
 	preload/unwind/stack.h \
 	preload/unwind/stacks.c preload/unwind/stacks.h \
-	preload/unwind/unwind.c preload/unwind/unwind.h
+	preload/unwind/unwind.c preload/unwind/unwind.h \
+	preload/unwind/watchers.c preload/unwind/watchers.h
 libtarn_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/preload -U_FORTIFY_SOURCE
 
 # The compiler must not reason about malloc here, and C++ exceptions pass through operator new.

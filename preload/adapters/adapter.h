@@ -19,7 +19,7 @@
 #include "format/recording.h"
 #include "system/sys.h"
 #include "unwind/modules.h"
-#include "unwind/stack.h"
+#include "unwind/watchers.h"
 
 /* Tells the recording, now or whenever one is made, that the adapter has met its runtime. The text
  * is the build that it recognised, or else what was missing, in the formats of base/text.h. A later
@@ -39,25 +39,7 @@ void adapter_run_cycle(const char *label, void (*call)(void *context), void *con
  * meanwhile has that type. */
 void adapter_run_typed(const struct tarn_type *type, void (*call)(void *context), void *context);
 
-/* For what no hook can see, and only while recording. Both functions are optional, and run inside
- * an allocation, with no lock held. */
-struct adapter_watcher {
-    /* A stack has passed through this library for the first time. */
-    void (*meet)(const struct module *module, const struct link_map *object);
-
-    /* The type of an untyped buffer that is being got. Only the recording learns of it, so that
-     * buffers are routed as they are without one. The stack has at least one frame. */
-    bool (*find_type)(const struct stack *stack, size_t size, struct tarn_type *type);
-};
-
-/* At most one in a file: ADAPTER_WATCHER(.meet = meet); */
-#define ADAPTER_WATCHER(...)                                                             \
-    __attribute__((used, retain,                                                         \
-                   section("watchers"))) static const struct adapter_watcher watcher = { \
-        __VA_ARGS__}
-
-/* For the unwinder and the heap: these ask every watcher. */
-void adapter_meet(const struct module *module, const struct link_map *object);
+/* For the heap: asks every watcher, while recording. */
 bool adapter_find_type(const struct stack *stack, size_t size, struct tarn_type *type);
 
 /* For the heap: uses up the pending type if it has this size, or returns NULL. */

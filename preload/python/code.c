@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#include "format/recording.h"
 #include "python/lines.h"
 #include "python/peek.h"
 #include "system/sys.h"
 #include "unwind/digest.h"
+#include "unwind/lock.h"
 #include "unwind/sources.h"
-#include "unwind/unwind.h"
 
 #define SLOT_BITS 13
 #define ID_MASK ((UINT64_C(1) << 17) - 1)

@@ -5,7 +5,7 @@
 #include "python/peek.h"
 #include "record/notes.h"
 #include "unwind/keep.h"
-#include "unwind/unwind.h"
+#include "unwind/lock.h"
 
 #define MOST_KEPT (PYTHON_INNER_FRAMES + PYTHON_OUTER_FRAMES)
 #define MOST_STEPS 20000

@@ -3,7 +3,7 @@
 #include "system/sys.h"
 #include "unwind/digest.h"
 #include "unwind/keep.h"
-#include "unwind/unwind.h"
+#include "unwind/lock.h"
 
 static const struct known_stack *buckets[1 << 13];
 static const struct known_stack *by_id[RECORDING_MAX_STACKS];

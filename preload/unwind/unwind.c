@@ -3,15 +3,16 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "adapters/adapter.h"
 #include "heap/settings.h"
 #include "python/frames.h"
 #include "python/layout.h"
 #include "system/say.h"
+#include "system/symbols.h"
 #include "system/sys.h"
 #include "unwind/keep.h"
 #include "unwind/rule.h"
 #include "unwind/stacks.h"
+#include "unwind/watchers.h"
 
 #define BUCKET_BITS 13
 #define MOST_RULES 100000
@@ -27,7 +28,6 @@ struct cached_rule {
     struct rule rule;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool available;
 static const struct cached_rule *buckets[1 << BUCKET_BITS];
 static size_t rule_count;
@@ -41,21 +41,6 @@ static THREAD_LOCAL struct {
     uintptr_t low;
     uintptr_t high;
 } readable;
-
-void unwind_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-void unwind_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
-bool unwind_is_unlocked(void)
-{
-    return pthread_mutex_trylock(&lock) == 0 && pthread_mutex_unlock(&lock) == 0;
-}
 
 void unwind_init(void)
 {
@@ -182,7 +167,7 @@ static const struct module *module_at(uintptr_t address, struct recent_modules *
         unwind_unlock();
         if (is_new && module != NULL && placement.object != NULL) {
             recent->met_interpreter |= python_meet(module, placement.object);
-            adapter_meet(module, placement.object);
+            watchers_meet(module, placement.object);
         }
     }
     if (module != NULL)

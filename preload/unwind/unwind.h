@@ -2,6 +2,7 @@
  * system call. Every read is checked, so a bad table or a foreign stack only ends the walk. */
 #pragma once
 
+#include "unwind/lock.h"
 #include "unwind/stack.h"
 
 /* Without libunwind it warns, and stacks are empty. */
@@ -11,9 +12,3 @@ bool unwind_is_available(void);
 /* Leaves out tarn's own frames. Python frames stand in place of the native frames that evaluate
  * them, and outside the innermost, the interpreter's other native frames are left out as well. */
 void unwind_capture(struct stack *stack);
-
-/* The lock under which modules, rules, sources and stacks are added. Nothing else is taken inside
- * it, but at a fork. */
-void unwind_lock(void);
-void unwind_unlock(void);
-bool unwind_is_unlocked(void);
