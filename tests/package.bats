@@ -13,6 +13,14 @@ load shipped
     assert_equal "$(grep -E '\.(o|lo|so|Po|pyc)$|^tests/bin/' shipped)" ''
 }
 
+@test "the interposer works after patchelf has rewritten it" {
+    need patchelf
+    cp "$BUILD/libtarn-preload.so" .
+    patchelf --set-rpath "/$(printf 'folder%.0s' {1..400})" libtarn-preload.so
+    TARN_STATS=stats.json LD_PRELOAD=$PWD/libtarn-preload.so "$BIN/small_server" 5000
+    assert_routed stats.json
+}
+
 @test "libtarn exports the functions of its headers and nothing else" {
     public_functions >declared
     nm --dynamic --defined-only "$BUILD/.libs/libtarn.so" |

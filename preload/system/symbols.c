@@ -28,8 +28,10 @@ const struct link_map *symbols_first_object(void)
 
 const struct link_map *symbols_own_object(void)
 {
+    /* Not by _DYNAMIC, which goes stale when patchelf moves the dynamic section. */
+    extern HIDDEN const char own_header[] __asm__("__ehdr_start");
     const struct link_map *object = symbols_first_object();
-    while (object->l_ld != _DYNAMIC)
+    while (object->l_addr != (uintptr_t)own_header)
         object = object->l_next;
     return object;
 }
