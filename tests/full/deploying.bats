@@ -34,5 +34,6 @@ serve() {
     done
     "$TARN" report rec --format json >report.json
     assert_json report.json '[.cycles.list[] | select(.label == "/embed")] | length == 20'
+    assert_json report.json '.cycles.count == 20'
     assert_json stats.json '.gets >= 20 and .growths == 0'
 }

@@ -448,6 +448,11 @@ struct cycles cycles_sum(const struct process *processes, size_t count)
     for (size_t index = 0; index < count; index++) {
         const struct cycles *cycles = &processes[index].cycles;
         sum.source = cycles->source > sum.source ? cycles->source : sum.source;
+    }
+    for (size_t index = 0; index < count; index++) {
+        const struct cycles *cycles = &processes[index].cycles;
+        if (!cycles_count_beside(cycles, sum.source))
+            continue;
         sum.count += cycles->count;
         sum.warm_up += cycles->warm_up;
         for (size_t phase = 0; phase < PHASE_COUNT; phase++)

@@ -35,8 +35,10 @@ json_t *cycles_value(const struct process *processes, size_t count, bool with_li
     }
     if (with_list) {
         json_t *list = json_array();
-        for (size_t index = 0; index < count; index++)
-            list_cycles(list, &processes[index]);
+        for (size_t index = 0; index < count; index++) {
+            if (cycles_count_beside(&processes[index].cycles, sum.source))
+                list_cycles(list, &processes[index]);
+        }
         set_key(object, "list", list);
     }
     return object;
