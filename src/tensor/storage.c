@@ -54,7 +54,7 @@ static size_t alignment_in(const tarn_workspace *workspace, const struct shape *
     const tarn_workspace_options *options = &workspace->options;
     size_t alignment = shape_alignment(shape, options->alignment);
     bool is_chosen = shape->type.alignment == 0 && !is_aligned(options->external, alignment);
-    return is_chosen ? options->alignment : alignment;
+    return max_size(is_chosen ? options->alignment : alignment, 1);
 }
 
 /* Tensors that follow each other in a scoped workspace leave no gaps for their elements' sake. */

@@ -89,7 +89,10 @@ finds_no() {
     finds_no spills
 }
 
-@test "holes that pinned buffers leave are fragmentation" {
+@test "holes that pinned buffers leave are fragmentation, where their pages cannot move" {
+    diagnose "$BIN/habits" holes 0
+    finds_no fragmentation
+    ulimit -v 8000000
     diagnose "$BIN/habits" holes 0
     finds fragmentation ".bytes > 40 * $MiB"
     diagnose "$BIN/habits" no-holes 0
