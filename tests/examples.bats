@@ -2,6 +2,7 @@
 # The library's examples, from the build and against an installed tree.
 
 load helper
+load shipped
 
 EXAMPLES=(exchange group pipeline)
 
@@ -24,8 +25,7 @@ allocations() {
 }
 
 @test "the examples build against the installed library, as strict C and as C++" {
-    env -u MAKEFLAGS -u MAKELEVEL make --silent -C "$BUILD" DESTDIR="$PWD/root" \
-        install-libLTLIBRARIES install-includeHEADERS install-pkgconfigDATA &>installed ||
+    in_build DESTDIR="$PWD/root" install-libLTLIBRARIES install-includeHEADERS install-pkgconfigDATA &>installed ||
         fail "$(<installed)"
     folder=$(dirname "$(find "$PWD/root" -name tarn.pc)")
     read -ra flags < <(PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_PATH=$folder \

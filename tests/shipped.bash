@@ -21,7 +21,7 @@ alone() {
 }
 
 in_build() {
-    alone make --silent -C "$BUILD" "$@" >/dev/null
+    alone flock "$BUILD" make --silent -C "$BUILD" "$@" >/dev/null
 }
 
 # logged COMMAND...: shows the end of its output only if it fails.

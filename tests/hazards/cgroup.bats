@@ -47,8 +47,12 @@ behaves_in() {
     behaves --unlimited sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$1" "$BIN/$2" "${@:3}"
 }
 
-@test "idle memory goes before any growth" {
+@test "idle memory moves, or where it cannot, goes before any growth" {
     limit
+    behaves_in "$GROUP" near_limit grow
+    assert_json run/counters.json ".peak_footprint_bytes < 96 * $MiB"
+    rm -r plain run record
+    ulimit -v 8000000
     behaves_in "$GROUP" near_limit grow
     assert_json run/counters.json ".released_bytes >= 32 * $MiB"
 }
