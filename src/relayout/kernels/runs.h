@@ -98,7 +98,8 @@ TARGET static inline void stream_runs(const struct plane *plane, char *to, const
  * would wait for them. */
 TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, size_t cell)
 {
-    _Alignas(LINE) char buffers[2][SWEPT_BYTES + LINE];
+    /* Aligned to their size: stores that straddle a page of the stack are several times slower. */
+    _Alignas(2 * (SWEPT_BYTES + LINE)) char buffers[2][SWEPT_BYTES + LINE];
     size_t band = SWEPT_BYTES / cell;
     char *waiting_to = NULL;
     const char *waiting = NULL;
