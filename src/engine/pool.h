@@ -54,6 +54,13 @@ bool pool_get_at(struct pool *pool, const struct tarn_type *type, size_t offset,
 bool pool_get_alike(struct pool *pool, const struct tarn_type *type, enum page_use use,
                     struct grant *grant);
 
+/* A surplus buffer of the type that came back last, or NULL. */
+static inline const struct buffer *pool_latest_idle(const struct pool *pool)
+{
+    const struct pool_entry *entry = pool->workspace->surplus;
+    return entry != NULL && entry->idle != NULL && !entry->idle->reserved ? entry->idle : NULL;
+}
+
 /* Gives a lent buffer a new type where it lies. Returns false, with it unchanged, if it cannot. */
 bool pool_resize(struct pool *pool, struct buffer *buffer, const struct tarn_type *type,
                  enum page_use use, struct grant *grant);

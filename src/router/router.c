@@ -2,6 +2,9 @@
 
 #include "router/staleness.h"
 
+/* A buffer creeps if it is larger than the last idle one by at most this fraction. */
+#define CREEP_SHARE 16
+
 void router_init(struct router *router, const struct options *options, const struct plan *plan,
                  const tarn_backing *backing)
 {
@@ -131,12 +134,29 @@ static bool get_planned(struct router *router, const struct tarn_type *type, enu
     return true;
 }
 
+static bool has_pool_reserves(const struct router *router)
+{
+    return router->plan != NULL && router->plan->pool_count != 0;
+}
+
 static inline bool get_unplanned(struct router *router, const struct tarn_type *type, size_t slack,
                                  enum page_use use, struct grant *grant)
 {
     /* Knowing types must not scatter buffers that would share a place if only sizes were known. */
-    return pool_get_alike(&router->pool, type, use, grant) ||
-           pool_get(&router->pool, type, slack, use, grant) == TARN_OK ||
+    if (pool_get_alike(&router->pool, type, use, grant))
+        return true;
+    /* A key/value cache is copied into a slightly larger buffer on every step. The place of the
+     * last one is still warm, so the next takes it, or else gets room for its successors. */
+    const struct buffer *last = slack == 0 ? pool_latest_idle(&router->pool) : NULL;
+    if (last != NULL && last->size < type->size &&
+        type->size - last->size <= last->size / CREEP_SHARE && !has_pool_reserves(router)) {
+        size_t offset = reusing_offset_of(&router->workspace, last);
+        if (offset + type->size <= router->workspace.capacity &&
+            pool_get_at(&router->pool, type, offset, false, use, grant))
+            return true;
+        slack = type->size / CREEP_SHARE;
+    }
+    return pool_get(&router->pool, type, slack, use, grant) == TARN_OK ||
            (slack != 0 && pool_get(&router->pool, type, 0, use, grant) == TARN_OK);
 }
 

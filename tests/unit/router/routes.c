@@ -260,3 +260,23 @@ TEST(metadata_stays_flat_over_many_distinct_sizes)
     assert_true(rig->router.counters.of[COUNTER_SPILLS] > 0);
     rig_destroy(rig);
 }
+
+TEST(a_buffer_that_creeps_takes_the_place_of_the_last_one_freed)
+{
+    struct rig *rig = rig_create(4 * KIB, 2 * MIB, OPTION_DEFAULTS, NULL);
+    char *caches[4];
+    for (size_t index = 0; index < COUNT_OF(caches); index++)
+        caches[index] = rig_malloc(rig, 4 * MIB);
+    char *freed = NULL;
+    size_t warm = 0;
+    for (size_t step = 1; step <= 20; step++) {
+        for (size_t index = 0; index < COUNT_OF(caches); index++) {
+            char *grown = rig_malloc(rig, 4 * MIB + step * 8 * KIB);
+            warm += grown == freed;
+            rig_free(rig, freed = caches[index]);
+            caches[index] = grown;
+        }
+    }
+    assert_in_range(warm, 70, 80);
+    rig_destroy(rig);
+}

@@ -62,7 +62,7 @@ TEST(a_different_request_soon_gets_best_fit_and_the_next_round_follows_again)
     struct rig *rig = planned_rig(CYCLE);
     assert_round_follows(rig);
     size_t place = 0;
-    for (size_t size = 4 * MIB; size < 4 * MIB + 8; size++)
+    for (size_t size = 4 * MIB + 8; size > 4 * MIB; size--)
         place = visit(rig, size);
     assert_int_equal(place, 0);
     assert_round_follows(rig);
