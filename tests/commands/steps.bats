@@ -51,6 +51,7 @@ plan_for() {
     plan_for 30 varied 3
     grep -q 'It keeps 11.7 MiB of long-lived buffers apart' said
     run -1 grep -x cycle plan
+    grep -qx 'touch 22M' plan
     "$TARN" run --plan plan --stats stats.json "$SERVER" 30 varied 11
     assert_json stats.json '.planned_gets == 4 and .stale_plans == 0'
 }

@@ -9,6 +9,7 @@ bare() {
 }
 
 @test "variables do what the options do" {
+    export TARN_DECAY=never # A tick empties the pool, at a time that differs between runs.
     "$TARN" run --threshold 2M --limit 30M --stats run.json "$BIN/small_server" 5000
     bare TARN_THRESHOLD=2MiB TARN_LIMIT=30m TARN_STATS=bare.json "$BIN/small_server" 5000
     assert_json bare.json '.gets == 17 and .spills == 8'

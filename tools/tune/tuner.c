@@ -210,6 +210,9 @@ static void size_reserve(struct tuner *tuner, struct plan *plan)
             continue;
         reach = max_size(reach, tried.reach);
         touch = min_size(touch, min_size(tried.dense_prefix, footprint_of(&tried)));
+        /* Where shapes vary, the next run's peak may be a little lower. */
+        if (plan->cycle_length == 0)
+            touch = min_size(touch, of[COUNTER_PEAK_LIVE_BYTES] / 8 * 7);
         expect =
             min_size(expect, of[COUNTER_PLANNED_BYTES] / (of[COUNTER_REQUESTED_BYTES] / 100 + 1));
     }
