@@ -65,7 +65,7 @@ static void tell_history(const struct guarded *buffer)
 }
 
 /* Runs without the lock, which the faulting thread could not wait for. */
-static bool explain_fault(const char *address)
+static bool explain_fault(const char *address, const ucontext_t *context)
 {
     const struct guarded *buffer = buffers;
     while (buffer != NULL && (size_t)(address - buffer->mapping) >= mapping_size(buffer))
@@ -78,10 +78,8 @@ static bool explain_fault(const char *address)
         (void *)buffer->data);
     static struct stack stack;
     if (unwind_is_unlocked()) {
-        unwind_capture(&stack);
-        /* The first frame is the kernel's way back from this handler. */
-        frames_print("accessed at", stack.frames + 1,
-                     min_size(excess(stack.count, 1), KEPT_FRAMES));
+        unwind_capture(&stack, context);
+        frames_print("accessed at", stack.frames, min_size(stack.count, KEPT_FRAMES));
     }
     tell_history(buffer);
     return true;
@@ -92,7 +90,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
     static bool reporting;
     bool is_fault = info->si_code > 0;
     if (is_fault && !__atomic_exchange_n(&reporting, true, __ATOMIC_ACQUIRE))
-        STORE(reporting, explain_fault(info->si_addr));
+        STORE(reporting, explain_fault(info->si_addr, context));
 
     if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
         previous_action.sa_sigaction(number, info, context);

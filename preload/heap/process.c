@@ -210,7 +210,7 @@ const struct stack *heap_unwind(struct stack *storage)
 {
     if (!heap_may_unwind() || (!recorder_is_on() && !settings.options.guard))
         return NULL;
-    unwind_capture(storage);
+    unwind_capture(storage, NULL);
     return storage;
 }
 

@@ -41,6 +41,7 @@ static struct {
     __typeof__(&unw_init_remote) init;
     __typeof__(&unw_step) step;
     __typeof__(&unw_get_reg) get_register;
+    __typeof__(&unw_is_signal_frame) is_signal_frame;
     int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
                         void *);
     unw_addr_space_t space;
@@ -172,6 +173,11 @@ void rule_derive(const struct module *module, uintptr_t address, struct rule *ru
             return;
         rule->results[index] = (struct term){(uint8_t)index, 0};
     }
+#if defined(__x86_64__) /* aarch64 has no table for the way back from a handler */
+    /* A signal interrupts before an instruction, where every other frame lies after one. */
+    if (library.is_signal_frame(&cursor) > 0)
+        rule->results[REGISTER_IP].offset++;
+#endif
     rule->ends = false;
 }
 
@@ -201,6 +207,7 @@ const char *rule_init(void)
     if (handle == NULL || !FIND(handle, create_space, unw_create_addr_space) ||
         !FIND(handle, init, unw_init_remote) || !FIND(handle, step, unw_step) ||
         !FIND(handle, get_register, unw_get_reg) ||
+        !FIND(handle, is_signal_frame, unw_is_signal_frame) ||
         !FIND(handle, search_table, search_unwind_table))
         return dlerror();
 

@@ -197,6 +197,23 @@ static inline __attribute__((always_inline)) void read_registers(uintptr_t *regi
 #endif
 }
 
+/* The instruction has not run, so one byte on stands for it as a return address does for a call. */
+static void read_interrupted(const ucontext_t *context, uintptr_t *registers)
+{
+    const mcontext_t *saved = &context->uc_mcontext;
+#if defined(__x86_64__)
+    registers[REGISTER_IP] = (uintptr_t)saved->gregs[REG_RIP] + 1;
+    registers[REGISTER_SP] = (uintptr_t)saved->gregs[REG_RSP];
+    registers[REGISTER_FP] = (uintptr_t)saved->gregs[REG_RBP];
+    registers[REGISTER_EXTRA] = (uintptr_t)saved->gregs[REG_RBX];
+#else
+    registers[REGISTER_IP] = saved->pc + 1;
+    registers[REGISTER_SP] = saved->sp;
+    registers[REGISTER_FP] = saved->regs[29];
+    registers[REGISTER_EXTRA] = saved->regs[30];
+#endif
+}
+
 /* Merges the Python frames into the native ones as the walk goes outwards. */
 struct merge {
     struct stack *stack;
@@ -235,7 +252,8 @@ static bool place_native(struct merge *merge, const struct module *module, uint6
     return true;
 }
 
-__attribute__((noinline)) static void walk(struct stack *stack, struct recent_modules *recent)
+__attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t *interrupted,
+                                           struct recent_modules *recent)
 {
     struct merge merge;
     merge.stack = stack;
@@ -245,7 +263,10 @@ __attribute__((noinline)) static void walk(struct stack *stack, struct recent_mo
     stack->truncated = merge.python.truncated;
 
     uintptr_t registers[REGISTER_COUNT] = {0};
-    read_registers(registers);
+    if (interrupted != NULL)
+        read_interrupted(interrupted, registers);
+    else
+        read_registers(registers);
     const struct module *module = NULL;
     bool goes_on = true;
     for (size_t steps = 0; goes_on && steps < MOST_STEPS && registers[REGISTER_IP] != 0; steps++) {
@@ -268,7 +289,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, struct recent_mo
     place_python(&merge, 0, UINTPTR_MAX);
 }
 
-void unwind_capture(struct stack *stack)
+void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
 {
     stack->id = 0;
     stack->count = 0;
@@ -283,7 +304,7 @@ void unwind_capture(struct stack *stack)
     }
     do {
         recent.met_interpreter = false;
-        walk(stack, &recent);
+        walk(stack, interrupted, &recent);
     } while (recent.met_interpreter);
     if (settings.options.record != NULL)
         stack->id = stacks_intern(stack);

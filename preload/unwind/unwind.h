@@ -2,6 +2,8 @@
  * system call. Every read is checked, so a bad table or a foreign stack only ends the walk. */
 #pragma once
 
+#include <ucontext.h>
+
 #include "unwind/lock.h"
 #include "unwind/stack.h"
 
@@ -10,5 +12,6 @@ void unwind_init(void);
 bool unwind_is_available(void);
 
 /* Leaves out tarn's own frames. Python frames stand in place of the native frames that evaluate
- * them, and outside the innermost, the interpreter's other native frames are left out as well. */
-void unwind_capture(struct stack *stack);
+ * them, and outside the innermost, the interpreter's other native frames are left out as well.
+ * `interrupted` is NULL, or a signal handler's context to start from. */
+void unwind_capture(struct stack *stack, const ucontext_t *interrupted);

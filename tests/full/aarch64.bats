@@ -15,7 +15,7 @@ setup_file() {
     local sysroot loader=lib/ld-linux-aarch64.so.1
     sysroot=$("$TOP/scripts/install-sysroot" aarch64)
     unpack_source
-    local names=("${EVERYDAY_VICTIMS[@]%% *}" on_cue)
+    local names=("${EVERYDAY_VICTIMS[@]%% *}" on_cue misuse)
     build_source --enable-werror --host=aarch64-linux-gnu \
         CC="aarch64-linux-gnu-gcc --sysroot=$sysroot" -- \
         tests/bin/unit "${names[@]/#/tests/bin/}"
@@ -62,4 +62,9 @@ setup() {
     for size in "${PAGE_SIZES[0]}" "${PAGE_SIZES[-1]}"; do
         QEMU_PAGESIZE=$size everyday_victims_behave "$HOST"
     done
+}
+
+@test "on aarch64, guard mode names the access and its caller" {
+    run -139 "$TARN" run --guard "$HOST/misuse" overrun
+    [[ $output == *'accessed at'*' write_byte ('*' main ('*'allocated at'* ]] || fail "$output"
 }

@@ -68,6 +68,14 @@ small_stack() {
     small_stack signal 64
 }
 
+@test "a handler's stack goes on through a function that was interrupted at its start" {
+    [[ $(uname -m) == x86_64 ]] || skip "stacks end at a signal handler on this processor"
+    "$TARN" record -o rec "$BIN/misuse" handled
+    "$TARN" report rec --format json >report.json
+    assert_json report.json 'any(.sites[]; [.frames[].function] |
+        index("allocate_and_leave") and .[index("write_byte") + 1] == "main")'
+}
+
 @test "generated code with a wild frame pointer allocates" {
     behaves "$BIN/generated_code"
     assert_site record/counters.json under_generated_code

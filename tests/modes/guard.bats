@@ -13,6 +13,7 @@ shows() {
     run -139 "$TARN" run --guard "$BIN/misuse" overrun
     assert_contains "${lines[0]}" 'overrun: access at byte 262160 of a buffer of 262160 bytes'
     shows accessed write_byte
+    shows accessed main
     shows allocated make_output
 }
 

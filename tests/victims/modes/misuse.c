@@ -14,9 +14,17 @@ static NOINLINE void drop_output(char *buffer)
     opaque(0);
 }
 
-static NOINLINE void write_byte(volatile char *buffer, size_t at)
+/* The access is the function's first instruction. */
+static NOINLINE void write_byte(volatile char *at)
 {
-    buffer[at] = 2;
+    *at = 2;
+}
+
+static NOINLINE void allocate_and_leave(int number)
+{
+    (void)number;
+    drop_output(make_output(BIG));
+    _exit(0);
 }
 
 int main(int argc, char **argv)
@@ -25,16 +33,18 @@ int main(int argc, char **argv)
     size_t size = is(argv[1], "padding") ? BIG + 3 : BIG + 16;
     char *buffer = make_output(size);
     if (is(argv[1], "overrun") || is(argv[1], "padding"))
-        write_byte(buffer, size);
-    if (is(argv[1], "null"))
-        write_byte(NULL, opaque(8));
+        write_byte(buffer + size);
+    if (is(argv[1], "handled"))
+        signal(SIGSEGV, allocate_and_leave);
+    if (is(argv[1], "null") || is(argv[1], "handled"))
+        write_byte((char *)opaque(8));
     if (is(argv[1], "signal"))
         raise(SIGSEGV);
     drop_output(buffer);
     for (int other = 0; other < 100; other++)
         use(size);
     if (is(argv[1], "after-free"))
-        write_byte(buffer, 100);
+        write_byte(buffer + 100);
     if (is(argv[1], "double-free"))
         free(buffer);
     return 0;
