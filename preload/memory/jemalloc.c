@@ -32,6 +32,7 @@ struct region jemalloc_region;
 static pthread_mutex_t region_lock = PTHREAD_MUTEX_INITIALIZER; /* taken inside jemalloc's own */
 static bool serves_small;
 static int spill_flags = MALLOCX_TCACHE_NONE;
+static size_t own_page_size; /* fixed when it was built, and may exceed the system's */
 
 static struct {
     void (*prepare)(void);
@@ -115,7 +116,7 @@ PROFILER_ONLY(round);
 
 static void boot(void)
 {
-    embedded_free(embedded_malloc(1));
+    embedded_mallctl("arenas.page", &own_page_size, &(size_t){sizeof own_page_size}, NULL, 0);
 }
 
 /* Starting jemalloc takes more stack than a small thread has. */
@@ -142,7 +143,7 @@ void *jemalloc_spill(size_t size, size_t alignment)
     void *data = NULL;
     lock_take(&chores_lock);
     if (fork_handlers.prepare != NULL || boot_on_own_stack())
-        data = embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * sys_page_size()),
+        data = embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * own_page_size),
                                 spill_flags | MALLOCX_ZERO | __builtin_ctzl(alignment));
     lock_drop(&chores_lock);
     return data;
@@ -221,7 +222,10 @@ const struct allocator *jemalloc_serve_small(void)
         .trim = small_trim,
     };
     serves_small = region_place(&jemalloc_region, REGION_SMALL);
-    return serves_small && create_spill_arena() ? &small : NULL;
+    if (!serves_small)
+        return NULL;
+    boot();
+    return create_spill_arena() ? &small : NULL;
 }
 
 void jemalloc_before_fork(void)
