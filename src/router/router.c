@@ -35,6 +35,11 @@ static size_t kept_reserve(const struct router *router)
     return router->plan_stage >= PLAN_MATCHED ? planned_reserve(router) : router->options.reserve;
 }
 
+static bool has_pool_reserves(const struct router *router)
+{
+    return router->plan != NULL && router->plan->pool_count != 0;
+}
+
 static void lay_out_pools(struct router *router)
 {
     const struct plan *plan = router->plan;
@@ -59,7 +64,7 @@ static void lay_out_reserves(struct router *router)
     router->plan_stage = router->plan != NULL ? PLAN_WAITING : PLAN_SETTLED;
     reusing_expand(&router->workspace, planned_reserve(router));
     router->workspace.refuses = true;
-    if (router->plan != NULL && router->plan->pool_count != 0)
+    if (has_pool_reserves(router))
         lay_out_pools(router);
     router->workspace.refuses = false;
 }
@@ -126,7 +131,7 @@ static bool get_planned(struct router *router, const struct tarn_type *type, enu
         return true;
     }
     /* Where there are pool reserves, those may be meant for it. */
-    if (plan->pool_count != 0 || !follower_keeps_apart(&router->follower, plan, type->size) ||
+    if (has_pool_reserves(router) || !follower_keeps_apart(&router->follower, plan, type->size) ||
         !pool_get_at(&router->pool, type, align_up(plan->height, router->workspace.granule), true,
                      use, grant))
         return false;
@@ -134,9 +139,14 @@ static bool get_planned(struct router *router, const struct tarn_type *type, enu
     return true;
 }
 
-static bool has_pool_reserves(const struct router *router)
+/* A key/value cache is copied into a slightly larger buffer on every step. Returns the last one,
+ * whose place is still warm, or NULL if this size does not follow on from it. */
+static const struct buffer *outgrown_by(const struct router *router, size_t size)
 {
-    return router->plan != NULL && router->plan->pool_count != 0;
+    const struct buffer *last = pool_latest_idle(&router->pool);
+    bool creeps =
+        last != NULL && last->size < size && size - last->size <= last->size / CREEP_SHARE;
+    return creeps && !has_pool_reserves(router) ? last : NULL;
 }
 
 static inline bool get_unplanned(struct router *router, const struct tarn_type *type, size_t slack,
@@ -145,16 +155,13 @@ static inline bool get_unplanned(struct router *router, const struct tarn_type *
     /* Knowing types must not scatter buffers that would share a place if only sizes were known. */
     if (pool_get_alike(&router->pool, type, use, grant))
         return true;
-    /* A key/value cache is copied into a slightly larger buffer on every step. The place of the
-     * last one is still warm, so the next takes it, or else gets room for its successors. */
-    const struct buffer *last = slack == 0 ? pool_latest_idle(&router->pool) : NULL;
-    if (last != NULL && last->size < type->size &&
-        type->size - last->size <= last->size / CREEP_SHARE && !has_pool_reserves(router)) {
+    const struct buffer *last = slack == 0 ? outgrown_by(router, type->size) : NULL;
+    if (last != NULL) {
         size_t offset = reusing_offset_of(&router->workspace, last);
         if (offset + type->size <= router->workspace.capacity &&
             pool_get_at(&router->pool, type, offset, false, use, grant))
             return true;
-        slack = type->size / CREEP_SHARE;
+        slack = type->size / CREEP_SHARE; /* room for its successors */
     }
     return pool_get(&router->pool, type, slack, use, grant) == TARN_OK ||
            (slack != 0 && pool_get(&router->pool, type, 0, use, grant) == TARN_OK);
