@@ -27,6 +27,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/heap/fork.c preload/heap/fork.h \
 	preload/heap/front.h \
 	preload/heap/heap.c preload/heap/heap.h \
+	preload/heap/pending.h \
 	preload/heap/pressure.c preload/heap/pressure.h \
 	preload/heap/process.c \
 	preload/heap/settings.c preload/heap/settings.h \

@@ -4,10 +4,9 @@
 #include <unwind.h>
 
 #include "heap/heap.h"
+#include "heap/pending.h"
 #include "record/notes.h"
 #include "record/recorder.h"
-
-static THREAD_LOCAL struct tarn_type pending; /* none while its size is 0 */
 
 static THREAD_LOCAL struct {
     const char *label; /* NULL outside a cycle */
@@ -56,13 +55,8 @@ static void end_cycle(void)
     cycle.label = NULL;
 }
 
-static void drop_type(void)
-{
-    pending.size = 0;
-}
-
 DEFINE_CALL_THEN(call_then_end_cycle, end_cycle)
-DEFINE_CALL_THEN(call_then_drop_type, drop_type)
+DEFINE_CALL_THEN(call_then_drop_type, pending_drop)
 
 void adapter_run_cycle(const char *label, void (*call)(void *context), void *context)
 {
@@ -81,20 +75,6 @@ void adapter_run_cycle(const char *label, void (*call)(void *context), void *con
 
 void adapter_run_typed(const struct tarn_type *type, void (*call)(void *context), void *context)
 {
-    pending = *type;
+    pending_type = *type;
     call_then_drop_type(call, context);
-}
-
-const struct tarn_type *adapter_take_type(size_t size)
-{
-    if (size == 0 || pending.size != size)
-        return NULL;
-    drop_type();
-    return &pending;
-}
-
-bool adapter_find_type(const struct stack *stack, size_t size, struct tarn_type *type)
-{
-    return stack != NULL && stack->count != 0 && recorder_is_on() &&
-           watchers_find_type(stack, size, type);
 }

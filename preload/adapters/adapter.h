@@ -38,9 +38,3 @@ void adapter_run_cycle(const char *label, void (*call)(void *context), void *con
 /* Runs `call` with a pending type: the first buffer of exactly its size that this thread gets
  * meanwhile has that type. */
 void adapter_run_typed(const struct tarn_type *type, void (*call)(void *context), void *context);
-
-/* For the heap: asks every watcher, while recording. */
-bool adapter_find_type(const struct stack *stack, size_t size, struct tarn_type *type);
-
-/* For the heap: uses up the pending type if it has this size, or returns NULL. */
-const struct tarn_type *adapter_take_type(size_t size);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "adapters/adapter.h"
+#include "heap/pending.h"
 #include "heap/shelves.h"
 #include "heap/state.h"
 #include "heap/tickets.h"
@@ -17,7 +17,7 @@ INLINED void *heap_get_inline(size_t size, size_t alignment, bool zeroed)
     /* A signal handler that interrupted tarn must leave the pending type alone. */
     if (heap_self.inside)
         return NULL;
-    const struct tarn_type *type = adapter_take_type(size);
+    const struct tarn_type *type = pending_take(size);
     bool is_plain = type == NULL && !zeroed && alignment <= 1 << TICKET_PAGE_SHIFT;
     void *data = is_plain ? shelves_get(size) : NULL;
     if (data == NULL)

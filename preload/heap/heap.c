@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "adapters/adapter.h"
 #include "entry/next.h"
 #include "guard/guard.h"
 #include "heap/decay.h"
@@ -16,8 +15,11 @@
 #include "record/recorder.h"
 #include "system/chores.h"
 #include "system/say.h"
+#include "unwind/watchers.h"
 
 #define HANDLER_PATIENCE (100 * NS_PER_MS)
+
+THREAD_LOCAL struct tarn_type pending_type;
 
 struct request {
     struct tarn_type type;
@@ -65,7 +67,8 @@ static size_t footprint_of(const struct router *router)
     return router->counters.of[COUNTER_FOOTPRINT_BYTES];
 }
 
-/* Pages that were never lent are zero, though a huge page may have made them held. */
+/* Pages that were never lent are zero, though a huge page may have made them held. That holds only
+ * until pages move, since a moved huge page brings its contents along. */
 static struct extent note_lent(const struct grant *grant, size_t span)
 {
     struct extent dirty = grant->dirty;
@@ -239,6 +242,13 @@ static void *take_from_next(size_t size, size_t alignment, bool zeroed)
     return zeroed ? gate.next.calloc(1, size) : gate.next.malloc(size);
 }
 
+static bool find_late_type(const struct request *request, struct tarn_type *type)
+{
+    return request->stack != NULL && request->stack->count != 0 &&
+           request->type.kind == TARN_KIND_BYTES && recorder_is_on() &&
+           watchers_find_type(request->stack, request->type.size, type);
+}
+
 void *heap_get_from_router(size_t size, size_t alignment, bool zeroed, const struct tarn_type *type)
 {
     if (size > heap_largest_request || alignment > heap_largest_request || !heap_enter())
@@ -252,9 +262,7 @@ void *heap_get_from_router(size_t size, size_t alignment, bool zeroed, const str
     request.flags = zeroed ? GET_ZEROED : 0;
     request.stack = heap_unwind(&storage);
     struct tarn_type late_type;
-    bool is_late = request.stack != NULL && request.type.kind == TARN_KIND_BYTES &&
-                   adapter_find_type(request.stack, size, &late_type);
-    request.late_type = is_late ? &late_type : NULL;
+    request.late_type = find_late_type(&request, &late_type) ? &late_type : NULL;
     request.from = NULL;
     request.observed = settings.options.observe ? take_from_next(size, alignment, zeroed) : NULL;
 
