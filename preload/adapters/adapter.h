@@ -4,7 +4,7 @@
  *     EXPORT int engine_run(void *engine)
  *     {
  *         static struct hook hook = {.symbol = "engine_run", .met = note_build};
- *         struct call call = {HOOK_TARGET(&hook), engine};
+ *         struct call call = {HOOK_RESOLVE(&hook).function, engine};
  *         if (call.real == NULL)
  *             return ENGINE_FAILED;
  *         adapter_run_cycle("engine_run", call_real, &call);

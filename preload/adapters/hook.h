@@ -59,9 +59,8 @@ INLINED void *hook_peek(struct hook *hook, const void *caller)
 /* `caller` is the hook's return address. */
 struct hook_target hook_resolve(struct hook *hook, const void *caller);
 
-/* Use these in the exported function itself. */
+/* Use this in the exported function itself. */
 #define HOOK_RESOLVE(hook) hook_resolve(hook, __builtin_return_address(0))
-#define HOOK_TARGET(hook) (HOOK_RESOLVE(hook).function)
 
 /* Ends the process as the loader would have, for a call with no target and no way to fail. */
 __attribute__((noreturn)) void hook_fail(const struct hook *hook);

@@ -21,9 +21,8 @@
  * memory gets small pages. */
 #define SCOUT_SPACING (32 * MIB)
 #define SCOUT_PATIENCE (32 * MIB)
-#define SCOUT_PATIENCE_UNTOUCHED                                     \
-    (128 * MIB) /* an output is often made well before it is written \
-                 */
+/* An output is often made well before it is written. */
+#define SCOUT_PATIENCE_UNTOUCHED (128 * MIB)
 
 struct region pages_region;
 static size_t huge_size; /* 0 if huge pages are not used */
