@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The man pages and the shells' completion, which all follow the command's help.
+# The manual, the man pages and the shells' completion, which all follow the command's help.
 
 load helper
 load shipped
@@ -28,6 +28,18 @@ in_bash() {
 # in_zsh LINE: types the line and a tab into a real zsh, and prints what the line has become.
 in_zsh() {
     PATH=$BUILD:$PATH bounded zsh -f "$TOP/tests/manual/complete.zsh" "$TOP/packaging/completion" "$1"
+}
+
+@test "every link of the manual leads to a file, and to a heading in it" {
+    need python3
+    run -0 python3 "$TOP/tests/manual/pages.py" links "$TOP"
+    assert_equal "$output" ''
+}
+
+@test "every command of the manual has only options that tarn takes" {
+    need python3
+    run -0 python3 "$TOP/tests/manual/pages.py" commands "$TOP" "$TARN"
+    assert_equal "$output" ''
 }
 
 @test "the man pages are well formed, and hold no Markdown" {
