@@ -176,12 +176,15 @@ void file_forget(void)
 
 const char *file_map_control(const char *folder, bool started)
 {
-    syscall(SYS_mkdirat, AT_FDCWD, folder, 0700);
+    int folder_error = syscall(SYS_mkdirat, AT_FDCWD, folder, 0700) == 0 ? 0 : errno;
     struct text path = TEXT_OVER(file.path);
     text_add(&path, "%s/" CONTROL_FILE, folder);
     int descriptor = sys_open(file.path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
-    if (descriptor < 0)
+    if (descriptor < 0) {
+        if (errno == ENOENT && folder_error != 0 && folder_error != EEXIST)
+            errno = folder_error;
         return NULL;
+    }
 
     const char *control = NULL;
     const char state[] = {started ? CONTROL_STARTED : CONTROL_STOPPED, '\n'};

@@ -82,6 +82,13 @@ on_small_disk() {
     TARN_RECORD=$PWD/file/rec behaves --ways 'plain run-preloaded' --says file/rec "$BIN/workout"
 }
 
+@test "a folder that may not be made is refused for that reason" {
+    need strace
+    run -0 bounded strace -o calls -e inject=mkdirat:error=EACCES \
+        -E LD_PRELOAD="$PRELOAD" -E TARN_RECORD=rec "$BIN/same_size" 10
+    assert_contains "$output" 'rec: permission denied; the program runs on'
+}
+
 @test "a file size limit stops the recording, not the program" {
     behaves --ways 'plain record' --says . prlimit --fsize="$MiB" "$BIN/same_size" 500000
 }
