@@ -11,6 +11,26 @@
 /* A type that holds less than this fraction of the peak could be any program's. */
 #define NOTABLE_SHARE 128
 
+/* A stack with this fraction of the traffic, and gets in its last quarter, serves requests. */
+#define SERVING_SHARE 32
+
+/* A size is regular if it is never absent for more than this fraction of the serving. */
+#define REGULAR_SHARE 8
+
+static double later(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static void beat(struct rhythm *rhythm, double clock, uint64_t size)
+{
+    if (rhythm->gets++ == 0)
+        rhythm->first = rhythm->last = clock;
+    rhythm->longest_gap = later(rhythm->longest_gap, clock - rhythm->last);
+    rhythm->last = clock;
+    rhythm->bytes += (double)size;
+}
+
 static void begin_buffer(struct habits *habits, uint64_t slot, const struct recorded_buffer *buffer,
                          uint64_t alignment)
 {
@@ -26,10 +46,12 @@ static void begin_buffer(struct habits *habits, uint64_t slot, const struct reco
     }
     if (number != INTERN_ABSENT) {
         struct habit *habit = &habits->list.items[number];
-        habit->gets++;
+        beat(&habit->rhythm, habits->clock, buffer->size);
         habit->most_live = max_size(habit->most_live, ++habit->live);
         *ARRAY_AT(habits->buffers, slot) = (struct habit_buffer){number + 1, habits->clock};
     }
+    if (buffer->stack != 0)
+        beat(ARRAY_AT(habits->stacks, buffer->stack), habits->clock, buffer->size);
     habits->clock += (double)buffer->size;
     habits->live_bytes += buffer->size;
     habits->peak_live_bytes = max_size(habits->peak_live_bytes, habits->live_bytes);
@@ -72,6 +94,28 @@ void habits_feed(struct habits *habits, const struct event *event)
     }
 }
 
+void habits_compare(struct habits *habits, const struct habits *worker)
+{
+    struct intern sizes = {0};
+    for (size_t index = 0; index < worker->list.count; index++) {
+        uint64_t size = worker->list.items[index].type.size;
+        intern_add(&sizes, &size, sizeof size);
+    }
+    bool *shared = must_alloc(habits->list.count + 1, sizeof *shared);
+    bool shares_any = false;
+    for (size_t index = 0; index < habits->list.count; index++) {
+        const struct habit *habit = &habits->list.items[index];
+        uint64_t size = habit->type.size;
+        shared[index] =
+            !habit->is_peculiar && intern_find(&sizes, &size, sizeof size) != INTERN_ABSENT;
+        shares_any |= shared[index];
+    }
+    for (size_t index = 0; shares_any && index < habits->list.count; index++)
+        habits->list.items[index].is_peculiar = !shared[index];
+    free(shared);
+    intern_clear(&sizes);
+}
+
 static int by_bytes_held(const void *first, const void *second)
 {
     const struct habit *a = first;
@@ -95,23 +139,63 @@ static void add_match(struct plan *plan, uint64_t size)
     plan->matches[plan->match_count++] = size;
 }
 
-/* Weights are best: they are the same in every run, and come before the first request. Without
- * any, the size that is asked for most often is the likeliest to come again. */
+/* When the first request came, or the end if there is no telling. Cycles would not do: where shapes
+ * vary, repetition takes the first requests for loading. */
+static double start_of_serving(const struct habits *habits)
+{
+    double start = habits->clock;
+    for (size_t id = 0; id < habits->stacks.count; id++) {
+        const struct rhythm *stack = &habits->stacks.items[id];
+        if (stack->gets > 1 && stack->bytes >= habits->clock / SERVING_SHARE &&
+            stack->last >= habits->clock * 0.75 && stack->first < start)
+            start = stack->first;
+    }
+    return start;
+}
+
+static double longest_absence(const struct habits *habits, const struct habit *habit, double start)
+{
+    const struct rhythm *rhythm = &habit->rhythm;
+    return later(rhythm->longest_gap, later(rhythm->first - start, habits->clock - rhythm->last));
+}
+
+/* The size that is likeliest to come soon under other requests: the commonest of the regular. */
+static uint64_t likeliest_size(const struct habits *habits, double start)
+{
+    const struct habit *end = habits->list.items + habits->list.count;
+    double least = habits->clock;
+    for (const struct habit *habit = habits->list.items; habit < end; habit++) {
+        if (!habit->is_peculiar && longest_absence(habits, habit, start) < least)
+            least = longest_absence(habits, habit, start);
+    }
+    double allowed = later(2 * least, (habits->clock - start) / REGULAR_SHARE);
+    const struct habit *best = NULL;
+    for (const struct habit *habit = habits->list.items; habit < end; habit++) {
+        if (habit->is_peculiar || longest_absence(habits, habit, start) > allowed)
+            continue;
+        if (best == NULL || (is_notable(habits, habit) != is_notable(habits, best)
+                                 ? is_notable(habits, habit)
+                                 : habit->rhythm.gets > best->rhythm.gets))
+            best = habit;
+    }
+    return (best != NULL ? best : habits->list.items)->type.size;
+}
+
+/* Weights are best: they are the same in every run, and come before the first request. Scratch
+ * memory that a library keeps lives as long, but has the size of whichever request came first. */
 static void propose_matches(const struct habits *habits, struct plan *plan)
 {
-    const struct habit *commonest = NULL;
-    for (size_t index = 0; index < habits->list.count; index++) {
+    double start = start_of_serving(habits);
+    for (size_t index = 0; index < habits->list.count && plan->match_count < MOST_MATCHES;
+         index++) {
         const struct habit *habit = &habits->list.items[index];
-        if (!is_notable(habits, habit))
-            continue;
-        if (commonest == NULL || habit->gets > commonest->gets)
-            commonest = habit;
-        if (plan->match_count < MOST_MATCHES && habit->longest >= habits->clock * 0.75 &&
+        if (is_notable(habits, habit) && !habit->is_peculiar && habit->rhythm.first <= start &&
+            habit->longest >= habits->clock * 0.75 &&
             habit->live_bytes_at_first <= habits->peak_live_bytes / 2)
             add_match(plan, habit->type.size);
     }
     if (plan->match_count == 0 && habits->list.count != 0)
-        add_match(plan, (commonest != NULL ? commonest : habits->list.items)->type.size);
+        add_match(plan, likeliest_size(habits, start));
 }
 
 /* A reserved buffer serves no other type, so only those that are mostly in use can pay. */
@@ -142,4 +226,5 @@ void habits_free(struct habits *habits)
     free(habits->list.items);
     free(habits->types.by_id.items);
     free(habits->buffers.items);
+    free(habits->stacks.items);
 }

@@ -1,6 +1,7 @@
 #include "tune/tuner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "reader/folder.h"
 #include "report/load.h"
@@ -22,6 +23,7 @@ struct tuner {
     const struct process *leader;
     uint64_t learn_until; /* the leader's time, or WHOLE */
     struct trace trace;
+    struct habits habits;
     struct plan proposal; /* matches, and candidates for the pool */
     struct plan candidate;
     struct prediction *unplanned; /* by process */
@@ -116,18 +118,49 @@ static void spare_cycles(struct tuner *tuner, struct tuning *tuning)
     tuning->check.cycles = cycles->count - learnt;
 }
 
-static bool learn(struct reader *reader, void *context)
+static bool study_leader(struct reader *reader, void *context)
 {
     struct tuner *tuner = context;
-    struct habits habits = {0};
     const struct event *event;
     while ((event = reader_next(reader)) != NULL && event->time < tuner->learn_until) {
-        habits_feed(&habits, event);
+        habits_feed(&tuner->habits, event);
         trace_feed(&tuner->trace, event);
     }
-    habits_propose(&habits, &tuner->proposal);
+    return true;
+}
+
+static bool study_worker(struct reader *reader, void *context)
+{
+    struct habits habits = {0};
+    for (const struct event *event; (event = reader_next(reader)) != NULL;)
+        habits_feed(&habits, event);
+    habits_compare(context, &habits);
     habits_free(&habits);
     return true;
+}
+
+/* It has the leader's parent and command, and a share of the requests. */
+static bool works_beside(const struct process *process, const struct process *leader)
+{
+    bool alike = process != leader && process->header.parent_pid == leader->header.parent_pid &&
+                 process->command.count == leader->command.count &&
+                 process->counters.of[COUNTER_REQUESTED_BYTES] >=
+                     leader->counters.of[COUNTER_REQUESTED_BYTES] / IDLE_SHARE;
+    for (size_t word = 0; alike && word < leader->command.count; word++)
+        alike = strcmp(process->command.items[word], leader->command.items[word]) == 0;
+    return alike;
+}
+
+static void learn(struct tuner *tuner)
+{
+    revisit(tuner, tuner->leader, study_leader, tuner);
+    for (size_t index = 0; index < tuner->analysis.processes.count; index++) {
+        const struct process *process = &tuner->analysis.processes.items[index];
+        if (works_beside(process, tuner->leader))
+            revisit(tuner, process, study_worker, &tuner->habits);
+    }
+    habits_propose(&tuner->habits, &tuner->proposal);
+    habits_free(&tuner->habits);
 }
 
 static bool is_no_worse(const struct prediction *tried, const struct prediction *best)
@@ -302,7 +335,7 @@ bool tune_recordings(char *const *operands, uint64_t limit, struct tuning *tunin
     if (done) {
         tuner->leader = choose_leader(&tuner->analysis);
         spare_cycles(tuner, tuning);
-        revisit(tuner, tuner->leader, learn, tuner);
+        learn(tuner);
         tuning->has_buffers = tuner->proposal.match_count != 0;
         if (tuning->has_buffers)
             tune(tuner, tuning);
