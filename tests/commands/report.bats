@@ -244,3 +244,12 @@ sample_keeps_its_figures() {
 @test "a recording of format version 2 keeps its figures" {
     sample_keeps_its_figures 2
 }
+
+@test "an empty recording names its cause: a pause, or the threshold" {
+    "$TARN" record --paused -o paused "$BIN/small_server" 5000
+    run -0 "$TARN" report paused
+    assert_contains "$output" '--paused waits for tarn start'
+    "$TARN" record -o small true
+    run -0 "$TARN" report small
+    assert_contains "$output" 'No buffer of 64.0 KiB or more was recorded'
+}

@@ -52,3 +52,17 @@ teardown() {
     run -2 "$TARN" top 12x
     assert_message "$output" '"12x" is not a process id'
 }
+
+@test "the table names the program without its folder, and JSON keeps the path" {
+    serve /srv/app/venv/bin/server
+    [[ $("$TARN" top "$PID") == *' 0  server' ]]
+    "$TARN" top --format json "$PID" >top.json
+    assert_json top.json '.processes[0].command == "/srv/app/venv/bin/server"'
+}
+
+@test "the table says when a plan is stale" {
+    printf 'tarn-plan 2\nreserve 1M\n' >plan
+    TARN_PLAN=$PWD/plan serve server
+    run -0 "$TARN" top "$PID"
+    assert_contains "$output" 'The plan is stale in 1 process;'
+}

@@ -442,6 +442,30 @@ const struct process *analysis_largest(const struct analysis *analysis)
     return largest;
 }
 
+static bool takes_over(const struct process *worker, const struct process *master)
+{
+    const struct cycles *cycles = &master->cycles;
+    return (worker->header.flags & RECORDING_FORKED) != 0 &&
+           worker->header.parent_pid == master->header.pid && worker->cycles.count != 0 &&
+           worker->counters.of[COUNTER_REQUESTED_BYTES] >
+               master->counters.of[COUNTER_REQUESTED_BYTES] &&
+           cycles->listed.count != 0 &&
+           master->header.monotonic_clock + cycles->listed.items[cycles->listed.count - 1].start <
+               worker->header.monotonic_clock;
+}
+
+bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,
+                         enum cycle_source strongest)
+{
+    if (processes[index].cycles.source != CYCLES_BY_REPETITION)
+        return true;
+    for (size_t other = 0; other < count; other++) {
+        if (takes_over(&processes[other], &processes[index]))
+            return false;
+    }
+    return strongest != CYCLES_BY_MARKS;
+}
+
 struct cycles cycles_sum(const struct process *processes, size_t count)
 {
     struct cycles sum = {0};
@@ -451,7 +475,7 @@ struct cycles cycles_sum(const struct process *processes, size_t count)
     }
     for (size_t index = 0; index < count; index++) {
         const struct cycles *cycles = &processes[index].cycles;
-        if (!cycles_count_beside(cycles, sum.source))
+        if (!cycles_count_in_sum(processes, count, index, sum.source))
             continue;
         sum.count += cycles->count;
         sum.warm_up += cycles->warm_up;

@@ -102,6 +102,11 @@ static inline bool process_was_routed(const struct process *process)
 /* The one with the highest peak: a launcher script is rarely what the reader came for. */
 const struct process *analysis_largest(const struct analysis *analysis);
 
+/* Whether one process's cycles count in a sum whose strongest source is this one. What repeats in a
+ * master is not requests: beside marked workers, or before it forks a busier one. */
+bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,
+                         enum cycle_source strongest);
+
 /* Their count and phases, and the strongest source. */
 struct cycles cycles_sum(const struct process *processes, size_t count);
 

@@ -166,8 +166,9 @@ static void ask_of_unrouted(struct inquiry *inquiry)
             "Small blocks and the program's own mappings went from %s to %s over %s cycles.",
             SIZE(rise.from), SIZE(rise.to), count_cell(rise.cycles).text);
     } else if (finding.bytes >= LEAST_UNROUTED && finding.bytes > 2 * routed) {
-        finding.summary =
-            must_format("Most of the memory, %s, is not routed by tarn", SIZE(finding.bytes));
+        finding.summary = must_format("Most of %s memory, %s, is not routed by tarn",
+                                      analysis->processes.count == 1 ? "the" : "one process's",
+                                      SIZE(finding.bytes));
         finding.evidence = must_format(
             "It is small blocks, stacks and the program's own mappings; buffers reached %s.",
             SIZE(routed));

@@ -9,7 +9,7 @@
 
 #define LEAST_FRAGMENTED (32 * MIB)
 
-static char *peak_evidence(const struct process *process)
+static char *peak_timing(const struct process *process)
 {
     const struct cycles *cycles = &process->cycles;
     uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
@@ -28,6 +28,18 @@ static char *peak_evidence(const struct process *process)
                        SIZE(peak - loaded));
 }
 
+/* The summary has the sum of the processes' peaks, so the evidence says that it is of one. */
+static char *peak_evidence(const struct inquiry *inquiry)
+{
+    char *timing = peak_timing(inquiry->largest);
+    if (inquiry->analysis->processes.count == 1)
+        return timing;
+    char *evidence =
+        must_format("Largest of %zu processes: %s", inquiry->analysis->processes.count, timing);
+    free(timing);
+    return evidence;
+}
+
 static void ask_of_peak(struct inquiry *inquiry)
 {
     struct rows rows = rows_of_sites(&inquiry->analysis->sites, FIGURE_BYTES_AT_PEAK);
@@ -42,7 +54,7 @@ static void ask_of_peak(struct inquiry *inquiry)
                 .summary = must_format("The peak is %s live, %s of it from %s", SIZE(rows.total),
                                        share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text,
                                        top->label),
-                .evidence = peak_evidence(inquiry->largest),
+                .evidence = peak_evidence(inquiry),
                 .next =
                     must_format("tarn report %s --format html -o report.html shows all its stacks",
                                 inquiry->recording),
@@ -105,9 +117,11 @@ static void ask_of_limit(struct inquiry *inquiry)
                              : must_format("A container limit of %lu MiB covers this "
                                            "run: %s resident, and %d%% to spare",
                                            limit / MIB, SIZE(need), CONTAINER_HEADROOM_PERCENT),
-            .evidence = must_format(
-                "At its peak: %s live, %s idle, %s small blocks, %s mapped files.", SIZE(live),
-                SIZE(routed - live), SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES])),
+            .evidence = must_format("%s: %s live, %s idle, %s small blocks, %s mapped files.",
+                                    inquiry->analysis->processes.count == 1 ? "At its peak"
+                                                                            : "In one process",
+                                    SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
+                                    SIZE(parts[PART_FILES])),
             .next = must_format("docker run --memory %lum, or limits.memory: %luMi", limit / MIB,
                                 limit / MIB),
         });

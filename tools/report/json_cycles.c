@@ -36,7 +36,7 @@ json_t *cycles_value(const struct process *processes, size_t count, bool with_li
     if (with_list) {
         json_t *list = json_array();
         for (size_t index = 0; index < count; index++) {
-            if (cycles_count_beside(&processes[index].cycles, sum.source))
+            if (cycles_count_in_sum(processes, count, index, sum.source))
                 list_cycles(list, &processes[index]);
         }
         set_key(object, "list", list);

@@ -68,7 +68,7 @@ static void print_heading(struct page *page, const struct process *process)
     struct text text = TEXT_OVER(command);
     text_add(&text, "%s", process->command.count ? path_name(process->command.items[0]) : "?");
     for (size_t word = 1; word < process->command.count; word++)
-        text_add(&text, " %s", process->command.items[word]);
+        text_add(&text, " %s", title_word(process->command.items[word], word));
     PRINT_LINE(page, LABEL "%s", "Command", command);
     PRINT_LINE(page, LABEL "pid %u, %s recorded, %s", "Process", process->header.pid,
                time_cell(excess(process->last_time, process->first_time)).text,
@@ -250,11 +250,14 @@ void report_write_text(const struct analysis *analysis, FILE *out)
                          count);
         return;
     }
-    if (largest->threshold != 0) {
+    /* A process that is paused from its start writes its snapshot, and no event. */
+    if (largest->threshold != 0 && largest->last_time != largest->first_time) {
         PRINT_LINE(&page, "No buffer of %s or more was recorded (--threshold sets that size).",
                    size_text(largest->threshold).text);
     } else {
-        PRINT_LINE(&page, "%s", "No buffer was recorded (--paused waits for tarn start).");
+        PRINT_LINE(&page, "%s",
+                   "No buffer was recorded (--paused waits for tarn start; --threshold sets the "
+                   "least size).");
     }
     print_objects(&analysis->objects, out, excess(SCREEN_LINES, page.lines));
 }

@@ -5,13 +5,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
 #include "base/arith.h"
 #include "base/parse.h"
+#include "base/text.h"
 #include "format/live.h"
 #include "util/clock.h"
+#include "util/files.h"
 
 #define READ_TRIES 1000
 
@@ -40,8 +43,18 @@ static struct slice read_proc(pid_t pid, const char *name, char *buffer, size_t 
     return (struct slice){buffer, length};
 }
 
+static void entitle(struct running *process)
+{
+    char words[sizeof process->title];
+    size_t length = read_proc(process->pid, "cmdline", words, sizeof words).length;
+    struct text title = TEXT_OVER(process->title);
+    for (size_t at = 0, position = 0; at < length; at += strlen(words + at) + 1, position++)
+        text_add(&title, "%s%s", position != 0 ? " " : "", title_word(words + at, position));
+}
+
 static void describe(struct running *process)
 {
+    entitle(process);
     size_t length =
         read_proc(process->pid, "cmdline", process->command, sizeof process->command).length;
     for (size_t at = 0; at + 1 < length; at++) {

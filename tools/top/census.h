@@ -9,6 +9,7 @@
 struct running {
     pid_t pid;
     char command[128]; /* any bytes */
+    char title[512];   /* the same for a table, and cut later */
     uint64_t resident_bytes;
     struct counters counters;
 };

@@ -44,8 +44,16 @@ void view_table(FILE *out, const struct census *census, const struct census *ear
                 size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
                 rate_cell(census, process, earlier, COUNTER_GETS).text,
                 rate_cell(census, process, earlier, COUNTER_SPILLS).text);
-        print_fitted(out, max_size(excess(width, ROW_WIDTH), 10), "%s", process->command);
+        print_fitted(out, max_size(excess(width, ROW_WIDTH), 10), "%s", process->title);
     }
+    size_t stale = 0;
+    for (size_t index = 0; index < census->processes.count; index++)
+        stale += census->processes.items[index].counters.of[COUNTER_STALE_PLANS] != 0;
+    if (stale != 0 && census->processes.count + 1 < rows)
+        print_fitted(
+            out, width,
+            "The plan is stale in %zu process%s; record under it, and tarn report says why.", stale,
+            plural(stale, "es"));
 }
 
 static void set_counters(json_t *object, const struct counters *counters)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Opens a regular file with these flags, and never a FIFO or a device, where opening alone can
  * block or act. Returns -1 with errno set; to EINVAL if it is no regular file. */
@@ -15,3 +16,7 @@ char *path_folder(const char *path);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+
+/* A command's word as a title shows it: the program, and a script with an absolute path (as a "#!"
+ * line gives it), lose their folders. */
+const char *title_word(const char *word, size_t position);

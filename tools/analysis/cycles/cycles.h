@@ -73,13 +73,6 @@ void cycles_step(struct cycle_tracker *tracker, const struct step *step);
 void cycles_mark(struct cycle_tracker *tracker, const struct event *mark);
 void cycles_close(struct cycle_tracker *tracker, uint64_t first_time, uint64_t last_time);
 
-/* Whether they count in a sum whose strongest source is this one. Beside marked workers, what
- * repeats in their master is not requests. */
-static inline bool cycles_count_beside(const struct cycles *cycles, enum cycle_source strongest)
-{
-    return cycles->source != CYCLES_BY_REPETITION || strongest != CYCLES_BY_MARKS;
-}
-
 void cycles_free(struct cycles *cycles);
 
 void tally_merge(struct tally *sum, const struct tally *more);

@@ -1,0 +1,37 @@
+#!/usr/bin/env bats
+# Reports and plans for a master and its forked workers, whose requests vary.
+
+load ../helper
+
+# workers COUNT SEED ARGUMENT...: runs tarn with these arguments on workers.py.
+workers() {
+    local python
+    python=$(python3 -c 'import sys; print(sys.executable)')
+    "$TARN" "${@:3}" -- "$python" "$BATS_TEST_DIRNAME/workers.py" "$1" "$2"
+}
+
+@test "a plan matches every worker, also under other requests" {
+    for count in 1 3; do
+        workers "$count" 1 record -o "rec$count"
+        "$TARN" tune "rec$count" -o plan
+        assert_equal "$(grep ^match plan)" 'match 65537'
+        workers 3 2 run --plan plan --stats stats.json
+        assert_json stats.json '.stale_plans == 0 and .gets > 240'
+    done
+}
+
+@test "what repeats in a master before it forks is not counted among the cycles" {
+    workers 2 1 record -o rec
+    "$TARN" report rec --format json >report.json
+    assert_json report.json '[.processes[] | select(.forked | not) | .cycles.count] | add > 100'
+    assert_json report.json '.cycles.count > 0 and
+        .cycles.count == ([.processes[] | select(.forked) | .cycles.count] | add)'
+}
+
+@test "under a sum, a finding says which of its figures are one process's" {
+    workers 2 1 record -o rec
+    run -0 "$TARN" report rec
+    assert_contains "$output" '  Largest of 3 processes: '
+    assert_contains "$output" '  In one process: '
+    assert_contains "$output" ' workers.py 2 1'
+}
