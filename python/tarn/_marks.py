@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator
-from contextlib import contextmanager
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound="Callable[..., Any]")
 
 # PyDLL keeps the GIL, which a call this short is not worth giving up.
 _process = ctypes.PyDLL(None)
@@ -43,11 +47,30 @@ def mark_end() -> None:
         _end()
 
 
-@contextmanager
-def cycle(label: str | None = None) -> Iterator[None]:
-    """Makes a cycle of a `with` block, or of each call of the plain function that it decorates."""
-    mark_begin(label)
-    try:
-        yield
-    finally:
+class _Cycle:
+    def __init__(self, label: str | None) -> None:
+        self._label = label
+
+    def __enter__(self) -> None:
+        mark_begin(self._label)
+
+    def __exit__(self, *exception: object) -> None:
         mark_end()
+
+    def __call__(self, function: _Function) -> _Function:
+        def call(*args: object, **kwargs: object) -> object:
+            with self:
+                return function(*args, **kwargs)
+
+        # Calling an `async def` only makes a coroutine; its work comes when that is awaited.
+        async def wait(*args: object, **kwargs: object) -> object:
+            with self:
+                return await function(*args, **kwargs)
+
+        wrapper = wait if inspect.iscoroutinefunction(function) else call
+        return cast("_Function", functools.wraps(function)(wrapper))
+
+
+def cycle(label: str | None = None) -> _Cycle:
+    """Makes a cycle of a `with` block, or of each call of the function that it decorates."""
+    return _Cycle(label)

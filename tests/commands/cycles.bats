@@ -70,3 +70,18 @@ analysed() {
     assert_json report.json '[.sites[].name] | any(. == "pointwise_conv") and all(test("alloc") | not)'
     assert_json report.json '.cycles.count == 3'
 }
+
+@test "a decorated async def stays one, and its cycle holds the work" {
+    PYTHONPATH=$TOP/python "$TARN" record -o rec -- python3 -B - <<'END'
+import asyncio, inspect, tarn
+
+@tarn.cycle("embed")
+async def embed(size):
+    return len(bytearray(size))
+
+assert inspect.iscoroutinefunction(embed)
+assert [asyncio.run(embed(1 << 20)) for _ in range(3)] == 3 * [1 << 20]
+END
+    "$TARN" report rec --format json >report.json
+    assert_json report.json '[.cycles.list[] | [.label, .gets]] == [range(3) | ["embed", 1]]'
+}
