@@ -35,3 +35,12 @@ workers() {
     assert_contains "$output" '  In one process: '
     assert_contains "$output" ' workers.py 2 1'
 }
+
+@test "a report says how many processes took a plan that has no steps" {
+    printf 'tarn-plan 2\nreserve 32M\nmatch 65537\n' >plan
+    workers 2 1 record --plan plan -o rec
+    "$TARN" report rec | grep -Ex 'Plan +matched [23] of 3 processes'
+    printf 'tarn-plan 2\nreserve 32M\nmatch 1G\n' >plan
+    workers 2 1 record --plan plan -o other
+    "$TARN" report other | grep -Ex 'Plan +matched 0 of 3 processes'
+}

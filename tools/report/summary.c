@@ -146,13 +146,26 @@ static void print_routes(struct page *page)
     PRINT_LINE(page, LABEL "%s", "", line + sizeof ", " - 1);
 }
 
+/* A plan that only sizes the reserve works though no get follows a step. */
 static void print_plan(struct page *page)
 {
-    const uint64_t *of = page->analysis->counters.of;
-    if (analysis_largest(page->analysis)->plan.exists)
-        PRINT_LINE(page, LABEL "%s get%s and %s of the bytes followed its steps", "Plan",
-                   count_cell(of[COUNTER_PLANNED_GETS]).text, plural(of[COUNTER_PLANNED_GETS], "s"),
-                   share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
+    const struct analysis *analysis = page->analysis;
+    const struct process *largest = analysis_largest(analysis);
+    if (!largest->plan.exists)
+        return;
+    size_t count = analysis->processes.count;
+    size_t matched = 0;
+    for (size_t index = 0; index < count; index++)
+        matched += analysis->processes.items[index].plan.matched;
+    char line[4 * LINE_WIDTH];
+    struct text text = TEXT_OVER(line);
+    text_add(&text, "matched %zu of %zu process%s", matched, count, plural(count, "es"));
+    const uint64_t *of = analysis->counters.of;
+    if (of[COUNTER_PLANNED_GETS] != 0 || largest->plan.expect != 0)
+        text_add(&text, "; %s get%s and %s of the bytes followed its steps",
+                 count_cell(of[COUNTER_PLANNED_GETS]).text, plural(of[COUNTER_PLANNED_GETS], "s"),
+                 share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
+    PRINT_LINE(page, LABEL "%s", "Plan", line);
 }
 
 static void print_releases(struct page *page)
