@@ -186,7 +186,7 @@ static void record_sample(void)
 {
     struct record sample;
     heap_self.takes_sample = false;
-    if (!sample_take(&sample))
+    if (!sample_take(&sample, LOAD(heap_current)->parent != NULL))
         return;
     heap_lock();
     recorder_sample(&sample);

@@ -4,4 +4,4 @@
 #include "format/recording.h"
 
 /* Fills in a SAMPLE, but for its delay. Returns false without /proc. */
-bool sample_take(struct record *record);
+bool sample_take(struct record *record, bool is_forked);

@@ -228,9 +228,11 @@ struct record {
         struct {
             uint64_t delay, slot, type;
         } retype;
-        /* The whole process: resident bytes, and faults since it began. */
+        /* The whole process: resident bytes, and faults since it began. `shared` is the part of
+         * `anonymous` that a forked process has in common with others, or 0 if not measured. */
         struct {
             uint64_t delay, anonymous, file_backed, minor_faults, major_faults, peak_resident;
+            uint64_t shared;
         } sample;
 
         /* A line of a Python program. Tail: the function, a NUL, and the file. */

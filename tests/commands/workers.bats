@@ -44,3 +44,15 @@ workers() {
     workers 2 1 record --plan plan -o other
     "$TARN" report other | grep -Ex 'Plan +matched 0 of 3 processes'
 }
+
+@test "a container's limit counts once what workers share, and each worker's copy of it" {
+    for case in 'reads 200' 'writes 800' 'reads 200 --paused'; do
+        read -r use least paused <<<"$case"
+        rm -rf rec
+        "$TARN" record ${paused:+"$paused"} -o rec -- \
+            python3 "$BATS_TEST_DIRNAME/shared_weights.py" "$use" "$TARN" start rec
+        "$TARN" report rec --format json >report.json
+        assert_json report.json ".findings[] | select(.kind == \"limit\") |
+            .bytes / $MiB | . > $least and . < $least + 100"
+    done
+}

@@ -240,6 +240,9 @@ static void sample(struct pass *pass, const struct event *event)
                                               {min_size(live, routed), excess(routed, live),
                                                anonymous - routed, record->sample.file_backed},
                                               held <= anonymous};
+    uint64_t shared = min_size(record->sample.shared, anonymous - routed);
+    if (shared != 0 && (process->shared_bytes == 0 || shared < process->shared_bytes))
+        process->shared_bytes = shared;
     uint64_t faults = excess(record->sample.minor_faults, process->minor_faults) +
                       excess(record->sample.major_faults, process->major_faults);
     process->minor_faults = record->sample.minor_faults;

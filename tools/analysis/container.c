@@ -1,5 +1,6 @@
 #include "analysis/container.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"
@@ -32,28 +33,72 @@ static bool runs_as_other_starts(const struct process *process, const struct pro
     return zero + process->first_time <= moment && (lasts || moment <= zero + process->last_time);
 }
 
-/* The most that the processes which ran at one time need together. They share their files. */
-struct container container_of(const struct analysis *analysis, const uint64_t *footprints)
+/* What a forked process shares. Its parent counts that, as far as the parent was sampled. */
+struct inheritance {
+    size_t family; /* the first process with the same parent */
+    uint64_t uncounted;
+};
+
+static struct inheritance inheritance_of(const struct analysis *analysis, size_t index)
 {
-    uint64_t most = 0;
-    uint64_t files = 0;
     const struct process *processes = analysis->processes.items;
-    if (analysis_largest(analysis)->resident.bytes == 0)
-        return (struct container){0};
-    for (size_t index = 0; index < analysis->processes.count; index++) {
+    const struct process *child = &processes[index];
+    struct inheritance result = {index, child->shared_bytes};
+    for (size_t other = 0; child->shared_bytes != 0 && other < analysis->processes.count; other++) {
+        const struct process *process = &processes[other];
+        if (process->header.parent_pid == child->header.parent_pid)
+            result.family = min_size(result.family, other);
+        if (process->header.pid == child->header.parent_pid && runs_as_other_starts(process, child))
+            result.uncounted = excess(child->shared_bytes, process->resident.parts[PART_UNROUTED] +
+                                                               container_routed_need(process));
+    }
+    return result;
+}
+
+static uint64_t own_need(const struct process *process, const uint64_t *footprint)
+{
+    bool is_predicted = footprint != NULL && process->resident.all_touched;
+    return excess(process->resident.parts[PART_UNROUTED], process->shared_bytes) +
+           (is_predicted ? *footprint : container_routed_need(process));
+}
+
+/* The most anonymous memory that the processes which ran at one time need together. */
+static uint64_t most_anonymous(const struct analysis *analysis, const uint64_t *footprints)
+{
+    const struct process *processes = analysis->processes.items;
+    size_t count = analysis->processes.count;
+    struct inheritance *inherited = must_alloc(count, sizeof *inherited);
+    uint64_t *counted = must_alloc(count, sizeof *counted); /* by family */
+    for (size_t index = 0; index < count; index++)
+        inherited[index] = inheritance_of(analysis, index);
+    uint64_t most = 0;
+    for (size_t index = 0; index < count; index++) {
         uint64_t sum = 0;
-        for (size_t other = 0; other < analysis->processes.count; other++) {
-            const struct process *process = &processes[other];
-            if (!runs_as_other_starts(process, &processes[index]))
+        memset(counted, 0, count * sizeof *counted);
+        for (size_t other = 0; other < count; other++) {
+            if (!runs_as_other_starts(&processes[other], &processes[index]))
                 continue;
-            bool is_predicted = footprints != NULL && process->resident.all_touched;
-            sum += process->resident.parts[PART_UNROUTED] +
-                   (is_predicted ? footprints[other] : container_routed_need(process));
+            uint64_t *family = &counted[inherited[other].family];
+            uint64_t more = excess(inherited[other].uncounted, *family);
+            *family += more;
+            sum +=
+                more + own_need(&processes[other], footprints != NULL ? &footprints[other] : NULL);
         }
         most = max_size(most, sum);
-        files = max_size(files, processes[index].resident.parts[PART_FILES]);
     }
-    uint64_t need = most + files;
+    free(inherited);
+    free(counted);
+    return most;
+}
+
+struct container container_of(const struct analysis *analysis, const uint64_t *footprints)
+{
+    if (analysis_largest(analysis)->resident.bytes == 0)
+        return (struct container){0};
+    uint64_t files = 0; /* the processes map the same ones */
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        files = max_size(files, analysis->processes.items[index].resident.parts[PART_FILES]);
+    uint64_t need = most_anonymous(analysis, footprints) + files;
     return (struct container){need,
                               align_up(need + need / 100 * CONTAINER_HEADROOM_PERCENT, LIMIT_STEP)};
 }

@@ -231,6 +231,7 @@ static json_t *resident_value(const struct process *process)
     set_key(object, "peak_bytes", number_value(process->resident.bytes));
     set_key(object, "time_ns", number_value(process->resident.time));
     set_numbers(object, PART_KEYS, process->resident.parts, PART_COUNT);
+    set_key(object, "shared_bytes", number_value(process->shared_bytes));
     set_key(object, "minor_faults", number_value(process->minor_faults));
     set_key(object, "major_faults", number_value(process->major_faults));
     return object;
