@@ -1,6 +1,7 @@
 # Everything but the metadata allocator, which each user of the engines supplies (base/meta.h).
 CORE_FILES = \
 	src/base/arith.h \
+	src/base/clock.h \
 	src/base/hash.h \
 	src/base/meta.h \
 	src/base/parse.c src/base/parse.h \
@@ -43,6 +44,7 @@ PLANNER_FILES = src/planner/pack.c \
 	src/planner/settle.c src/planner/settle.h \
 	src/planner/skyline.c src/planner/skyline.h \
 	src/planner/solve.c src/planner/solve.h \
+	src/planner/sort.c src/planner/sort.h \
 	src/planner/work.c src/planner/work.h
 
 RELAYOUT_FILES = \

@@ -9,6 +9,7 @@ ANALYSIS_FILES = \
 	tools/analysis/objects.c tools/analysis/objects.h \
 	tools/analysis/observer.h \
 	tools/analysis/sites.c tools/analysis/sites.h \
+	tools/analysis/sums.c tools/analysis/sums.h \
 	tools/analysis/types.c tools/analysis/types.h \
 	tools/analysis/usage.c tools/analysis/usage.h \
 	tools/reader/reader.c tools/reader/reader.h \
@@ -103,13 +104,13 @@ tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \
 	tools/tune/trace.c tools/tune/trace.h \
 	tools/tune/tuner.c tools/tune/tuner.h \
 	tools/util/cells.c tools/util/cells.h \
-	tools/util/clock.h \
 	tools/util/escape.c tools/util/escape.h \
 	tools/util/files.c tools/util/files.h \
 	tools/util/message.c tools/util/message.h \
 	tools/util/patterns.c tools/util/patterns.h \
 	tools/util/terminal.c tools/util/terminal.h \
-	tools/util/values.c tools/util/values.h
+	tools/util/values.c tools/util/values.h \
+	tools/util/words.c tools/util/words.h
 
 # The HTML report's page. A script comes after those whose constants it uses as it loads.
 PAGE_FILES = $(addprefix tools/html/page/,page.html theme.css layout.css charts.css tables.css \

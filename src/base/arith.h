@@ -60,6 +60,12 @@ static inline size_t align_up(size_t value, size_t alignment)
     return align_down(value + alignment - 1, alignment);
 }
 
+/* For a multiple that need not be a power of two. */
+static inline size_t round_up(size_t value, size_t multiple)
+{
+    return value + (multiple - value % multiple) % multiple;
+}
+
 /* Spreads a value over the high bits, for hashing. */
 static inline uint64_t scramble(uint64_t value)
 {

@@ -1,5 +1,7 @@
 #include "planner/events.h"
 
+#include "planner/sort.h"
+
 tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, size_t count,
                         struct work *work)
 {
@@ -26,7 +28,7 @@ tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, 
             *end++ = (struct keyed){buffers[index].upper, index << 1};
         }
     }
-    return work_sort(work, events->all, events->count) ? TARN_OK : TARN_ERROR_NO_MEMORY;
+    return sort_keyed(work, events->all, events->count) ? TARN_OK : TARN_ERROR_NO_MEMORY;
 }
 
 /* The buffers in order of offset, as the leaves of a tree whose nodes say whether any below them
@@ -49,7 +51,7 @@ static bool lineup_init(struct lineup *lineup, const size_t *offsets, size_t cou
         return false;
     for (uint32_t index = 0; index < count; index++)
         lineup->by_offset[index] = (struct keyed){offsets[index], index};
-    if (!work_sort(work, lineup->by_offset, count))
+    if (!sort_keyed(work, lineup->by_offset, count))
         return false;
     for (uint32_t place = 0; place < count; place++)
         lineup->places[lineup->by_offset[place].index] = place;

@@ -1,6 +1,7 @@
 /* The starts and ends of the caller's buffers, in order of time. */
 #pragma once
 
+#include "planner/sort.h"
 #include "planner/work.h"
 #include "tarn.h"
 

@@ -1,6 +1,7 @@
 #include "planner/greedy.h"
 
 #include "planner/occupancy.h"
+#include "planner/sort.h"
 
 /* Among thousands of live items the gaps get so many that the skyline is left to do the job. */
 #define MOST_STEPS_PER_ITEM 2000
@@ -50,7 +51,7 @@ void greedy_by_class(struct part *part, struct work *work)
         WORK_ALLOC(work, offsets, part->count)) {
         for (uint32_t at = 0; at < part->count; at++)
             by_end[at] = (struct keyed){part->items[at].end, at};
-        if (work_sort(work, by_end, part->count)) {
+        if (sort_keyed(work, by_end, part->count)) {
             fill_slots(part, by_end, links, offsets);
             for (uint32_t at = 0; at < part->count; at++)
                 offsets[at] = align_up(offsets[at], part->items[at].alignment);

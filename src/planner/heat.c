@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "planner/sort.h"
+
 /* Heats are fractions of 2^HEAT_BITS: whole numbers give one order on every machine. */
 #define HEAT_BITS 24
 #define SQUARINGS 4 /* a section 4% below the peak starts with half its heat */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "planner/order.h"
+#include "planner/sort.h"
 
 struct heat {
     const struct part *part;

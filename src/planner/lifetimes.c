@@ -1,5 +1,7 @@
 #include "planner/lifetimes.h"
 
+#include "planner/sort.h"
+
 #define MOST_LEVELS 33
 
 /* Of the items below a node. All zero for none. */
@@ -40,7 +42,7 @@ bool lifetimes_init(struct lifetimes *lifetimes, const struct part *part,
         const struct item *item = &part->items[listed[rank].index];
         curve[rank] = (struct keyed){spread_bits(item->first) << 1 | spread_bits(item->end), rank};
     }
-    bool sorted = work_sort(work, curve, part->count);
+    bool sorted = sort_keyed(work, curve, part->count);
     for (uint32_t at = 0; at < part->count; at++) {
         const struct item *item = &part->items[listed[curve[at].index].index];
         lifetimes->nodes[lifetimes->leaves + at] =

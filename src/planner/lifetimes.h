@@ -4,6 +4,7 @@
 #pragma once
 
 #include "planner/problem.h"
+#include "planner/sort.h"
 
 struct lifetimes {
     const struct part *part;

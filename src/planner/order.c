@@ -1,5 +1,7 @@
 #include "planner/order.h"
 
+#include "planner/sort.h"
+
 #define SHAKE_SCALE 256
 #define SHAKE_RANGE 77
 
@@ -22,13 +24,13 @@ bool order_items(const struct part *part, enum order order, bool shaken, struct 
     enum order ties = order == ORDER_SPAN ? ORDER_SIZE : ORDER_SPAN;
     for (uint32_t at = 0; at < part->count; at++)
         listed[at] = (struct keyed){~weight_of(&part->items[at], ties), at};
-    if (!work_sort(work, listed, part->count))
+    if (!sort_keyed(work, listed, part->count))
         return false;
     for (uint32_t at = 0; at < part->count; at++) {
         uint64_t factor = shaken ? SHAKE_SCALE + work_random(work, SHAKE_RANGE) : 1;
         listed[at].key = ~times(weight_of(&part->items[listed[at].index], order), factor);
     }
-    return work_sort(work, listed, part->count);
+    return sort_keyed(work, listed, part->count);
 }
 
 bool order_again(const struct part *part, const uint64_t *weights, struct keyed *listed,
@@ -36,5 +38,5 @@ bool order_again(const struct part *part, const uint64_t *weights, struct keyed 
 {
     for (uint32_t at = 0; at < part->count; at++)
         listed[at].key = ~weights[listed[at].index];
-    return work_sort(work, listed, part->count);
+    return sort_keyed(work, listed, part->count);
 }

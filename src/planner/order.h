@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planner/problem.h"
+#include "planner/sort.h"
 
 enum order {
     ORDER_SPAN, /* the longest-lived first */

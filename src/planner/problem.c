@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "planner/sort.h"
+
 /* Lifetimes can nest so that each split frees one item. Splitting stops after this many passes. */
 #define MOST_SPLITTING_PASSES 64
 
@@ -45,7 +47,7 @@ static bool sort_items(struct problem *problem, const struct item *by_buffer, si
                 (struct keyed){(uint64_t)item->first << 32 | ~item->end, index};
     }
     bool done =
-        work_sort(work, order, problem->count) && WORK_ALLOC(work, problem->items, problem->count);
+        sort_keyed(work, order, problem->count) && WORK_ALLOC(work, problem->items, problem->count);
     for (uint32_t at = 0; done && at < problem->count; at++)
         problem->items[at] = by_buffer[order[at].index];
     work_free(order);

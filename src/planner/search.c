@@ -2,6 +2,7 @@
 
 #include "planner/board.h"
 #include "planner/order.h"
+#include "planner/sort.h"
 
 #define SETBACKS_PER_RUN 300 /* times a term of Luby's sequence */
 #define LEAST_REWIND 512     /* items; a long part keeps its solved beginning */

@@ -2,6 +2,7 @@
 
 #include "planner/heat.h"
 #include "planner/lifetimes.h"
+#include "planner/sort.h"
 
 /* Sections at one level. It is kept at its first section, and its last knows where that is. */
 struct ledge {

@@ -1,5 +1,5 @@
 /* What one call of the planner may spend: steps, time and memory. Also its source of chance, which
- * is seeded alike in every call, and its sort. */
+ * is seeded alike in every call. */
 #pragma once
 
 #include "base/arith.h"
@@ -49,11 +49,3 @@ void *work_reach(struct work *work, void *array, size_t count, size_t size);
     (((array) = work_alloc(work, count, sizeof(__typeof__(*(array))))) != NULL)
 #define WORK_REACH(work, array, count) \
     ((array) = work_reach(work, array, count, sizeof(__typeof__(*(array)))), !(work)->out_of_memory)
-
-struct keyed {
-    uint64_t key;
-    uint32_t index;
-};
-
-/* Sorts by key, and keeps the order of equal keys. Returns false without memory. */
-bool work_sort(struct work *work, struct keyed *entries, size_t count);

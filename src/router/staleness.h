@@ -6,7 +6,7 @@
 
 enum staleness {
     STALE_NOT,
-    STALE_UNMATCHED, /* it is too big and busy for a helper, yet never matched */
+    STALE_UNMATCHED, /* it is too big and busy for a side process, yet never matched */
     STALE_OUTGROWN,  /* a tenth more was live than the reserve holds */
     STALE_UNFOLLOWED /* under half of the expected share followed the steps */
 };

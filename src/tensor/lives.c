@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/arith.h"
+#include "base/meta.h"
 #include "tarn.h"
-#include "tensor/storage.h"
 
 /* Milliseconds of search at the most: a group is planned while a program starts. */
 #define PACK_STEPS 2000000

@@ -44,11 +44,6 @@ static inline bool is_aligned(const void *data, size_t alignment)
     return alignment == 0 || (uintptr_t)data % alignment == 0;
 }
 
-static inline size_t round_up(size_t value, size_t multiple)
-{
-    return value + (multiple - value % multiple) % multiple;
-}
-
 tarn_status memory_from_heap(size_t size, size_t alignment, struct memory *memory);
 
 /* Takes a buffer for a shape that has some bytes. */

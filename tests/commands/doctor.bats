@@ -95,7 +95,7 @@ os.execv(sys.argv[1], sys.argv[1:])'
     rm -r root/*
     finds 0 'note  cgroup: not mounted'
     run -1 "$TARN" doctor --root nowhere
-    assert_message "$output" 'cannot look into nowhere: No such file'
+    assert_message "$output" 'cannot read --root nowhere: No such file'
 }
 
 @test "another allocator is to be fixed only if it comes before tarn" {

@@ -53,6 +53,6 @@ workers() {
             python3 "$BATS_TEST_DIRNAME/shared_weights.py" "$use" "$TARN" start rec
         "$TARN" report rec --format json >report.json
         assert_json report.json ".findings[] | select(.kind == \"limit\") |
-            .bytes / $MiB | . > $least and . < $least + 100"
+            .bytes / 1048576 | . > $least and . < $least + 100"
     done
 }

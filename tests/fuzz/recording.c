@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/sums.h"
 #include "base/arith.h"
 #include "format/codec.h"
 #include "replay/replay.h"

@@ -1,17 +1,21 @@
 #include "cli/command.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/parse.h"
 #include "cli/output.h"
+#include "util/memory.h"
 
 static bool takes(const struct command *command, const struct option_row *row)
 {
     return (row->scopes & command->scope) != 0 && row - OPTION_TABLE < COMMAND_MAX_SETTINGS;
 }
 
-static size_t flag_count(const struct command *command)
+static size_t flags_of(const struct command *command)
 {
     size_t count = 0;
     while (count < COMMAND_MAX_FLAGS && command->flags[count].name != NULL)
@@ -35,7 +39,7 @@ static int print_help(const struct command *command)
     for (const struct option_row *row = OPTION_TABLE; row->name != NULL; row++)
         if (takes(command, row))
             print_option(row->name, row->argument, row->help);
-    for (const struct flag *flag = command->flags; flag < command->flags + flag_count(command);
+    for (const struct flag *flag = command->flags; flag < command->flags + flags_of(command);
          flag++)
         print_option(flag->name, flag->argument, flag->help);
     print_option("help", NULL, "print this help");
@@ -121,7 +125,7 @@ static bool take_option(const struct command *command, const char *word, char **
         const char *value = take_value(option, row->argument, rest);
         return value != NULL && take_setting(row, value, arguments);
     }
-    for (size_t index = 0; index < flag_count(command); index++) {
+    for (size_t index = 0; index < flags_of(command); index++) {
         const struct flag *flag = &command->flags[index];
         if (!equals(option.name, flag->name))
             continue;
@@ -174,4 +178,26 @@ bool flag_size(const char *name, const char *value, uint64_t *bytes)
         return true;
     say("--%s: \"%s\" is not %s", name, value, PARSE_SIZE_HINT);
     return false;
+}
+
+bool flag_count(const char *name, const char *value, uint64_t *count)
+{
+    if (value == NULL || parse_count(slice_of(value), count))
+        return true;
+    say("--%s: \"%s\" is not a count (examples: 0, 100)", name, value);
+    return false;
+}
+
+bool is_open_folder(const char *what, const char *path)
+{
+    if (path == NULL)
+        return true;
+    char *inside = must_format("%s/.", path);
+    int error = access(inside, X_OK) == 0 ? 0 : errno;
+    free(inside);
+    if (error == ENOTDIR)
+        say("%s %s must be a folder", what, path);
+    else if (error != 0)
+        say("cannot read %s %s: %s", what, path, strerror(error));
+    return error == 0;
 }

@@ -40,5 +40,7 @@ struct command {
 /* Parses the words after the subcommand's name, runs it, and returns the exit status. */
 int command_run(const struct command *command, char **words);
 
-/* Reads a flag's value, if it was given, as a size. Says why if it returns false. */
+/* These check a value, if it was given, and say why if they return false. */
 bool flag_size(const char *name, const char *value, uint64_t *bytes);
+bool flag_count(const char *name, const char *value, uint64_t *count);
+bool is_open_folder(const char *what, const char *path);

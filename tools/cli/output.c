@@ -13,6 +13,7 @@
 #include "util/files.h"
 #include "util/memory.h"
 #include "util/message.h"
+#include "util/words.h"
 
 #define MOST_LINKS 40
 

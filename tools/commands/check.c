@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/rows.h"
+#include "analysis/sums.h"
 #include "cli/output.h"
 #include "commands/commands.h"
 #include "findings/findings.h"
@@ -97,11 +98,8 @@ static bool read_budgets(const char *const *flags, uint64_t *budgets)
         say("missing a budget (--max-peak SIZE, --max-spills N or --max-leak SIZE)");
         return false;
     }
-    if (spills != NULL && !parse_count(slice_of(spills), &budgets[BUDGET_SPILLS])) {
-        say("--max-spills: \"%s\" is not a count (examples: 0, 100)", spills);
-        return false;
-    }
-    return flag_size("max-peak", flags[BUDGET_PEAK], &budgets[BUDGET_PEAK]) &&
+    return flag_count("max-spills", spills, &budgets[BUDGET_SPILLS]) &&
+           flag_size("max-peak", flags[BUDGET_PEAK], &budgets[BUDGET_PEAK]) &&
            flag_size("max-leak", flags[BUDGET_LEAK], &budgets[BUDGET_LEAK]);
 }
 

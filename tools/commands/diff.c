@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/sums.h"
 #include "base/arith.h"
 #include "cli/output.h"
 #include "commands/commands.h"

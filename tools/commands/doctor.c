@@ -1,7 +1,6 @@
 /* tarn doctor: checks what tarn depends on, and says what to change. */
 #include "doctor/doctor.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,20 +59,10 @@ static void print_json(const struct verdict *verdicts)
     print_value(top, stdout);
 }
 
-static bool is_folder(const char *root)
-{
-    char *inside = must_format("%s/.", root);
-    int error = access(inside, X_OK) == 0 ? 0 : errno;
-    free(inside);
-    if (error != 0)
-        say("--root: cannot look into %s: %s", root, strerror(error));
-    return error == 0;
-}
-
 static int doctor(const struct arguments *arguments)
 {
     const char *root = arguments->flags[FLAG_ROOT] != NULL ? arguments->flags[FLAG_ROOT] : "";
-    if (!is_folder(root))
+    if (!is_open_folder("--root", arguments->flags[FLAG_ROOT]))
         return STATUS_FAILED;
     struct verdict verdicts[COUNT_OF(CHECKS)];
     for (size_t index = 0; index < COUNT_OF(CHECKS); index++)

@@ -28,10 +28,8 @@ static bool read_options(const char *const *flags, tarn_pack_options *options)
     if (steps == NULL)
         options->timeout_ns = NS_PER_SECOND * (flags[FLAG_CAPACITY] != NULL ? SECONDS_FOR_CAPACITY
                                                                             : SECONDS_FOR_LOWEST);
-    if (steps != NULL && !parse_count(slice_of(steps), &options->steps)) {
-        say("--steps: \"%s\" is not a whole number", steps);
+    if (!flag_count("steps", steps, &options->steps))
         return false;
-    }
     if (timeout != NULL && !parse_seconds(slice_of(timeout), &options->timeout_ns)) {
         say("--timeout: \"%s\" is not a number of seconds (examples: 30, 0.5)", timeout);
         return false;

@@ -57,7 +57,7 @@ static void print_json(const struct replays *replays)
 static void print_text(const struct replays *replays)
 {
     const uint64_t *of = replays->sum.of;
-    printf("Replay    %zu process%s, %s\n", replays->processes, replays->processes == 1 ? "" : "es",
+    printf("Replay    %zu process%s, %s\n", replays->processes, plural(replays->processes, "es"),
            replays->all_exact ? "exactly as recorded" : "predicted");
     printf("Peak      %s live, in a footprint of %s\n", size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
            size_text(of[COUNTER_PEAK_FOOTPRINT_BYTES]).text);

@@ -1,8 +1,6 @@
 /* tarn resolve: looks up a recording's names once, and stores them in its folder. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "commands/commands.h"
 #include "report/load.h"
@@ -13,20 +11,6 @@ enum {
     FLAG_ROOT,
     FLAG_DEBUG_DIR
 };
-
-static bool is_folder(const char *what, const char *path)
-{
-    struct stat status;
-    if (path == NULL)
-        return true;
-    if (stat(path, &status) != 0)
-        say("cannot read %s %s: %s", what, path, strerror(errno));
-    else if (!S_ISDIR(status.st_mode))
-        say("%s %s must be a folder", what, path);
-    else
-        return true;
-    return false;
-}
 
 /* What an earlier run stored survives the loss of a binary. */
 static bool keep_stored(struct sites *sites, const char *folder)
@@ -60,8 +44,8 @@ static void tell(const struct sites *sites, const char *folder)
 static bool resolve_folder(char *folder, const struct search *search)
 {
     struct analysis analysis = {0};
-    bool done =
-        is_folder("the recording", folder) && analysis_read(&analysis, (char *[]){folder, NULL});
+    bool done = is_open_folder("the recording", folder) &&
+                analysis_read(&analysis, (char *[]){folder, NULL});
     if (done) {
         symbols_look_up(&analysis.sites, search);
         done = keep_stored(&analysis.sites, folder) && stored_names_write(&analysis.sites, folder);
@@ -75,7 +59,8 @@ static bool resolve_folder(char *folder, const struct search *search)
 static int resolve(const struct arguments *arguments)
 {
     struct search search = {arguments->flags[FLAG_ROOT], arguments->flags[FLAG_DEBUG_DIR]};
-    if (!is_folder("--root", search.root) || !is_folder("--debug-dir", search.debug_folder))
+    if (!is_open_folder("--root", search.root) ||
+        !is_open_folder("--debug-dir", search.debug_folder))
         return STATUS_FAILED;
     int status = STATUS_DONE;
     for (char **folder = arguments->operands; *folder != NULL; folder++)

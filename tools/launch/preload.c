@@ -11,6 +11,7 @@
 #include "util/files.h"
 #include "util/memory.h"
 #include "util/message.h"
+#include "util/words.h"
 
 /* The loader splits LD_PRELOAD at separators and expands $ORIGIN, with no way to escape either. */
 static bool loader_takes(const char *path)

@@ -12,6 +12,7 @@
 #include "util/files.h"
 #include "util/memory.h"
 #include "util/message.h"
+#include "util/words.h"
 
 /* The kernel's limits on a #! line and on scripts that interpret scripts. */
 #define SCRIPT_LINE_SIZE 256

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "util/clock.h"
+#include "base/clock.h"
+#include "util/cells.h"
 #include "util/message.h"
 
 static int by_process(const void *a, const void *b)
@@ -18,7 +19,7 @@ static void tell_height(const char *subject, size_t count, const tarn_pack_resul
 {
     size_t gap = result->height - result->bound;
     say("%s: %zu buffer%s, height %zu (%s), lower bound %zu, gap %zu (%.2f%%)%s", subject, count,
-        count == 1 ? "" : "s", result->height, size_text(result->height).text, result->bound, gap,
+        plural(count, "s"), result->height, size_text(result->height).text, result->bound, gap,
         gap == 0 ? 0 : 100 * (double)gap / (double)result->bound, gap == 0 ? ": optimal" : "");
 }
 

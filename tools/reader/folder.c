@@ -12,6 +12,7 @@
 #include "util/intern.h"
 #include "util/message.h"
 #include "util/terminal.h"
+#include "util/words.h"
 
 static int is_recording_name(const struct dirent *entry)
 {

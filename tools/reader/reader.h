@@ -16,6 +16,7 @@
 #pragma once
 
 #include "engine/type.h"
+#include "format/plan.h"
 #include "reader/stream.h"
 
 #define READER_MAX_BYTES (UINT64_C(1) << 56)
@@ -67,3 +68,12 @@ void reader_stop_after(struct reader *reader, uint64_t events);
 
 /* Describes the first cut or damage that was met, or returns NULL. */
 const char *reader_damage(const struct reader *reader);
+
+/* Parses the text of a PLAN record. Returns false if this version cannot. */
+static inline bool record_plan(const struct record *record, struct plan *plan)
+{
+    char cause[64];
+    struct text error = TEXT_OVER(cause);
+    return plan_parse((struct slice){(const char *)record->tail, record->tail_size}, "", plan,
+                      &error);
+}

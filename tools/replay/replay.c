@@ -159,11 +159,8 @@ static void start(struct replay *replay, const struct record *record)
 
 static void read_plan(struct replay *replay, const struct record *record)
 {
-    char cause[64];
-    struct text error = TEXT_OVER(cause);
-    struct slice text = {(const char *)record->tail, record->tail_size};
     if (!replay->has_router && !replay->changes->drops_plan)
-        replay->has_recorded_plan = plan_parse(text, "", &replay->recorded_plan, &error);
+        replay->has_recorded_plan = record_plan(record, &replay->recorded_plan);
 }
 
 /* Made late, because the plan comes after the START. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/sums.h"
 #include "base/arith.h"
 #include "findings/findings.h"
 #include "report/json_cycles.h"
@@ -11,6 +12,7 @@
 #include "symbols/search.h"
 #include "util/files.h"
 #include "util/patterns.h"
+#include "util/words.h"
 
 /* Beyond this, a function goes by its short name: templates can take kilobytes. */
 #define LONGEST_FUNCTION 80

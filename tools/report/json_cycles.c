@@ -1,5 +1,7 @@
 #include "report/json_cycles.h"
 
+#include "analysis/sums.h"
+
 #define MOST_LISTED 1000
 
 static void list_cycles(json_t *list, const struct process *process)

@@ -8,6 +8,7 @@
 #include "util/files.h"
 #include "util/message.h"
 #include "util/patterns.h"
+#include "util/words.h"
 
 static bool add_process(struct reader *reader, void *analysis)
 {

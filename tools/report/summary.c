@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "analysis/sums.h"
 #include "base/arith.h"
 #include "findings/findings.h"
 #include "report/objects.h"
@@ -9,6 +10,7 @@
 #include "util/cells.h"
 #include "util/files.h"
 #include "util/terminal.h"
+#include "util/words.h"
 
 #define SCREEN_LINES 45
 #define FINDING_LINES 15

@@ -10,6 +10,7 @@
 
 #include "symbols/names.h"
 #include "util/files.h"
+#include "util/words.h"
 
 #define MAX_NESTING 128
 

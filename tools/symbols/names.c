@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/files.h"
+#include "util/words.h"
 
 #define OPERATOR "operator"
 #define ANONYMOUS "(anonymous namespace)::"

@@ -8,6 +8,7 @@
 #include "symbols/wrappers.h"
 #include "util/files.h"
 #include "util/patterns.h"
+#include "util/words.h"
 
 #define OPERATOR_PREFIX "at::_ops::"
 

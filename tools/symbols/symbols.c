@@ -7,6 +7,7 @@
 #include "symbols/wrappers.h"
 #include "util/files.h"
 #include "util/terminal.h"
+#include "util/words.h"
 
 static int by_module_and_address(const void *a, const void *b)
 {

@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "format/live.h"
-#include "util/clock.h"
-#include "util/files.h"
+#include "util/words.h"
 
 #define READ_TRIES 1000
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
-#include "util/clock.h"
+#include "base/clock.h"
 
 #define FIRST_DELAY_MS 300
 #define PERIOD_MS 100

@@ -188,7 +188,7 @@ static void consider(struct search *search, struct anchor anchor, const uint32_t
     };
     if (!candidate.exact && (anchor.trait == TRAIT_SIZE || count < LEAST_UNEVEN_CYCLES))
         return;
-    /* The same size, or the same helper, may also serve while the model loads. */
+    /* The same size, or the same function, may also serve while the model loads. */
     for (; candidate.exact && anchor.trait != TRAIT_SITE && count > LEAST_CYCLES; starts++, count--)
         if (starts[1] - starts[0] >= 0.9 * median && starts[1] - starts[0] <= 1.5 * median)
             break;

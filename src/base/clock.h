@@ -1,4 +1,4 @@
-/* The command's one clock. */
+/* The clock of the library and the command. The interposer has its own. */
 #pragma once
 
 #include <time.h>

@@ -1,0 +1,12 @@
+/* A stable sort by whole numbers, which is charged to the call's work. */
+#pragma once
+
+#include "planner/work.h"
+
+struct keyed {
+    uint64_t key;
+    uint32_t index;
+};
+
+/* Sorts by key, and keeps the order of equal keys. Returns false without memory. */
+bool sort_keyed(struct work *work, struct keyed *entries, size_t count);

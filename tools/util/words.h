@@ -1,0 +1,12 @@
+/* Tests on words, and the words of a command line. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* A command's word as a title shows it: the program, and a script with an absolute path (as a "#!"
+ * line gives it), lose their folders. */
+const char *title_word(const char *word, size_t position);
