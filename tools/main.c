@@ -22,7 +22,7 @@ static int print_help(void)
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         printf("  %-8s %s\n", COMMANDS[index]->name, COMMANDS[index]->summary);
     puts(
-        "\ntarn SUBCOMMAND --help lists its options, and tarn --version prints the release.\n"
+        "\ntarn SUBCOMMAND --help lists its options, and tarn --version prints the version.\n"
         "Exit status: 0 done, 1 failed or over budget, 2 wrong usage. run and record end with the\n"
         "command's.\n\n"
         "Example:\n"

@@ -16,6 +16,7 @@
 
 /* A file in the recording's folder. Processes record while its first byte is CONTROL_STARTED. */
 #define CONTROL_FILE "control"
+#define NAMES_FILE "names.json"
 #define CONTROL_STARTED '1'
 #define CONTROL_STOPPED '0'
 

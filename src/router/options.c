@@ -23,7 +23,7 @@ const struct option_row OPTION_TABLE[] = {
      SYNTAX_LIMIT, FIELD(limit), 0},
     {"decay", "TARN_DECAY", "SECONDS", "release memory that is idle this long, or never (10)", ALL,
      SYNTAX_SECONDS, FIELD(decay), 0},
-    {"small", "TARN_SMALL", "next|jemalloc", "who serves blocks below the threshold (next)", ALL,
+    {"small", "TARN_SMALL", "next|jemalloc", "who serves blocks below the threshold (next)", LIVE,
      SYNTAX_SMALL, FIELD(small), 0},
     {"plan", "TARN_PLAN", "FILE", "follow a plan from tarn tune", ALL, SYNTAX_PATH, FIELD(plan), 0},
     {"stats", "TARN_STATS", "FILE", "keep the counters in a JSON file; %p is the pid", LIVE,

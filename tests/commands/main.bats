@@ -11,7 +11,7 @@ refused() {
     assert_message "$stderr" "$1"
 }
 
-@test "--version prints the release" {
+@test "--version prints the version" {
     run -0 "$TARN" --version
     [[ $output =~ ^tarn\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 }

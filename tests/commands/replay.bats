@@ -84,3 +84,8 @@ replays_exactly() {
     run -1 "$TARN" replay "$TOP/tests/samples/version-1.tarn" --plan plan
     assert_message "$output" 'plan:1: '
 }
+
+@test "it takes no setting that it would ignore" {
+    run -2 "$TARN" replay rec --small jemalloc
+    assert_message "$output" 'unknown option "--small"'
+}

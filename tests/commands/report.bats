@@ -253,3 +253,27 @@ sample_keeps_its_figures() {
     run -0 "$TARN" report small
     assert_contains "$output" 'No buffer of 64.0 KiB or more was recorded'
 }
+
+@test "-o replaces neither the control file nor the names of a recording" {
+    "$TARN" record -o rec "$BIN/same_size" 10
+    "$TARN" resolve rec
+    cp -r rec before
+    ln -s rec/control link
+    for file in rec/control rec/names.json link; do
+        run -1 "$TARN" report rec -o $file
+        assert_message "$output" 'is part of a recording'
+    done
+    diff -r before rec
+    "$TARN" report rec --format json -o names.json
+}
+
+@test "a suggested command can be pasted, whatever the folder is called" {
+    for folder in 'my rec' "it's" '-rec' "\$(x)"; do
+        "$TARN" record -o "./$folder" "$BIN/same_size" 10
+        next=$("$TARN" report --format json -- "$folder" |
+            jq -r '.findings[] | select(.kind == "peak") | .next')
+        rm -f report.html
+        PATH=$BUILD:$PATH bash -c "${next% shows all*}"
+        [[ -s report.html ]]
+    done
+}

@@ -87,7 +87,7 @@ plan_for() {
 
 @test "the curve's knee is the limit from which hardly anything spills" {
     plan_for 9
-    grep -Eq 'A container limit of [0-9]+ MiB covers it: .* 15% of headroom' said
+    grep -Eq 'A container limit of [0-9]+ MiB covers it: .* 15% to spare' said
     knee=$(awk '/the knee$/ { print int($1) }' said)
     "$TARN" run --plan plan --limit "${knee}M" --stats at.json "$SERVER" 9
     "$TARN" run --plan plan --limit "$((knee - 1))M" --stats below.json "$SERVER" 9

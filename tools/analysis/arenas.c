@@ -11,7 +11,6 @@ static const struct arena_rule RULES[] = {
         .functions = "onnxruntime::BFCArena::Extend onnxruntime::BFCArena::AllocateRawInternal",
         .modules = "libonnxruntime.so* onnxruntime_pybind11_state*",
         .setting = "SessionOptions.enable_cpu_mem_arena = False (DisableCpuMemArena in C)",
-        .measured = "Turned off, MiniLM ran 0-12% faster.",
     },
     {
         .runtime = "ggml",
@@ -21,7 +20,6 @@ static const struct arena_rule RULES[] = {
         .runtime = "TensorFlow",
         .functions = "tsl::BFCAllocator::Extend tensorflow::BFCAllocator::Extend",
         .setting = "TF_ONEDNN_USE_SYSTEM_ALLOCATOR=1",
-        .measured = "Turned off, ResNet-18 ran 7% faster.",
     },
     {
         /* The interpreter's own arena, and that of its default delegate, XNNPACK. */

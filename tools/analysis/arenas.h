@@ -9,7 +9,6 @@ struct arena_rule {
     const char *functions; /* the short name of any frame */
     const char *modules;   /* for stripped builds: the file that asked for blocks that double */
     const char *setting;   /* what hands the buffers to tarn, or NULL if nothing does */
-    const char *measured;  /* what that setting gave, or NULL */
     bool any_sizes;        /* the module's blocks do not double */
 };
 

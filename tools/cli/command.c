@@ -23,13 +23,21 @@ static size_t flags_of(const struct command *command)
     return count;
 }
 
-static void print_option(const char *name, const char *argument, const char *help)
+static void print_option(const char *name, const char *argument, struct slice help)
 {
     char left[64];
     snprintf(left, sizeof left, "%s--%s %s", strcmp(name, "output") == 0 ? "-o, " : "", name,
              argument != NULL ? argument : "");
     /* The man pages and the completions take two spaces for the end of the option. */
-    printf("  %-21s  %s\n", left, help);
+    printf("  %-21s  %.*s\n", left, (int)help.length, help.data);
+}
+
+/* In a replay, what is left out stays as recorded, so the default in brackets does not apply. */
+static struct slice help_for(const struct command *command, const struct option_row *row)
+{
+    const char *bracket = command->scope == SCOPE_REPLAY ? strstr(row->help, " (") : NULL;
+    return bracket != NULL ? (struct slice){row->help, (size_t)(bracket - row->help)}
+                           : slice_of(row->help);
 }
 
 static int print_help(const struct command *command)
@@ -38,11 +46,11 @@ static int print_help(const struct command *command)
            command->description);
     for (const struct option_row *row = OPTION_TABLE; row->name != NULL; row++)
         if (takes(command, row))
-            print_option(row->name, row->argument, row->help);
+            print_option(row->name, row->argument, help_for(command, row));
     for (const struct flag *flag = command->flags; flag < command->flags + flags_of(command);
          flag++)
-        print_option(flag->name, flag->argument, flag->help);
-    print_option("help", NULL, "print this help");
+        print_option(flag->name, flag->argument, slice_of(flag->help));
+    print_option("help", NULL, slice_of("print this help"));
 
     if (command->scope != 0)
         puts("\nA SIZE is bytes, or a number with K, M, G or T, all powers of 1024.");

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -62,6 +63,31 @@ static char *target_of(const char *path)
     return target;
 }
 
+static bool holds_recording(const char *folder)
+{
+    bool holds = false;
+    DIR *listing = opendir(folder);
+    if (listing == NULL)
+        return false;
+    for (const struct dirent *entry; !holds && (entry = readdir(listing)) != NULL;)
+        holds = ends_with(entry->d_name, RECORDING_SUFFIX);
+    closedir(listing);
+    return holds;
+}
+
+/* The files that lie beside those of the processes have no signature of their own. */
+static bool is_kept_by_recording(const char *path)
+{
+    char *target = target_of(path);
+    char *folder = path_folder(target);
+    const char *name = path_name(target);
+    bool is_kept = (strcmp(name, CONTROL_FILE) == 0 || strcmp(name, NAMES_FILE) == 0) &&
+                   holds_recording(folder);
+    free(folder);
+    free(target);
+    return is_kept;
+}
+
 static bool has_writable_folder(const char *path)
 {
     char *target = target_of(path);
@@ -92,8 +118,9 @@ bool output_is_possible(const char *path)
 {
     if (is_stdout(path))
         return true;
-    if (is_recording(path)) {
-        say("%s is a recording, and is never overwritten (choose another name with -o)", path);
+    if (is_recording(path) || is_kept_by_recording(path)) {
+        say("%s is %sa recording, and is never overwritten (choose another name with -o)", path,
+            is_recording(path) ? "" : "part of ");
         return false;
     }
     struct stat status;

@@ -69,7 +69,8 @@ static bool keeps_budget(const struct analysis *analysis, enum budget budget, ui
 {
     static const char *const SUBJECTS[] = {"peak of live bytes", "spills", "leak per cycle"};
     if (budget == BUDGET_LEAK && !leaks_can_show(analysis)) {
-        printf("none  %s: too few cycles to tell (a leak shows from six on)\n", SUBJECTS[budget]);
+        printf("none  %s: too few cycles to tell (a leak needs six that last to the end)\n",
+               SUBJECTS[budget]);
         return true;
     }
     struct measure measure =

@@ -11,6 +11,7 @@
 #include "launch/supervise.h"
 #include "reader/folder.h"
 #include "util/files.h"
+#include "util/words.h"
 
 #define RECORD_VARIABLE "TARN_RECORD"
 
@@ -71,12 +72,14 @@ static int record_into(const char *folder, char **command, bool announce)
         out_of_memory();
     bool started;
     int status = supervise(command, &started);
+    char *typed = shell_path(folder);
     if (!started && created)
         rmdir(folder);
     else if (started && announce && holds_files(folder))
-        say("recorded into %s (next: tarn report %s)", folder, folder);
+        say("recorded into %s (next: tarn report %s)", folder, typed);
     else if (started && announce)
         say("nothing was recorded into %s", folder);
+    free(typed);
     return status;
 }
 

@@ -100,7 +100,7 @@ static int replay(const struct arguments *arguments)
 const struct command REPLAY_COMMAND = {
     .name = "replay",
     .summary = "predict a recorded program's counters under other settings",
-    .usage = "DIR... [OPTIONS] [--plan FILE] [--format text|json]",
+    .usage = "DIR... [OPTION...] [--format text|json]",
     .description =
         "Runs a recording through the router that tarn run uses, without touching any memory.\n"
         "Settings that you leave out stay as recorded; with none, the counters are the run's.\n"

@@ -1,10 +1,12 @@
 /* tarn tune: writes a plan, headed by what replay predicts for it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/output.h"
 #include "commands/commands.h"
 #include "tune/explain.h"
 #include "util/cells.h"
+#include "util/words.h"
 
 enum {
     FLAG_LIMIT,
@@ -43,7 +45,9 @@ static int tune(const struct arguments *arguments)
     if (status != STATUS_DONE || !to_file)
         return status;
     explain_tuning(stdout, "", &tuning);
-    print_fitted(stdout, SIZE_MAX, "Use it with: tarn run --plan %s -- COMMAND", path);
+    char *typed = shell_path(path);
+    print_fitted(stdout, SIZE_MAX, "Use it with: tarn run --plan %s -- COMMAND", typed);
+    free(typed);
     return output_close(stdout, NULL);
 }
 

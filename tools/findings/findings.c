@@ -6,6 +6,7 @@
 #include "analysis/sums.h"
 #include "findings/rules.h"
 #include "util/files.h"
+#include "util/words.h"
 
 const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_LEAK] = "leak",
@@ -52,7 +53,9 @@ static int by_urgency(const void *a, const void *b)
 struct findings findings_of(const struct analysis *analysis)
 {
     struct inquiry inquiry = {.analysis = analysis, .largest = analysis_largest(analysis)};
-    inquiry.recording = path_folder(inquiry.largest->file);
+    char *folder = path_folder(inquiry.largest->file);
+    inquiry.recording = shell_path(folder);
+    free(folder);
     ask_what_is_kept(&inquiry);
     ask_what_is_slow(&inquiry);
     ask_what_is_large(&inquiry);

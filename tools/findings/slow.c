@@ -149,9 +149,9 @@ static void raise_arena(struct inquiry *inquiry, const struct site *site, uint64
             .site = site,
             .summary = must_format("%s keeps its own arena of %s, in %s block%s", rule->runtime,
                                    SIZE(bytes), count_cell(blocks).text, plural(blocks, "s")),
-            .evidence =
-                must_format("tarn sees the blocks, not the tensors in them. %s",
-                            rule->measured != NULL ? rule->measured : "Expect little speed-up."),
+            .evidence = must_format("tarn sees the blocks, not the tensors in them. %s",
+                                    rule->setting != NULL ? "Turned off, it hands them to tarn."
+                                                          : "Expect little speed-up."),
             .next = must_format("%s", rule->setting != NULL
                                           ? rule->setting
                                           : "none: no setting hands these buffers to tarn"),

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "format/recording.h"
 
-#define NAMES_FILE "names.json"
 #define NAMES_VERSION 1
 
 enum stored_result {

@@ -131,7 +131,7 @@ static void print_routed(const struct lines *lines, const struct tuning *tuning)
     if (tuning->container.need == 0)
         return;
     blank_line(lines);
-    LINE(lines, "A container limit of %lu MiB covers it: %s resident, and %d%% of headroom.",
+    LINE(lines, "A container limit of %lu MiB covers it: %s resident, and %d%% to spare.",
          tuning->container.limit / MIB, size_text(tuning->container.need).text,
          CONTAINER_HEADROOM_PERCENT);
 }
