@@ -199,9 +199,8 @@ static bool was_refused(const struct outcome *outcome)
 static void forget_refused(void)
 {
     heap_begin();
-    struct reusing *workspace = &heap_current->router.workspace;
-    heap_release_locked(RELEASE_TRIM, 0, NULL);
-    workspace->capacity = pages_mapped(workspace->base, workspace->capacity);
+    const struct reusing *workspace = &heap_current->router.workspace;
+    heap_release_locked(RELEASE_TRIM, pages_mapped(workspace->base, workspace->capacity) + 1, NULL);
     heap_end();
 }
 
@@ -472,7 +471,9 @@ static void *resize_routed(void *data, size_t old_size, struct request *request)
     struct outcome outcome = resize_or_get(data, request);
     if (outcome.data == data && was_refused(&outcome)) {
         describe(request, old_size, 1);
-        resize_or_get(data, request);
+        outcome = resize_or_get(data, request);
+        if (outcome.data != NULL && outcome.data != data) /* no metadata was left to shrink it */
+            reclaim(outcome.data, request->stack);
         forget_refused();
         return NULL;
     }

@@ -114,8 +114,9 @@ enum get_flag {
 };
 
 enum release_cause {
-    RELEASE_DECAY,    /* argument: the time of the tick */
-    RELEASE_TRIM,     /* malloc_trim */
+    RELEASE_DECAY, /* argument: the time of the tick */
+    RELEASE_TRIM,  /* malloc_trim, or a refused growth with the argument: the capacity left, plus 1
+                    */
     RELEASE_PRESSURE, /* argument: the bytes wanted, near the cgroup's limit */
     RELEASE_FORK,
     RELEASE_CAUSE_COUNT

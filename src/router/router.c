@@ -246,6 +246,8 @@ size_t router_release(struct router *router, enum release_cause cause, uint64_t 
     reusing_sweep(&router->workspace, &sweep);
     if (cause == RELEASE_PRESSURE && sweep.released < argument)
         give_up_reserves(router, min_size(argument, SIZE_CEILING), &sweep);
+    if (cause == RELEASE_TRIM && argument != 0)
+        router->workspace.capacity = min_size(router->workspace.capacity, argument - 1);
 
     router->decay_pending = sweep.waiting && decay != DECAY_NEVER;
     router->counters.of[COUNTER_RELEASED_BYTES] += sweep.released;

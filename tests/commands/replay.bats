@@ -89,3 +89,10 @@ replays_exactly() {
     run -2 "$TARN" replay rec --small jemalloc
     assert_message "$output" 'unknown option "--small"'
 }
+
+@test "it repeats a run in which the kernel refused a growth" {
+    bounded "$TARN" record -o rec --decay never --stats stats.json "$BIN/refused_realloc"
+    "$TARN" replay rec --format json >replay.json
+    assert_json replay.json ".exact and .footprint_bytes == $(jq .footprint_bytes stats.json)"
+    same_counters stats.json replay.json
+}

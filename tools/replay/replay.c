@@ -285,8 +285,12 @@ static void tick_until(struct replay *replay, uint64_t time)
 static void release(struct replay *replay, const struct record *record)
 {
     enum release_cause cause = (enum release_cause)record->release.cause;
+    uint64_t argument = min_size(record->release.argument, SIZE_CEILING);
+    /* What the kernel refused says nothing of a workspace that is laid out otherwise. */
+    if (cause == RELEASE_TRIM && !replay->prediction.is_exact)
+        argument = 0;
     if (replay->prediction.is_exact || cause != RELEASE_DECAY)
-        router_release(router_of(replay), cause, min_size(record->release.argument, SIZE_CEILING));
+        router_release(router_of(replay), cause, argument);
 }
 
 void replay_feed(struct replay *replay, const struct event *event)
