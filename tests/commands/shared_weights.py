@@ -1,12 +1,13 @@
-"""`shared_weights.py reads|writes COMMAND...`: three forked workers use their master's 200 MiB.
+"""`shared_weights.py USE COMMAND...`: three forked workers use their master's 200 MiB.
 
-The command runs once the master has loaded and forked.
+USE is reads, writes or writes-late. The command runs once the master has loaded and forked.
 """
 
 import ctypes
 import multiprocessing
 import os
 import sys
+import time
 
 SIZE = 200 << 20
 weights = ctypes.create_string_buffer(SIZE)
@@ -20,6 +21,10 @@ for _ in range(3):
             ctypes.memset(weights, 2, SIZE)
         together.wait()
         bytearray(1 << 20)
+        if sys.argv[1] == "writes-late":
+            ctypes.memset(weights, 2, SIZE)
+            time.sleep(0.03)  # Samples are 20 ms apart.
+            bytearray(1 << 20)
         together.wait()
         os._exit(0)
 os.waitpid(os.posix_spawn(sys.argv[2], sys.argv[2:], {}), 0)

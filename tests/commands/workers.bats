@@ -46,7 +46,7 @@ workers() {
 }
 
 @test "a container's limit counts once what workers share, and each worker's copy of it" {
-    for case in 'reads 200' 'writes 800' 'reads 200 --paused'; do
+    for case in 'reads 200' 'writes 800' 'writes-late 800' 'reads 200 --paused'; do
         read -r use least paused <<<"$case"
         rm -rf rec
         "$TARN" record ${paused:+"$paused"} -o rec -- \
@@ -54,5 +54,7 @@ workers() {
         "$TARN" report rec --format json >report.json
         assert_json report.json ".findings[] | select(.kind == \"limit\") |
             .bytes / 1048576 | . > $least and . < $least + 100"
+        [[ $case != 'reads 200' ]] ||
+            "$TARN" report rec | grep -E 'If they rewrote it all, they would need (9|10)[0-9]{2} MiB'
     done
 }

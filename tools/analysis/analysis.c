@@ -45,6 +45,7 @@ struct pass {
     ARRAY(struct type *) types;
     ARRAY(uint32_t) sources;
     ARRAY(struct held) slots;
+    uint64_t least_shared; /* 0 until a sample has measured it */
 };
 
 static void define_stack(struct pass *pass, const struct event *event)
@@ -223,6 +224,20 @@ static void retype(struct pass *pass, const struct event *event)
     held->type = type;
 }
 
+/* Few samples measure sharing. Since the last that did, each fault may have copied a page. */
+static void note_sharing(struct pass *pass, uint64_t measured, uint64_t faults)
+{
+    struct process *process = pass->process;
+    if (measured != 0) {
+        pass->least_shared =
+            pass->least_shared == 0 ? measured : min_size(pass->least_shared, measured);
+        process->shared_bytes = pass->least_shared;
+    } else {
+        process->shared_bytes =
+            excess(process->shared_bytes, min_size(faults, UINT32_MAX) * process->header.page_size);
+    }
+}
+
 static void sample(struct pass *pass, const struct event *event)
 {
     const struct record *record = &event->record;
@@ -237,11 +252,9 @@ static void sample(struct pass *pass, const struct event *event)
                                               {min_size(live, routed), excess(routed, live),
                                                anonymous - routed, record->sample.file_backed},
                                               held <= anonymous};
-    uint64_t shared = min_size(record->sample.shared, anonymous - routed);
-    if (shared != 0 && (process->shared_bytes == 0 || shared < process->shared_bytes))
-        process->shared_bytes = shared;
     uint64_t faults = excess(record->sample.minor_faults, process->minor_faults) +
                       excess(record->sample.major_faults, process->major_faults);
+    note_sharing(pass, min_size(record->sample.shared, anonymous - routed), faults);
     process->minor_faults = record->sample.minor_faults;
     process->major_faults = record->sample.major_faults;
     step(pass, event,

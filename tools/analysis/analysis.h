@@ -62,7 +62,7 @@ struct process {
     struct counters counters;
     struct cycles cycles;
     struct resident resident; /* at the largest sample */
-    uint64_t shared_bytes;    /* with those that it was forked from or beside: the least measured */
+    uint64_t shared_bytes;    /* with its parent and siblings, by the end */
     uint64_t minor_faults;
     uint64_t major_faults;
 };

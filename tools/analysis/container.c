@@ -56,21 +56,22 @@ static struct inheritance inheritance_of(const struct analysis *analysis, size_t
     return result;
 }
 
-static uint64_t own_need(const struct process *process, const uint64_t *footprint)
+static uint64_t own_need(const struct process *process, const uint64_t *footprint, bool shares)
 {
     bool is_predicted = footprint != NULL && process->resident.all_touched;
-    return excess(process->resident.parts[PART_UNROUTED], process->shared_bytes) +
+    return excess(process->resident.parts[PART_UNROUTED], shares ? process->shared_bytes : 0) +
            (is_predicted ? *footprint : container_routed_need(process));
 }
 
 /* The most anonymous memory that the processes which ran at one time need together. */
-static uint64_t most_anonymous(const struct analysis *analysis, const uint64_t *footprints)
+static uint64_t most_anonymous(const struct analysis *analysis, const uint64_t *footprints,
+                               bool shares)
 {
     const struct process *processes = analysis->processes.items;
     size_t count = analysis->processes.count;
     struct inheritance *inherited = must_alloc(count, sizeof *inherited);
     uint64_t *counted = must_alloc(count, sizeof *counted); /* by family */
-    for (size_t index = 0; index < count; index++)
+    for (size_t index = 0; shares && index < count; index++)
         inherited[index] = inheritance_of(analysis, index);
     uint64_t most = 0;
     for (size_t index = 0; index < count; index++) {
@@ -82,14 +83,19 @@ static uint64_t most_anonymous(const struct analysis *analysis, const uint64_t *
             uint64_t *family = &counted[inherited[other].family];
             uint64_t more = excess(inherited[other].uncounted, *family);
             *family += more;
-            sum +=
-                more + own_need(&processes[other], footprints != NULL ? &footprints[other] : NULL);
+            sum += more + own_need(&processes[other],
+                                   footprints != NULL ? &footprints[other] : NULL, shares);
         }
         most = max_size(most, sum);
     }
     free(inherited);
     free(counted);
     return most;
+}
+
+static uint64_t limit_for(uint64_t need)
+{
+    return align_up(need + need / 100 * CONTAINER_HEADROOM_PERCENT, LIMIT_STEP);
 }
 
 struct container container_of(const struct analysis *analysis, const uint64_t *footprints)
@@ -99,7 +105,8 @@ struct container container_of(const struct analysis *analysis, const uint64_t *f
     uint64_t files = 0; /* the processes map the same ones */
     for (size_t index = 0; index < analysis->processes.count; index++)
         files = max_size(files, analysis->processes.items[index].resident.parts[PART_FILES]);
-    uint64_t need = most_anonymous(analysis, footprints) + files;
-    return (struct container){need,
-                              align_up(need + need / 100 * CONTAINER_HEADROOM_PERCENT, LIMIT_STEP)};
+    uint64_t need = most_anonymous(analysis, footprints, true) + files;
+    uint64_t unshared = most_anonymous(analysis, footprints, false) + files;
+    return (struct container){need, limit_for(need),
+                              unshared > limit_for(need) ? limit_for(unshared) : 0};
 }

@@ -5,9 +5,15 @@
 
 #define CONTAINER_HEADROOM_PERCENT 15
 
+#define CONTAINER_SHARING_NOTE \
+    "That counts once what workers share. If they rewrote it all, they would need %lu MiB."
+
 struct container {
     uint64_t need;  /* resident bytes; 0 if the recording has no sample */
-    uint64_t limit; /* with the headroom, rounded up */
+    uint64_t limit; /* with some to spare, rounded up */
+
+    /* The limit if forked processes shared nothing, or 0 if they share little. */
+    uint64_t unshared_limit;
 };
 
 /* `footprints` has a predicted peak for each process, or is NULL for the recorded ones. */

@@ -117,11 +117,14 @@ static void ask_of_limit(struct inquiry *inquiry)
                              : must_format("A container limit of %lu MiB covers this "
                                            "run: %s resident, and %d%% to spare",
                                            limit / MIB, SIZE(need), CONTAINER_HEADROOM_PERCENT),
-            .evidence = must_format("%s: %s live, %s idle, %s small blocks, %s mapped files.",
-                                    inquiry->analysis->processes.count == 1 ? "At its peak"
-                                                                            : "In one process",
-                                    SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
-                                    SIZE(parts[PART_FILES])),
+            .evidence =
+                container.unshared_limit != 0
+                    ? must_format(CONTAINER_SHARING_NOTE, container.unshared_limit / MIB)
+                    : must_format("%s: %s live, %s idle, %s small blocks, %s mapped files.",
+                                  inquiry->analysis->processes.count == 1 ? "At its peak"
+                                                                          : "In one process",
+                                  SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
+                                  SIZE(parts[PART_FILES])),
             .next = must_format("docker run --memory %lum, or limits.memory: %luMi", limit / MIB,
                                 limit / MIB),
         });

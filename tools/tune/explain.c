@@ -134,6 +134,8 @@ static void print_routed(const struct lines *lines, const struct tuning *tuning)
     LINE(lines, "A container limit of %lu MiB covers it: %s resident, and %d%% to spare.",
          tuning->container.limit / MIB, size_text(tuning->container.need).text,
          CONTAINER_HEADROOM_PERCENT);
+    if (tuning->container.unshared_limit != 0)
+        LINE(lines, CONTAINER_SHARING_NOTE, tuning->container.unshared_limit / MIB);
 }
 
 void explain_tuning(FILE *out, const char *prefix, const struct tuning *tuning)
