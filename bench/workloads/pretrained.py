@@ -1,4 +1,4 @@
-"""Pretrained models of huggingface.co, through transformers. Their inputs are random."""
+"""Pretrained models of Hugging Face, through transformers. Their inputs are random."""
 
 import random
 from typing import Any
