@@ -35,7 +35,7 @@ static void random_release(struct rig *rig, uint64_t *seed, uint64_t *now)
 {
     enum release_cause cause = (enum release_cause)random_below(seed, RELEASE_CAUSE_COUNT);
     *now += random_below(seed, 8 * NS_PER_SECOND);
-    size_t wanted = random_below(seed, 8 * MIB);
+    size_t wanted = cause == RELEASE_PRESSURE ? random_below(seed, 8 * MIB) : 0;
     size_t before = rig->fake->held;
     size_t released = rig_release(rig, cause, cause == RELEASE_DECAY ? *now : wanted);
     if (cause != RELEASE_PRESSURE)
