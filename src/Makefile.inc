@@ -23,7 +23,7 @@ CORE_FILES = \
 	src/format/plan.c src/format/plan.h \
 	src/format/recording.c src/format/recording.h \
 	src/router/counters.c src/router/counters.h \
-	src/router/follower.c src/router/follower.h \
+	src/router/plan_cursor.c src/router/plan_cursor.h \
 	src/router/options.c src/router/options.h \
 	src/router/pace.h \
 	src/router/router.c src/router/router.h \

@@ -103,8 +103,7 @@ FUZZ_FILES = $(filter src/base/% src/format/% src/engine/type.% src/router/optio
 CLEANFILES += $(FUZZERS)
 
 tests/bin/fuzz-recording: $(ANALYSIS_FILES) $(CORE_FILES)
-tests/bin/fuzz-csv: $(SHEET_FILES) $(PLANNER_FILES) \
-	tools/util/intern.c tools/util/memory.c
+tests/bin/fuzz-csv: $(CSV_FUZZ_FILES) $(PLANNER_FILES)
 $(FUZZERS): tests/bin/fuzz-%: tests/fuzz/%.c $(FUZZ_FILES) config.h
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CCLD)$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

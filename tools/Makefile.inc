@@ -25,6 +25,7 @@ ANALYSIS_FILES = \
 
 # tarn pack's CSV, which has a fuzzer too.
 SHEET_FILES = tools/pack/rows.c tools/pack/rows.h tools/pack/sheet.c tools/pack/sheet.h
+CSV_FUZZ_FILES = $(SHEET_FILES) tools/util/intern.c tools/util/memory.c
 
 bin_PROGRAMS += tarn
 tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \

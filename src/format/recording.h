@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define RECORDING_MAGIC "TARNREC\n"
-#define RECORDING_VERSION 2
+#define RECORDING_VERSION 3
 #define RECORDING_SUFFIX ".tarn"
 #define RECORDING_SEGMENTS 4
 
@@ -28,6 +28,8 @@
 #define RECORDING_MAX_TYPES 100000
 #define RECORDING_MAX_SOURCES 100000
 #define RECORDING_MAX_NAMES 100000 /* of objects and their types together */
+#define RECORDING_MAX_DOMAINS 256
+#define DOMAIN_MAX_NAME 63
 #define MARK_MAX_LABEL 128
 #define OBJECT_MAX_NAME 63
 
@@ -80,8 +82,8 @@ enum record_kind {
     RECORD_STACK = 8,
     RECORD_TYPE = 9,
 
-    /* Events, in the order that the router saw them. Each starts with `delay`, the nanoseconds
-     * since the last event or START. */
+    /* Events, in the order that they happened; those of routed buffers in the router's own. Each
+     * starts with `delay`, the nanoseconds since the last event or START. */
     RECORD_THREAD = 10, /* no event itself: names the thread of those that follow */
     RECORD_GET = 11,
     RECORD_RECLAIM = 12,
@@ -96,13 +98,34 @@ enum record_kind {
     RECORD_ADAPTER = 19,
 
     /* In a snapshot, between HELD and STATE. Tail: the state of what follows the plan. */
-    RECORD_FOLLOWER = 20,
+    RECORD_PLAN_CURSOR = 20,
 
     /* The pools and workspaces that the program made with libtarn: two definitions, which draw on
      * one series of ids, and an event. The router knows nothing of them. */
     RECORD_OBJECT = 21,
     RECORD_POOL_TYPE = 22,
-    RECORD_USE = 23
+    RECORD_USE = 23,
+
+    /* A definition, from version 3 on. */
+    RECORD_DOMAIN = 24,
+
+    /* Later kinds of event are numbered from here, so that a reader that passes over one still
+     * knows to add its delay. */
+    RECORD_FIRST_LATER_EVENT = 128
+};
+
+/* Where allocations come from. Domain 0 is never defined: it holds the big buffers that reach the
+ * heap, and is the only one before version 3. Every other has a DOMAIN record, with one of these
+ * kinds. A kind that a reader does not know reads as DOMAIN_OTHER. */
+enum domain_kind {
+    DOMAIN_BUFFERS,
+    DOMAIN_SMALL_BLOCKS,
+    DOMAIN_PYTHON_OBJECTS,
+    DOMAIN_MAPPINGS,
+    DOMAIN_ARENA, /* what a runtime hands out of its own blocks */
+    DOMAIN_PINNED,
+    DOMAIN_DEVICE, /* never added to the host's memory */
+    DOMAIN_OTHER
 };
 
 enum get_flag {
@@ -159,9 +182,20 @@ enum object_action {
     ACTION_COUNT
 };
 
-/* A slot names a buffer until its reclaim, and then serves again. Slots are dense: none is far
- * above the most buffers that ever existed at once. A `page` is an offset in the workspace, in
- * pages. A `time` is in nanoseconds since the process's time 0. */
+/* A slot names an allocation until its reclaim, and then serves again. All domains draw on one
+ * series of slots, which is dense: none is far above the most allocations that ever existed at
+ * once. A `page` is an offset in the workspace, in pages. A `time` is in nanoseconds since the
+ * process's time 0.
+ *
+ * GET and LIVE end with the same four fields, which are 0 in domain 0:
+ * - `domain`: a DOMAIN's id.
+ * - `weight`: the bytes that a sampled allocation stands for, or 0 if just its size.
+ * - `parent`: the slot of the live allocation that this one lies inside, plus 1. It may be of any
+ *   domain. If the parent ends first, this one has none from then on.
+ * - `address`: what the source calls it, which for memory is its address.
+ * The fields that tell how a buffer was routed (`route`, `page`, `pages`, `fresh`, `spilled`,
+ * `pooled`, and `dropped` in a RECLAIM) are 0 in every other domain, and replay passes over those.
+ */
 struct record {
     enum record_kind kind;
     union {
@@ -175,6 +209,7 @@ struct record {
         /* A buffer that is live at the snapshot, got at `time`. */
         struct {
             uint64_t slot, size, route, stack, page, type, time, pages, alignment, spilled, pooled;
+            uint64_t domain, weight, parent, address;
         } live;
         /* An idle buffer of a pool reserve; each type's are listed from the coldest. */
         struct {
@@ -209,6 +244,7 @@ struct record {
          * slot that realloc was given, plus 1; unless in place, its RECLAIM comes later. */
         struct {
             uint64_t delay, slot, size, route, stack, page, type, flags, fresh, alignment, from;
+            uint64_t domain, weight, parent, address;
         } get;
         /* `dropped` is the footprint's fall, for a spill. */
         struct {
@@ -236,6 +272,12 @@ struct record {
             uint64_t delay, anonymous, file_backed, minor_faults, major_faults, peak_resident;
             uint64_t shared;
         } sample;
+
+        /* `device` is the number of a DOMAIN_DEVICE's device. `interval` is the mean distance
+         * between samples in bytes, or 0 if every allocation is recorded. Tail: the name. */
+        struct {
+            uint64_t id, kind, device, interval;
+        } domain;
 
         /* A line of a Python program. Tail: the function, a NUL, and the file. */
         struct {

@@ -124,14 +124,14 @@ static bool get_planned(struct router *router, const struct tarn_type *type, enu
                         struct grant *grant)
 {
     const struct plan *plan = router->plan;
-    const struct plan_step *step = follower_advance(&router->follower, plan, type->size);
+    const struct plan_step *step = plan_cursor_advance(&router->cursor, plan, type->size);
     bool has_offset = step != NULL && step->offset != PLAN_APART;
     if (has_offset && pool_get_at(&router->pool, type, step->offset, false, use, grant)) {
         grant->flags = GET_PLANNED;
         return true;
     }
     /* Where there are pool reserves, those may be meant for it. */
-    if (has_pool_reserves(router) || !follower_keeps_apart(&router->follower, plan, type->size) ||
+    if (has_pool_reserves(router) || !plan_cursor_keeps_apart(&router->cursor, plan, type->size) ||
         !pool_get_at(&router->pool, type, align_up(plan->height, router->workspace.granule), true,
                      use, grant))
         return false;
@@ -171,10 +171,10 @@ static inline bool get_unplanned(struct router *router, const struct tarn_type *
 static bool get_as_step(struct router *router, const struct tarn_type *type, enum page_use use,
                         struct grant *grant)
 {
-    struct follower before = router->follower;
+    struct plan_cursor before = router->cursor;
     if (get_planned(router, type, use, grant) || get_unplanned(router, type, 0, use, grant))
         return true;
-    router->follower = before;
+    router->cursor = before;
     return false;
 }
 

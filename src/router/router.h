@@ -7,8 +7,8 @@
 #include "engine/pool.h"
 #include "format/plan.h"
 #include "format/recording.h"
-#include "router/follower.h"
 #include "router/options.h"
+#include "router/plan_cursor.h"
 
 /* From this size, a fresh buffer is likely a cache that fills slowly. */
 #define ROUTER_SPARSE_SIZE (128 * MIB)
@@ -30,7 +30,7 @@ struct router {
     const struct plan *plan; /* or NULL */
     enum plan_stage plan_stage;
     uint64_t plan_seen; /* a bit for each of the plan's sizes that was asked for */
-    struct follower follower;
+    struct plan_cursor cursor;
 
     struct reusing workspace;
     struct pool pool;

@@ -2,10 +2,10 @@
 
 #define STEPS_PER_RECORD 24 /* few, for the sake of small stacks */
 
-/* The first number of a FOLLOWER's tail. */
+/* The first number of a PLAN_CURSOR's tail. */
 enum part {
     PART_STEPS, /* then a size and an offset plus 1 for each */
-    PART_PLACE  /* after them: the cycle's length, then the follower's fields */
+    PART_PLACE  /* after them: the cycle's length, then the cursor's fields */
 };
 
 typedef void emitter(struct record *record, const struct buffer *buffer);
@@ -58,11 +58,13 @@ static void take_numbers(emitter *emit, const uint64_t *numbers, size_t count)
     uint8_t *end = tail;
     for (size_t index = 0; index < count; index++)
         end = number_encode(end, numbers[index]);
-    emit(&(struct record){.kind = RECORD_FOLLOWER, .tail = tail, .tail_size = (size_t)(end - tail)},
+    emit(&(struct record){.kind = RECORD_PLAN_CURSOR,
+                          .tail = tail,
+                          .tail_size = (size_t)(end - tail)},
          NULL);
 }
 
-static void take_follower(const struct router *router, emitter *emit)
+static void take_cursor(const struct router *router, emitter *emit)
 {
     const struct plan *plan = router->plan;
     uint64_t numbers[1 + 2 * STEPS_PER_RECORD];
@@ -75,11 +77,11 @@ static void take_follower(const struct router *router, emitter *emit)
         }
         take_numbers(emit, numbers, count);
     }
-    const struct follower *follower = &router->follower;
-    uint64_t place[4 + FOLLOWER_MEMORY] = {PART_PLACE, plan->cycle_length, follower->next,
-                                           follower->misses};
-    for (size_t age = 0; age < FOLLOWER_MEMORY; age++)
-        place[4 + age] = follower->recent[age];
+    const struct plan_cursor *cursor = &router->cursor;
+    uint64_t place[4 + PLAN_CURSOR_HISTORY] = {PART_PLACE, plan->cycle_length, cursor->next,
+                                               cursor->misses};
+    for (size_t age = 0; age < PLAN_CURSOR_HISTORY; age++)
+        place[4 + age] = cursor->recent[age];
     take_numbers(emit, place, COUNT_OF(place));
 }
 
@@ -100,7 +102,7 @@ void snapshot_take(const struct router *router, emitter *emit)
     }
 
     if (router->plan != NULL && router->plan->step_count != 0)
-        take_follower(router, emit);
+        take_cursor(router, emit);
 
     struct record record = {.kind = RECORD_STATE};
     record.state.footprint = router->counters.of[COUNTER_FOOTPRINT_BYTES];
@@ -195,7 +197,7 @@ static uint64_t next_number(const uint8_t **in, const uint8_t *end)
     return *in != NULL ? number : 0;
 }
 
-void snapshot_read_steps(const struct record *record, struct plan *plan, struct follower *follower)
+void snapshot_read_steps(const struct record *record, struct plan *plan, struct plan_cursor *cursor)
 {
     const uint8_t *in = record->tail;
     const uint8_t *end = in + record->tail_size;
@@ -209,10 +211,10 @@ void snapshot_read_steps(const struct record *record, struct plan *plan, struct 
         return;
     plan->cycle_length = min_size(next_number(&in, end), plan->step_count);
     plan_index(plan);
-    follower->next = min_size(next_number(&in, end), plan->step_count);
-    follower->misses = next_number(&in, end);
-    for (size_t age = 0; age < FOLLOWER_MEMORY; age++)
-        follower->recent[age] = next_number(&in, end);
+    cursor->next = min_size(next_number(&in, end), plan->step_count);
+    cursor->misses = next_number(&in, end);
+    for (size_t age = 0; age < PLAN_CURSOR_HISTORY; age++)
+        cursor->recent[age] = next_number(&in, end);
 }
 
 bool snapshot_restore(struct router *router, const struct record *record,

@@ -3,15 +3,17 @@
 
 #include "router/router.h"
 
-/* Calls `emit` with the LIVE, IDLE, HELD, FOLLOWER and STATE records; only the first two have a
+/* Calls `emit` with the LIVE, IDLE, HELD, PLAN_CURSOR and STATE records; only the first two have a
  * `buffer`.
  * Type ids and what a buffer's note holds are the caller's to fill in. The pool must have no
  * surplus, as after any release. */
 void snapshot_take(const struct router *router,
                    void (*emit)(struct record *record, const struct buffer *buffer));
 
-/* Adds what a FOLLOWER record holds to the recorded plan, which has no steps before the first. */
-void snapshot_read_steps(const struct record *record, struct plan *plan, struct follower *follower);
+/* Adds what a PLAN_CURSOR record holds to the recorded plan, which has no steps before the first.
+ */
+void snapshot_read_steps(const struct record *record, struct plan *plan,
+                         struct plan_cursor *cursor);
 
 /* Applies one of the other records, in their order, to a router that has served nothing. For LIVE
  * and IDLE, `type` is the buffer's, and `*buffer` becomes the lent one or NULL. Returns false if

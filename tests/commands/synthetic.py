@@ -121,7 +121,7 @@ def many_sizes():
 CASES = {
     "story": lambda: recording(story()),
     "observed": lambda: recording(start() + get(0, MIB, route=SPILL), flags=OBSERVED),
-    "newer": lambda: recording(story(), version=3),
+    "newer": lambda: recording(story(), version=99),
     "extended": lambda: recording(
         story()
         + record(99, *range(40), tail=b"?")

@@ -337,7 +337,7 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_LIVE:
     case RECORD_IDLE:
     case RECORD_HELD:
-    case RECORD_FOLLOWER:
+    case RECORD_PLAN_CURSOR:
     case RECORD_STATE:
         if (reader->in_snapshot && reader->snapshot_repeats)
             return LEAVE_OUT;

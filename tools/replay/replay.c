@@ -313,9 +313,9 @@ void replay_feed(struct replay *replay, const struct event *event)
     case RECORD_STATE:
         restore(replay, record);
         break;
-    case RECORD_FOLLOWER:
+    case RECORD_PLAN_CURSOR:
         if (router_of(replay)->plan == &replay->recorded_plan)
-            snapshot_read_steps(record, &replay->recorded_plan, &replay->router.follower);
+            snapshot_read_steps(record, &replay->recorded_plan, &replay->router.cursor);
         break;
     case RECORD_TYPE:
         recorded_types_add(&replay->types, event);

@@ -129,9 +129,9 @@ TEST(no_plan_makes_live_buffers_overlap)
         make_random_steps(&rig->plan, &seed);
         for (int step = 0; step < 400; step++) {
             size_t victim = random_below(&seed, 16);
-            const struct follower *follower = &rig->router.follower;
-            bool obeys = follower->next < rig->plan.step_count && random_below(&seed, 4) != 0;
-            size_t size = obeys ? rig->plan.steps[follower->next].size : random_step_size(&seed);
+            const struct plan_cursor *cursor = &rig->router.cursor;
+            bool obeys = cursor->next < rig->plan.step_count && random_below(&seed, 4) != 0;
+            size_t size = obeys ? rig->plan.steps[cursor->next].size : random_step_size(&seed);
             fault_after(random_below(&seed, 16) == 0 ? (long)random_below(&seed, 3) : FAULT_NEVER);
             if (victim >= rig->live_count)
                 assert_true(rig_malloc(rig, size) != NULL || fault_struck());
