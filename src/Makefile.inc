@@ -31,27 +31,27 @@ CORE_FILES = \
 	src/router/staleness.h
 
 PLANNER_FILES = src/planner/pack.c \
-	src/planner/board.c src/planner/board.h \
+	src/planner/budget.c src/planner/budget.h \
 	src/planner/events.c src/planner/events.h \
 	src/planner/greedy.c src/planner/greedy.h \
-	src/planner/heat.c src/planner/heat.h \
-	src/planner/lessons.c src/planner/lessons.h \
-	src/planner/lifetimes.c src/planner/lifetimes.h \
+	src/planner/lifetime_index.c src/planner/lifetime_index.h \
+	src/planner/long_lived.c src/planner/long_lived.h \
+	src/planner/nogoods.c src/planner/nogoods.h \
 	src/planner/occupancy.c src/planner/occupancy.h \
 	src/planner/order.c src/planner/order.h \
 	src/planner/problem.c src/planner/problem.h \
 	src/planner/search.c src/planner/search.h \
-	src/planner/settle.c src/planner/settle.h \
+	src/planner/search_state.c src/planner/search_state.h \
+	src/planner/section_weights.c src/planner/section_weights.h \
 	src/planner/skyline.c src/planner/skyline.h \
 	src/planner/solve.c src/planner/solve.h \
-	src/planner/sort.c src/planner/sort.h \
-	src/planner/work.c src/planner/work.h
+	src/planner/sort.c src/planner/sort.h
 
 RELAYOUT_FILES = \
 	src/relayout/axes.c src/relayout/axes.h \
+	src/relayout/axis_groups.c src/relayout/axis_groups.h \
 	src/relayout/blocks.c src/relayout/blocks.h \
 	src/relayout/cursor.h \
-	src/relayout/groups.c src/relayout/groups.h \
 	src/relayout/kernels/avx2.c \
 	src/relayout/kernels/cells.c src/relayout/kernels/cells.h \
 	src/relayout/kernels/neon.c \
@@ -68,17 +68,17 @@ API_FILES = $(PLANNER_FILES) $(RELAYOUT_FILES) \
 	src/api/handles.h \
 	src/api/link.c src/api/link.h \
 	src/api/pool.c \
-	src/api/watch.c src/api/watch.h \
+	src/api/usage_recorder.c src/api/usage_recorder.h \
 	src/api/workspace.c \
 	src/relayout/relayout.c \
-	src/relayout/team.c src/relayout/team.h \
+	src/relayout/thread_pool.c src/relayout/thread_pool.h \
 	src/tensor/blobs.c src/tensor/blobs.h \
 	src/tensor/dlpack.c \
 	src/tensor/dlpack_abi.h \
 	src/tensor/elements.c \
 	src/tensor/file.c \
 	src/tensor/group.c \
-	src/tensor/lives.c src/tensor/lives.h \
+	src/tensor/lifetimes.c src/tensor/lifetimes.h \
 	src/tensor/reshape.c \
 	src/tensor/shape.c src/tensor/shape.h \
 	src/tensor/storage.c src/tensor/storage.h \

@@ -22,9 +22,9 @@ struct planned {
 };
 
 struct tarn_workspace {
-    tarn_workspace_options options; /* constant */
-    tarn_backing backing;           /* constant */
-    struct watch *watch;            /* constant; NULL unless the process may record */
+    tarn_workspace_options options;  /* constant */
+    tarn_backing backing;            /* constant */
+    struct usage_recorder *recorder; /* constant; NULL unless the process may record */
 
     pthread_mutex_t lock; /* guards the rest, and the pools that draw on this workspace */
     size_t pools;
@@ -39,8 +39,8 @@ struct tarn_workspace {
 };
 
 struct tarn_pool {
-    tarn_workspace *workspace; /* the pool's own unless it shares */
-    struct watch *watch;       /* as a workspace's */
+    tarn_workspace *workspace;       /* the pool's own unless it shares */
+    struct usage_recorder *recorder; /* as a workspace's */
     struct pool pool;
     size_t planned_bytes;
 };

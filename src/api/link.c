@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "api/watch.h"
+#include "api/usage_recorder.h"
 
 /* Null without the interposer. */
 #pragma weak tarn_link_1
@@ -72,11 +72,11 @@ static void take_capacity(void *context, const char *type, uint64_t size)
     }
 }
 
-static struct watch *link_object(struct link_object object, const char *name, link_taker *take,
-                                 void *context)
+static struct usage_recorder *link_object(struct link_object object, const char *name,
+                                          link_taker *take, void *context)
 {
     link_recorder *record = tarn_link_1 != NULL ? tarn_link_1(&object, name, take, context) : NULL;
-    return record != NULL ? watch_create(&object, record) : NULL;
+    return record != NULL ? usage_recorder_create(&object, record) : NULL;
 }
 
 void link_pool(tarn_pool *pool, const char *name)
@@ -90,9 +90,9 @@ void link_pool(tarn_pool *pool, const char *name)
         .kind = OBJECT_POOL,
         .flags = (takes ? OBJECT_TAKES_RESERVES : 0U) | (shares ? OBJECT_SHARES : 0U),
     };
-    pool->watch = link_object(object, name, take_buffers, pool);
-    if (pool->watch != NULL)
-        watched_pool_note(pool, ACTION_CREATE);
+    pool->recorder = link_object(object, name, take_buffers, pool);
+    if (pool->recorder != NULL)
+        recorded_pool_note(pool, ACTION_CREATE);
 }
 
 void link_workspace(tarn_workspace *workspace)
@@ -110,23 +110,23 @@ void link_workspace(tarn_workspace *workspace)
         .kind = workspace_is_reusing(workspace) ? OBJECT_REUSING : OBJECT_SCOPED,
         .flags = workspace->planned.is_allowed ? OBJECT_TAKES_RESERVES : 0,
     };
-    workspace->watch = link_object(object, options->name, take_capacity, workspace);
-    if (workspace->watch != NULL)
-        watched_workspace_call(workspace, ACTION_CREATE, 0, NULL);
+    workspace->recorder = link_object(object, options->name, take_capacity, workspace);
+    if (workspace->recorder != NULL)
+        recorded_workspace_call(workspace, ACTION_CREATE, 0, NULL);
 }
 
 void unlink_pool(tarn_pool *pool)
 {
     planned_bytes -= pool->planned_bytes;
-    if (pool->watch != NULL)
-        watched_pool_note(pool, ACTION_DESTROY);
-    watch_destroy(pool->watch);
+    if (pool->recorder != NULL)
+        recorded_pool_note(pool, ACTION_DESTROY);
+    usage_recorder_destroy(pool->recorder);
 }
 
 void unlink_workspace(tarn_workspace *workspace)
 {
     planned_bytes -= workspace->planned.bytes;
-    if (workspace->watch != NULL)
-        watched_workspace_call(workspace, ACTION_DESTROY, 0, NULL);
-    watch_destroy(workspace->watch);
+    if (workspace->recorder != NULL)
+        recorded_workspace_call(workspace, ACTION_DESTROY, 0, NULL);
+    usage_recorder_destroy(workspace->recorder);
 }

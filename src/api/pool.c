@@ -1,6 +1,6 @@
 /* The public pool: checks arguments and takes its workspace's lock. */
 #include "api/link.h"
-#include "api/watch.h"
+#include "api/usage_recorder.h"
 #include "base/sized.h"
 
 static void lock(tarn_pool *pool)
@@ -79,8 +79,8 @@ tarn_status tarn_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t cou
 {
     if (pool == NULL || !can_lend(type))
         return TARN_ERROR_INVALID;
-    if (pool->watch != NULL)
-        return watched_pool_reserve(pool, type, count);
+    if (pool->recorder != NULL)
+        return recorded_pool_reserve(pool, type, count);
     lock(pool);
     tarn_status status = pool_reserve(&pool->pool, type, count, PAGES_DENSE);
     unlock(pool);
@@ -93,8 +93,8 @@ tarn_status tarn_pool_get(tarn_pool *pool, const tarn_type *type, void **data)
         *data = NULL;
     if (pool == NULL || !can_lend(type) || data == NULL)
         return TARN_ERROR_INVALID;
-    if (pool->watch != NULL)
-        return watched_pool_get(pool, type, data);
+    if (pool->recorder != NULL)
+        return recorded_pool_get(pool, type, data);
     struct grant grant;
     lock(pool);
     tarn_status status = pool_get(&pool->pool, type, 0, PAGES_DENSE, &grant);
@@ -108,8 +108,8 @@ tarn_status tarn_pool_reclaim(tarn_pool *pool, void *data)
 {
     if (pool == NULL)
         return TARN_ERROR_INVALID;
-    if (pool->watch != NULL)
-        return watched_pool_reclaim(pool, data);
+    if (pool->recorder != NULL)
+        return recorded_pool_reclaim(pool, data);
     lock(pool);
     struct buffer *buffer = pool_find(&pool->pool, data);
     if (buffer != NULL)
@@ -135,8 +135,8 @@ void tarn_pool_clear(tarn_pool *pool)
         return;
     lock(pool);
     pool_clear(&pool->pool);
-    if (pool->watch != NULL)
-        watch_end_reserves(pool->watch);
+    if (pool->recorder != NULL)
+        usage_recorder_end_reserves(pool->recorder);
     unlock(pool);
 }
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "api/link.h"
-#include "api/watch.h"
+#include "api/usage_recorder.h"
 #include "base/sized.h"
 
 static _Thread_local tarn_workspace *current;
@@ -180,8 +180,8 @@ tarn_status tarn_workspace_alloc(tarn_workspace *workspace, size_t size, void **
         *data = NULL;
     if (workspace == NULL || data == NULL)
         return TARN_ERROR_INVALID;
-    if (workspace->watch != NULL)
-        return watched_workspace_call(workspace, ACTION_ALLOCATE, size, data);
+    if (workspace->recorder != NULL)
+        return recorded_workspace_call(workspace, ACTION_ALLOCATE, size, data);
     pthread_mutex_lock(&workspace->lock);
     tarn_status status = workspace_alloc_locked(workspace, size, data);
     pthread_mutex_unlock(&workspace->lock);
@@ -203,8 +203,8 @@ tarn_status tarn_workspace_free(tarn_workspace *workspace, void *data)
         return TARN_ERROR_INVALID;
     if (!workspace_is_reusing(workspace))
         return TARN_OK;
-    if (workspace->watch != NULL)
-        return watched_workspace_call(workspace, ACTION_RECLAIM, 0, &(void *){data});
+    if (workspace->recorder != NULL)
+        return recorded_workspace_call(workspace, ACTION_RECLAIM, 0, &(void *){data});
     pthread_mutex_lock(&workspace->lock);
     tarn_status status = workspace_free_locked(workspace, data);
     pthread_mutex_unlock(&workspace->lock);
@@ -225,8 +225,8 @@ tarn_status tarn_workspace_enter(tarn_workspace *workspace)
 {
     if (workspace == NULL || workspace_is_reusing(workspace))
         return TARN_ERROR_INVALID;
-    if (workspace->watch != NULL)
-        return watched_workspace_call(workspace, ACTION_ENTER, 0, NULL);
+    if (workspace->recorder != NULL)
+        return recorded_workspace_call(workspace, ACTION_ENTER, 0, NULL);
     pthread_mutex_lock(&workspace->lock);
     tarn_status status = workspace_enter_locked(workspace);
     pthread_mutex_unlock(&workspace->lock);
@@ -239,8 +239,8 @@ tarn_status tarn_workspace_leave(tarn_workspace *workspace)
         return TARN_ERROR_INVALID;
     pthread_mutex_lock(&workspace->lock);
     scoped_leave(&workspace->scoped);
-    if (workspace->watch != NULL)
-        workspace->watch->demand = 0;
+    if (workspace->recorder != NULL)
+        workspace->recorder->demand = 0;
     pthread_mutex_unlock(&workspace->lock);
     return TARN_OK;
 }
@@ -283,8 +283,8 @@ static tarn_status expand(tarn_workspace *workspace, size_t size, bool relative)
     tarn_status status = planned->bytes != 0 ? expand_planned(workspace, capacity, unplanned)
                                              : workspace_expand_engine(workspace, capacity);
     pthread_mutex_unlock(&workspace->lock);
-    if (status == TARN_OK && workspace->watch != NULL)
-        watched_workspace_call(workspace, ACTION_RESERVE, 0, NULL);
+    if (status == TARN_OK && workspace->recorder != NULL)
+        recorded_workspace_call(workspace, ACTION_RESERVE, 0, NULL);
     return status;
 }
 

@@ -22,7 +22,7 @@ __attribute__((format(printf, 2, 3))) void text_add(struct text *text, const cha
 __attribute__((format(printf, 2, 0))) void text_add_list(struct text *text, const char *format,
                                                          va_list arguments);
 
-/* Appends what someone typed, in quotes and tamed: on one line, and cut if it is long. */
+/* Appends what someone typed, in quotes and sanitised: on one line, and cut if it is long. */
 #define QUOTE_MAX_SIZE 64
 void text_add_quoted(struct text *text, const char *bytes, size_t count);
 

@@ -3,7 +3,7 @@
 #include "planner/sort.h"
 
 tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, size_t count,
-                        struct work *work)
+                        struct budget *budget)
 {
     *events = (struct events){0};
     if (buffers == NULL && count != 0)
@@ -18,7 +18,7 @@ tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, 
             return TARN_ERROR_INVALID;
         present += takes_room(buffer);
     }
-    if (!WORK_ALLOC(work, events->all, 2 * present))
+    if (!BUDGET_ALLOC(budget, events->all, 2 * present))
         return TARN_ERROR_NO_MEMORY;
     events->count = 2 * present;
     struct keyed *end = events->all;
@@ -28,72 +28,73 @@ tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, 
             *end++ = (struct keyed){buffers[index].upper, index << 1};
         }
     }
-    return sort_keyed(work, events->all, events->count) ? TARN_OK : TARN_ERROR_NO_MEMORY;
+    return sort_keyed(budget, events->all, events->count) ? TARN_OK : TARN_ERROR_NO_MEMORY;
 }
 
 /* The buffers in order of offset, as the leaves of a tree whose nodes say whether any below them
  * lives. A buffer can only collide with the nearest live one on either side. */
-struct lineup {
+struct live_set {
     struct keyed *by_offset;
     uint32_t *places; /* by buffer */
-    bool *lives;
+    bool *is_live;
     size_t leaves;
 };
 
-static bool lineup_init(struct lineup *lineup, const size_t *offsets, size_t count,
-                        struct work *work)
+static bool live_set_init(struct live_set *live_set, const size_t *offsets, size_t count,
+                          struct budget *budget)
 {
-    *lineup = (struct lineup){.leaves = 1};
-    while (lineup->leaves < count)
-        lineup->leaves *= 2;
-    if (!WORK_ALLOC(work, lineup->by_offset, count) || !WORK_ALLOC(work, lineup->places, count) ||
-        !WORK_ALLOC(work, lineup->lives, 2 * lineup->leaves))
+    *live_set = (struct live_set){.leaves = 1};
+    while (live_set->leaves < count)
+        live_set->leaves *= 2;
+    if (!BUDGET_ALLOC(budget, live_set->by_offset, count) ||
+        !BUDGET_ALLOC(budget, live_set->places, count) ||
+        !BUDGET_ALLOC(budget, live_set->is_live, 2 * live_set->leaves))
         return false;
     for (uint32_t index = 0; index < count; index++)
-        lineup->by_offset[index] = (struct keyed){offsets[index], index};
-    if (!sort_keyed(work, lineup->by_offset, count))
+        live_set->by_offset[index] = (struct keyed){offsets[index], index};
+    if (!sort_keyed(budget, live_set->by_offset, count))
         return false;
     for (uint32_t place = 0; place < count; place++)
-        lineup->places[lineup->by_offset[place].index] = place;
+        live_set->places[live_set->by_offset[place].index] = place;
     return true;
 }
 
-static void set_live(struct lineup *lineup, uint32_t index, bool lives)
+static void set_live(struct live_set *live_set, uint32_t index, bool is_live)
 {
-    for (size_t at = lineup->leaves + lineup->places[index]; at != 0; at /= 2) {
-        lineup->lives[at] = lives;
-        if (lineup->lives[at ^ 1])
+    for (size_t at = live_set->leaves + live_set->places[index]; at != 0; at /= 2) {
+        live_set->is_live[at] = is_live;
+        if (live_set->is_live[at ^ 1])
             break;
     }
 }
 
 /* The nearest live buffer above or below, or NULL. */
-static const struct keyed *nearest_live(const struct lineup *lineup, uint32_t index, bool above)
+static const struct keyed *nearest_live(const struct live_set *live_set, uint32_t index, bool above)
 {
-    size_t at = lineup->leaves + lineup->places[index];
-    while (at > 1 && (at % 2 == above || !lineup->lives[at ^ 1]))
+    size_t at = live_set->leaves + live_set->places[index];
+    while (at > 1 && (at % 2 == above || !live_set->is_live[at ^ 1]))
         at /= 2;
     if (at == 1)
         return NULL;
-    for (at ^= 1; at < lineup->leaves; at ^= !lineup->lives[at])
+    for (at ^= 1; at < live_set->leaves; at ^= !live_set->is_live[at])
         at = 2 * at + !above;
-    return &lineup->by_offset[at - lineup->leaves];
+    return &live_set->by_offset[at - live_set->leaves];
 }
 
 tarn_status events_check(const struct events *events, const tarn_pack_buffer *buffers, size_t count,
-                         const size_t *offsets, size_t *height, struct work *work)
+                         const size_t *offsets, size_t *height, struct budget *budget)
 {
-    struct lineup lineup;
+    struct live_set live_set;
     tarn_status status =
-        lineup_init(&lineup, offsets, count, work) ? TARN_OK : TARN_ERROR_NO_MEMORY;
+        live_set_init(&live_set, offsets, count, budget) ? TARN_OK : TARN_ERROR_NO_MEMORY;
     *height = 0;
     for (size_t at = 0; at < events->count && status == TARN_OK; at++) {
         uint32_t index = event_buffer(events->all[at]);
-        set_live(&lineup, index, event_is_start(events->all[at]));
+        set_live(&live_set, index, event_is_start(events->all[at]));
         if (!event_is_start(events->all[at]))
             continue;
-        const struct keyed *below = nearest_live(&lineup, index, false);
-        const struct keyed *above = nearest_live(&lineup, index, true);
+        const struct keyed *below = nearest_live(&live_set, index, false);
+        const struct keyed *above = nearest_live(&live_set, index, true);
         size_t top;
         if (__builtin_add_overflow(offsets[index], buffers[index].size, &top))
             status = TARN_ERROR_OVERFLOW;
@@ -103,8 +104,8 @@ tarn_status events_check(const struct events *events, const tarn_pack_buffer *bu
             status = TARN_ERROR_INVALID;
         *height = max_size(*height, top);
     }
-    work_free(lineup.lives);
-    work_free(lineup.places);
-    work_free(lineup.by_offset);
+    budget_free(live_set.is_live);
+    budget_free(live_set.places);
+    budget_free(live_set.by_offset);
     return status;
 }

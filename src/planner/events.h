@@ -1,8 +1,8 @@
 /* The starts and ends of the caller's buffers, in order of time. */
 #pragma once
 
+#include "planner/budget.h"
 #include "planner/sort.h"
-#include "planner/work.h"
 #include "tarn.h"
 
 struct events {
@@ -26,10 +26,10 @@ static inline uint32_t event_buffer(struct keyed event)
 }
 
 /* Checks the buffers, and lists the events of those that take room. Whatever it returns, the caller
- * gives `all` to work_free. */
+ * gives `all` to budget_free. */
 tarn_status events_list(struct events *events, const tarn_pack_buffer *buffers, size_t count,
-                        struct work *work);
+                        struct budget *budget);
 
 /* The work of tarn_pack_check. It shares nothing with the ways of packing but the events. */
 tarn_status events_check(const struct events *events, const tarn_pack_buffer *buffers, size_t count,
-                         const size_t *offsets, size_t *height, struct work *work);
+                         const size_t *offsets, size_t *height, struct budget *budget);

@@ -42,42 +42,42 @@ static void fill_slots(const struct part *part, const struct keyed *by_end, uint
     }
 }
 
-void greedy_by_class(struct part *part, struct work *work)
+void greedy_by_class(struct part *part, struct budget *budget)
 {
     struct keyed *by_end;
     uint32_t *links = NULL;
     size_t *offsets = NULL;
-    if (WORK_ALLOC(work, by_end, part->count) && WORK_ALLOC(work, links, part->count) &&
-        WORK_ALLOC(work, offsets, part->count)) {
+    if (BUDGET_ALLOC(budget, by_end, part->count) && BUDGET_ALLOC(budget, links, part->count) &&
+        BUDGET_ALLOC(budget, offsets, part->count)) {
         for (uint32_t at = 0; at < part->count; at++)
             by_end[at] = (struct keyed){part->items[at].end, at};
-        if (sort_keyed(work, by_end, part->count)) {
+        if (sort_keyed(budget, by_end, part->count)) {
             fill_slots(part, by_end, links, offsets);
             for (uint32_t at = 0; at < part->count; at++)
                 offsets[at] = align_up(offsets[at], part->items[at].alignment);
             part_offer(part, offsets);
         }
     }
-    work_free(offsets);
-    work_free(links);
-    work_free(by_end);
+    budget_free(offsets);
+    budget_free(links);
+    budget_free(by_end);
 }
 
 static bool fit_all(const struct part *part, const struct keyed *listed,
-                    struct occupancy *occupancy, size_t *offsets, struct work *work)
+                    struct occupancy *occupancy, size_t *offsets, struct budget *budget)
 {
-    uint64_t limit = work_after(work, (uint64_t)part->count * MOST_STEPS_PER_ITEM);
+    uint64_t limit = budget_after(budget, (uint64_t)part->count * MOST_STEPS_PER_ITEM);
     for (uint32_t at = 0; at < part->count; at++) {
         const struct item *item = &part->items[listed[at].index];
         size_t offset = offsets[listed[at].index] = occupancy_lowest_gap(occupancy, item);
         occupancy_add(occupancy, item, offset);
-        if (offset + item->size >= part->height || work->steps > limit || work_is_over(work))
+        if (offset + item->size >= part->height || budget->steps > limit || budget_is_spent(budget))
             return false;
     }
     return true;
 }
 
-void greedy_by_size(struct part *part, struct work *work)
+void greedy_by_size(struct part *part, struct budget *budget)
 {
     size_t longest = 0;
     for (uint32_t at = 0; at < part->count; at++)
@@ -85,12 +85,12 @@ void greedy_by_size(struct part *part, struct work *work)
     struct occupancy occupancy;
     struct keyed *listed = NULL;
     size_t *offsets = NULL;
-    if (occupancy_init(&occupancy, part->sections, longest, work) &&
-        WORK_ALLOC(work, listed, part->count) && WORK_ALLOC(work, offsets, part->count) &&
-        order_items(part, ORDER_SIZE, false, listed, work) &&
-        fit_all(part, listed, &occupancy, offsets, work))
+    if (occupancy_init(&occupancy, part->sections, longest, budget) &&
+        BUDGET_ALLOC(budget, listed, part->count) && BUDGET_ALLOC(budget, offsets, part->count) &&
+        order_items(part, ORDER_SIZE, false, listed, budget) &&
+        fit_all(part, listed, &occupancy, offsets, budget))
         part_offer(part, offsets);
-    work_free(offsets);
-    work_free(listed);
+    budget_free(offsets);
+    budget_free(listed);
     occupancy_free(&occupancy);
 }

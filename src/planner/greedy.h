@@ -5,7 +5,8 @@
 
 /* Offers the part what a simple allocator would do: slots by size class, in order of time. This
  * takes linear time and heeds no budget, so that even a time-out leaves a usable packing. */
-void greedy_by_class(struct part *part, struct work *work);
+void greedy_by_class(struct part *part, struct budget *budget);
 
-/* Offers the part first fit, the largest first, unless the work ends or it proves no better. */
-void greedy_by_size(struct part *part, struct work *work);
+/* Offers the part first fit, the largest first, unless the budget runs out or that packing
+ * proves no better. */
+void greedy_by_size(struct part *part, struct budget *budget);

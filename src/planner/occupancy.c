@@ -28,21 +28,22 @@ struct cover {
     size_t outer_count;
 };
 
-bool occupancy_init(struct occupancy *occupancy, size_t sections, size_t longest, struct work *work)
+bool occupancy_init(struct occupancy *occupancy, size_t sections, size_t longest,
+                    struct budget *budget)
 {
-    *occupancy = (struct occupancy){.leaves = 1, .longest = longest, .work = work};
+    *occupancy = (struct occupancy){.leaves = 1, .longest = longest, .budget = budget};
     while (occupancy->leaves < sections)
         occupancy->leaves *= 2;
-    return WORK_ALLOC(work, occupancy->nodes, 2 * occupancy->leaves);
+    return BUDGET_ALLOC(budget, occupancy->nodes, 2 * occupancy->leaves);
 }
 
 void occupancy_free(struct occupancy *occupancy)
 {
     for (size_t at = 0; occupancy->nodes != NULL && at < 2 * occupancy->leaves; at++) {
-        work_free(occupancy->nodes[at].throughout.all);
-        work_free(occupancy->nodes[at].somewhere.all);
+        budget_free(occupancy->nodes[at].throughout.all);
+        budget_free(occupancy->nodes[at].somewhere.all);
     }
-    work_free(occupancy->nodes);
+    budget_free(occupancy->nodes);
 }
 
 static void find_cover(const struct occupancy *occupancy, const struct item *item,
@@ -67,10 +68,10 @@ static void find_cover(const struct occupancy *occupancy, const struct item *ite
     }
 }
 
-static void add_range(struct ranges *ranges, struct range added, struct work *work)
+static void add_range(struct ranges *ranges, struct range added, struct budget *budget)
 {
     size_t from = 0;
-    for (size_t limit = ranges->count; from < limit; work->steps++) {
+    for (size_t limit = ranges->count; from < limit; budget->steps++) {
         size_t middle = (from + limit) / 2;
         if (ranges->all[middle].end < added.start)
             from = middle + 1;
@@ -82,15 +83,15 @@ static void add_range(struct ranges *ranges, struct range added, struct work *wo
         added.start = min_size(added.start, ranges->all[to].start);
         added.end = max_size(added.end, ranges->all[to].end);
     }
-    if (to == from && !WORK_REACH(work, ranges->all, ranges->count + 1))
+    if (to == from && !BUDGET_RESERVE(budget, ranges->all, ranges->count + 1))
         return;
     if (to != from + 1 && to != ranges->count) {
         memmove(ranges->all + from + 1, ranges->all + to, (ranges->count - to) * sizeof added);
-        work->steps += (ranges->count - to) / 8;
+        budget->steps += (ranges->count - to) / 8;
     }
     ranges->all[from] = added;
     ranges->count = ranges->count + from + 1 - to;
-    work->steps += 4;
+    budget->steps += 4;
 }
 
 void occupancy_add(struct occupancy *occupancy, const struct item *item, size_t offset)
@@ -99,11 +100,11 @@ void occupancy_add(struct occupancy *occupancy, const struct item *item, size_t 
     find_cover(occupancy, item, &cover);
     struct range range = {offset, offset + item->size};
     for (size_t at = 0; at < cover.inner_count; at++) {
-        add_range(&cover.inner[at]->throughout, range, occupancy->work);
-        add_range(&cover.inner[at]->somewhere, range, occupancy->work);
+        add_range(&cover.inner[at]->throughout, range, occupancy->budget);
+        add_range(&cover.inner[at]->somewhere, range, occupancy->budget);
     }
     for (size_t at = 0; at < cover.outer_count; at++)
-        add_range(&cover.outer[at]->somewhere, range, occupancy->work);
+        add_range(&cover.outer[at]->somewhere, range, occupancy->budget);
 }
 
 size_t occupancy_lowest_gap(struct occupancy *occupancy, const struct item *item)
@@ -120,19 +121,19 @@ size_t occupancy_lowest_gap(struct occupancy *occupancy, const struct item *item
     /* Each list in turn lifts the offset, until a whole round leaves it alone. */
     size_t offset = 0;
     uint64_t steps = 8;
-    for (size_t at = 0, content = 0; content < count; at = at + 1 == count ? 0 : at + 1) {
+    for (size_t at = 0, unchanged = 0; unchanged < count; at = at + 1 == count ? 0 : at + 1) {
         struct ranges *list = &ahead[at];
         for (; list->count != 0 && list->all->start < offset + item->size; steps++) {
             if (list->all->end > offset) {
                 offset = align_up(list->all->end, item->alignment);
-                content = 0;
+                unchanged = 0;
             }
             list->all++;
             list->count--;
         }
-        content++;
+        unchanged++;
         steps++;
     }
-    occupancy->work->steps += steps;
+    occupancy->budget->steps += steps;
     return offset;
 }

@@ -9,16 +9,16 @@ struct occupancy {
     struct occupancy_node *nodes;
     size_t leaves;
     size_t longest;
-    struct work *work;
+    struct budget *budget;
 };
 
 /* No item that is added or looked for may span more than `longest` sections.
  * Returns false without memory; it is to be freed in any case. */
 bool occupancy_init(struct occupancy *occupancy, size_t sections, size_t longest,
-                    struct work *work);
+                    struct budget *budget);
 void occupancy_free(struct occupancy *occupancy);
 
-/* Without memory, this leaves the occupancy fit only to be freed, and says so in the work. */
+/* Without memory, this leaves the occupancy fit only to be freed, and says so in the budget. */
 void occupancy_add(struct occupancy *occupancy, const struct item *item, size_t offset);
 
 size_t occupancy_lowest_gap(struct occupancy *occupancy, const struct item *item);

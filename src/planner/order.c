@@ -2,8 +2,8 @@
 
 #include "planner/sort.h"
 
-#define SHAKE_SCALE 256
-#define SHAKE_RANGE 77
+#define NOISE_SCALE 256
+#define NOISE_RANGE 77
 
 static uint64_t times(uint64_t a, uint64_t b)
 {
@@ -18,25 +18,25 @@ static uint64_t weight_of(const struct item *item, enum order order)
     return order == ORDER_SIZE ? item->size : item_span(item);
 }
 
-bool order_items(const struct part *part, enum order order, bool shaken, struct keyed *listed,
-                 struct work *work)
+bool order_items(const struct part *part, enum order order, bool perturbed, struct keyed *listed,
+                 struct budget *budget)
 {
     enum order ties = order == ORDER_SPAN ? ORDER_SIZE : ORDER_SPAN;
     for (uint32_t at = 0; at < part->count; at++)
         listed[at] = (struct keyed){~weight_of(&part->items[at], ties), at};
-    if (!sort_keyed(work, listed, part->count))
+    if (!sort_keyed(budget, listed, part->count))
         return false;
     for (uint32_t at = 0; at < part->count; at++) {
-        uint64_t factor = shaken ? SHAKE_SCALE + work_random(work, SHAKE_RANGE) : 1;
+        uint64_t factor = perturbed ? NOISE_SCALE + budget_random(budget, NOISE_RANGE) : 1;
         listed[at].key = ~times(weight_of(&part->items[listed[at].index], order), factor);
     }
-    return sort_keyed(work, listed, part->count);
+    return sort_keyed(budget, listed, part->count);
 }
 
-bool order_again(const struct part *part, const uint64_t *weights, struct keyed *listed,
-                 struct work *work)
+bool order_by_weights(const struct part *part, const uint64_t *weights, struct keyed *listed,
+                      struct budget *budget)
 {
     for (uint32_t at = 0; at < part->count; at++)
         listed[at].key = ~weights[listed[at].index];
-    return sort_keyed(work, listed, part->count);
+    return sort_keyed(budget, listed, part->count);
 }

@@ -10,11 +10,11 @@ enum order {
     ORDER_SIZE
 };
 
-/* Lists the part's items in that order, with each weight raised by up to 30% at random if `shaken`.
- * Returns false without memory. */
-bool order_items(const struct part *part, enum order order, bool shaken, struct keyed *listed,
-                 struct work *work);
+/* Lists the part's items in that order, with each weight raised by up to 30% at random if
+ * `perturbed`. Returns false without memory. */
+bool order_items(const struct part *part, enum order order, bool perturbed, struct keyed *listed,
+                 struct budget *budget);
 
 /* Sorts a list again, by a weight for each item, the heaviest first. Equals keep their order. */
-bool order_again(const struct part *part, const uint64_t *weights, struct keyed *listed,
-                 struct work *work);
+bool order_by_weights(const struct part *part, const uint64_t *weights, struct keyed *listed,
+                      struct budget *budget);

@@ -20,17 +20,17 @@ static bool read_options(tarn_pack_options *options, const tarn_pack_options *gi
 /* The caller's offsets change only once the packing has passed the check. */
 static tarn_status deliver(const struct problem *problem, const struct events *events,
                            const tarn_pack_buffer *buffers, size_t count, size_t *offsets,
-                           struct work *work)
+                           struct budget *budget)
 {
     size_t *found;
-    if (work->out_of_memory || !WORK_ALLOC(work, found, count))
+    if (budget->out_of_memory || !BUDGET_ALLOC(budget, found, count))
         return TARN_ERROR_NO_MEMORY;
     problem_offsets(problem, found);
     size_t height;
-    tarn_status status = events_check(events, buffers, count, found, &height, work);
+    tarn_status status = events_check(events, buffers, count, found, &height, budget);
     if (status == TARN_OK && count != 0)
         memcpy(offsets, found, count * sizeof *found);
-    work_free(found);
+    budget_free(found);
     return status;
 }
 
@@ -41,26 +41,26 @@ tarn_status tarn_pack(const tarn_pack_buffer *buffers, size_t count,
     if (!read_options(&chosen, options) || (offsets == NULL && count != 0) ||
         (result != NULL && result->struct_size < FIRST_RESULT_SIZE))
         return TARN_ERROR_INVALID;
-    struct work work = work_start(chosen.timeout_ns);
+    struct budget budget = budget_start(chosen.timeout_ns);
     struct events events;
     struct problem problem = {0};
     uint64_t steps = 0;
-    tarn_status status = events_list(&events, buffers, count, &work);
+    tarn_status status = events_list(&events, buffers, count, &budget);
     if (status == TARN_OK)
-        status = problem_build(&problem, buffers, count, &events, chosen.alignment, &work);
+        status = problem_build(&problem, buffers, count, &events, chosen.alignment, &budget);
     if (status == TARN_OK) {
-        steps = solve(&problem, &chosen, &work);
-        status = deliver(&problem, &events, buffers, count, offsets, &work);
+        steps = solve(&problem, &chosen, &budget);
+        status = deliver(&problem, &events, buffers, count, offsets, &budget);
     }
     if (status == TARN_OK && result != NULL) {
         result->height = problem_height(&problem) * problem.unit;
         result->peak = problem.peak * problem.unit;
         result->bound = problem.bound * problem.unit;
         result->steps = steps;
-        result->timed_out = work.timed_out;
+        result->timed_out = budget.timed_out;
     }
     problem_free(&problem);
-    work_free(events.all);
+    budget_free(events.all);
     return status;
 }
 
@@ -69,14 +69,14 @@ tarn_status tarn_pack_check(const tarn_pack_buffer *buffers, size_t count, const
 {
     if (offsets == NULL && count != 0)
         return TARN_ERROR_INVALID;
-    struct work work = work_start(0);
+    struct budget budget = budget_start(0);
     struct events events;
     size_t found = 0;
-    tarn_status status = events_list(&events, buffers, count, &work);
+    tarn_status status = events_list(&events, buffers, count, &budget);
     if (status == TARN_OK)
-        status = events_check(&events, buffers, count, offsets, &found, &work);
+        status = events_check(&events, buffers, count, offsets, &found, &budget);
     if (status == TARN_OK && height != NULL)
         *height = found;
-    work_free(events.all);
+    budget_free(events.all);
     return status;
 }

@@ -35,10 +35,10 @@ static tarn_status make_items(struct item *items, const tarn_pack_buffer *buffer
 }
 
 static bool sort_items(struct problem *problem, const struct item *by_buffer, size_t count,
-                       struct work *work)
+                       struct budget *budget)
 {
     struct keyed *order;
-    if (!WORK_ALLOC(work, order, count))
+    if (!BUDGET_ALLOC(budget, order, count))
         return false;
     for (uint32_t index = 0; index < count; index++) {
         const struct item *item = &by_buffer[index];
@@ -46,11 +46,11 @@ static bool sort_items(struct problem *problem, const struct item *by_buffer, si
             order[problem->count++] =
                 (struct keyed){(uint64_t)item->first << 32 | ~item->end, index};
     }
-    bool done =
-        sort_keyed(work, order, problem->count) && WORK_ALLOC(work, problem->items, problem->count);
+    bool done = sort_keyed(budget, order, problem->count) &&
+                BUDGET_ALLOC(budget, problem->items, problem->count);
     for (uint32_t at = 0; done && at < problem->count; at++)
         problem->items[at] = by_buffer[order[at].index];
-    work_free(order);
+    budget_free(order);
     return done;
 }
 
@@ -97,7 +97,7 @@ static size_t padded_peak(const struct part *whole, size_t alignment, size_t *lo
     return loads[fullest] - spared;
 }
 
-static bool find_bounds(struct problem *problem, struct work *work)
+static bool find_bounds(struct problem *problem, struct budget *budget)
 {
     struct part whole = {.items = problem->items, .count = problem->count};
     size_t alignments = 0;
@@ -106,20 +106,20 @@ static bool find_bounds(struct problem *problem, struct work *work)
         alignments |= whole.items[at].alignment;
     }
     size_t *loads;
-    if (!WORK_ALLOC(work, loads, whole.sections + (size_t)1))
+    if (!BUDGET_ALLOC(budget, loads, whole.sections + (size_t)1))
         return false;
     problem->bound = problem->peak = padded_peak(&whole, 1, loads);
     for (size_t alignment = 2; alignment <= alignments; alignment *= 2) {
         if ((alignments & alignment) != 0)
             problem->bound = max_size(problem->bound, padded_peak(&whole, alignment, loads));
     }
-    work_free(loads);
+    budget_free(loads);
     return true;
 }
 
 /* Appends a part for each run of items that shares no section with the others. */
 static bool add_parts(struct problem *problem, struct item *items, uint32_t count, size_t base,
-                      struct work *work)
+                      struct budget *budget)
 {
     for (uint32_t start = 0, at = 0; start < count; start = at) {
         uint32_t first = items[start].first;
@@ -129,7 +129,7 @@ static bool add_parts(struct problem *problem, struct item *items, uint32_t coun
             items[at].first -= first;
             items[at].end -= first;
         }
-        if (!WORK_REACH(work, problem->parts, problem->part_count + 1))
+        if (!BUDGET_RESERVE(budget, problem->parts, problem->part_count + 1))
             return false;
         problem->parts[problem->part_count++] = (struct part){
             .items = items + start, .count = at - start, .sections = end - first, .base = base};
@@ -158,9 +158,9 @@ static void stack_items(struct part *part)
     }
 }
 
-static bool split(struct problem *problem, struct work *work)
+static bool split(struct problem *problem, struct budget *budget)
 {
-    if (!add_parts(problem, problem->items, problem->count, 0, work))
+    if (!add_parts(problem, problem->items, problem->count, 0, budget))
         return false;
     size_t allowance = (size_t)problem->count * MOST_SPLITTING_PASSES;
     for (size_t index = 0; index < problem->part_count; index++) {
@@ -172,35 +172,35 @@ static bool split(struct problem *problem, struct work *work)
             part->count = spanning;
         stack_items(part);
         if (!add_parts(problem, part->items + part->count, count - part->count,
-                       part->base + part->height, work))
+                       part->base + part->height, budget))
             return false;
     }
     return true;
 }
 
 tarn_status problem_build(struct problem *problem, const tarn_pack_buffer *buffers, size_t count,
-                          const struct events *events, size_t alignment, struct work *work)
+                          const struct events *events, size_t alignment, struct budget *budget)
 {
     *problem = (struct problem){.unit = 1};
     if (events->count == 0)
         return TARN_OK;
     struct item *by_buffer;
-    if (!WORK_ALLOC(work, by_buffer, count))
+    if (!BUDGET_ALLOC(budget, by_buffer, count))
         return TARN_ERROR_NO_MEMORY;
     tarn_status status = make_items(by_buffer, buffers, events, alignment);
-    if (status == TARN_OK && !sort_items(problem, by_buffer, count, work))
+    if (status == TARN_OK && !sort_items(problem, by_buffer, count, budget))
         status = TARN_ERROR_NO_MEMORY;
-    work_free(by_buffer);
+    budget_free(by_buffer);
     if (status != TARN_OK)
         return status;
     divide_sizes(problem);
-    return find_bounds(problem, work) && split(problem, work) ? TARN_OK : TARN_ERROR_NO_MEMORY;
+    return find_bounds(problem, budget) && split(problem, budget) ? TARN_OK : TARN_ERROR_NO_MEMORY;
 }
 
 void problem_free(struct problem *problem)
 {
-    work_free(problem->items);
-    work_free(problem->parts);
+    budget_free(problem->items);
+    budget_free(problem->parts);
 }
 
 size_t problem_height(const struct problem *problem)

@@ -45,7 +45,7 @@ static inline size_t item_span(const struct item *item)
 /* Sizes are rounded up to `alignment`. Each part starts with its items stacked one on another.
  * Fails with OVERFLOW or NO_MEMORY; the problem is to be freed in any case. */
 tarn_status problem_build(struct problem *problem, const tarn_pack_buffer *buffers, size_t count,
-                          const struct events *events, size_t alignment, struct work *work);
+                          const struct events *events, size_t alignment, struct budget *budget);
 void problem_free(struct problem *problem);
 
 size_t problem_height(const struct problem *problem);

@@ -1,64 +1,64 @@
 #include "planner/skyline.h"
 
-#include "planner/heat.h"
-#include "planner/lifetimes.h"
+#include "planner/lifetime_index.h"
+#include "planner/section_weights.h"
 #include "planner/sort.h"
 
 /* Sections at one level. It is kept at its first section, and its last knows where that is. */
-struct ledge {
+struct segment {
     size_t level;
     uint32_t first;
     uint32_t end;
 };
 
 struct skyline {
-    struct ledge *ledges;
+    struct segment *segments;
     uint32_t sections;
 };
 
-static struct ledge set_ledge(struct skyline *skyline, struct ledge ledge)
+static struct segment set_segment(struct skyline *skyline, struct segment segment)
 {
-    if (ledge.first < ledge.end)
-        skyline->ledges[ledge.first] = skyline->ledges[ledge.end - 1] = ledge;
-    return ledge;
+    if (segment.first < segment.end)
+        skyline->segments[segment.first] = skyline->segments[segment.end - 1] = segment;
+    return segment;
 }
 
-static size_t level_before(const struct skyline *skyline, struct ledge ledge)
+static size_t level_before(const struct skyline *skyline, struct segment segment)
 {
-    return ledge.first == 0 ? SIZE_MAX : skyline->ledges[ledge.first - 1].level;
+    return segment.first == 0 ? SIZE_MAX : skyline->segments[segment.first - 1].level;
 }
 
-static size_t level_after(const struct skyline *skyline, struct ledge ledge)
+static size_t level_after(const struct skyline *skyline, struct segment segment)
 {
-    return ledge.end == skyline->sections ? SIZE_MAX : skyline->ledges[ledge.end].level;
+    return segment.end == skyline->sections ? SIZE_MAX : skyline->segments[segment.end].level;
 }
 
-/* Joins the ledge with neighbours at its level, and goes downhill until there is no lower one. */
-static struct ledge find_valley(struct skyline *skyline, struct ledge ledge)
+/* Joins the segment with neighbours at its level, and goes downhill until there is no lower one. */
+static struct segment find_valley(struct skyline *skyline, struct segment segment)
 {
     for (;;) {
-        if (level_before(skyline, ledge) == ledge.level)
-            ledge.first = skyline->ledges[ledge.first - 1].first;
-        else if (level_after(skyline, ledge) == ledge.level)
-            ledge.end = skyline->ledges[ledge.end].end;
-        else if (level_before(skyline, set_ledge(skyline, ledge)) < ledge.level)
-            ledge = skyline->ledges[ledge.first - 1];
-        else if (level_after(skyline, ledge) < ledge.level)
-            ledge = skyline->ledges[ledge.end];
+        if (level_before(skyline, segment) == segment.level)
+            segment.first = skyline->segments[segment.first - 1].first;
+        else if (level_after(skyline, segment) == segment.level)
+            segment.end = skyline->segments[segment.end].end;
+        else if (level_before(skyline, set_segment(skyline, segment)) < segment.level)
+            segment = skyline->segments[segment.first - 1];
+        else if (level_after(skyline, segment) < segment.level)
+            segment = skyline->segments[segment.end];
         else
-            return ledge;
+            return segment;
     }
 }
 
-static bool build(const struct part *part, struct skyline *skyline, struct lifetimes *unplaced,
-                  size_t *offsets, struct work *work)
+static bool build(const struct part *part, struct skyline *skyline, struct lifetime_index *unplaced,
+                  size_t *offsets, struct budget *budget)
 {
-    struct ledge valley = {0, 0, part->sections};
-    for (uint32_t placed = 0; placed < part->count; work->steps += 20) {
-        if (work_is_over(work))
+    struct segment valley = {0, 0, part->sections};
+    for (uint32_t placed = 0; placed < part->count; budget->steps += 20) {
+        if (budget_is_spent(budget))
             return false;
         valley = find_valley(skyline, valley);
-        uint32_t index = lifetimes_take(unplaced, valley.first, valley.end);
+        uint32_t index = lifetime_index_take(unplaced, valley.first, valley.end);
         if (index == NO_ITEM) {
             valley.level = min_size(level_before(skyline, valley), level_after(skyline, valley));
             continue;
@@ -66,51 +66,52 @@ static bool build(const struct part *part, struct skyline *skyline, struct lifet
         const struct item *item = &part->items[index];
         offsets[index] = align_up(valley.level, item->alignment);
         placed++;
-        set_ledge(skyline, (struct ledge){valley.level, valley.first, item->first});
-        set_ledge(skyline, (struct ledge){valley.level, item->end, valley.end});
-        valley = (struct ledge){offsets[index] + item->size, item->first, item->end};
+        set_segment(skyline, (struct segment){valley.level, valley.first, item->first});
+        set_segment(skyline, (struct segment){valley.level, item->end, valley.end});
+        valley = (struct segment){offsets[index] + item->size, item->first, item->end};
     }
     return true;
 }
 
-static bool offer(struct part *part, const struct keyed *listed, size_t *offsets, struct work *work)
+static bool offer(struct part *part, const struct keyed *listed, size_t *offsets,
+                  struct budget *budget)
 {
     struct skyline skyline = {.sections = part->sections};
-    struct lifetimes unplaced = {0};
-    bool done = WORK_ALLOC(work, skyline.ledges, part->sections) &&
-                lifetimes_init(&unplaced, part, listed, work) &&
-                build(part, &skyline, &unplaced, offsets, work);
+    struct lifetime_index unplaced = {0};
+    bool done = BUDGET_ALLOC(budget, skyline.segments, part->sections) &&
+                lifetime_index_init(&unplaced, part, listed, budget) &&
+                build(part, &skyline, &unplaced, offsets, budget);
     if (done)
         part_offer(part, offsets);
-    lifetimes_free(&unplaced);
-    work_free(skyline.ledges);
+    lifetime_index_free(&unplaced);
+    budget_free(skyline.segments);
     return done;
 }
 
-void skyline_pack(struct part *part, enum order order, struct work *work)
+void skyline_pack(struct part *part, enum order order, struct budget *budget)
 {
     struct keyed *listed;
     size_t *offsets = NULL;
-    if (WORK_ALLOC(work, listed, part->count) && WORK_ALLOC(work, offsets, part->count) &&
-        order_items(part, order, false, listed, work))
-        offer(part, listed, offsets, work);
-    work_free(offsets);
-    work_free(listed);
+    if (BUDGET_ALLOC(budget, listed, part->count) && BUDGET_ALLOC(budget, offsets, part->count) &&
+        order_items(part, order, false, listed, budget))
+        offer(part, listed, offsets, budget);
+    budget_free(offsets);
+    budget_free(listed);
 }
 
-void skyline_refine(struct part *part, size_t target, uint64_t rounds, struct work *work)
+void skyline_refine(struct part *part, size_t target, uint64_t rounds, struct budget *budget)
 {
-    struct heat heat;
+    struct section_weights weights;
     struct keyed *listed = NULL;
     size_t *offsets = NULL;
-    if (heat_init(&heat, part, work) && WORK_ALLOC(work, listed, part->count) &&
-        WORK_ALLOC(work, offsets, part->count) &&
-        order_items(part, ORDER_SPAN, false, listed, work)) {
-        while (rounds-- != 0 && part->height > target && heat_order(&heat, listed) &&
-               offer(part, listed, offsets, work))
-            heat_learn(&heat, offsets, target);
+    if (section_weights_init(&weights, part, budget) && BUDGET_ALLOC(budget, listed, part->count) &&
+        BUDGET_ALLOC(budget, offsets, part->count) &&
+        order_items(part, ORDER_SPAN, false, listed, budget)) {
+        while (rounds-- != 0 && part->height > target && section_weights_order(&weights, listed) &&
+               offer(part, listed, offsets, budget))
+            section_weights_update(&weights, offsets, target);
     }
-    work_free(offsets);
-    work_free(listed);
-    heat_free(&heat);
+    budget_free(offsets);
+    budget_free(listed);
+    section_weights_free(&weights);
 }

@@ -5,9 +5,9 @@
 
 #include "planner/order.h"
 
-/* Offers the part one such packing, unless the work ends. */
-void skyline_pack(struct part *part, enum order order, struct work *work);
+/* Offers the part one such packing, unless the budget runs out. */
+void skyline_pack(struct part *part, enum order order, struct budget *budget);
 
-/* Offers it one after another, each in an order that has learnt from the last (heat.h), until it is
- * down to the target or the rounds or the work end. */
-void skyline_refine(struct part *part, size_t target, uint64_t rounds, struct work *work);
+/* Offers it one after another, each in an order that has learnt from the last (section_weights.h),
+ * until it is down to the target or the rounds or the budget run out. */
+void skyline_refine(struct part *part, size_t target, uint64_t rounds, struct budget *budget);

@@ -1,14 +1,14 @@
 #include "planner/solve.h"
 
-#include "planner/board.h"
 #include "planner/greedy.h"
+#include "planner/long_lived.h"
 #include "planner/search.h"
-#include "planner/settle.h"
+#include "planner/search_state.h"
 #include "planner/skyline.h"
 
-#define FIRST_PATIENCE UINT64_C(1000000)
-#define SETTLED_PATIENCE (10 * FIRST_PATIENCE)
-#define MOST_PATIENCE (UINT64_C(1) << 60)
+#define FIRST_STALL_LIMIT UINT64_C(1000000)
+#define EXTENDED_STALL_LIMIT (10 * FIRST_STALL_LIMIT)
+#define MOST_STALL_LIMIT (UINT64_C(1) << 60)
 #define HALVINGS_PER_ROUND 3
 #define LONG_COUNT 2048 /* items, from which a search that fails has wasted much */
 
@@ -23,7 +23,7 @@
 struct solver {
     struct problem *problem;
     const tarn_pack_options *options;
-    struct work *work;
+    struct budget *budget;
 };
 
 static size_t top_of(const struct part *part)
@@ -53,58 +53,61 @@ enum heuristic {
 static void apply_heuristics(const struct solver *solver)
 {
     struct problem *problem = solver->problem;
-    struct work *work = solver->work;
+    struct budget *budget = solver->budget;
     size_t goal = goal_of(solver);
     for (enum heuristic heuristic = 0; heuristic < HEURISTIC_COUNT; heuristic++) {
-        work_defer_clock(work, heuristic == HEURISTIC_SKYLINE ? GRACE_STEPS : 0);
+        budget_defer_clock(budget, heuristic == HEURISTIC_SKYLINE ? GRACE_STEPS : 0);
         for (size_t index = 0; index < problem->part_count; index++) {
             struct part *part = &problem->parts[index];
-            if (top_of(part) <= goal || (heuristic != HEURISTIC_BY_CLASS && work_is_over(work)))
+            if (top_of(part) <= goal ||
+                (heuristic != HEURISTIC_BY_CLASS && budget_is_spent(budget)))
                 continue;
             if (heuristic == HEURISTIC_BY_CLASS)
-                greedy_by_class(part, work);
+                greedy_by_class(part, budget);
             else if (heuristic == HEURISTIC_SKYLINE)
-                skyline_pack(part, ORDER_AREA, work);
+                skyline_pack(part, ORDER_AREA, budget);
             else if (heuristic == HEURISTIC_REFINED)
-                skyline_refine(part, excess(goal, part->base), QUICK_ROUNDS, work);
+                skyline_refine(part, excess(goal, part->base), QUICK_ROUNDS, budget);
             else
-                greedy_by_size(part, work);
+                greedy_by_size(part, budget);
         }
     }
 }
 
 /* For a part that is too crowded to search. */
-static enum verdict refine_part(struct part *part, size_t capacity, uint64_t patience,
-                                struct work *work)
+static enum outcome refine_part(struct part *part, size_t capacity, uint64_t stall_limit,
+                                struct budget *budget)
 {
-    skyline_refine(part, capacity, LEAST_ROUNDS + patience / part->count / STEPS_PER_ITEM, work);
-    return part->height <= capacity ? VERDICT_FITS : VERDICT_OPEN;
+    skyline_refine(part, capacity, LEAST_ROUNDS + stall_limit / part->count / STEPS_PER_ITEM,
+                   budget);
+    return part->height <= capacity ? OUTCOME_FEASIBLE : OUTCOME_UNKNOWN;
 }
 
 /* Tries to bring every part down to the target. It stops at the first that stays above, unless the
- * effort is yielding: then that part's height is the target for the rest. */
-static enum verdict reach(const struct solver *solver, size_t target, struct effort effort)
+ * policy relaxes: then that part's height is the target for the rest. */
+static enum outcome lower_to(const struct solver *solver, size_t target, struct stall_policy policy)
 {
     struct problem *problem = solver->problem;
-    solver->work->steps += problem->part_count;
-    enum verdict overall = VERDICT_FITS;
+    solver->budget->steps += problem->part_count;
+    enum outcome overall = OUTCOME_FEASIBLE;
     for (size_t index = 0; index < problem->part_count; index++) {
         struct part *part = &problem->parts[index];
         if (top_of(part) <= target)
             continue;
-        if (work_is_over(solver->work))
-            return VERDICT_OPEN;
+        if (budget_is_spent(solver->budget))
+            return OUTCOME_UNKNOWN;
         size_t capacity = excess(target, part->base);
-        enum verdict verdict = board_is_affordable(part)
-                                   ? search_part(part, capacity, effort, solver->work)
-                                   : refine_part(part, capacity, effort.patience, solver->work);
-        if (verdict == VERDICT_FITS)
+        enum outcome outcome =
+            search_state_is_affordable(part)
+                ? search_part(part, capacity, policy, solver->budget)
+                : refine_part(part, capacity, policy.stall_limit, solver->budget);
+        if (outcome == OUTCOME_FEASIBLE)
             continue;
-        if (verdict == VERDICT_IMPOSSIBLE)
+        if (outcome == OUTCOME_INFEASIBLE)
             problem->bound = target + 1;
-        if (verdict == VERDICT_IMPOSSIBLE || !effort.yielding)
-            return verdict;
-        overall = VERDICT_OPEN;
+        if (outcome == OUTCOME_INFEASIBLE || !policy.relaxes)
+            return outcome;
+        overall = OUTCOME_UNKNOWN;
         target = top_of(part);
     }
     return overall;
@@ -112,16 +115,17 @@ static enum verdict reach(const struct solver *solver, size_t target, struct eff
 
 static bool is_done(const struct solver *solver)
 {
-    return problem_height(solver->problem) <= goal_of(solver) || work_is_over(solver->work);
+    return problem_height(solver->problem) <= goal_of(solver) || budget_is_spent(solver->budget);
 }
 
 /* Tries the goal, then halves the range between the height that it missed and the one that it has.
- * A long problem makes one yielding pass instead, unless a proof shows that halving may pay. */
-static void lower_once(const struct solver *solver, uint64_t patience)
+ * A long problem makes one relaxing pass instead, unless a proof shows that halving may pay. */
+static void lower_once(const struct solver *solver, uint64_t stall_limit)
 {
     size_t missed = goal_of(solver);
     bool is_long = solver->problem->count >= LONG_COUNT;
-    if (reach(solver, missed, (struct effort){patience, is_long}) == VERDICT_OPEN && is_long)
+    if (lower_to(solver, missed, (struct stall_policy){stall_limit, is_long}) == OUTCOME_UNKNOWN &&
+        is_long)
         return;
     for (unsigned misses = 0; misses < HALVINGS_PER_ROUND && !is_done(solver);) {
         size_t height = problem_height(solver->problem);
@@ -129,42 +133,43 @@ static void lower_once(const struct solver *solver, uint64_t patience)
         if (from >= height)
             return;
         size_t target = from + (height - 1 - from) / 2;
-        enum verdict verdict = reach(solver, target, (struct effort){patience, false});
-        missed = verdict == VERDICT_FITS ? missed : target;
-        misses += verdict == VERDICT_OPEN;
+        enum outcome outcome = lower_to(solver, target, (struct stall_policy){stall_limit, false});
+        missed = outcome == OUTCOME_FEASIBLE ? missed : target;
+        misses += outcome == OUTCOME_UNKNOWN;
     }
 }
 
-static void try_settled(const struct solver *solver, struct part *part)
+static void try_extended(const struct solver *solver, struct part *part)
 {
     size_t capacity = excess(goal_of(solver), part->base);
     if (part->count < LONG_COUNT || part->height <= capacity)
         return;
-    struct problem settled;
-    if (settle_part(part, capacity, &settled, solver->work)) {
-        struct solver inner = {&settled, &(tarn_pack_options){.capacity = capacity}, solver->work};
+    struct problem extended;
+    if (long_lived_extend(part, capacity, &extended, solver->budget)) {
+        struct solver inner = {&extended, &(tarn_pack_options){.capacity = capacity},
+                               solver->budget};
         apply_heuristics(&inner);
-        lower_once(&inner, SETTLED_PATIENCE);
-        settle_offer(part, &settled, solver->work);
+        lower_once(&inner, EXTENDED_STALL_LIMIT);
+        long_lived_offer(part, &extended, solver->budget);
     }
-    problem_free(&settled);
+    problem_free(&extended);
 }
 
-uint64_t solve(struct problem *problem, const tarn_pack_options *options, struct work *work)
+uint64_t solve(struct problem *problem, const tarn_pack_options *options, struct budget *budget)
 {
-    struct solver solver = {problem, options, work};
+    struct solver solver = {problem, options, budget};
     apply_heuristics(&solver);
-    uint64_t start = work->steps;
-    work->step_limit = work_after(work, options->steps);
+    uint64_t start = budget->steps;
+    budget->step_limit = budget_after(budget, options->steps);
     bool has_capacity = options->capacity != TARN_NO_LIMIT;
     if (is_done(&solver) || (has_capacity && options->capacity / problem->unit < problem->bound))
         return 0;
     for (size_t index = 0; index < problem->part_count; index++)
-        try_settled(&solver, &problem->parts[index]);
+        try_extended(&solver, &problem->parts[index]);
     if (has_capacity)
-        reach(&solver, goal_of(&solver), (struct effort){MOST_PATIENCE, false});
-    for (uint64_t patience = FIRST_PATIENCE; !has_capacity && !is_done(&solver);
-         patience = min_size(3 * patience, MOST_PATIENCE))
-        lower_once(&solver, patience);
-    return work->steps - start;
+        lower_to(&solver, goal_of(&solver), (struct stall_policy){MOST_STALL_LIMIT, false});
+    for (uint64_t stall_limit = FIRST_STALL_LIMIT; !has_capacity && !is_done(&solver);
+         stall_limit = min_size(3 * stall_limit, MOST_STALL_LIMIT))
+        lower_once(&solver, stall_limit);
+    return budget->steps - start;
 }

@@ -5,4 +5,4 @@
 
 /* Lowers the parts, and raises the problem's bound where it finds a proof.
  * Returns the steps that the search took. */
-uint64_t solve(struct problem *problem, const tarn_pack_options *options, struct work *work);
+uint64_t solve(struct problem *problem, const tarn_pack_options *options, struct budget *budget);

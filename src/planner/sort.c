@@ -24,15 +24,15 @@ static void sort_by_byte(const struct keyed *from, struct keyed *to, size_t coun
         to[starts[(uint8_t)(from[at].key >> shift)]++] = from[at];
 }
 
-bool sort_keyed(struct work *work, struct keyed *entries, size_t count)
+bool sort_keyed(struct budget *budget, struct keyed *entries, size_t count)
 {
     if (count <= 48) {
         insertion_sort(entries, count);
-        work->steps += count * count / 8;
+        budget->steps += count * count / 8;
         return true;
     }
     struct keyed *spare;
-    if (!WORK_ALLOC(work, spare, count))
+    if (!BUDGET_ALLOC(budget, spare, count))
         return false;
     uint64_t varying = 0;
     for (size_t at = 0; at < count; at++)
@@ -42,8 +42,8 @@ bool sort_keyed(struct work *work, struct keyed *entries, size_t count)
             continue;
         sort_by_byte(entries, spare, count, shift);
         memcpy(entries, spare, count * sizeof *entries);
-        work->steps += 2 * count + 128;
+        budget->steps += 2 * count + 128;
     }
-    work_free(spare);
+    budget_free(spare);
     return true;
 }

@@ -1,7 +1,7 @@
-/* A stable sort by whole numbers, which is charged to the call's work. */
+/* A stable sort by whole numbers, which is charged to the call's budget. */
 #pragma once
 
-#include "planner/work.h"
+#include "planner/budget.h"
 
 struct keyed {
     uint64_t key;
@@ -9,4 +9,4 @@ struct keyed {
 };
 
 /* Sorts by key, and keeps the order of equal keys. Returns false without memory. */
-bool sort_keyed(struct work *work, struct keyed *entries, size_t count);
+bool sort_keyed(struct budget *budget, struct keyed *entries, size_t count);

@@ -7,8 +7,8 @@
 #define SMALL_PLANE (8 * KIB)
 #define BATCH_BLOCK 64
 
-/* A sweep writes to a page per column, and those must stay in the TLB. */
-#define SWEPT_COLUMNS 512
+/* A band writes to a page per column, and those must stay in the TLB. */
+#define BAND_COLUMNS 512
 
 /* The first cache of most processors. Addresses a multiple of one way apart share a set. */
 #define CACHE_WAYS 8
@@ -23,7 +23,7 @@
 /* Destination rows up to this long are not worth a run each. */
 #define SHORT_ROW (8 * LINE)
 
-bool blocks_repay(const struct plane *plane)
+bool blocks_needed(const struct plane *plane)
 {
     return plane->cell * plane->down.extent * plane->across.extent > SMALL_PLANE;
 }
@@ -66,16 +66,16 @@ static void run_direct(const struct plane *plane, const struct kernels *set, cha
 
 /* The source of the block that starts at row `y` and column `x`, if there is one. A few long
  * rows, or packed pixels, need no such help. */
-static struct ahead block_at(const struct plane *plane, const char *from, size_t y, size_t height,
-                             size_t x, size_t width)
+static struct prefetch block_at(const struct plane *plane, const char *from, size_t y,
+                                size_t height, size_t x, size_t width)
 {
     if (x == plane->across.extent || plane->down.extent <= NARROW ||
         magnitude(plane->down.from) < LINE)
-        return (struct ahead){0};
-    struct ahead ahead = {.row = from + (ptrdiff_t)y * plane->down.from + x * plane->cell,
-                          .pitch = plane->down.from,
-                          .rows = block_length(plane->down.extent - y, height),
-                          .bytes = block_length(plane->across.extent - x, width) * plane->cell};
+        return (struct prefetch){0};
+    struct prefetch ahead = {.row = from + (ptrdiff_t)y * plane->down.from + x * plane->cell,
+                             .pitch = plane->down.from,
+                             .rows = block_length(plane->down.extent - y, height),
+                             .bytes = block_length(plane->across.extent - x, width) * plane->cell};
     if (ahead.pitch == (ptrdiff_t)ahead.bytes) {
         ahead.bytes *= ahead.rows;
         ahead.rows = 1;
@@ -156,16 +156,16 @@ static bool streams_cells(const struct plane *plane)
 }
 
 /* The rows' ragged ends and the last column are stored in the ordinary way. */
-static void run_swept(const struct plane *plane, const struct kernels *set, char *to,
-                      const char *from)
+static void run_banded(const struct plane *plane, const struct kernels *set, char *to,
+                       const char *from)
 {
     size_t cell = plane->cell;
     size_t margin = (LINE + cell - 1) / cell;
-    size_t band = SWEPT_BYTES / cell;
+    size_t band = BAND_BYTES / cell;
     size_t last = plane->across.extent - 1;
     struct plane part = *plane;
     for (size_t x = 0; x < last; x += part.across.extent) {
-        part.across.extent = block_length(last - x, SWEPT_COLUMNS);
+        part.across.extent = block_length(last - x, BAND_COLUMNS);
         char *write = to + (ptrdiff_t)x * part.across.to;
         const char *read = from + x * cell;
         part.down.extent = margin;
@@ -173,7 +173,7 @@ static void run_swept(const struct plane *plane, const struct kernels *set, char
         for (part.down.extent = plane->down.extent; part.down.extent > band + margin;
              part.down.extent -= band) {
             set->stream_cells(&part, write, read);
-            write += SWEPT_BYTES;
+            write += BAND_BYTES;
             read += (ptrdiff_t)band * part.down.from;
         }
         run_direct(&part, set, write, read);
@@ -233,7 +233,7 @@ void blocks_run(const struct plane *plane, const struct kernels *set, bool strea
     else if (drain.streams && joined)
         run_joined(plane, set, drain, from);
     else if (drain.streams && streams_cells(plane))
-        run_swept(plane, set, to, from);
+        run_banded(plane, set, to, from);
     else if (drain.streams || (row > 2 * LINE && collide(rows, plane->across.to)))
         run_staged(plane, set, drain, from);
     else

@@ -8,7 +8,7 @@
 #include "relayout/kernels/set.h"
 
 /* Whether the plane is too large for one call of a kernel. */
-bool blocks_repay(const struct plane *plane);
+bool blocks_needed(const struct plane *plane);
 
 /* A caller that asks for streamed stores needs a set that has them, and must fence them. */
 void blocks_run(const struct plane *plane, const struct kernels *set, bool streams, char *to,

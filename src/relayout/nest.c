@@ -1,8 +1,8 @@
 #include "relayout/nest.h"
 
 #include "base/arith.h"
+#include "relayout/axis_groups.h"
 #include "relayout/blocks.h"
-#include "relayout/groups.h"
 #include "relayout/walk.h"
 
 /* Cells this long use their cache lines well in any order. */
@@ -165,16 +165,16 @@ static void run_axes(const struct nest *nest, struct axes *axes, char *to, const
     to += axes->to_start;
     from += axes->from_start;
 
-    struct groups groups;
-    if (reorders && groups_take(&groups, axes, set)) {
+    struct axis_groups groups;
+    if (reorders && axis_groups_take(&groups, axes, set)) {
         do
-            groups_run(&groups, set, to, from);
+            axis_groups_run(&groups, set, to, from);
         while (step(axes, 0, index, &to, &from));
     } else if (axes->rank > 2 && is_tiny(&plane) && axes->axis[2].extent > TINY_EXTENT) {
         do
             blocks_run_batch(&plane, axes->axis[2], to, from);
         while (step(axes, 3, index, &to, &from));
-    } else if ((reorders || has_short_rows(&plane)) && blocks_repay(&plane)) {
+    } else if ((reorders || has_short_rows(&plane)) && blocks_needed(&plane)) {
         do
             blocks_run(&plane, set, nest->streams, to, from);
         while (step(axes, 2, index, &to, &from));

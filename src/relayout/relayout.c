@@ -3,7 +3,7 @@
 #include "base/meta.h"
 #include "base/sized.h"
 #include "relayout/nest.h"
-#include "relayout/team.h"
+#include "relayout/thread_pool.h"
 
 /* A smaller share is copied in about the time that a thread takes to wake. */
 #define BYTES_PER_THREAD (512 * KIB)
@@ -12,7 +12,7 @@
 struct tarn_relayout {
     struct nest nest;
     size_t threads;
-    struct team *team; /* NULL for one thread */
+    struct thread_pool *pool; /* NULL for one thread */
 };
 
 struct job {
@@ -50,11 +50,11 @@ tarn_status tarn_relayout_create(const tarn_type *to_type, const tarn_type *from
     if (made == NULL)
         return TARN_ERROR_NO_MEMORY;
     made->nest = nest;
-    size_t repaid = min_size(nest.bytes / BYTES_PER_THREAD, MAX_THREADS);
-    made->threads = max_size(min_size(chosen.threads, repaid), 1);
+    size_t useful = min_size(nest.bytes / BYTES_PER_THREAD, MAX_THREADS);
+    made->threads = max_size(min_size(chosen.threads, useful), 1);
     if (made->threads > 1) {
-        made->team = team_create(made->threads - 1);
-        if (made->team == NULL) {
+        made->pool = thread_pool_create(made->threads - 1);
+        if (made->pool == NULL) {
             tarn_relayout_destroy(made);
             return TARN_ERROR_NO_MEMORY;
         }
@@ -66,7 +66,7 @@ tarn_status tarn_relayout_create(const tarn_type *to_type, const tarn_type *from
 void tarn_relayout_destroy(tarn_relayout *relayout)
 {
     if (relayout != NULL)
-        team_destroy(relayout->team);
+        thread_pool_destroy(relayout->pool);
     meta_free(relayout, sizeof *relayout);
 }
 
@@ -80,7 +80,7 @@ tarn_status tarn_relayout_run(tarn_relayout *relayout, void *to, const void *fro
 {
     if (relayout == NULL || !nest_accepts(&relayout->nest, to, from))
         return TARN_ERROR_INVALID;
-    team_run(relayout->team, run_job, &(struct job){&relayout->nest, to, from});
+    thread_pool_run(relayout->pool, run_job, &(struct job){&relayout->nest, to, from});
     return TARN_OK;
 }
 

@@ -3,15 +3,15 @@
 #include "tensor/storage.h"
 
 struct blob {
-    struct need need;
-    bool outgrown; /* the need has changed since the memory was taken */
+    struct requirement requirement;
+    bool outgrown; /* the requirement has changed since the memory was taken */
     struct memory memory;
 };
 
 struct blobs {
-    atomic_size_t users;
+    atomic_size_t refcount;
     pthread_mutex_t lock; /* guards the rest */
-    bool taken;
+    bool acquired;
     size_t count;
     struct blob *all;
 };
@@ -22,27 +22,28 @@ struct blobs *blobs_create(void)
     if (blobs == NULL)
         return NULL;
     pthread_mutex_init(&blobs->lock, NULL);
-    return blobs_share(blobs);
+    return blobs_ref(blobs);
 }
 
-struct blobs *blobs_share(struct blobs *blobs)
+struct blobs *blobs_ref(struct blobs *blobs)
 {
-    blobs->users++;
+    blobs->refcount++;
     return blobs;
 }
 
-void blobs_drop(struct blobs *blobs)
+void blobs_unref(struct blobs *blobs)
 {
-    if (--blobs->users != 0)
+    if (--blobs->refcount != 0)
         return;
     for (size_t index = 0; index < blobs->count; index++)
-        memory_give_back(&blobs->all[index].memory);
+        memory_free(&blobs->all[index].memory);
     meta_free(blobs->all, blobs->count * sizeof *blobs->all);
     pthread_mutex_destroy(&blobs->lock);
     meta_free(blobs, sizeof *blobs);
 }
 
-static tarn_status require(struct blobs *blobs, const struct need *needs, size_t count)
+static tarn_status require(struct blobs *blobs, const struct requirement *requirements,
+                           size_t count)
 {
     size_t total = max_size(count, blobs->count);
     struct blob *all = meta_alloc(total * sizeof *all);
@@ -52,12 +53,13 @@ static tarn_status require(struct blobs *blobs, const struct need *needs, size_t
         all[index] = blobs->all[index];
     for (size_t index = 0; index < count; index++) {
         struct blob *blob = &all[index];
-        struct need old = blob->need;
-        if (!need_cover(&blob->need, needs[index])) {
+        struct requirement old = blob->requirement;
+        if (!requirement_merge(&blob->requirement, requirements[index])) {
             meta_free(all, total * sizeof *all);
             return TARN_ERROR_OVERFLOW;
         }
-        blob->outgrown |= blob->need.size != 0 && memcmp(&old, &blob->need, sizeof old) != 0;
+        blob->outgrown |=
+            blob->requirement.size != 0 && memcmp(&old, &blob->requirement, sizeof old) != 0;
     }
     meta_free(blobs->all, blobs->count * sizeof *all);
     blobs->all = all;
@@ -65,10 +67,10 @@ static tarn_status require(struct blobs *blobs, const struct need *needs, size_t
     return TARN_OK;
 }
 
-tarn_status blobs_require(struct blobs *blobs, const struct need *needs, size_t count)
+tarn_status blobs_require(struct blobs *blobs, const struct requirement *requirements, size_t count)
 {
     pthread_mutex_lock(&blobs->lock);
-    tarn_status status = require(blobs, needs, count);
+    tarn_status status = require(blobs, requirements, count);
     pthread_mutex_unlock(&blobs->lock);
     return status;
 }
@@ -83,7 +85,7 @@ static struct blob read_blob(struct blobs *blobs, size_t index)
 
 size_t blobs_size(struct blobs *blobs, size_t index)
 {
-    return read_blob(blobs, index).need.size;
+    return read_blob(blobs, index).requirement.size;
 }
 
 char *blobs_data(struct blobs *blobs, size_t index)
@@ -98,27 +100,28 @@ static tarn_status grow(struct blobs *blobs)
         struct memory memory;
         if (!blob->outgrown)
             continue;
-        if (memory_from_heap(blob->need.size, blob->need.alignment, &memory) != TARN_OK)
+        if (memory_from_heap(blob->requirement.size, blob->requirement.alignment, &memory) !=
+            TARN_OK)
             return TARN_ERROR_NO_MEMORY;
-        memory_give_back(&blob->memory);
+        memory_free(&blob->memory);
         blob->memory = memory;
         blob->outgrown = false;
     }
     return TARN_OK;
 }
 
-tarn_status blobs_take(struct blobs *blobs)
+tarn_status blobs_acquire(struct blobs *blobs)
 {
     pthread_mutex_lock(&blobs->lock);
-    tarn_status status = blobs->taken ? TARN_ERROR_BUSY : grow(blobs);
-    blobs->taken |= status == TARN_OK;
+    tarn_status status = blobs->acquired ? TARN_ERROR_BUSY : grow(blobs);
+    blobs->acquired |= status == TARN_OK;
     pthread_mutex_unlock(&blobs->lock);
     return status;
 }
 
-void blobs_give(struct blobs *blobs)
+void blobs_release(struct blobs *blobs)
 {
     pthread_mutex_lock(&blobs->lock);
-    blobs->taken = false;
+    blobs->acquired = false;
     pthread_mutex_unlock(&blobs->lock);
 }

@@ -49,7 +49,8 @@ static bool kind_of(DLDataType dtype, tarn_kind *kind)
 }
 
 /* An export, behind whichever struct the receiver sees. */
-struct loan {
+struct export
+{
     union {
         struct DLManagedTensorVersioned versioned;
         struct DLManagedTensor unversioned;
@@ -59,51 +60,51 @@ struct loan {
     int64_t strides[TARN_MAX_RANK];
 };
 
-static void end_loan(struct loan *loan)
+static void end_export(struct export *export)
 {
-    if (loan->storage != NULL)
-        storage_unlock(loan->storage);
-    storage_drop(loan->storage);
-    meta_free(loan, sizeof *loan);
+    if (export->storage != NULL)
+        storage_unlock(export->storage);
+    storage_unref(export->storage);
+    meta_free(export, sizeof *export);
 }
 
 static void delete_versioned(struct DLManagedTensorVersioned *managed)
 {
-    end_loan(managed->manager_ctx);
+    end_export(managed->manager_ctx);
 }
 
 static void delete_unversioned(struct DLManagedTensor *managed)
 {
-    end_loan(managed->manager_ctx);
+    end_export(managed->manager_ctx);
 }
 
-static tarn_status begin_loan(const tarn_tensor *tensor, tarn_access access, struct loan **result,
-                              DLTensor *described)
+static tarn_status begin_export(const tarn_tensor *tensor, tarn_access access,
+                                struct export **result, DLTensor *described)
 {
     const tarn_type *type = &tensor->shape.type;
     *described = (DLTensor){.device = {kDLCPU, 0}, .ndim = (int)type->rank};
     if (!dtype_of(type->kind, &described->dtype))
         return TARN_ERROR_UNSUPPORTED;
-    struct loan *loan = meta_alloc(sizeof *loan);
-    if (loan == NULL)
+    struct export *export = meta_alloc(sizeof *export);
+    if (export == NULL)
         return TARN_ERROR_NO_MEMORY;
 
     if (type->size != 0) {
         char *buffer;
         tarn_status status = storage_lock(tensor->storage, access, &buffer);
         if (status != TARN_OK) {
-            end_loan(loan);
+            end_export(export);
             return status;
         }
-        loan->storage = storage_share(tensor->storage);
+        export->storage = storage_ref(tensor->storage);
         /* Some consumers ignore byte_offset, and others refuse any but 0. */
         described->data = buffer + shape_locate(&tensor->shape, 0);
     } else if (type->rank == 0) {
         described->ndim = 1; /* dims [0], as DLPack takes no dims for a scalar */
     }
-    described->shape = memcpy(loan->dims, type->dims, type->rank * sizeof(int64_t));
-    described->strides = memcpy(loan->strides, type->strides, type->rank * sizeof(int64_t));
-    *result = loan;
+    described->shape = memcpy(export->dims, type->dims, type->rank * sizeof(int64_t));
+    described->strides = memcpy(export->strides, type->strides, type->rank * sizeof(int64_t));
+    *result = export;
     return TARN_OK;
 }
 
@@ -112,20 +113,20 @@ tarn_status tarn_dlpack_export(const tarn_tensor *tensor, struct DLManagedTensor
     if (tensor == NULL || managed == NULL)
         return TARN_ERROR_INVALID;
     bool read_only = tensor->storage != NULL && tensor->storage->memory.read_only;
-    struct loan *loan;
+    struct export *export;
     DLTensor described;
     tarn_status status =
-        begin_loan(tensor, read_only ? TARN_ACCESS_READ : TARN_ACCESS_WRITE, &loan, &described);
+        begin_export(tensor, read_only ? TARN_ACCESS_READ : TARN_ACCESS_WRITE, &export, &described);
     if (status != TARN_OK)
         return status;
-    loan->versioned = (struct DLManagedTensorVersioned){
+    export->versioned = (struct DLManagedTensorVersioned){
         .version = {DL_MAJOR, DL_MINOR},
-        .manager_ctx = loan,
+        .manager_ctx = export,
         .deleter = delete_versioned,
         .flags = read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
         .dl_tensor = described,
     };
-    *managed = &loan->versioned;
+    *managed = &export->versioned;
     return TARN_OK;
 }
 
@@ -134,13 +135,13 @@ tarn_status tarn_dlpack_export_unversioned(const tarn_tensor *tensor,
 {
     if (tensor == NULL || managed == NULL)
         return TARN_ERROR_INVALID;
-    struct loan *loan;
+    struct export *export;
     DLTensor described;
-    tarn_status status = begin_loan(tensor, TARN_ACCESS_WRITE, &loan, &described);
+    tarn_status status = begin_export(tensor, TARN_ACCESS_WRITE, &export, &described);
     if (status != TARN_OK)
         return status;
-    loan->unversioned = (struct DLManagedTensor){described, loan, delete_unversioned};
-    *managed = &loan->unversioned;
+    export->unversioned = (struct DLManagedTensor){described, export, delete_unversioned};
+    *managed = &export->unversioned;
     return TARN_OK;
 }
 
@@ -180,7 +181,7 @@ static tarn_status take_over(const DLTensor *described, struct memory memory, ta
         if (!is_aligned(memory.data, tarn_kind_size(type.kind) / parts))
             return TARN_ERROR_MISALIGNED;
     }
-    return tensor_around(&type, &memory, tensor);
+    return tensor_wrap(&type, &memory, tensor);
 }
 
 static tarn_freed return_versioned(void *context, void *handle)

@@ -91,7 +91,7 @@ tarn_status tarn_tensor_set(tarn_tensor *tensor, const void *values, size_t coun
     if (status == TARN_OK)
         status = write_elements(tensor, &row, values);
     if (status != TARN_OK && !had_storage) {
-        tensor_drop(tensor);
+        tensor_drop_storage(tensor);
         tensor->shape = old;
     }
     return status;

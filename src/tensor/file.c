@@ -50,8 +50,8 @@ tarn_status tarn_tensor_from_file(const char *path, size_t length, uint64_t offs
     type_init_bytes(&type, length, 0);
     struct memory memory = {
         .data = data, .handle = data, .owner = {.context = (void *)length, .deallocate = unmap}};
-    status = tensor_around(&type, &memory, tensor);
+    status = tensor_wrap(&type, &memory, tensor);
     if (status != TARN_OK)
-        memory_give_back(&memory);
+        memory_free(&memory);
     return status;
 }

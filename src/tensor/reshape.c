@@ -8,7 +8,7 @@ static tarn_status check_resizable(const tarn_tensor *tensor)
     return tarn_tensor_resizable(tensor) ? TARN_OK : TARN_ERROR_BUSY;
 }
 
-/* A group's member may change until its life ends, when it stops being resizable. */
+/* A group's member may change until its lifetime ends, when it stops being resizable. */
 static tarn_status check_changeable(const tarn_tensor *tensor)
 {
     return check_resizable(tensor) == TARN_OK ? TARN_OK : tensor_check_free(tensor);
@@ -66,7 +66,7 @@ tarn_status tarn_tensor_resize(tarn_tensor *tensor, size_t rank, const int64_t *
     if (fits && !tensor_prepare(tensor))
         return TARN_ERROR_NO_MEMORY;
 
-    bool kept = tensor_drop(tensor) == TARN_FREED_KEPT && source->kind == SOURCE_ALLOCATOR;
+    bool kept = tensor_drop_storage(tensor) == TARN_FREED_KEPT && source->kind == SOURCE_ALLOCATOR;
     tensor->shape = shape;
     tensor->is_view = false;
     return fits || kept ? tarn_tensor_allocate(tensor) : TARN_OK;
@@ -101,7 +101,7 @@ tarn_status tarn_tensor_view(const tarn_tensor *parent, size_t rank, const int64
         return TARN_ERROR_NO_MEMORY;
     made->element = parent->element;
     made->is_view = true;
-    made->storage = storage_share(parent->storage);
+    made->storage = storage_ref(parent->storage);
     *view = made;
     return TARN_OK;
 }

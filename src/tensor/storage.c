@@ -109,8 +109,8 @@ static tarn_status from_pool(tarn_pool *pool, const struct shape *shape, struct 
     return status;
 }
 
-tarn_status memory_obtain(const struct storage_source *source, const struct shape *shape,
-                          struct memory *memory)
+tarn_status memory_allocate(const struct storage_source *source, const struct shape *shape,
+                            struct memory *memory)
 {
     switch (source->kind) {
     case SOURCE_CURRENT:
@@ -136,7 +136,7 @@ tarn_status memory_obtain(const struct storage_source *source, const struct shap
     return memory_from_heap(shape->size, shape_alignment(shape, DEFAULT_ALIGNMENT), memory);
 }
 
-tarn_freed memory_give_back(const struct memory *memory)
+tarn_freed memory_free(const struct memory *memory)
 {
     const tarn_allocator *owner = &memory->owner;
     return owner->deallocate != NULL ? owner->deallocate(owner->context, memory->handle)
@@ -163,16 +163,16 @@ void storage_unlock(const struct storage *storage)
         memory->owner.unlock(memory->owner.context, memory->handle);
 }
 
-struct storage *storage_share(struct storage *storage)
+struct storage *storage_ref(struct storage *storage)
 {
-    storage->users++;
+    storage->refcount++;
     return storage;
 }
 
-void storage_drop(struct storage *storage)
+void storage_unref(struct storage *storage)
 {
-    if (storage == NULL || --storage->users != 0)
+    if (storage == NULL || --storage->refcount != 0)
         return;
-    memory_give_back(&storage->memory);
+    memory_free(&storage->memory);
     meta_free(storage, sizeof *storage);
 }

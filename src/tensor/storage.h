@@ -1,5 +1,5 @@
-/* Memory from any owner in one form, and the counted record through which tensors, views and
- * exports share it. */
+/* Memory from any owner in one form, and the reference-counted record through which tensors, views
+ * and exports share it. */
 #pragma once
 
 #include "api/handles.h"
@@ -13,7 +13,7 @@ struct memory {
 };
 
 struct storage {
-    atomic_size_t users;
+    atomic_size_t refcount;
     struct memory memory;
 };
 
@@ -47,10 +47,10 @@ static inline bool is_aligned(const void *data, size_t alignment)
 tarn_status memory_from_heap(size_t size, size_t alignment, struct memory *memory);
 
 /* Takes a buffer for a shape that has some bytes. */
-tarn_status memory_obtain(const struct storage_source *source, const struct shape *shape,
-                          struct memory *memory);
+tarn_status memory_allocate(const struct storage_source *source, const struct shape *shape,
+                            struct memory *memory);
 
-tarn_freed memory_give_back(const struct memory *memory);
+tarn_freed memory_free(const struct memory *memory);
 
 /* Whether there is anything to lock. */
 static inline bool storage_has_data(const struct storage *storage)
@@ -62,7 +62,7 @@ static inline bool storage_has_data(const struct storage *storage)
 tarn_status storage_lock(const struct storage *storage, tarn_access access, char **buffer);
 void storage_unlock(const struct storage *storage);
 
-struct storage *storage_share(struct storage *storage);
+struct storage *storage_ref(struct storage *storage);
 
-/* Ends one use; NULL is ignored. The last gives the memory back and frees the record. */
-void storage_drop(struct storage *storage);
+/* Drops a reference; NULL is ignored. The last frees the memory and the record. */
+void storage_unref(struct storage *storage);

@@ -44,7 +44,7 @@ tarn_tensor *tarn_table_find(const tarn_table *table, uint64_t key)
     return tensor;
 }
 
-void table_forget(tarn_tensor *tensor)
+void table_remove(tarn_tensor *tensor)
 {
     if (tensor->table != NULL)
         HASH_DEL(tensor->table->tensors, tensor);

@@ -22,30 +22,30 @@ tarn_tensor *tensor_new(const struct shape *shape)
 
 bool tensor_prepare(tarn_tensor *tensor)
 {
-    if (tensor->spare != NULL || (tensor->storage != NULL && tensor->storage->users == 1))
+    if (tensor->spare != NULL || (tensor->storage != NULL && tensor->storage->refcount == 1))
         return true;
     tensor->spare = meta_alloc(sizeof *tensor->spare);
     return tensor->spare != NULL;
 }
 
-tarn_freed tensor_drop(tarn_tensor *tensor)
+tarn_freed tensor_drop_storage(tarn_tensor *tensor)
 {
     struct storage *storage = tensor->storage;
     tensor->storage = NULL;
-    if (storage == NULL || --storage->users != 0)
+    if (storage == NULL || --storage->refcount != 0)
         return TARN_FREED_RELEASED;
     meta_free(tensor->spare, sizeof *tensor->spare);
     tensor->spare = storage;
-    return memory_give_back(&storage->memory);
+    return memory_free(&storage->memory);
 }
 
-void tensor_hold(tarn_tensor *tensor, const struct memory *memory)
+void tensor_set_storage(tarn_tensor *tensor, const struct memory *memory)
 {
-    tensor_drop(tensor);
+    tensor_drop_storage(tensor);
     tensor->storage = tensor->spare;
     tensor->spare = NULL;
     tensor->storage->memory = *memory;
-    atomic_init(&tensor->storage->users, 1);
+    atomic_init(&tensor->storage->refcount, 1);
 }
 
 tarn_status tensor_check_free(const tarn_tensor *tensor)
@@ -97,14 +97,14 @@ tarn_status tarn_tensor_create(const tarn_type *type, const tarn_tensor_options 
     return TARN_OK;
 }
 
-tarn_status tensor_around(const tarn_type *type, const struct memory *memory, tarn_tensor **tensor)
+tarn_status tensor_wrap(const tarn_type *type, const struct memory *memory, tarn_tensor **tensor)
 {
     tarn_tensor *made = NULL;
     if (tarn_tensor_create(type, NULL, &made) != TARN_OK || !tensor_prepare(made)) {
         tarn_tensor_destroy(made);
         return TARN_ERROR_NO_MEMORY;
     }
-    tensor_hold(made, memory);
+    tensor_set_storage(made, memory);
     *tensor = made;
     return TARN_OK;
 }
@@ -123,7 +123,7 @@ tarn_status tarn_tensor_from_memory(const tarn_type *type, void *memory, size_t 
         return TARN_ERROR_MISALIGNED;
     tarn_status status = type->size == 0
                              ? tarn_tensor_create(type, NULL, tensor)
-                             : tensor_around(type, &(struct memory){.data = memory}, tensor);
+                             : tensor_wrap(type, &(struct memory){.data = memory}, tensor);
     if (status == TARN_OK)
         (*tensor)->source = (struct storage_source){SOURCE_CALLER, .caller = {memory, size}};
     return status;
@@ -134,9 +134,9 @@ void tarn_tensor_destroy(tarn_tensor *tensor)
     if (tensor == NULL)
         return;
     tarn_tensor_unmap(tensor);
-    group_forget(tensor);
-    table_forget(tensor);
-    storage_drop(tensor->storage);
+    group_remove(tensor);
+    table_remove(tensor);
+    storage_unref(tensor->storage);
     meta_free(tensor->spare, sizeof *tensor->spare);
     meta_free(tensor, sizeof *tensor);
 }
@@ -187,11 +187,11 @@ tarn_status tarn_tensor_allocate(tarn_tensor *tensor)
 
     /* These two may have no second buffer to give. */
     if (tensor->source.kind == SOURCE_POOL || tensor->source.kind == SOURCE_ALLOCATOR)
-        tensor_drop(tensor);
+        tensor_drop_storage(tensor);
     struct memory memory;
-    status = memory_obtain(&tensor->source, shape, &memory);
+    status = memory_allocate(&tensor->source, shape, &memory);
     if (status == TARN_OK)
-        tensor_hold(tensor, &memory);
+        tensor_set_storage(tensor, &memory);
     return status;
 }
 
@@ -206,7 +206,7 @@ tarn_status tarn_tensor_import(tarn_tensor *tensor, void *buffer, size_t size)
         return TARN_ERROR_MISALIGNED;
     if (!tensor_prepare(tensor))
         return TARN_ERROR_NO_MEMORY;
-    tensor_hold(tensor, &(struct memory){.data = buffer});
+    tensor_set_storage(tensor, &(struct memory){.data = buffer});
     return TARN_OK;
 }
 
@@ -215,7 +215,7 @@ tarn_status tarn_tensor_release(tarn_tensor *tensor)
     tarn_status status = tensor_check_free(tensor);
     if (status != TARN_OK)
         return status;
-    tensor_drop(tensor);
+    tensor_drop_storage(tensor);
     /* This cannot overflow: every type began dense, and a view only narrows its dims. */
     if (tensor->is_view)
         shape_make_dense(&tensor->shape);

@@ -14,7 +14,7 @@ struct tarn_tensor {
     struct storage *spare; /* an unused record, so that cycles need no new one */
     char *mapped;          /* the start of the buffer, between map and unmap */
 
-    struct member *member; /* its life in a group */
+    struct member *member; /* its lifetime in a group */
 
     tarn_table *table;
     uint64_t key;
@@ -28,20 +28,20 @@ bool element_holds(tarn_kind element, tarn_kind kind);
 tarn_tensor *tensor_new(const struct shape *shape);
 
 /* Creates a dense or strided tensor that takes `memory` over, unless it fails. */
-tarn_status tensor_around(const tarn_type *type, const struct memory *memory, tarn_tensor **tensor);
+tarn_status tensor_wrap(const tarn_type *type, const struct memory *memory, tarn_tensor **tensor);
 
-/* Makes sure of a record, so that the next tensor_hold cannot fail. */
+/* Makes sure of a record, so that the next tensor_set_storage cannot fail. */
 bool tensor_prepare(tarn_tensor *tensor);
 
 /* Replaces the storage. */
-void tensor_hold(tarn_tensor *tensor, const struct memory *memory);
+void tensor_set_storage(tarn_tensor *tensor, const struct memory *memory);
 
 /* Lets go of the storage. Answers as its owner did, or RELEASED if others still use it. */
-tarn_freed tensor_drop(tarn_tensor *tensor);
+tarn_freed tensor_drop_storage(tarn_tensor *tensor);
 
 /* OK if the storage may be replaced now. */
 tarn_status tensor_check_free(const tarn_tensor *tensor);
 
 /* Tell a tensor's group and its table that it is being destroyed. */
-void group_forget(tarn_tensor *tensor);
-void table_forget(tarn_tensor *tensor);
+void group_remove(tarn_tensor *tensor);
+void table_remove(tarn_tensor *tensor);

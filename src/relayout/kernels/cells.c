@@ -53,7 +53,7 @@ static void move_exactly(struct axis outer, struct axis inner, char *to, const c
 /* Transposes odd cells in one move each, of the next power of two. The excess comes from the next
  * cell across and lands on the next cell down, which is written later. The last row and the last
  * column have no such neighbours. */
-static void move_generously(const struct plane *plane, char *to, const char *from)
+static void move_widened(const struct plane *plane, char *to, const char *from)
 {
     struct axis down = plane->down;
     struct axis across = plane->across;
@@ -84,7 +84,7 @@ void move_cells(const struct plane *plane, char *to, const char *from)
     if (!reads_across)
         move_exactly(across, down, to, from, cell);
     else if (cell < 16 && (cell & (cell - 1)) != 0 && plane_is_transpose(plane))
-        move_generously(plane, to, from);
+        move_widened(plane, to, from);
     else
         move_exactly(down, across, to, from, cell);
 }

@@ -80,7 +80,7 @@ SPECIALISED void join_three(char *to, vec *channels, size_t cell)
         JOIN(uint64x2, u64);
 }
 
-/* Splits the channels as it loads, riffles each as 8 by 8 bytes, and joins them as it stores. */
+/* Splits the channels as it loads, shuffles each as 8 by 8 bytes, and joins them as it stores. */
 SPECIALISED void transpose_triples(char *to, ptrdiff_t to_pitch, const char *from,
                                    ptrdiff_t from_pitch, bool spare)
 {

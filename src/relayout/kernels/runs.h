@@ -7,7 +7,7 @@
 #include "base/arith.h"
 #include "relayout/kernels/set.h"
 
-/* From here on, the C library's copy has repaid its call. */
+/* From here on, the C library's copy is worth its call. */
 #define LONG_RUN (64 * KIB)
 
 /* A shorter run has too few whole lines to stream. */
@@ -28,7 +28,7 @@ TARGET SPECIALISED void copy_line(char *to, const char *from, bool streams)
     }
 }
 
-SPECIALISED void fetch_line(struct ahead *ahead)
+SPECIALISED void fetch_line(struct prefetch *ahead)
 {
     if (ahead->rows == 0)
         return;
@@ -43,7 +43,7 @@ SPECIALISED void fetch_line(struct ahead *ahead)
 /* Copies a piece of a run, as struct drain describes. The ends of a streamed run are copied
  * exactly, since a line that is both stored and streamed goes to memory twice. */
 TARGET SPECIALISED void copy_piece(char *to, const char *from, size_t bytes, bool opens,
-                                   bool closes, bool streams, struct ahead *ahead)
+                                   bool closes, bool streams, struct prefetch *ahead)
 {
     ptrdiff_t at = -(ptrdiff_t)((uintptr_t)to % LINE);
     if (opens && at != 0) {
@@ -96,11 +96,11 @@ TARGET static inline void stream_runs(const struct plane *plane, char *to, const
 
 /* Each piece is streamed after the next is gathered, since a load that spans several fresh stores
  * would wait for them. */
-TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, size_t cell)
+TARGET SPECIALISED void stream_band(struct plane plane, char *to, const char *from, size_t cell)
 {
     /* Aligned to their size: stores that straddle a page of the stack are several times slower. */
-    _Alignas(2 * (SWEPT_BYTES + LINE)) char buffers[2][SWEPT_BYTES + LINE];
-    size_t band = SWEPT_BYTES / cell;
+    _Alignas(2 * (BAND_BYTES + LINE)) char buffers[2][BAND_BYTES + LINE];
+    size_t band = BAND_BYTES / cell;
     char *waiting_to = NULL;
     const char *waiting = NULL;
     for (size_t x = 0; x <= plane.across.extent; x++) {
@@ -120,7 +120,7 @@ TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, si
         if (x == 0)
             continue;
         UNROLLED
-        for (size_t at = 0; at < SWEPT_BYTES; at += LINE)
+        for (size_t at = 0; at < BAND_BYTES; at += LINE)
             copy_line(write + at, piece + at, true);
     }
 }
@@ -128,11 +128,11 @@ TARGET SPECIALISED void sweep(struct plane plane, char *to, const char *from, si
 TARGET static inline void stream_cells(const struct plane *plane, char *to, const char *from)
 {
     if (plane->cell == 12)
-        sweep(*plane, to, from, 12);
+        stream_band(*plane, to, from, 12);
     else if (plane->cell == 16)
-        sweep(*plane, to, from, 16);
+        stream_band(*plane, to, from, 16);
     else
-        sweep(*plane, to, from, 24);
+        stream_band(*plane, to, from, 24);
 }
 
 TARGET SPECIALISED void drain_each(struct drain drain, bool streams)

@@ -8,7 +8,7 @@
 #define LINE ((size_t)64)
 
 /* Whole lines and whole wide cells, from few enough source rows for the processor to follow. */
-#define SWEPT_BYTES (3 * LINE)
+#define BAND_BYTES (3 * LINE)
 
 /* For code that is worth having only where its arguments are constants. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -25,7 +25,7 @@ struct plane {
 typedef void kernel(const struct plane *plane, char *to, const char *from);
 
 /* Source rows to prefetch. */
-struct ahead {
+struct prefetch {
     const char *row;
     ptrdiff_t pitch;
     size_t rows;
@@ -44,8 +44,8 @@ struct drain {
     size_t bytes; /* of each row; at least a line */
     bool opens;   /* the runs start with these pieces */
     bool closes;
-    bool streams;       /* past the caches */
-    struct ahead ahead; /* a line is fetched for each that is streamed */
+    bool streams;          /* past the caches */
+    struct prefetch ahead; /* a line is fetched for each that is streamed */
 };
 
 struct kernels {
@@ -64,7 +64,7 @@ struct kernels {
      * lines, and prefetches the source `ahead` bytes on. NULL like stream_runs. */
     void (*stream_tiles)(const struct plane *plane, char *to, const char *from, ptrdiff_t ahead);
 
-    /* For a transpose of 12, 16 or 24-byte cells: streams SWEPT_BYTES of each destination row, from
+    /* For a transpose of 12, 16 or 24-byte cells: streams BAND_BYTES of each destination row, from
      * its first aligned line on. The source must have one more column. NULL like stream_runs. */
     kernel *stream_cells;
 

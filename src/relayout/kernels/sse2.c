@@ -70,7 +70,8 @@ SPECIALISED vec pack_evens(vec a, vec b, size_t cell)
     }
 }
 
-/* With no byte shuffle, this is the riffle of tiles.h, cut in the middle of the second vector. */
+/* With no byte shuffle, this is the perfect shuffle of tiles.h, cut in the middle of the second
+ * vector. */
 SPECIALISED void split_three(vec *channels, const char *from, size_t cell)
 {
     vec a = load(from);
@@ -87,7 +88,7 @@ SPECIALISED void split_three(vec *channels, const char *from, size_t cell)
     }
 }
 
-/* Undoes those riffles: the even cells, then the odd ones. */
+/* Undoes those shuffles: the even cells, then the odd ones. */
 SPECIALISED void join_three(char *to, vec *channels, size_t cell)
 {
     UNROLLED

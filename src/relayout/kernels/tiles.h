@@ -17,9 +17,9 @@
 /* A split prefetches this far on, so that its reads continue while a stage is drained. */
 #define PIXELS_AHEAD (6 * KIB)
 
-/* Riffles `count` vectors like a pack of cards, `factor` times as a power of two. That multiplies
+/* Interleaves the two halves of `count` vectors, log2(`factor`) times over. That multiplies
  * each cell's position by the factor, modulo the last position, which is what a transpose does. */
-TARGET SPECIALISED void riffle(vec *vectors, size_t count, size_t cell, size_t factor)
+TARGET SPECIALISED void perfect_shuffle(vec *vectors, size_t count, size_t cell, size_t factor)
 {
     UNROLLED
     for (int rounds = __builtin_ctzl(factor); rounds != 0; rounds--) {
@@ -42,7 +42,7 @@ TARGET SPECIALISED void transpose_tile(char *to, ptrdiff_t to_pitch, const char 
     UNROLLED
     for (ptrdiff_t at = 0; at < count; at++)
         vectors[at] = load_lanes(from + at * from_pitch, count * from_pitch);
-    riffle(vectors, LANE / cell, cell, LANE / cell);
+    perfect_shuffle(vectors, LANE / cell, cell, LANE / cell);
     UNROLLED
     for (ptrdiff_t at = 0; at < count; at++)
         store(to + at * to_pitch, vectors[at]);
@@ -131,7 +131,7 @@ TARGET SPECIALISED void split_tile(char *to, ptrdiff_t pitch, const char *from, 
         UNROLLED
         for (size_t at = 0; at < channels; at++)
             vectors[at] = load_lanes(from + at * LANE, (ptrdiff_t)(channels * LANE));
-        riffle(vectors, channels, cell, LANE / cell);
+        perfect_shuffle(vectors, channels, cell, LANE / cell);
     }
     UNROLLED
     for (size_t at = 0; at < channels; at++)
@@ -148,7 +148,7 @@ TARGET SPECIALISED void join_tile(char *to, const char *from, ptrdiff_t pitch, s
     if (channels == 3) {
         join_three(to, vectors, cell);
     } else {
-        riffle(vectors, channels, cell, channels);
+        perfect_shuffle(vectors, channels, cell, channels);
         UNROLLED
         for (size_t at = 0; at < channels; at++)
             store_lanes(to + at * LANE, (ptrdiff_t)(channels * LANE), vectors[at]);

@@ -13,13 +13,13 @@ struct stress {
     tarn_workspace *scoped;
     tarn_pool *pools[3]; /* two on the reusing workspace, and one on the heap */
     tarn_type *types[4];
-    _Atomic(struct parcel *) slots[SLOTS]; /* any thread frees what another left here */
+    _Atomic(struct header *) slots[SLOTS]; /* any thread frees what another left here */
     atomic_uint_least64_t seeds;
     atomic_size_t errors;
 };
 
 /* The start of each buffer. */
-struct parcel {
+struct header {
     tarn_pool *pool; /* or NULL */
     size_t words;
     uint64_t marks[];
@@ -31,7 +31,7 @@ static void expect(struct stress *stress, bool condition)
         stress->errors++;
 }
 
-static struct parcel *take(struct stress *stress, uint64_t *seed)
+static struct header *take(struct stress *stress, uint64_t *seed)
 {
     size_t source = random_below(seed, COUNT_OF(stress->pools) + 1);
     tarn_pool *pool = source < COUNT_OF(stress->pools) ? stress->pools[source] : NULL;
@@ -40,30 +40,30 @@ static struct parcel *take(struct stress *stress, uint64_t *seed)
     void *data = NULL;
     expect(stress, (pool != NULL ? tarn_pool_get(pool, type, &data)
                                  : tarn_workspace_alloc(stress->reusing, size, &data)) == TARN_OK);
-    struct parcel *parcel = data;
-    if (parcel == NULL)
+    struct header *header = data;
+    if (header == NULL)
         return NULL;
     expect(stress, pool == NULL || tarn_type_equal(tarn_pool_type_of(pool, data), type));
-    parcel->pool = pool;
-    parcel->words = (size - sizeof *parcel) / sizeof *parcel->marks;
-    for (size_t word = 0; word < parcel->words; word++)
-        parcel->marks[word] = (uintptr_t)parcel;
-    return parcel;
+    header->pool = pool;
+    header->words = (size - sizeof *header) / sizeof *header->marks;
+    for (size_t word = 0; word < header->words; word++)
+        header->marks[word] = (uintptr_t)header;
+    return header;
 }
 
-static void give_back(struct stress *stress, struct parcel *parcel)
+static void give_back(struct stress *stress, struct header *header)
 {
-    if (parcel == NULL)
+    if (header == NULL)
         return;
-    expect(stress, parcel->words != 0);
-    for (size_t word = 0; word < parcel->words; word++)
-        expect(stress, parcel->marks[word] == (uintptr_t)parcel);
+    expect(stress, header->words != 0);
+    for (size_t word = 0; word < header->words; word++)
+        expect(stress, header->marks[word] == (uintptr_t)header);
     expect(stress,
-           (parcel->pool != NULL ? tarn_pool_reclaim(parcel->pool, parcel)
-                                 : tarn_workspace_free(stress->reusing, parcel)) == TARN_OK);
+           (header->pool != NULL ? tarn_pool_reclaim(header->pool, header)
+                                 : tarn_workspace_free(stress->reusing, header)) == TARN_OK);
 }
 
-static void meddle(struct stress *stress, uint64_t *seed)
+static void random_maintenance(struct stress *stress, uint64_t *seed)
 {
     tarn_pool *pool = stress->pools[random_below(seed, COUNT_OF(stress->pools))];
     tarn_pool_options options = TARN_POOL_OPTIONS_INIT;
@@ -93,9 +93,9 @@ static void *trade_buffers(void *argument)
     struct stress *stress = argument;
     uint64_t seed = ++stress->seeds << 32;
     for (int step = 0; step < STEPS; step++) {
-        struct parcel *parcel = take(stress, &seed);
-        give_back(stress, atomic_exchange(&stress->slots[random_below(&seed, SLOTS)], parcel));
-        meddle(stress, &seed);
+        struct header *header = take(stress, &seed);
+        give_back(stress, atomic_exchange(&stress->slots[random_below(&seed, SLOTS)], header));
+        random_maintenance(stress, &seed);
     }
     return NULL;
 }

@@ -83,29 +83,31 @@ static bool agree_with_brute_force(void)
 }
 
 /* No packing of these reaches their peak of 4. */
-static const tarn_pack_buffer KNOT[] = {{0, 1, 2, 0}, {0, 2, 2, 0}, {1, 3, 1, 0}, {1, 4, 1, 0},
-                                        {2, 4, 1, 0}, {3, 5, 2, 0}, {4, 5, 2, 0}, {2, 3, 1, 0}};
+static const tarn_pack_buffer ABOVE_PEAK[] = {{0, 1, 2, 0}, {0, 2, 2, 0}, {1, 3, 1, 0},
+                                              {1, 4, 1, 0}, {2, 4, 1, 0}, {3, 5, 2, 0},
+                                              {4, 5, 2, 0}, {2, 3, 1, 0}};
 
 TEST(packing_proves_that_a_peak_is_out_of_reach)
 {
-    input.count = COUNT_OF(KNOT);
-    memcpy(input.buffers, KNOT, sizeof KNOT);
+    input.count = COUNT_OF(ABOVE_PEAK);
+    memcpy(input.buffers, ABOVE_PEAK, sizeof ABOVE_PEAK);
     assert_true(agree_with_brute_force());
     assert_int_equal(pack(within(4, TARN_PACK_ANY_STEPS)).bound, 5);
 }
 
-TEST(packing_agrees_with_brute_force_near_a_knot)
+TEST(packing_agrees_with_brute_force_near_an_unreachable_peak)
 {
     size_t above_peak = 0;
     for (uint64_t round = 0, seed = 1; round < 400; round++) {
         size_t scale = (size_t)1 << random_below(&seed, 40);
-        input.count = COUNT_OF(KNOT) + 1;
-        for (size_t at = 0; at < COUNT_OF(KNOT); at++) {
-            input.buffers[at] = KNOT[at];
-            input.buffers[at].size = KNOT[at].size * scale + random_below(&seed, scale / 2 + 1);
+        input.count = COUNT_OF(ABOVE_PEAK) + 1;
+        for (size_t at = 0; at < COUNT_OF(ABOVE_PEAK); at++) {
+            input.buffers[at] = ABOVE_PEAK[at];
+            input.buffers[at].size =
+                ABOVE_PEAK[at].size * scale + random_below(&seed, scale / 2 + 1);
         }
         size_t lower = random_below(&seed, 5);
-        input.buffers[COUNT_OF(KNOT)] = (tarn_pack_buffer){
+        input.buffers[COUNT_OF(ABOVE_PEAK)] = (tarn_pack_buffer){
             lower, lower + 1 + random_below(&seed, 3), 1 + random_below(&seed, 3), 0};
         above_peak += agree_with_brute_force();
     }
@@ -295,8 +297,8 @@ static void pack_without_memory(double spread)
 
 TEST(packing_without_memory_changes_nothing)
 {
-    input.count = COUNT_OF(KNOT);
-    memcpy(input.buffers, KNOT, sizeof KNOT);
+    input.count = COUNT_OF(ABOVE_PEAK);
+    memcpy(input.buffers, ABOVE_PEAK, sizeof ABOVE_PEAK);
     pack_without_memory(0);
     load_and_serve(100, 40);
     pack_without_memory(0.2);

@@ -54,7 +54,7 @@ static void call_from_threads(tarn_relayout *relayout, void *(*body)(void *))
     }
 }
 
-TEST(relayout_starts_only_the_threads_that_its_size_repays)
+TEST(relayout_starts_only_the_threads_that_its_size_warrants)
 {
     struct layout small = {1, {1000}, {1}};
     tarn_relayout *relayouts[] = {prepare(small, small, 8), prepare(DENSE, COLUMNS, 0),

@@ -10,7 +10,7 @@ struct run {
     tarn_tensor *members[MOST];
 };
 
-/* A small letter begins the life of that member, and a capital ends it. */
+/* A small letter begins the lifetime of that member, and a capital ends it. */
 static struct run declare(tarn_group_plan plan, tarn_group *shares, const char *steps,
                           const int64_t *sizes, const size_t *alignments)
 {
@@ -62,7 +62,7 @@ TEST(a_blob_plan_has_a_buffer_per_slot_the_largest_first)
     finish(&run);
 }
 
-TEST(an_offset_plan_has_one_buffer_with_the_slot_vacated_last_first)
+TEST(an_offset_plan_has_one_buffer_with_the_slot_freed_last_first)
 {
     struct run run = chain(TARN_GROUP_OFFSETS);
     assert_int_equal(tarn_group_size(run.group, 0), 4008);
@@ -82,7 +82,7 @@ TEST(a_packed_plan_is_tighter_than_slots)
     finish(&run);
 }
 
-/* Each member is filled as its life begins, and must be intact as it ends. */
+/* Each member is filled as its lifetime begins, and must be intact as it ends. */
 static size_t play(tarn_group_plan plan, const char *steps, const int64_t *sizes,
                    const size_t *alignments)
 {
@@ -207,7 +207,7 @@ TEST(a_tensor_with_storage_or_a_group_cannot_join)
     finish(&two);
 }
 
-TEST(a_member_s_size_is_read_at_the_end_of_its_life)
+TEST(a_member_s_size_is_read_at_the_end_of_its_lifetime)
 {
     struct run run = declare(TARN_GROUP_OFFSETS, NULL, "a", DIMS(100), NULL);
     tarn_tensor *member = run.members[0];

@@ -1,4 +1,4 @@
-#include "relayout/groups.h"
+#include "relayout/axis_groups.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #define ROW_BYTES (4 * LINE)
 #define MAX_ROWS 64
 
-static void add_axis(struct group *group, size_t extent, ptrdiff_t stride)
+static void add_axis(struct axis_group *group, size_t extent, ptrdiff_t stride)
 {
     group->cells *= extent;
     group->other.extents[group->other.rank] = extent;
@@ -16,9 +16,9 @@ static void add_axis(struct group *group, size_t extent, ptrdiff_t stride)
 }
 
 /* Lengthens a short group by the axis that continues it, and marks that as taken. */
-static bool extend(struct groups *groups, bool down, const struct axes *axes, uint32_t *taken)
+static bool extend(struct axis_groups *groups, bool down, const struct axes *axes, uint32_t *taken)
 {
-    struct group *group = down ? &groups->down : &groups->across;
+    struct axis_group *group = down ? &groups->down : &groups->across;
     size_t bytes = group->cells * groups->cell;
     if (bytes >= ROW_BYTES || group->other.rank == TARN_MAX_RANK)
         return false;
@@ -33,7 +33,7 @@ static bool extend(struct groups *groups, bool down, const struct axes *axes, ui
     return false;
 }
 
-bool groups_take(struct groups *groups, struct axes *axes, const struct kernels *set)
+bool axis_groups_take(struct axis_groups *groups, struct axes *axes, const struct kernels *set)
 {
     struct plane plane = {axes->cell, axes->axis[0], axes->axis[1]};
     size_t shorter = min_size(plane.down.extent, plane.across.extent);
@@ -45,7 +45,7 @@ bool groups_take(struct groups *groups, struct axes *axes, const struct kernels 
     if (packed && kernels_vector(set, &plane) != NULL)
         return false;
 
-    *groups = (struct groups){plane.cell, {.cells = 1}, {.cells = 1}};
+    *groups = (struct axis_groups){plane.cell, {.cells = 1}, {.cells = 1}};
     add_axis(&groups->down, plane.down.extent, plane.down.from);
     add_axis(&groups->across, plane.across.extent, plane.across.to);
     uint32_t taken = 3;
@@ -65,7 +65,8 @@ bool groups_take(struct groups *groups, struct axes *axes, const struct kernels 
     return true;
 }
 
-void groups_run(const struct groups *groups, const struct kernels *set, char *to, const char *from)
+void axis_groups_run(const struct axis_groups *groups, const struct kernels *set, char *to,
+                     const char *from)
 {
     _Alignas(LINE) char gathered[MAX_ROWS * ROW_BYTES];
     _Alignas(LINE) char transposed[MAX_ROWS * ROW_BYTES];

@@ -1,45 +1,46 @@
-#include "api/watch.h"
+#include "api/usage_recorder.h"
 
 /* Of one type. They are kept only while either is above 0, since shapes may never repeat. */
-struct loans {
+struct type_counts {
     size_t lent;
     size_t reserved; /* by the program */
     struct type_key key;
     UT_hash_handle hh;
 };
 
-struct watch *watch_create(const struct link_object *object, link_recorder *record)
+struct usage_recorder *usage_recorder_create(const struct link_object *object,
+                                             link_recorder *record)
 {
-    struct watch *watch = meta_alloc(sizeof *watch);
-    if (watch != NULL)
-        *watch = (struct watch){.object = *object, .record = record};
-    return watch;
+    struct usage_recorder *recorder = meta_alloc(sizeof *recorder);
+    if (recorder != NULL)
+        *recorder = (struct usage_recorder){.object = *object, .record = record};
+    return recorder;
 }
 
-static void forget_if_unused(struct watch *watch, struct loans *loans)
+static void forget_if_unused(struct usage_recorder *recorder, struct type_counts *counts)
 {
-    if (loans->lent != 0 || loans->reserved != 0)
+    if (counts->lent != 0 || counts->reserved != 0)
         return;
-    HASH_DEL(watch->loans, loans);
-    meta_free(loans, sizeof *loans);
+    HASH_DEL(recorder->counts, counts);
+    meta_free(counts, sizeof *counts);
 }
 
-void watch_end_reserves(struct watch *watch)
+void usage_recorder_end_reserves(struct usage_recorder *recorder)
 {
-    struct loans *loans;
-    struct loans *next;
-    HASH_ITER (hh, watch->loans, loans, next) {
-        loans->reserved = 0;
-        forget_if_unused(watch, loans);
+    struct type_counts *counts;
+    struct type_counts *next;
+    HASH_ITER (hh, recorder->counts, counts, next) {
+        counts->reserved = 0;
+        forget_if_unused(recorder, counts);
     }
 }
 
-void watch_destroy(struct watch *watch)
+void usage_recorder_destroy(struct usage_recorder *recorder)
 {
-    if (watch == NULL)
+    if (recorder == NULL)
         return;
-    watch_end_reserves(watch); /* nothing is lent */
-    meta_free(watch, sizeof *watch);
+    usage_recorder_end_reserves(recorder); /* nothing is lent */
+    meta_free(recorder, sizeof *recorder);
 }
 
 /* ---- Workspaces ---- */
@@ -61,7 +62,7 @@ static size_t demand_of(const tarn_workspace *workspace)
         return excess(reusing->extents.top + reusing->spill_footprint, workspace->planned.pinned);
     return workspace->options.reset == TARN_RESET_RING
                ? workspace->scoped.offset + workspace->scoped.spilled
-               : workspace->watch->demand;
+               : workspace->recorder->demand;
 }
 
 /* What the workspace has done since it had the totals `before`. */
@@ -80,11 +81,11 @@ static struct link_use workspace_use(const tarn_workspace *workspace, enum objec
     };
 }
 
-tarn_status watched_workspace_call(tarn_workspace *workspace, enum object_action action,
-                                   size_t size, void **data)
+tarn_status recorded_workspace_call(tarn_workspace *workspace, enum object_action action,
+                                    size_t size, void **data)
 {
     const tarn_workspace_options *options = &workspace->options;
-    struct watch *watch = workspace->watch;
+    struct usage_recorder *recorder = workspace->recorder;
     tarn_status status = TARN_OK;
     size_t learnt = 0;
     pthread_mutex_lock(&workspace->lock);
@@ -95,7 +96,7 @@ tarn_status watched_workspace_call(tarn_workspace *workspace, enum object_action
             action = ACTION_REFUSE;
             size = 0; /* it may be any number */
         } else if (!workspace_is_reusing(workspace)) {
-            watch->demand = align_up(watch->demand, options->alignment) + size;
+            recorder->demand = align_up(recorder->demand, options->alignment) + size;
         }
     } else if (action == ACTION_RECLAIM) {
         status = workspace_free_locked(workspace, *data);
@@ -103,13 +104,13 @@ tarn_status watched_workspace_call(tarn_workspace *workspace, enum object_action
         /* The block grows to the whole cycle's demand, whatever was rewound within it. */
         learnt = options->learning != TARN_LEARN_NEVER ? workspace->scoped.demand : 0;
         status = workspace_enter_locked(workspace);
-        watch->demand = 0;
+        recorder->demand = 0;
     }
     struct link_use use = workspace_use(workspace, action, size, &before);
     use.demand = max_size(use.demand, learnt);
     pthread_mutex_unlock(&workspace->lock);
     if (status != TARN_ERROR_NOT_LENT)
-        watch->record(&watch->object, &use);
+        recorder->record(&recorder->object, &use);
     return status;
 }
 
@@ -128,63 +129,63 @@ static void begin_call(tarn_pool *pool, struct pool_call *call)
 }
 
 /* Returns NULL if there is no memory, which costs the recording a level and the program nothing. */
-static struct loans *loans_of(struct watch *watch, const tarn_type *type)
+static struct type_counts *counts_of(struct usage_recorder *recorder, const tarn_type *type)
 {
     struct type_key key;
     type_key(type, &key);
-    struct loans *loans;
-    HASH_FIND(hh, watch->loans, key.words, (unsigned)key.size, loans);
-    if (loans != NULL || (loans = meta_alloc(sizeof *loans)) == NULL)
-        return loans;
-    loans->key = key;
-    HASH_ADD(hh, watch->loans, key.words, (unsigned)key.size, loans);
-    if (HASH_ADDED(loans))
-        return loans;
-    meta_free(loans, sizeof *loans);
+    struct type_counts *counts;
+    HASH_FIND(hh, recorder->counts, key.words, (unsigned)key.size, counts);
+    if (counts != NULL || (counts = meta_alloc(sizeof *counts)) == NULL)
+        return counts;
+    counts->key = key;
+    HASH_ADD(hh, recorder->counts, key.words, (unsigned)key.size, counts);
+    if (HASH_ADDED(counts))
+        return counts;
+    meta_free(counts, sizeof *counts);
     return NULL;
 }
 
 /* `reserved` is what the call added to the program's reserve. */
-static void count_call(struct watch *watch, struct pool_call *call, enum object_action action,
-                       const tarn_type *type, size_t reserved)
+static void count_call(struct usage_recorder *recorder, struct pool_call *call,
+                       enum object_action action, const tarn_type *type, size_t reserved)
 {
     bool lends = action == ACTION_HIT || action == ACTION_INLINE;
     bool reclaims = action == ACTION_RECLAIM;
-    watch->demand = watch->demand + (lends ? type->size : 0) - (reclaims ? type->size : 0);
+    recorder->demand = recorder->demand + (lends ? type->size : 0) - (reclaims ? type->size : 0);
     struct text text = TEXT_OVER(call->type);
     full_type_format(type, &text);
     call->use = (struct link_use){
         .action = action,
         .size = action != ACTION_REFUSE || type->size < 1024 * GIB ? type->size : 0,
-        .demand = watch->demand,
+        .demand = recorder->demand,
         .type = call->type,
     };
-    struct loans *loans = loans_of(watch, type);
-    if (loans == NULL)
+    struct type_counts *counts = counts_of(recorder, type);
+    if (counts == NULL)
         return;
-    call->use.lent = loans->lent = excess(loans->lent + lends, reclaims);
-    call->use.reserved = loans->reserved += reserved;
-    forget_if_unused(watch, loans);
+    call->use.lent = counts->lent = excess(counts->lent + lends, reclaims);
+    call->use.reserved = counts->reserved += reserved;
+    forget_if_unused(recorder, counts);
 }
 
 /* `placed` is the bytes that the call took from the pool's workspace. */
-static void watched_pool_end_call(tarn_pool *pool, const struct pool_call *call, size_t placed)
+static void end_call(tarn_pool *pool, const struct pool_call *call, size_t placed)
 {
     tarn_workspace *workspace = pool->workspace;
-    const struct watch *below = placed != 0 ? workspace->watch : NULL;
+    const struct usage_recorder *below = placed != 0 ? workspace->recorder : NULL;
     struct link_use placing = workspace_use(workspace, ACTION_ALLOCATE, placed, &call->before);
     pthread_mutex_unlock(&workspace->lock);
     if (below != NULL)
         below->record(&below->object, &placing);
-    pool->watch->record(&pool->watch->object, &call->use);
+    pool->recorder->record(&pool->recorder->object, &call->use);
 }
 
-void watched_pool_note(tarn_pool *pool, enum object_action action)
+void recorded_pool_note(tarn_pool *pool, enum object_action action)
 {
-    pool->watch->record(&pool->watch->object, &(struct link_use){.action = action});
+    pool->recorder->record(&pool->recorder->object, &(struct link_use){.action = action});
 }
 
-tarn_status watched_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t count)
+tarn_status recorded_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t count)
 {
     struct pool_call call;
     begin_call(pool, &call);
@@ -193,12 +194,12 @@ tarn_status watched_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t 
         pthread_mutex_unlock(&pool->workspace->lock);
         return status;
     }
-    count_call(pool->watch, &call, ACTION_RESERVE, type, count);
-    watched_pool_end_call(pool, &call, count * type->size);
+    count_call(pool->recorder, &call, ACTION_RESERVE, type, count);
+    end_call(pool, &call, count * type->size);
     return TARN_OK;
 }
 
-tarn_status watched_pool_get(tarn_pool *pool, const tarn_type *type, void **data)
+tarn_status recorded_pool_get(tarn_pool *pool, const tarn_type *type, void **data)
 {
     struct pool_call call;
     struct grant grant;
@@ -209,12 +210,12 @@ tarn_status watched_pool_get(tarn_pool *pool, const tarn_type *type, void **data
         *data = grant.buffer->data;
         action = grant.route == ROUTE_POOL_HIT ? ACTION_HIT : ACTION_INLINE;
     }
-    count_call(pool->watch, &call, action, type, 0);
-    watched_pool_end_call(pool, &call, action == ACTION_INLINE ? call.use.size : 0);
+    count_call(pool->recorder, &call, action, type, 0);
+    end_call(pool, &call, action == ACTION_INLINE ? call.use.size : 0);
     return status;
 }
 
-tarn_status watched_pool_reclaim(tarn_pool *pool, void *data)
+tarn_status recorded_pool_reclaim(tarn_pool *pool, void *data)
 {
     struct pool_call call;
     begin_call(pool, &call);
@@ -223,8 +224,8 @@ tarn_status watched_pool_reclaim(tarn_pool *pool, void *data)
         pthread_mutex_unlock(&pool->workspace->lock);
         return TARN_ERROR_NOT_LENT;
     }
-    count_call(pool->watch, &call, ACTION_RECLAIM, &buffer->entry->type, 0);
+    count_call(pool->recorder, &call, ACTION_RECLAIM, &buffer->entry->type, 0);
     pool_reclaim(&pool->pool, buffer);
-    watched_pool_end_call(pool, &call, 0);
+    end_call(pool, &call, 0);
     return TARN_OK;
 }

@@ -6,19 +6,20 @@
 
 #include "relayout/kernels/set.h"
 
-struct group {
+struct axis_group {
     size_t cells;
     struct side other; /* where those cells are on the side that does not keep them together */
 };
 
-struct groups {
+struct axis_groups {
     size_t cell;
-    struct group down; /* together in the destination */
-    struct group across;
+    struct axis_group down; /* together in the destination */
+    struct axis_group across;
 };
 
 /* Takes the grouped axes out of `axes`, whose first two are those of a struct plane. Returns false,
  * with `axes` unchanged, if grouping would gain nothing. */
-bool groups_take(struct groups *groups, struct axes *axes, const struct kernels *set);
+bool axis_groups_take(struct axis_groups *groups, struct axes *axes, const struct kernels *set);
 
-void groups_run(const struct groups *groups, const struct kernels *set, char *to, const char *from);
+void axis_groups_run(const struct axis_groups *groups, const struct kernels *set, char *to,
+                     const char *from);

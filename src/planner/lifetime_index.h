@@ -6,19 +6,19 @@
 #include "planner/problem.h"
 #include "planner/sort.h"
 
-struct lifetimes {
+struct lifetime_index {
     const struct part *part;
     const struct keyed *listed;
-    struct lifetimes_node *nodes;
+    struct lifetime_index_node *nodes;
     size_t leaves;
-    struct work *work;
+    struct budget *budget;
 };
 
 /* Holds all the part's items. It borrows `listed`, their order. Returns false without memory; it is
  * to be freed in any case. */
-bool lifetimes_init(struct lifetimes *lifetimes, const struct part *part,
-                    const struct keyed *listed, struct work *work);
-void lifetimes_free(struct lifetimes *lifetimes);
+bool lifetime_index_init(struct lifetime_index *index, const struct part *part,
+                         const struct keyed *listed, struct budget *budget);
+void lifetime_index_free(struct lifetime_index *index);
 
 /* Removes and returns the first item within [first, end), or returns NO_ITEM. */
-uint32_t lifetimes_take(struct lifetimes *lifetimes, uint32_t first, uint32_t end);
+uint32_t lifetime_index_take(struct lifetime_index *index, uint32_t first, uint32_t end);
