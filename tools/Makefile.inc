@@ -6,6 +6,7 @@ ANALYSIS_FILES = \
 	tools/analysis/cycles/floors.c tools/analysis/cycles/floors.h \
 	tools/analysis/cycles/repetition.c tools/analysis/cycles/repetition.h \
 	tools/analysis/cycles/step.h \
+	tools/analysis/domains.c tools/analysis/domains.h \
 	tools/analysis/objects.c tools/analysis/objects.h \
 	tools/analysis/observer.h \
 	tools/analysis/sites.c tools/analysis/sites.h \
@@ -81,6 +82,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \
 	tools/replay/curve.c tools/replay/curve.h \
 	tools/replay/types.h \
 	tools/report/changes.c tools/report/changes.h \
+	tools/report/domains.c tools/report/domains.h \
 	tools/report/json.c tools/report/json.h \
 	tools/report/json_cycles.c tools/report/json_cycles.h \
 	tools/report/json_values.c tools/report/json_values.h \
@@ -117,7 +119,7 @@ tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \
 PAGE_FILES = $(addprefix tools/html/page/,page.html theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
 	timeline.js map.js calls.js flame.js summary.js tables.js findings.js main.js \
-	curve.js objects.js)
+	curve.js objects.js domains.js)
 nodist_tarn_SOURCES = tools/html/embedded.c
 CLEANFILES += tools/html/embedded.c
 EXTRA_DIST += tools/html/page tools/html/embed tools/html/.eslintrc.json

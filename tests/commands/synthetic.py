@@ -1,6 +1,6 @@
 """Writes recordings byte by byte, for what the recorder cannot be made to write on demand.
 
-`synthetic.py CASE PATH` writes one of the cases below; `mangle` and `model` also run tarn.
+`synthetic.py CASE PATH` writes one of the cases below; those of CHECKS take tarn's path.
 """
 
 import json
@@ -12,8 +12,12 @@ from pathlib import Path
 
 from encoder import (
     ADAPTER,
+    ARENA,
+    DEVICE,
+    DOMAIN,
     EXITED,
     F32,
+    FIRST_LATER_EVENT,
     GET,
     GROWTH,
     HEADER_SIZE,
@@ -27,6 +31,7 @@ from encoder import (
     RELEASE,
     RETYPE,
     SAMPLE,
+    SMALL_BLOCKS,
     SOURCE,
     SOURCES,
     SPILL,
@@ -36,6 +41,7 @@ from encoder import (
     THREAD,
     TYPE,
     WORKSPACE_HIT,
+    difference_coded,
     header,
     numbers,
     record,
@@ -64,6 +70,8 @@ def live(slot, size, stack=1):
 
 
 def recording(*segments, sequences=(1, 2, 3, 4), flags=EXITED, version=1):
+    if version in (2, 3):
+        segments = [difference_coded(segment) for segment in segments]
     table = zip(sequences, map(len, segments), strict=False)
     return header(table, flags, version) + b"".join(segments)
 
@@ -108,6 +116,75 @@ def adapted():
     )
 
 
+def domains(name=b"tensors"):
+    """Domain 1 is sampled, 2 is an arena, and 3 a device."""
+    return (
+        record(DOMAIN, 1, SMALL_BLOCKS, 0, MIB, tail=b"malloc")
+        + record(DOMAIN, 2, ARENA, tail=name)
+        + record(DOMAIN, 3, DEVICE, 1, tail=b"gpu")
+    )
+
+
+def other_get(slot, size, domain, stack=1, weight=0, parent=None):
+    """It takes no time, so that the routed buffers' times stay as they are without it."""
+    inside = 0 if parent is None else parent + 1
+    return record(GET, 0, slot, size, 0, stack, *[0] * 6, domain, weight, inside, 0x7F00 + slot)
+
+
+def other_live(slot, size, domain, stack=1, weight=0, parent=None):
+    inside = 0 if parent is None else parent + 1
+    return record(LIVE, slot, size, 0, stack, *[0] * 7, domain, weight, inside)
+
+
+def other_reclaim(slot):
+    return record(RECLAIM, 0, slot, 3)
+
+
+def nested(**how):
+    """Two tensors lie in routed buffers. The second buffer ends first, and its slot is reused."""
+    return b"".join(
+        [
+            start(stacks=5),
+            domains(**how),
+            get(0, 4 * MIB),
+            get(1, 4 * MIB),
+            other_get(2, MIB, 2, stack=4, parent=0),
+            other_get(3, 2 * MIB, 2, stack=5, parent=1),
+            record(RETYPE, 0, 2, 1),
+            other_get(4, 64, 1, stack=4, weight=MIB),
+            other_get(5, 256, 1, stack=5, weight=2 * MIB),
+            other_reclaim(4),
+            reclaim(1),
+            other_get(1, 8 * MIB, 3, stack=4),
+            get(4, MIB),
+        ]
+    )
+
+
+def nested_snapshot(continues):
+    """It lists a tensor before its parent."""
+    return b"".join(
+        [
+            start(9000, continues, stacks=5),
+            domains(),
+            other_live(2, MIB, 2, stack=4, parent=0),
+            other_live(3, 2 * MIB, 2, stack=5),
+            other_live(5, 256, 1, stack=5, weight=2 * MIB),
+            other_live(1, 8 * MIB, 3, stack=4),
+            live(0, 4 * MIB) + live(4, MIB) + record(STATE, 9 * MIB),
+            other_reclaim(3),
+        ]
+    )
+
+
+def many_domains():
+    out = start(stacks=50) + get(0, MIB)
+    for domain in range(1, 257):
+        out += record(DOMAIN, domain, 99, tail=b"%d" % domain + b"n" * 100)
+        out += b"".join(other_get(50 * domain + n, MIB, domain, 1 + n) for n in range(50))
+    return recording(out, version=3)
+
+
 def crowded():
     events = [get(slot, MIB + slot, 1 + slot % 50, slot % 4) for slot in range(100)]
     events += [reclaim(slot, 1 + slot % 40) for slot in range(50)]
@@ -139,6 +216,15 @@ CASES = {
         story(module=b'/\x1b[2J"\\\n\xff\xed\xa0\x80\xc2\x9b\xc3\xa9', command=b"\x1b]0;\xfe")
     ),
     "fifo_module": lambda: recording(story(module=os.fsencode(Path.cwd() / "fifo"))),
+    "later_event": lambda: recording(
+        start() + record(FIRST_LATER_EVENT, 5000, 1) + record(99, 70000) + get(0, MIB), version=3
+    ),
+    "domains": lambda: recording(nested(), version=3),
+    "domains_continued": lambda: recording(nested(), nested_snapshot(1), version=3),
+    "domains_window": lambda: recording(nested_snapshot(1), sequences=(5,), version=3),
+    "domains_only": lambda: recording(start() + domains() + other_get(0, MIB, 2), version=3),
+    "odd_domain": lambda: recording(nested(name=b'</script>\x1b[2J"\n\xff'), version=3),
+    "many_domains": many_domains,
     "crowded": crowded,
     "many_sizes": many_sizes,
 }
@@ -156,6 +242,8 @@ def report(tarn, data):
     result = json.loads(done.stdout)
     for items in result["sites"], result["types"]:
         assert sum(item["bytes_at_peak"] for item in items) == result["peak_live_bytes"], data
+    for domain in result["domains"]:
+        assert sum(site["bytes_at_peak"] for site in domain["sites"]) == domain["peak_live_bytes"]
     return result
 
 
@@ -196,6 +284,101 @@ def model(tarn):
             assert site["live_bytes"] == sum(size for size, at in held.values() if at == stack)
 
 
+def contradictions(tarn):
+    """Each of these ends the reading, after the one allocation before it."""
+    sound = start() + domains() + other_get(0, MIB, 2)
+    for wrong in [
+        other_get(1, MIB, 4),
+        other_get(1, MIB, 1 << 32 | 1),
+        other_get(0, MIB, 1),
+        get(0, MIB),
+        other_get(1, MIB, 1, stack=9),
+        other_get(1, 1 << 60, 1, weight=1),
+        other_get(1, 1, 1, weight=2**64 - 1),
+        other_get(1, 1, 1, weight=1 << 56),
+        other_get(1, MIB, 1, parent=1),
+        other_get(1, MIB, 1, parent=1 << 40),
+        other_reclaim(0) + other_get(1, MIB, 1, parent=0),
+        other_reclaim(0) + other_reclaim(0),
+        other_live(1, MIB, 1),
+        start() + other_live(1, MIB, 2, parent=5),
+        record(DOMAIN, 0),
+        record(DOMAIN, 257),
+        record(FIRST_LATER_EVENT, 1 << 63),
+    ]:
+        result = report(tarn, recording(sound + wrong + other_get(9, MIB, 2), version=3))
+        assert result["truncated"], wrong
+        assert [domain["allocations"] for domain in result["domains"]] == [1], wrong
+    whole = recording(nested(), version=3)
+    for place in range(HEADER_SIZE, len(whole)):
+        report(
+            tarn,
+            whole[:place] + bytes([whole[place] ^ random.randrange(1, 256)]) + whole[place + 1 :],
+        )
+
+
+def requests(with_others):
+    """Twelve requests that leak. Other allocations come in between, and take turns in the slots."""
+    out, free, others = [start(stacks=5), domains()], list(range(60, -1, -1)), []
+
+    def interleave(parent=None):
+        if with_others and len(others) < 20:
+            others.append(free.pop())
+            size = random.randint(1, 8 * MIB)
+            out.append(
+                other_get(
+                    others[-1], size, random.randint(1, 3), random.randint(3, 5), parent=parent
+                )
+            )
+        if others and random.random() < 0.8:
+            free.append(others.pop(random.randrange(len(others))))
+            out.append(other_reclaim(free[-1]))
+
+    for _ in range(12):
+        slots = []
+        for size, stack in (3 * MIB, 1), (5 * MIB, 1), (MIB, 2):
+            slots.append(free.pop())
+            out.append(get(slots[-1], size, stack))
+            interleave(parent=slots[-1])
+        for slot in slots[:2]:
+            out.append(reclaim(slot))
+            free.append(slot)
+            interleave()
+    return recording(b"".join(out), version=3)
+
+
+def interleaved(tarn):
+    """Whatever speaks of routed buffers says the same with other allocations as without."""
+
+    def outputs(data):
+        result = report(tarn, data)
+        assert result["cycles"]["count"] == 12
+        assert result["findings"][0]["kind"] == "leak"
+        found = [len(result.pop("domains")), result]
+        for words in [
+            "replay",
+            "replay --limit 12M",
+            "tune",
+            "check --max-peak 1G --max-leak 1G",
+            "export --format folded --by churn",
+            "export --format pprof",
+            "export --format csv --table sites",
+            "export --format csv --table types",
+            "export --format csv",
+        ]:
+            done = subprocess.run([tarn, *words.split(), "7.tarn"], capture_output=True, check=True)
+            # Buffers that are never freed come in the order of their slots.
+            found.append(sorted(done.stdout.splitlines()))
+        return found
+
+    plain, mixed = outputs(requests(with_others=False)), outputs(requests(with_others=True))
+    assert (plain[0], mixed[0]) == (0, 3)
+    for alone, beside in zip(plain[1:], mixed[1:], strict=True):
+        assert alone == beside, (alone, beside)
+
+
+CHECKS = {check.__name__: check for check in (mangle, model, contradictions, interleaved)}
+
 if __name__ == "__main__":
     case, path = sys.argv[1:]
     random.seed(path if case in CASES else 1)
@@ -203,4 +386,4 @@ if __name__ == "__main__":
         Path(path).parent.mkdir(exist_ok=True)
         Path(path).write_bytes(CASES[case]())
     else:
-        {"mangle": mangle, "model": model}[case](path)
+        CHECKS[case](path)

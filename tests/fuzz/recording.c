@@ -32,6 +32,26 @@ static void check_sums(const struct analysis *analysis, enum figure figure, enum
         abort();
 }
 
+static void check_domain(const struct domain *domain)
+{
+    const struct domain_usage *whole = &domain->figures;
+    struct domain_usage rest = *whole;
+    for (size_t index = 0; index < domain->sites.count; index++) {
+        const struct domain_usage *part = &domain->sites.items[index]->figures;
+        for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+            rest.usage.of[figure] -= part->usage.of[figure];
+        rest.nested_bytes -= part->nested_bytes;
+        rest.nested_live_bytes -= part->nested_live_bytes;
+    }
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+        if (rest.usage.of[figure] != 0)
+            abort();
+    if (rest.nested_bytes != 0 || rest.nested_live_bytes != 0 ||
+        whole->nested_live_bytes > whole->usage.of[FIGURE_LIVE_BYTES] ||
+        whole->usage.of[FIGURE_LIVE_BYTES] > whole->usage.of[FIGURE_BYTES_AT_PEAK])
+        abort();
+}
+
 static void check_timeline(const struct timeline *timeline)
 {
     uint64_t highest_moment = 0;
@@ -115,6 +135,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_sums(&analysis, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
     check_sums(&analysis, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
     check_cycles(&analysis);
+    domains_rank(&analysis.domains);
+    for (size_t index = 0; index < analysis.domains.all.count; index++)
+        check_domain(analysis.domains.all.items[index]);
     for (size_t index = 0; index < timelines.all.count; index++)
         check_timeline(&timelines.all.items[index]);
     timelines_free(&timelines);

@@ -137,6 +137,7 @@ static void start(struct pass *pass, const struct event *event)
     process->counters.of[COUNTER_LIVE_BYTES] = 0;
     process->counters.of[COUNTER_FOOTPRINT_BYTES] = 0;
     ledger_forget_live(&pass->ledger);
+    domains_forget_live(&pass->analysis->domains);
     step(pass, event, (struct step){.kind = STEP_FORGET});
 }
 
@@ -200,6 +201,7 @@ static void reclaim(struct pass *pass, const struct event *event)
     reclaims_merge(&pass->sites.items[record->reclaim.stack]->reclaims, &one);
     ledger_drop(&pass->ledger, &pass->sites.items[buffer->stack]->usage, buffer->size);
     ledger_drop(&pass->ledger, &pass->slots.items[record->reclaim.slot].type->usage, buffer->size);
+    domains_end_parent(&pass->analysis->domains, record->reclaim.slot);
     behaviour_reclaim(&pass->behaviour, pass->sites.items[buffer->stack], event);
     step(pass, event,
          (struct step){.kind = record->reclaim.in_place != 0 ? STEP_RESIZE : STEP_RECLAIM,
@@ -315,6 +317,9 @@ static void take(struct pass *pass, const struct event *event)
     case RECORD_POOL_TYPE:
         objects_define_type(&pass->analysis->objects, event);
         break;
+    case RECORD_DOMAIN:
+        domains_define(&pass->analysis->domains, event);
+        break;
     case RECORD_USE:
         objects_use(&pass->analysis->objects, record, pass->sites.items[record->use.stack]);
         break;
@@ -343,7 +348,6 @@ static void take(struct pass *pass, const struct event *event)
     default:
         break;
     }
-    pass->process->last_time = event->time;
 }
 
 static void observe(const struct pass *pass, const struct event *event)
@@ -395,13 +399,19 @@ void analysis_add(struct analysis *analysis, struct reader *reader)
     pass.tracker = cycles_open(&process->cycles, &analysis->sites);
     ARRAY_REACH(pass.modules, 1);
     *ARRAY_PUSH(pass.sites) = sites_add(&analysis->sites, (uint32_t[1]){0}, 0);
-    for (const struct event *event; (event = reader_next(reader)) != NULL;) {
+    for (const struct event *event; (event = reader_next_of_any_domain(reader)) != NULL;) {
+        process->last_time = event->time;
+        if (event->domain != 0) {
+            domains_take(&analysis->domains, event, pass.sites.items[event->buffer.stack]);
+            continue;
+        }
         take(&pass, event);
         if (analysis->observer.see != NULL)
             observe(&pass, event);
     }
     process->events = reader_events(reader);
     ledger_close(&pass.ledger);
+    domains_close_process(&analysis->domains);
     behaviour_close(&pass.behaviour);
     cycles_close(pass.tracker, process->first_time, process->last_time);
 
@@ -441,4 +451,5 @@ void analysis_free(struct analysis *analysis)
     sites_free(&analysis->sites);
     types_free(&analysis->types);
     objects_free(&analysis->objects);
+    domains_free(&analysis->domains);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/cycles/cycles.h"
+#include "analysis/domains.h"
 #include "analysis/objects.h"
 #include "analysis/observer.h"
 #include "router/staleness.h"
@@ -80,6 +81,7 @@ struct analysis {
     struct sites sites;
     struct types types;
     struct objects objects;
+    struct domains domains;
     size_t skipped_files;
     struct observer observer; /* optional; set it before reading */
 };

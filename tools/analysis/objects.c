@@ -118,17 +118,12 @@ static int sites_by_need(const void *a, const void *b)
     return order != 0 ? order : (int)first->site->number - (int)second->site->number;
 }
 
-#define SORT(array, compare)                                                                \
-    ((array).count > 1                                                                      \
-         ? qsort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare) \
-         : (void)0)
-
 void objects_rank(struct objects *objects)
 {
-    SORT(objects->all, objects_by_need);
+    ARRAY_SORT(objects->all, objects_by_need);
     for (size_t index = 0; index < objects->all.count; index++) {
-        SORT(objects->all.items[index]->types, types_by_need);
-        SORT(objects->all.items[index]->sites, sites_by_need);
+        ARRAY_SORT(objects->all.items[index]->types, types_by_need);
+        ARRAY_SORT(objects->all.items[index]->sites, sites_by_need);
     }
 }
 

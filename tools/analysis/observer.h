@@ -19,8 +19,8 @@ struct observation {
     const struct site *caller; /* of a RECLAIM or RELEASE, else NULL */
 };
 
-/* It sees every record that the reader hands out, process by process. A process's cycles are
- * known only in its last observation. */
+/* It sees every record but the allocations of other domains, process by process. A process's cycles
+ * are known only in its last observation. */
 struct observer {
     void (*see)(void *context, const struct observation *observation);
     void *context;

@@ -66,20 +66,21 @@ static struct row row_of(const struct site *site)
     return row;
 }
 
-static int by_column(const void *a, const void *b, void *column)
+static int by_columns(const void *a, const void *b, void *context)
 {
     const struct row *first = a;
     const struct row *second = b;
-    unsigned index = *(const unsigned *)column;
-    if (first->of[index] != second->of[index])
-        return first->of[index] > second->of[index] ? -1 : 1;
-    return strcmp(first->label, second->label);
+    const unsigned *columns = context;
+    unsigned column = columns[first->of[columns[0]] == second->of[columns[0]]];
+    int order = larger_first(first->of[column], second->of[column]);
+    return order != 0 ? order : strcmp(first->label, second->label);
 }
 
-static void rank(struct rows *rows, unsigned column)
+static void rank(struct rows *rows, unsigned column, unsigned tie_breaker)
 {
     if (rows->all.count != 0)
-        qsort_r(rows->all.items, rows->all.count, sizeof(struct row), by_column, &column);
+        qsort_r(rows->all.items, rows->all.count, sizeof(struct row), by_columns,
+                (unsigned[]){column, tie_breaker});
     for (size_t index = 0; index < rows->all.count; index++)
         rows->total += rows->all.items[index].of[column];
 }
@@ -91,39 +92,72 @@ struct agreement {
     uint64_t largest;
 };
 
+struct grouping {
+    unsigned column;
+    struct rows rows;
+    struct intern keys;
+    ARRAY(struct agreement) agreements;
+};
+
+static void group(struct grouping *grouping, const struct row *one)
+{
+    const struct frame *frame = one->site->named_after;
+    size_t number = site_row_number(&grouping->keys, one->site);
+    struct row *row = ARRAY_AT(grouping->rows.all, number);
+    struct agreement *agreed = ARRAY_AT(grouping->agreements, number);
+    agreed->file = row->site == NULL || agreed->file == frame->file ? frame->file : NULL;
+    agreed->line = row->site == NULL || agreed->line == frame->line ? frame->line : 0;
+    if (row->site == NULL || one->of[grouping->column] > agreed->largest) {
+        agreed->largest = one->of[grouping->column];
+        row->site = one->site;
+    }
+    for (size_t figure = 0; figure < COLUMN_COUNT; figure++)
+        row->of[figure] += one->of[figure];
+    reclaims_merge(&row->reclaims, &one->reclaims);
+}
+
+static struct rows finish(struct grouping *grouping, unsigned tie_breaker)
+{
+    for (size_t index = 0; index < grouping->agreements.count; index++) {
+        struct row *row = &grouping->rows.all.items[index];
+        const struct agreement *agreed = &grouping->agreements.items[index];
+        row->label =
+            label_at(row->site, slice_of(row->site->named_after->name), agreed->file, agreed->line);
+    }
+    free(grouping->agreements.items);
+    intern_clear(&grouping->keys);
+    rank(&grouping->rows, grouping->column, tie_breaker);
+    return grouping->rows;
+}
+
 struct rows rows_of_sites(const struct sites *sites, unsigned column)
 {
-    struct rows rows = {0};
-    struct intern keys = {0};
-    struct agreement *agreements = must_alloc(sites->all.count, sizeof *agreements);
+    struct grouping grouping = {.column = column};
     for (size_t index = 0; index < sites->all.count; index++) {
         struct row one = row_of(sites->all.items[index]);
-        if (one.of[column] == 0)
-            continue;
-        const struct frame *frame = one.site->named_after;
-        size_t number = site_row_number(&keys, one.site);
-        ARRAY_REACH(rows.all, number + 1);
-        struct row *row = &rows.all.items[number];
-        struct agreement *agreed = &agreements[number];
-        agreed->file = row->site == NULL || agreed->file == frame->file ? frame->file : NULL;
-        agreed->line = row->site == NULL || agreed->line == frame->line ? frame->line : 0;
-        if (one.of[column] > agreed->largest) {
-            agreed->largest = one.of[column];
-            row->site = one.site;
-        }
-        for (size_t figure = 0; figure < COLUMN_COUNT; figure++)
-            row->of[figure] += one.of[figure];
-        reclaims_merge(&row->reclaims, &one.reclaims);
+        if (one.of[column] != 0)
+            group(&grouping, &one);
     }
-    for (size_t index = 0; index < rows.all.count; index++) {
-        struct row *row = &rows.all.items[index];
-        row->label = label_at(row->site, slice_of(row->site->named_after->name),
-                              agreements[index].file, agreements[index].line);
+    return finish(&grouping, column);
+}
+
+struct row row_of_domain_usage(const struct domain_usage *figures)
+{
+    struct row row = {0};
+    memcpy(row.of, figures->usage.of, sizeof figures->usage.of);
+    row.of[FIGURE_GETS] = domain_allocations(figures);
+    return row;
+}
+
+struct rows rows_of_domain(const struct domain *domain)
+{
+    struct grouping grouping = {.column = FIGURE_BYTES_AT_PEAK};
+    for (size_t index = 0; index < domain->sites.count; index++) {
+        struct row one = row_of_domain_usage(&domain->sites.items[index]->figures);
+        one.site = domain->sites.items[index]->site;
+        group(&grouping, &one);
     }
-    free(agreements);
-    intern_clear(&keys);
-    rank(&rows, column);
-    return rows;
+    return finish(&grouping, FIGURE_REQUESTED_BYTES);
 }
 
 struct rows rows_of_types(const struct types *types, unsigned column)
@@ -137,7 +171,7 @@ struct rows rows_of_types(const struct types *types, unsigned column)
         row->label = must_format("%s", type->name);
         memcpy(row->of, type->usage.of, sizeof type->usage.of);
     }
-    rank(&rows, column);
+    rank(&rows, column, column);
     return rows;
 }
 

@@ -28,6 +28,11 @@ struct rows {
 /* Those with something in the column, the largest first. */
 struct rows rows_of_sites(const struct sites *sites, unsigned column);
 struct rows rows_of_types(const struct types *types, unsigned column);
+
+/* All the sites of a domain, the largest at its peak first. FIGURE_GETS goes by weights. */
+struct rows rows_of_domain(const struct domain *domain);
+struct row row_of_domain_usage(const struct domain_usage *figures);
+
 void rows_free(struct rows *rows);
 
 /* Numbers the site's row, in a table that starts zeroed. */

@@ -92,3 +92,10 @@ void usage_move_get(struct usage *from, struct usage *to, enum route route, uint
         to->of[figure] += one.of[figure];
     }
 }
+
+int usage_compare(const struct usage *a, const struct usage *b)
+{
+    int order = larger_first(a->of[FIGURE_BYTES_AT_PEAK], b->of[FIGURE_BYTES_AT_PEAK]);
+    return order != 0 ? order
+                      : larger_first(a->of[FIGURE_REQUESTED_BYTES], b->of[FIGURE_REQUESTED_BYTES]);
+}

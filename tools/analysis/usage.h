@@ -75,3 +75,11 @@ void ledger_close(struct ledger *ledger);
 
 void usage_add_get(struct usage *usage, enum route route, uint64_t size);
 void usage_move_get(struct usage *from, struct usage *to, enum route route, uint64_t size);
+
+static inline int larger_first(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+/* Orders by bytes at the peak and then by bytes requested, the larger first. */
+int usage_compare(const struct usage *a, const struct usage *b);

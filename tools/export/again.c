@@ -11,6 +11,8 @@ static bool add_again(struct reader *reader, void *analysis)
 bool read_again(struct analysis *analysis, struct observer observer)
 {
     analysis->observer = observer;
+    domains_free(&analysis->domains);
+    analysis->domains = (struct domains){0};
     size_t count = analysis->processes.count;
     for (size_t index = 0; index < count; index++) {
         const char *path = analysis->processes.items[index].file;

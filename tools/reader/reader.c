@@ -30,7 +30,8 @@ enum definition {
 
 struct slot {
     struct recorded_buffer buffer;
-    uint64_t era; /* live if it is the reader's, so that a START frees all slots at once */
+    uint64_t era;    /* live if it is the reader's, so that a START frees all slots at once */
+    bool is_awaited; /* as the parent of an allocation that the snapshot listed earlier */
 };
 
 struct reader {
@@ -47,7 +48,8 @@ struct reader {
     bool snapshot_repeats;
 
     uint64_t era;
-    uint64_t live_bytes;
+    uint64_t live_bytes[2]; /* by weight: of routed buffers, and of the other domains */
+    size_t awaited_parents;
     ARRAY(struct slot) slots;
     ARRAY(uint32_t) near_numbers; /* a slot's new number plus 1, by slot */
     ARRAY(uint32_t) far_numbers;  /* likewise, by its place in far_slots */
@@ -59,6 +61,7 @@ struct reader {
     uint8_t sources[RECORDING_MAX_SOURCES + 1];
     uint8_t objects[RECORDING_MAX_NAMES + 1];
     uint8_t pool_types[RECORDING_MAX_NAMES + 1];
+    uint8_t domains[RECORDING_MAX_DOMAINS + 1];
     struct stream stream;
 };
 
@@ -118,18 +121,53 @@ static bool is_alignment(uint64_t alignment)
     return alignment == 0 || (is_power_of_two(alignment) && alignment <= READER_MAX_BYTES);
 }
 
-static bool begin_buffer(struct reader *reader, uint64_t *slot_field, uint64_t *type, uint64_t size,
-                         uint64_t stack, uint64_t time)
+/* A snapshot may list an allocation before its parent. */
+static bool use_parent(struct reader *reader, uint64_t parent)
 {
-    if (size > READER_MAX_BYTES - reader->live_bytes || !IS_KNOWN(reader->stacks, stack) ||
-        !use_type(reader, type))
-        return false;
-    struct slot *slot = renumber(reader, slot_field);
+    struct slot *slot = renumber(reader, &parent);
+    reader->event.buffer.parent = (uint32_t)parent + 1;
     if (slot->era == reader->era)
+        return true;
+    reader->awaited_parents += reader->in_snapshot && !slot->is_awaited;
+    slot->is_awaited |= reader->in_snapshot;
+    return reader->in_snapshot;
+}
+
+static bool use_domain(struct reader *reader, uint64_t slot, uint64_t domain, uint64_t weight,
+                       uint64_t parent)
+{
+    struct event *event = &reader->event;
+    if (!IS_KNOWN(reader->domains, domain) || event->buffer.size > READER_MAX_BYTES)
         return false;
-    reader->event.buffer = (struct recorded_buffer){size, time, (uint32_t)stack, (uint32_t)*type};
-    *slot = (struct slot){reader->event.buffer, reader->era};
-    reader->live_bytes += size;
+    event->domain = event->buffer.domain = (uint32_t)domain;
+    if (weight != 0)
+        event->buffer.weight = weight;
+    return parent == 0 || (parent - 1 != slot && use_parent(reader, parent - 1));
+}
+
+static bool describe_buffer(struct reader *reader, uint64_t *type, uint64_t size, uint64_t stack,
+                            uint64_t time)
+{
+    if (!IS_KNOWN(reader->stacks, stack) || !use_type(reader, type))
+        return false;
+    reader->event.buffer = (struct recorded_buffer){.size = size,
+                                                    .weight = size,
+                                                    .time = time,
+                                                    .stack = (uint32_t)stack,
+                                                    .type = (uint32_t)*type};
+    return true;
+}
+
+static bool occupy_slot(struct reader *reader, uint64_t *slot_field)
+{
+    const struct recorded_buffer *buffer = &reader->event.buffer;
+    uint64_t *live_bytes = &reader->live_bytes[buffer->domain != 0];
+    struct slot *slot = renumber(reader, slot_field);
+    if (slot->era == reader->era || buffer->weight > READER_MAX_BYTES - *live_bytes)
+        return false;
+    reader->awaited_parents -= slot->is_awaited;
+    *slot = (struct slot){*buffer, reader->era, false};
+    *live_bytes += buffer->weight;
     return true;
 }
 
@@ -189,6 +227,15 @@ static enum verdict check_type(struct reader *reader, struct event *event)
     return DEFINE(reader->types, record->type.id, understood ? DEFINED : NOT_UNDERSTOOD);
 }
 
+static enum verdict check_domain(struct reader *reader, struct event *event)
+{
+    struct record *record = &event->record;
+    split_names(event);
+    event->names[0].length = min_size(event->names[0].length, DOMAIN_MAX_NAME);
+    record->domain.kind = min_size(record->domain.kind, DOMAIN_OTHER);
+    return DEFINE(reader->domains, record->domain.id, DEFINED);
+}
+
 /* ---- Snapshots ---- */
 
 static enum verdict check_start(struct reader *reader, struct event *event, bool opens_segment)
@@ -203,7 +250,11 @@ static enum verdict check_start(struct reader *reader, struct event *event, bool
     if (reader->snapshot_repeats)
         return LEAVE_OUT;
     reader->era++;
-    reader->live_bytes = 0;
+    reader->live_bytes[0] = reader->live_bytes[1] = 0;
+    for (size_t slot = 0; reader->awaited_parents != 0; slot++) {
+        reader->awaited_parents -= reader->slots.items[slot].is_awaited;
+        reader->slots.items[slot].is_awaited = false;
+    }
     return HAND_OUT;
 }
 
@@ -214,8 +265,12 @@ static bool is_sound_snapshot(struct reader *reader, struct record *record)
         return record->live.route < ROUTE_COUNT && record->live.time <= MAX_TIME &&
                are_pages(reader, record->live.page, record->live.pages) &&
                is_alignment(record->live.alignment) &&
-               begin_buffer(reader, &record->live.slot, &record->live.type, record->live.size,
-                            record->live.stack, record->live.time);
+               describe_buffer(reader, &record->live.type, record->live.size, record->live.stack,
+                               record->live.time) &&
+               (record->live.domain == 0 ||
+                use_domain(reader, record->live.slot, record->live.domain, record->live.weight,
+                           record->live.parent)) &&
+               occupy_slot(reader, &record->live.slot);
     case RECORD_IDLE:
         return record->idle.size <= READER_MAX_BYTES && is_alignment(record->idle.alignment) &&
                are_pages(reader, record->idle.page, record->idle.pages) &&
@@ -239,8 +294,14 @@ static bool is_sound_get(struct reader *reader, struct record *record, uint64_t 
         return false;
     if (record->get.from != 0)
         record->get.from = *number_of(reader, record->get.from - 1);
-    return begin_buffer(reader, &record->get.slot, &record->get.type, record->get.size,
-                        record->get.stack, time);
+    /* To the router, a buffer that realloc made of a small block is a new one. */
+    if (record->get.from != 0 && record->get.domain == 0 &&
+        reader->slots.items[record->get.from - 1].buffer.domain != 0)
+        record->get.from = 0;
+    return describe_buffer(reader, &record->get.type, record->get.size, record->get.stack, time) &&
+           (record->get.domain == 0 || use_domain(reader, record->get.slot, record->get.domain,
+                                                  record->get.weight, record->get.parent)) &&
+           occupy_slot(reader, &record->get.slot);
 }
 
 static bool is_sound_reclaim(struct reader *reader, struct record *record)
@@ -251,7 +312,8 @@ static bool is_sound_reclaim(struct reader *reader, struct record *record)
         return false;
     slot->era = 0;
     reader->event.buffer = slot->buffer;
-    reader->live_bytes -= slot->buffer.size;
+    reader->event.domain = slot->buffer.domain;
+    reader->live_bytes[slot->buffer.domain != 0] -= slot->buffer.weight;
     return true;
 }
 
@@ -264,6 +326,7 @@ static enum verdict check_retype(struct reader *reader, struct record *record)
         return LEAVE_OUT;
     slot->buffer.type = (uint32_t)record->retype.type;
     reader->event.buffer = slot->buffer;
+    reader->event.domain = slot->buffer.domain;
     return HAND_OUT;
 }
 
@@ -297,7 +360,7 @@ static enum verdict check_event(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
     uint64_t delay = record->fields[0];
-    if (delay > MAX_TIME - event->time)
+    if (delay > MAX_TIME - event->time || reader->awaited_parents != 0)
         return REJECT;
     event->time += delay;
     reader->in_snapshot = false;
@@ -319,14 +382,17 @@ static enum verdict check_event(struct reader *reader, struct event *event)
     case RECORD_SAMPLE:
         return if_sound(record->sample.anonymous <= READER_MAX_BYTES &&
                         record->sample.file_backed <= READER_MAX_BYTES);
-    default:
+    case RECORD_WARM:
         return if_sound(record->warm.fresh <= READER_MAX_BYTES);
+    default:
+        return LEAVE_OUT;
     }
 }
 
 static enum verdict check(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
+    event->domain = 0;
     switch (record->kind) {
     case RECORD_START: {
         bool opens_segment = reader->at_segment_start;
@@ -365,6 +431,8 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_POOL_TYPE:
         split_names(event);
         return DEFINE(reader->pool_types, record->pool_type.id, DEFINED);
+    case RECORD_DOMAIN:
+        return check_domain(reader, event);
     case RECORD_THREAD:
         event->thread = record->thread.id;
         return LEAVE_OUT;
@@ -378,7 +446,7 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_USE:
         return check_event(reader, event);
     default:
-        return LEAVE_OUT;
+        return record->kind >= RECORD_FIRST_LATER_EVENT ? check_event(reader, event) : LEAVE_OUT;
     }
 }
 
@@ -415,7 +483,7 @@ static void end_segment(struct reader *reader, enum stream_result result, uint64
     }
 }
 
-const struct event *reader_next(struct reader *reader)
+const struct event *reader_next_of_any_domain(struct reader *reader)
 {
     struct event *event = &reader->event;
     if (reader->events == reader->most_events)

@@ -11,6 +11,9 @@
  *   RELEASE_OTHER. Bytes are at most READER_MAX_BYTES, and so are pages and runs of pages, as
  *   bytes. Alignments are 0 or a power of two. A RETYPE names a live slot and a type.
  * - A USE names an object, and a known action. Its type is 0 or a POOL_TYPE.
+ * - A DOMAIN has a known kind and a name within the limit. A `parent` is 0 or another slot, plus 1,
+ *   which is live, or will be by the end of the snapshot. A routed buffer has none, and its `from`
+ *   never names an allocation of another domain.
  * - THREAD records and unknown kinds are left out, and a type of an unknown kind reads as 0.
  * After damage it carries on with the next segment, if there is one. */
 #pragma once
@@ -23,12 +26,15 @@
 #define READER_ALL_EVENTS UINT64_MAX
 #define RELEASE_OTHER RELEASE_CAUSE_COUNT
 
-/* A buffer, as its GET or LIVE gave it. */
+/* An allocation, as its GET or LIVE gave it. */
 struct recorded_buffer {
     uint64_t size;
+    uint64_t weight; /* the bytes that it stands for: its size, unless it is a sample */
     uint64_t time;
     uint32_t stack;
     uint32_t type;
+    uint32_t domain;
+    uint32_t parent;
 };
 
 struct recorded_frame {
@@ -40,6 +46,7 @@ struct event {
     struct record record;
     uint64_t time; /* nanoseconds since the process's time 0 */
     uint64_t thread;
+    uint32_t domain; /* of its allocation; 0 for a routed buffer, and for all other records */
 
     struct recorded_buffer buffer; /* of a GET, LIVE, RETYPE or RECLAIM */
     struct tarn_type type;         /* of a TYPE */
@@ -58,9 +65,19 @@ const char *reader_name(const struct reader *reader);
 const struct recording_header *reader_header(const struct reader *reader);
 
 /* Returns NULL at the end. The event lasts until the next call. */
-const struct event *reader_next(struct reader *reader);
+const struct event *reader_next_of_any_domain(struct reader *reader);
 
-/* How many it has handed out. */
+/* The same, passing over the allocations that are not routed buffers. */
+static inline const struct event *reader_next(struct reader *reader)
+{
+    const struct event *event;
+    do
+        event = reader_next_of_any_domain(reader);
+    while (event != NULL && event->domain != 0);
+    return event;
+}
+
+/* How many it has handed out, of any domain. */
 uint64_t reader_events(const struct reader *reader);
 
 /* Before the first event: ends a growing recording where an earlier pass ended. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/rows.h"
 #include "analysis/sums.h"
 #include "base/arith.h"
 #include "findings/findings.h"
@@ -16,6 +17,8 @@
 
 /* Beyond this, a function goes by its short name: templates can take kilobytes. */
 #define LONGEST_FUNCTION 80
+
+#define MOST_DOMAIN_ROWS 50
 
 /* The report is written one list item at a time: all of it at once could take gigabytes. */
 struct writer {
@@ -110,23 +113,11 @@ static void write_site(struct writer *writer, const struct site *site, json_t *o
     fputs("]}", writer->out);
 }
 
-static int larger_first(uint64_t a, uint64_t b)
-{
-    return (a < b) - (a > b);
-}
-
-static int by_usage(const struct usage *a, const struct usage *b)
-{
-    int order = larger_first(a->of[FIGURE_BYTES_AT_PEAK], b->of[FIGURE_BYTES_AT_PEAK]);
-    return order ? order
-                 : larger_first(a->of[FIGURE_REQUESTED_BYTES], b->of[FIGURE_REQUESTED_BYTES]);
-}
-
 static int sites_by_usage(const void *a, const void *b)
 {
     const struct site *first = *(struct site *const *)a;
     const struct site *second = *(struct site *const *)b;
-    int order = by_usage(&first->usage, &second->usage);
+    int order = usage_compare(&first->usage, &second->usage);
     return order ? order : larger_first(second->number, first->number);
 }
 
@@ -141,7 +132,7 @@ static int types_by_usage(const void *a, const void *b)
 {
     const struct type *first = *(struct type *const *)a;
     const struct type *second = *(struct type *const *)b;
-    int order = by_usage(&first->usage, &second->usage);
+    int order = usage_compare(&first->usage, &second->usage);
     return order ? order : larger_first(second->number, first->number);
 }
 
@@ -209,6 +200,68 @@ static void write_types(struct writer *writer, const struct types *all)
     }
     fputc(']', writer->out);
     free(types);
+}
+
+static json_t *with_row(json_t *object, const uint64_t *of, const char *peak_key)
+{
+    set_key(object, "allocations", number_value(of[FIGURE_GETS]));
+    set_key(object, "requested_bytes", number_value(of[FIGURE_REQUESTED_BYTES]));
+    set_key(object, "live_bytes", number_value(of[FIGURE_LIVE_BYTES]));
+    set_key(object, peak_key, number_value(of[FIGURE_BYTES_AT_PEAK]));
+    return object;
+}
+
+static json_t *with_domain_usage(json_t *object, const struct domain_usage *figures,
+                                 const char *peak_key)
+{
+    with_row(object, row_of_domain_usage(figures).of, peak_key);
+    set_key(object, "recorded_allocations", number_value(figures->usage.of[FIGURE_GETS]));
+    set_key(object, "nested_bytes", number_value(figures->nested_bytes));
+    set_key(object, "nested_live_bytes", number_value(figures->nested_live_bytes));
+    return object;
+}
+
+static void write_domain_sites(struct writer *writer, const struct domain *domain)
+{
+    for (size_t index = 0; index < domain->sites.count; index++) {
+        const struct domain_site *site = domain->sites.items[index];
+        write_site(writer, site->site,
+                   with_domain_usage(site_object(site->site), &site->figures, "bytes_at_peak"));
+    }
+}
+
+static void write_domain_rows(struct writer *writer, const struct domain *domain)
+{
+    struct rows rows = rows_of_domain(domain);
+    for (size_t index = 0; index < min_size(rows.all.count, MOST_DOMAIN_ROWS); index++) {
+        json_t *object = json_object();
+        set_key(object, "name", string_value(rows.all.items[index].label));
+        write_item(writer, with_row(object, rows.all.items[index].of, "bytes_at_peak"));
+    }
+    rows_free(&rows);
+}
+
+static void write_domains(struct writer *writer, const struct domains *domains, bool in_full)
+{
+    begin_list(writer, "domains");
+    for (size_t index = 0; index < domains->all.count; index++) {
+        const struct domain *domain = domains->all.items[index];
+        json_t *object = json_object();
+        set_key(object, "name", string_value(domain->name));
+        set_key(object, "kind", string_value(DOMAIN_KIND_NAMES[domain->kind]));
+        set_key(object, "device",
+                domain->kind == DOMAIN_DEVICE ? number_value(domain->device) : json_null());
+        set_key(object, "estimated", json_boolean(domain->is_estimated));
+        begin_item(writer, with_domain_usage(object, &domain->figures, "peak_live_bytes"));
+        begin_list(writer, "sites");
+        if (in_full)
+            write_domain_sites(writer, domain);
+        else
+            write_domain_rows(writer, domain);
+        fputs("]}", writer->out);
+        writer->list_is_empty = false;
+    }
+    fputc(']', writer->out);
 }
 
 static json_t *adapters_value(const struct process *process)
@@ -360,6 +413,7 @@ static void write_document(const struct analysis *analysis, bool in_full, FILE *
         write_types(&writer, &analysis->types);
         write_sites(&writer);
     }
+    write_domains(&writer, &analysis->domains, in_full);
     begin_list(&writer, "modules");
     for (size_t index = 0; index < sites->modules.count; index++)
         write_item(&writer, module_object(sites->modules.items[index]));

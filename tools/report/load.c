@@ -78,6 +78,7 @@ bool analysis_read(struct analysis *analysis, char *const *operands)
 {
     bool done = recordings_visit(operands, add_process, analysis, &analysis->skipped_files);
     objects_rank(&analysis->objects);
+    domains_rank(&analysis->domains);
     return done;
 }
 

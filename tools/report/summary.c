@@ -5,6 +5,7 @@
 #include "analysis/sums.h"
 #include "base/arith.h"
 #include "findings/findings.h"
+#include "report/domains.h"
 #include "report/objects.h"
 #include "report/tables.h"
 #include "util/cells.h"
@@ -258,6 +259,7 @@ void report_write_text(const struct analysis *analysis, FILE *out)
     print_adapters(&page, largest);
     if (analysis->counters.of[COUNTER_PEAK_LIVE_BYTES] != 0) {
         print_totals(&page, analysis_count_flagged(analysis, RECORDING_OBSERVED) != count);
+        page.lines += print_domains(&analysis->domains, out, excess(SCREEN_LINES, page.lines) / 2);
         page.lines += print_objects(&analysis->objects, out,
                                     min_size(OBJECT_LINES, excess(SCREEN_LINES, page.lines)));
         print_tables(analysis, out, excess(SCREEN_LINES, page.lines),
@@ -265,11 +267,15 @@ void report_write_text(const struct analysis *analysis, FILE *out)
                          count);
         return;
     }
-    /* A process that is paused from its start writes its snapshot, and no event. */
-    if (largest->threshold != 0 && largest->last_time != largest->first_time) {
+    if (analysis->domains.all.count != 0) {
+        size_t room = excess(SCREEN_LINES, page.lines);
+        page.lines += print_domains(&analysis->domains, out,
+                                    analysis->objects.all.count != 0 ? room / 2 : room);
+    } else if (largest->threshold != 0 && largest->last_time != largest->first_time) {
         PRINT_LINE(&page, "No buffer of %s or more was recorded (--threshold sets that size).",
                    size_text(largest->threshold).text);
     } else {
+        /* A process that is paused from its start writes its snapshot, and no event. */
         PRINT_LINE(&page, "%s",
                    "No buffer was recorded (--paused waits for tarn start; --threshold sets the "
                    "least size).");

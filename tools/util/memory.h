@@ -35,4 +35,9 @@ __attribute__((format(printf, 1, 2))) char *must_format(const char *format, ...)
 /* Appends a zeroed item and yields its address. */
 #define ARRAY_PUSH(array) (ARRAY_REACH(array, (array).count + 1), &(array).items[(array).count - 1])
 
+#define ARRAY_SORT(array, compare)                                                          \
+    ((array).count > 1                                                                      \
+         ? qsort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare) \
+         : (void)0)
+
 void *array_reach(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);

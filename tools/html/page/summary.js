@@ -60,7 +60,8 @@ function showNotes() {
     module && `${baseName(module.path)} ${module.problem}, so its frames have no names` +
       `${others.length ? `; nor have those of ${others.length} more` : ""}. ` +
       "Where the binaries are, tarn resolve stores the names in the recording.",
-    processViews.length === 0 && "No buffer was recorded (see --threshold and --paused).",
+    processViews.length === 0 && report.domains.length === 0 &&
+      "No buffer was recorded (see --threshold and --paused).",
   ];
   byId("notes").replaceChildren(...notes.filter(Boolean).map(note => element("p", {className: "note"}, note)));
 }

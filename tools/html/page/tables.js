@@ -1,6 +1,7 @@
 // The tables of sites, types, reclaims, cycles and processes.
 import {cyclesTable} from "./cycles.js";
 import {byId, element, showChoices, swatch} from "./dom.js";
+import {domainsTable} from "./domains.js";
 import {baseName, commandText, counted, countText, durationText, sizeText} from "./format.js";
 import {about, FIGURES, processViews, report, sites} from "./model.js";
 import {poolsTable, workspacesTable} from "./objects.js";
@@ -136,6 +137,7 @@ const TABS = [
   {key: "types", label: "Types", make: typesTable},
   {key: "cycles", label: "Cycles", make: cyclesTable},
   {key: "reclaims", label: "Reclaims", make: reclaimsTable},
+  {key: "domains", label: "Domains", make: domainsTable},
   {key: "pools", label: "Pools", make: poolsTable},
   {key: "workspaces", label: "Workspaces", make: workspacesTable},
   {key: "processes", label: "Processes", make: () => about.processCount > 1 && processesTable()},
