@@ -32,11 +32,12 @@ static int print_help(void)
     return output_close(stdout, NULL);
 }
 
-static int dispatch(const char *name, char **words)
+static int dispatch(int argc, char **argv)
 {
+    const char *name = argv[0];
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         if (strcmp(name, COMMANDS[index]->name) == 0)
-            return command_run(COMMANDS[index], words);
+            return command_run(COMMANDS[index], argc, argv);
     say("unknown %s \"%s\" (see tarn --help)", name[0] == '-' ? "option" : "subcommand", name);
     return STATUS_USAGE;
 }
@@ -53,7 +54,7 @@ int main(int argc, char **argv)
         return output_close(stdout, NULL);
     }
     if (strcmp(first, "help") != 0 && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0)
-        return dispatch(first, argv + 2);
+        return dispatch(argc - 1, argv + 1);
     char help[] = "--help";
-    return argc == 2 ? print_help() : dispatch(argv[2], (char *[]){help, NULL});
+    return argc == 2 ? print_help() : dispatch(2, (char *[]){argv[2], help, NULL});
 }

@@ -41,6 +41,25 @@ refused() {
     refused 'unknown option "--thresh"' run --thresh 4K true
 }
 
+@test "an option is never abbreviated or run together with another" {
+    refused 'unknown option "--form=json"' report rec --form=json
+    refused 'unknown option "--form"' report rec --form
+    refused 'unknown option "--he"' report --he
+    refused 'unknown option "-ho"' report -ho out rec
+    refused 'unknown option "-o"' check rec -o out
+    refused '--once takes no value' top --once=1
+}
+
+@test "options may follow operands, until a double dash or a command" {
+    cp "$TOP/tests/samples/version-1.tarn" ./--format
+    cp ./--format 1.tarn
+    POSIXLY_CORRECT=1 "$TARN" report 1.tarn --format=json -oafter.json
+    "$TARN" report --format json -o dashes.json -- --format
+    assert_json after.json ".gets > 0 and .gets == $(jq .gets dashes.json)"
+    run -0 "$TARN" run --summary=0 printf '%s ' --help -- -o
+    assert_equal "$output" '--help -- -o '
+}
+
 @test "a malformed value is named with its option" {
     refused '--limit: "25O" is not a size' run --limit 25O true
     refused '--threshold: "1" is too small' record --threshold=1 true

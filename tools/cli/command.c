@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,13 @@
 #include "base/parse.h"
 #include "cli/output.h"
 #include "util/memory.h"
+
+/* What getopt_long returns, beside letters. The last two are the first of a series each. */
+enum {
+    CODE_OPERAND = 1,
+    CODE_SETTING = 256,
+    CODE_FLAG = CODE_SETTING + COMMAND_MAX_SETTINGS
+};
 
 static bool takes(const struct command *command, const struct option_row *row)
 {
@@ -66,49 +74,17 @@ static int print_help(const struct command *command)
     return output_close(stdout, NULL);
 }
 
-static bool equals(struct slice text, const char *word)
-{
-    return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
-}
-
 static bool check_choice(const struct flag *flag, const char *value)
 {
     if (flag->argument == NULL || strchr(flag->argument, '|') == NULL)
         return true;
-    for (struct slice choices = slice_of(flag->argument); choices.length != 0;)
-        if (equals(slice_split(&choices, "|"), value))
+    for (struct slice choices = slice_of(flag->argument); choices.length != 0;) {
+        struct slice choice = slice_split(&choices, "|");
+        if (choice.length == strlen(value) && memcmp(choice.data, value, choice.length) == 0)
             return true;
+    }
     say("--%s: \"%s\" is not one of %s", flag->name, value, flag->argument);
     return false;
-}
-
-/* An option as typed: --name, --name=value, -o or -ovalue. */
-struct typed_option {
-    struct slice name;
-    const char *value;
-};
-
-static struct typed_option split_option(const char *word)
-{
-    if (word[1] == 'o')
-        return (struct typed_option){slice_of("output"), word[2] != '\0' ? word + 2 : NULL};
-    if (word[1] != '-')
-        return (struct typed_option){slice_of(word), NULL};
-    const char *end = strchrnul(word, '=');
-    return (struct typed_option){{word + 2, (size_t)(end - word - 2)}, *end ? end + 1 : NULL};
-}
-
-/* Returns the option's value, from the next word if need be, or NULL after saying why. */
-static const char *take_value(struct typed_option option, const char *argument, char ***rest)
-{
-    if (option.value != NULL)
-        return option.value;
-    if (argument == NULL)
-        return "1";
-    if (**rest != NULL && strcmp(**rest, "--") != 0)
-        return *(*rest)++;
-    say("--%.*s needs a value (%s)", (int)option.name.length, option.name.data, argument);
-    return NULL;
 }
 
 static bool take_setting(const struct option_row *row, const char *value,
@@ -123,49 +99,89 @@ static bool take_setting(const struct option_row *row, const char *value,
     return false;
 }
 
-static bool take_option(const struct command *command, const char *word, char ***rest,
-                        struct arguments *arguments)
+/* A switch is listed with an optional value: a setting takes one, and a flag has its own refusal.
+ */
+static struct option long_option(const char *name, const char *argument, size_t code)
 {
-    struct typed_option option = split_option(word);
-    for (const struct option_row *row = OPTION_TABLE; row->name != NULL; row++) {
-        if (!takes(command, row) || !equals(option.name, row->name))
-            continue;
-        const char *value = take_value(option, row->argument, rest);
-        return value != NULL && take_setting(row, value, arguments);
-    }
-    for (size_t index = 0; index < flags_of(command); index++) {
-        const struct flag *flag = &command->flags[index];
-        if (!equals(option.name, flag->name))
-            continue;
-        if (flag->argument == NULL && option.value != NULL) {
-            say("--%s takes no value", flag->name);
-            return false;
-        }
-        arguments->flags[index] = take_value(option, flag->argument, rest);
-        return arguments->flags[index] != NULL && check_choice(flag, arguments->flags[index]);
-    }
-    say("unknown option \"%s\" (see tarn %s --help)", word, command->name);
-    return false;
+    return (struct option){name, argument != NULL ? required_argument : optional_argument, NULL,
+                           (int)code};
 }
 
-int command_run(const struct command *command, char **words)
+static void list_options(const struct command *command, struct option *options)
 {
-    /* Operands move to the front of the words, which never overtakes the reading. */
-    struct arguments arguments = {.options = OPTION_DEFAULTS, .operands = words};
-    bool options_ended = false;
-    while (*words != NULL) {
-        char *word = *words++;
-        if (options_ended || word[0] != '-' || word[1] == '\0') {
-            arguments.operands[arguments.operand_count++] = word;
-            options_ended |= command->runs_operands;
-        } else if (strcmp(word, "--") == 0) {
-            options_ended = true;
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            return print_help(command);
-        } else if (!take_option(command, word, &words, &arguments)) {
-            return STATUS_USAGE;
-        }
+    for (size_t row = 0; OPTION_TABLE[row].name != NULL; row++)
+        if (takes(command, &OPTION_TABLE[row]))
+            *options++ =
+                long_option(OPTION_TABLE[row].name, OPTION_TABLE[row].argument, CODE_SETTING + row);
+    for (size_t flag = 0; flag < flags_of(command); flag++)
+        *options++ =
+            long_option(command->flags[flag].name, command->flags[flag].argument, CODE_FLAG + flag);
+}
+
+/* getopt_long also matches abbreviations. They are refused, since a typo would pass for another
+ * option, and a new option would change their meaning. */
+static const struct option *find_option(const struct option *options, int code, const char *word)
+{
+    for (const struct option *option = options; option->name != NULL; option++) {
+        if (code == 'o' ? strcmp(option->name, "output") == 0
+                        : code == option->val && strcspn(word + 2, "=") == strlen(option->name))
+            return option;
     }
+    return NULL;
+}
+
+/* Takes the option that getopt_long has just found in `word`. */
+static bool take_option(const struct command *command, const struct option *option,
+                        const char *word, struct arguments *arguments)
+{
+    bool is_flag = option->val >= CODE_FLAG;
+    size_t index = (size_t)option->val - (is_flag ? CODE_FLAG : CODE_SETTING);
+    const char *argument = is_flag ? command->flags[index].argument : OPTION_TABLE[index].argument;
+    /* getopt_long would take the "--" before a command for the value. */
+    bool is_detached = word[1] == '-' ? strchr(word, '=') == NULL : word[2] == '\0';
+    if (argument != NULL && (optarg == NULL || (is_detached && strcmp(optarg, "--") == 0))) {
+        say("--%s needs a value (%s)", option->name, argument);
+        return false;
+    }
+    const char *value = optarg != NULL ? optarg : "1";
+    if (!is_flag)
+        return take_setting(&OPTION_TABLE[index], value, arguments);
+    if (argument == NULL && optarg != NULL) {
+        say("--%s takes no value", option->name);
+        return false;
+    }
+    arguments->flags[index] = value;
+    return check_choice(&command->flags[index], value);
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+    struct option options[COMMAND_MAX_SETTINGS + COMMAND_MAX_FLAGS + 1] = {0};
+    list_options(command, options);
+    /* "+" stops at the first operand. "-" returns each in turn, even under POSIXLY_CORRECT. */
+    const char *letters = command->runs_operands ? "+:o:" : "-:o:";
+
+    /* Operands move to the front of argv, which never overtakes the reading. */
+    struct arguments arguments = {.options = OPTION_DEFAULTS, .operands = argv};
+    while (optind < argc) {
+        const char *word = argv[optind];
+        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            return print_help(command);
+        int code = getopt_long(argc, argv, letters, options, NULL);
+        if (code == -1)
+            break;
+        if (code == CODE_OPERAND) {
+            arguments.operands[arguments.operand_count++] = optarg;
+            continue;
+        }
+        const struct option *option = find_option(options, code == ':' ? optopt : code, word);
+        if (option == NULL)
+            say("unknown option \"%s\" (see tarn %s --help)", word, command->name);
+        if (option == NULL || !take_option(command, option, word, &arguments))
+            return STATUS_USAGE;
+    }
+    while (optind < argc)
+        arguments.operands[arguments.operand_count++] = argv[optind++];
     arguments.operands[arguments.operand_count] = NULL;
 
     if (arguments.operand_count == 0 && command->operand != NULL) {
@@ -178,6 +194,11 @@ int command_run(const struct command *command, char **words)
         return STATUS_USAGE;
     }
     return command->main(&arguments);
+}
+
+bool flag_is(const struct arguments *arguments, size_t flag, const char *word)
+{
+    return arguments->flags[flag] != NULL && strcmp(arguments->flags[flag], word) == 0;
 }
 
 bool flag_size(const char *name, const char *value, uint64_t *bytes)

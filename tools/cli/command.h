@@ -37,8 +37,10 @@ struct command {
     int (*main)(const struct arguments *arguments);
 };
 
-/* Parses the words after the subcommand's name, runs it, and returns the exit status. */
-int command_run(const struct command *command, char **words);
+/* Parses the words after argv[0], the subcommand's name, runs it, and returns the exit status. */
+int command_run(const struct command *command, int argc, char **argv);
+
+bool flag_is(const struct arguments *arguments, size_t flag, const char *word);
 
 /* These check a value, if it was given, and say why if they return false. */
 bool flag_size(const char *name, const char *value, uint64_t *bytes);

@@ -2,7 +2,6 @@
 #include "doctor/doctor.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -68,8 +67,7 @@ static int doctor(const struct arguments *arguments)
     for (size_t index = 0; index < COUNT_OF(CHECKS); index++)
         verdicts[index] = CHECKS[index].run(root);
 
-    const char *format = arguments->flags[FLAG_FORMAT];
-    if (format != NULL && strcmp(format, "json") == 0)
+    if (flag_is(arguments, FLAG_FORMAT, "json"))
         print_json(verdicts);
     else
         print_text(verdicts);

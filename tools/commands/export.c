@@ -1,5 +1,4 @@
 /* tarn export: writes recordings in the format of another tool. */
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/output.h"
@@ -14,33 +13,30 @@ enum {
     FLAG_OUTPUT
 };
 
-static bool is(const struct arguments *arguments, size_t flag, const char *word)
-{
-    return arguments->flags[flag] != NULL && strcmp(arguments->flags[flag], word) == 0;
-}
-
 static const char *misuse(const struct arguments *arguments)
 {
-    bool is_pprof = is(arguments, FLAG_FORMAT, "pprof");
-    bool to_stdout = arguments->flags[FLAG_OUTPUT] == NULL || is(arguments, FLAG_OUTPUT, "-");
+    bool is_pprof = flag_is(arguments, FLAG_FORMAT, "pprof");
+    bool to_stdout = arguments->flags[FLAG_OUTPUT] == NULL || flag_is(arguments, FLAG_OUTPUT, "-");
     if (arguments->flags[FLAG_FORMAT] == NULL)
         return "missing --format (pprof, perfetto, folded or csv)";
-    if (arguments->flags[FLAG_BY] != NULL && !is_pprof && !is(arguments, FLAG_FORMAT, "folded"))
+    if (arguments->flags[FLAG_BY] != NULL && !is_pprof &&
+        !flag_is(arguments, FLAG_FORMAT, "folded"))
         return "--by is for the formats pprof and folded";
-    if (arguments->flags[FLAG_TABLE] != NULL && !is(arguments, FLAG_FORMAT, "csv"))
+    if (arguments->flags[FLAG_TABLE] != NULL && !flag_is(arguments, FLAG_FORMAT, "csv"))
         return "--table is for the format csv";
-    if ((is_pprof || is(arguments, FLAG_FORMAT, "perfetto")) && to_stdout && isatty(STDOUT_FILENO))
+    if ((is_pprof || flag_is(arguments, FLAG_FORMAT, "perfetto")) && to_stdout &&
+        isatty(STDOUT_FILENO))
         return "this format is not text (name a file with -o)";
     return NULL;
 }
 
 static enum figure chosen_figure(const struct arguments *arguments)
 {
-    if (is(arguments, FLAG_BY, "churn"))
+    if (flag_is(arguments, FLAG_BY, "churn"))
         return FIGURE_REQUESTED_BYTES;
-    if (is(arguments, FLAG_BY, "live"))
+    if (flag_is(arguments, FLAG_BY, "live"))
         return FIGURE_LIVE_BYTES;
-    return is(arguments, FLAG_BY, "spills") ? FIGURE_SPILLED_BYTES : FIGURE_BYTES_AT_PEAK;
+    return flag_is(arguments, FLAG_BY, "spills") ? FIGURE_SPILLED_BYTES : FIGURE_BYTES_AT_PEAK;
 }
 
 static int write_export(struct analysis *analysis, const struct arguments *arguments)
@@ -49,15 +45,15 @@ static int write_export(struct analysis *analysis, const struct arguments *argum
     if (out == NULL)
         return STATUS_FAILED;
     bool done = true;
-    if (is(arguments, FLAG_FORMAT, "pprof"))
+    if (flag_is(arguments, FLAG_FORMAT, "pprof"))
         export_pprof(analysis, chosen_figure(arguments), out);
-    else if (is(arguments, FLAG_FORMAT, "folded"))
+    else if (flag_is(arguments, FLAG_FORMAT, "folded"))
         export_folded(analysis, chosen_figure(arguments), out);
-    else if (is(arguments, FLAG_FORMAT, "perfetto"))
+    else if (flag_is(arguments, FLAG_FORMAT, "perfetto"))
         done = export_perfetto(analysis, out);
-    else if (is(arguments, FLAG_TABLE, "sites"))
+    else if (flag_is(arguments, FLAG_TABLE, "sites"))
         export_csv_sites(analysis, out);
-    else if (is(arguments, FLAG_TABLE, "types"))
+    else if (flag_is(arguments, FLAG_TABLE, "types"))
         export_csv_types(analysis, out);
     else
         done = export_csv_buffers(analysis, out);

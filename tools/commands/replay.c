@@ -1,12 +1,11 @@
 /* tarn replay: predicts the counters of a recorded program under other settings. */
-#include <string.h>
 
+#include "replay/replay.h"
 #include "base/arith.h"
 #include "cli/output.h"
 #include "cli/plan_file.h"
 #include "commands/commands.h"
 #include "reader/folder.h"
-#include "replay/replay.h"
 #include "util/cells.h"
 
 enum {
@@ -89,8 +88,7 @@ static int replay(const struct arguments *arguments)
     if (!recordings_visit(arguments->operands, add_process, &replays, NULL))
         return replays.refused ? STATUS_USAGE : STATUS_FAILED;
 
-    const char *format = arguments->flags[FLAG_FORMAT];
-    if (format != NULL && strcmp(format, "json") == 0)
+    if (flag_is(arguments, FLAG_FORMAT, "json"))
         print_json(&replays);
     else
         print_text(&replays);

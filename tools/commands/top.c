@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -85,10 +84,9 @@ static int show(const struct arguments *arguments, const pid_t *pids, struct cen
             return STATUS_FAILED;
         }
     }
-    const char *format = arguments->flags[FLAG_FORMAT];
-    if (format != NULL && strcmp(format, "json") == 0)
+    if (flag_is(arguments, FLAG_FORMAT, "json"))
         view_json(stdout, census);
-    else if (format != NULL && strcmp(format, "prometheus") == 0)
+    else if (flag_is(arguments, FLAG_FORMAT, "prometheus"))
         view_prometheus(stdout, census);
     else if (arguments->flags[FLAG_ONCE] != NULL || !isatty(STDOUT_FILENO))
         view_table(stdout, census, NULL, LINE_WIDTH, SIZE_MAX);
