@@ -1,129 +1,81 @@
-# The reader and the analysis, which need only libcore and libc. The fuzzer builds them too.
-ANALYSIS_FILES = \
-	tools/analysis/analysis.c tools/analysis/analysis.h \
-	tools/analysis/behaviour.c tools/analysis/behaviour.h \
-	tools/analysis/cycles/cycles.c tools/analysis/cycles/cycles.h \
-	tools/analysis/cycles/floors.c tools/analysis/cycles/floors.h \
-	tools/analysis/cycles/repetition.c tools/analysis/cycles/repetition.h \
-	tools/analysis/cycles/step.h \
-	tools/analysis/domains.c tools/analysis/domains.h \
-	tools/analysis/objects.c tools/analysis/objects.h \
-	tools/analysis/observer.h \
-	tools/analysis/sites.c tools/analysis/sites.h \
-	tools/analysis/sums.c tools/analysis/sums.h \
-	tools/analysis/types.c tools/analysis/types.h \
-	tools/analysis/usage.c tools/analysis/usage.h \
-	tools/reader/reader.c tools/reader/reader.h \
-	tools/reader/stream.c tools/reader/stream.h \
-	tools/replay/replay.c tools/replay/replay.h \
-	tools/timeline/lives.c tools/timeline/lives.h \
-	tools/timeline/map.c tools/timeline/map.h \
-	tools/timeline/moments.c tools/timeline/moments.h \
-	tools/timeline/series.c tools/timeline/series.h \
-	tools/timeline/timeline.c tools/timeline/timeline.h \
-	tools/util/intern.c tools/util/intern.h \
-	tools/util/memory.c tools/util/memory.h
+TOOL_HEADER_FILES = $(wildcard $(srcdir)/tools/*/*.h $(srcdir)/tools/*/*/*.h)
+EXTRA_DIST += $(TOOL_HEADER_FILES)
 
-# tarn pack's CSV, which has a fuzzer too.
-SHEET_FILES = tools/pack/rows.c tools/pack/rows.h tools/pack/sheet.c tools/pack/sheet.h
-CSV_FUZZ_FILES = $(SHEET_FILES) tools/util/intern.c tools/util/memory.c
+# From a file's bytes to the model, its timelines and replay. These need only libcore and libc.
+ANALYSIS_CODE = \
+	tools/model/builder.c tools/model/cycles.c tools/model/domains.c tools/model/model.c \
+	tools/model/objects.c tools/model/sites.c tools/model/sums.c tools/model/types.c \
+	tools/model/usage.c \
+	tools/passes/analysis.c tools/passes/behaviour.c \
+	tools/passes/cycles/floors.c tools/passes/cycles/repetition.c \
+	tools/passes/cycles/tracker.c \
+	tools/passes/timeline/lifetimes.c tools/passes/timeline/map.c \
+	tools/passes/timeline/peak_snapshots.c tools/passes/timeline/series.c \
+	tools/passes/timeline/timeline.c \
+	tools/plan/replay/replay.c \
+	tools/reader/reader.c tools/reader/stream.c \
+	tools/util/intern.c tools/util/memory.c
+CSV_CODE = tools/plan/pack/csv_input.c tools/plan/pack/csv_rows.c
+
+# What the fuzzers are built from.
+ANALYSIS_FILES = $(ANALYSIS_CODE) $(TOOL_HEADER_FILES)
+CSV_FUZZ_FILES = $(CSV_CODE) tools/util/intern.c tools/util/memory.c $(TOOL_HEADER_FILES)
 
 bin_PROGRAMS += tarn
-tarn_SOURCES = $(ANALYSIS_FILES) $(PLANNER_FILES) $(SHEET_FILES) \
-	src/base/meta.c \
-	tools/analysis/arenas.c tools/analysis/arenas.h \
-	tools/analysis/container.c tools/analysis/container.h \
-	tools/analysis/rows.c tools/analysis/rows.h \
-	tools/cli/command.c tools/cli/command.h \
-	tools/cli/draft.c tools/cli/draft.h \
-	tools/cli/output.c tools/cli/output.h \
-	tools/cli/plan_file.c tools/cli/plan_file.h \
-	tools/commands/check.c \
-	tools/commands/commands.h \
-	tools/commands/control.c \
-	tools/commands/diff.c \
-	tools/commands/doctor.c \
-	tools/commands/export.c \
-	tools/commands/pack.c \
-	tools/commands/record.c \
-	tools/commands/replay.c \
-	tools/commands/report.c \
-	tools/commands/resolve.c \
-	tools/commands/run.c \
-	tools/commands/top.c \
-	tools/commands/tune.c \
-	tools/doctor/doctor.h \
-	tools/doctor/kernel.c \
-	tools/doctor/loader.c \
-	tools/export/again.c tools/export/again.h \
-	tools/export/csv.c \
-	tools/export/export.h \
-	tools/export/folded.c \
-	tools/export/perfetto.c \
-	tools/export/pprof.c \
-	tools/export/protobuf.c tools/export/protobuf.h \
-	tools/findings/findings.c tools/findings/findings.h \
-	tools/findings/kept.c \
-	tools/findings/large.c \
-	tools/findings/rules.h \
-	tools/findings/slow.c \
-	tools/findings/trend.c tools/findings/trend.h \
-	tools/html/catalog.c tools/html/catalog.h \
-	tools/html/data.c tools/html/data.h \
-	tools/html/html.c tools/html/html.h \
-	tools/html/page.h \
-	tools/launch/launch.c tools/launch/launch.h \
-	tools/launch/preload.c tools/launch/preload.h \
-	tools/launch/reach.c tools/launch/reach.h \
-	tools/launch/supervise.c tools/launch/supervise.h \
-	tools/main.c \
-	tools/pack/packing.c tools/pack/packing.h \
-	tools/reader/folder.c tools/reader/folder.h \
-	tools/replay/curve.c tools/replay/curve.h \
-	tools/replay/types.h \
-	tools/report/changes.c tools/report/changes.h \
-	tools/report/domains.c tools/report/domains.h \
-	tools/report/json.c tools/report/json.h \
-	tools/report/json_cycles.c tools/report/json_cycles.h \
-	tools/report/json_values.c tools/report/json_values.h \
-	tools/report/load.c tools/report/load.h \
-	tools/report/objects.c tools/report/objects.h \
-	tools/report/summary.c tools/report/summary.h \
-	tools/report/tables.c tools/report/tables.h \
-	tools/symbols/lookup.c tools/symbols/lookup.h \
-	tools/symbols/names.c tools/symbols/names.h \
-	tools/symbols/naming.c tools/symbols/naming.h \
-	tools/symbols/search.c tools/symbols/search.h \
-	tools/symbols/stored.c tools/symbols/stored.h \
-	tools/symbols/symbols.c tools/symbols/symbols.h \
-	tools/symbols/wrappers.c tools/symbols/wrappers.h \
-	tools/top/census.c tools/top/census.h \
-	tools/top/views.c tools/top/views.h \
-	tools/tune/explain.c tools/tune/explain.h \
-	tools/tune/habits.c tools/tune/habits.h \
-	tools/tune/own.c tools/tune/own.h \
-	tools/tune/period.c tools/tune/period.h \
-	tools/tune/steps.c tools/tune/steps.h \
-	tools/tune/trace.c tools/tune/trace.h \
-	tools/tune/tuner.c tools/tune/tuner.h \
-	tools/util/cells.c tools/util/cells.h \
-	tools/util/escape.c tools/util/escape.h \
-	tools/util/files.c tools/util/files.h \
-	tools/util/message.c tools/util/message.h \
-	tools/util/patterns.c tools/util/patterns.h \
-	tools/util/terminal.c tools/util/terminal.h \
-	tools/util/values.c tools/util/values.h \
-	tools/util/words.c tools/util/words.h
+tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
+	tools/cli/command.c tools/cli/load.c tools/cli/main.c tools/cli/output.c \
+	tools/cli/plan_file.c \
+	tools/cli/commands/check.c tools/cli/commands/control.c tools/cli/commands/diff.c \
+	tools/cli/commands/doctor.c tools/cli/commands/export.c tools/cli/commands/pack.c \
+	tools/cli/commands/record.c tools/cli/commands/replay.c tools/cli/commands/report.c \
+	tools/cli/commands/resolve.c tools/cli/commands/run.c tools/cli/commands/top.c \
+	tools/cli/commands/tune.c \
+	tools/cli/launch/launch.c tools/cli/launch/preload.c tools/cli/launch/preload_check.c \
+	tools/cli/launch/supervise.c \
+	tools/findings/budgets.c tools/findings/findings.c tools/findings/runtimes.c \
+	tools/findings/latency/arena.c tools/findings/latency/huge_pages.c \
+	tools/findings/latency/regrowth.c tools/findings/latency/spills.c \
+	tools/findings/latency/stale_plan.c \
+	tools/findings/leaks/growth.c tools/findings/leaks/retention.c \
+	tools/findings/leaks/trend.c tools/findings/leaks/unrouted.c \
+	tools/findings/peak/fragmentation.c tools/findings/peak/limit.c \
+	tools/findings/peak/top_site.c \
+	tools/live/doctor/kernel.c tools/live/doctor/loader.c \
+	tools/live/interposer.c tools/live/process_list.c \
+	tools/output/check.c tools/output/diff.c tools/output/doctor.c tools/output/replay.c \
+	tools/output/top.c tools/output/tune.c \
+	tools/output/export/csv.c tools/output/export/folded.c tools/output/export/perfetto.c \
+	tools/output/export/pprof.c tools/output/export/protobuf.c \
+	tools/output/html/catalog.c tools/output/html/data.c tools/output/html/html.c \
+	tools/output/json/cycles.c tools/output/json/objects.c tools/output/json/parts.c \
+	tools/output/json/report.c \
+	tools/output/text/domains.c tools/output/text/objects.c tools/output/text/report.c \
+	tools/output/text/tables.c \
+	tools/passes/changes.c tools/passes/container.c tools/passes/library_reserves.c \
+	tools/passes/recordings.c tools/passes/rows.c tools/passes/second_pass.c \
+	tools/passes/tuning.c \
+	tools/passes/symbols/lookup.c tools/passes/symbols/names.c tools/passes/symbols/naming.c \
+	tools/passes/symbols/search.c tools/passes/symbols/stored.c \
+	tools/passes/symbols/symbols.c tools/passes/symbols/wrappers.c \
+	tools/plan/pack/packing.c \
+	tools/plan/replay/curve.c \
+	tools/plan/tune/period.c tools/plan/tune/size_profile.c tools/plan/tune/steps.c \
+	tools/plan/tune/trace.c tools/plan/tune/tuner.c \
+	tools/reader/folder.c \
+	tools/util/atomic_file.c tools/util/cells.c tools/util/escape.c tools/util/files.c \
+	tools/util/json.c tools/util/log.c tools/util/patterns.c tools/util/terminal.c \
+	tools/util/words.c
 
 # The HTML report's page. A script comes after those whose constants it uses as it loads.
-PAGE_FILES = $(addprefix tools/html/page/,page.html theme.css layout.css charts.css tables.css \
+PAGE_FILES = $(addprefix tools/output/html/page/,page.html \
+	theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
 	timeline.js map.js calls.js flame.js summary.js tables.js findings.js main.js \
 	curve.js objects.js domains.js)
-nodist_tarn_SOURCES = tools/html/embedded.c
-CLEANFILES += tools/html/embedded.c
-EXTRA_DIST += tools/html/page tools/html/embed tools/html/.eslintrc.json
-tools/html/embedded.c: tools/html/embed $(PAGE_FILES)
+nodist_tarn_SOURCES = tools/output/html/embedded.c
+CLEANFILES += tools/output/html/embedded.c
+EXTRA_DIST += tools/output/html/page tools/output/html/embed tools/output/html/.eslintrc.json
+tools/output/html/embedded.c: tools/output/html/embed $(PAGE_FILES)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$^ >$@.new && mv $@.new $@
 

@@ -1,7 +1,7 @@
 /* Any text is refused in one line, or gives buffers that pack, and that can be written and read
  * back. */
 #include "fuzz.h"
-#include "pack/sheet.h"
+#include "plan/pack/csv_input.h"
 
 #define STEPS 20000
 

@@ -2,12 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/analysis.h"
-#include "analysis/sums.h"
 #include "base/arith.h"
 #include "format/codec.h"
-#include "replay/replay.h"
-#include "timeline/timeline.h"
+#include "model/sums.h"
+#include "passes/analysis.h"
+#include "passes/timeline/timeline.h"
+#include "plan/replay/replay.h"
+#include "reader/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -64,25 +65,26 @@ static void check_timeline(const struct timeline *timeline)
         abort();
 }
 
-static struct reader *open_memory(struct slice *file)
+static struct event_source *open_memory(struct slice *file)
 {
     char cause[256];
     struct text error = TEXT_OVER(cause);
-    return reader_open((struct stream_source){"1.tarn", read_memory, file}, &error);
+    return reader_open((struct stream_source){"1.tarn", read_memory, file}, READER_ALL_EVENTS,
+                       &error);
 }
 
 static void check_replay(struct slice *file, const struct changes *changes)
 {
-    struct reader *reader = open_memory(file);
-    if (reader == NULL)
+    struct event_source *source = open_memory(file);
+    if (source == NULL)
         return;
-    struct counters counters = replay_all(reader, changes).counters;
+    struct counters counters = replay_all(source, changes).counters;
     uint64_t routed = 0;
     for (size_t route = 0; route < ROUTE_COUNT; route++)
         routed += counters.of[COUNTER_POOL_HITS + route];
     if (routed != counters.of[COUNTER_GETS])
         abort();
-    reader_close(reader);
+    reader_close(source);
 }
 
 static void check_cycles(const struct analysis *analysis)
@@ -121,14 +123,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct slice file = {(const char *)data, size};
     struct analysis analysis = {0};
     struct timelines timelines;
-    timelines_attach(&timelines, &analysis);
+    struct observer observer = timelines_open(&timelines, &analysis);
     /* Twice, since what one process leaves behind must not disturb the next. */
     for (int process = 0; process < 2; process++) {
-        struct reader *reader = open_memory(&file);
-        if (reader == NULL)
+        struct event_source *source = open_memory(&file);
+        if (source == NULL)
             break;
-        analysis_add(&analysis, reader);
-        reader_close(reader);
+        analyse_process(source, &(struct analysis_target){&analysis, &observer});
+        reader_close(source);
     }
     check_sums(&analysis, FIGURE_GETS, COUNTER_GETS);
     check_sums(&analysis, FIGURE_SPILLED_BYTES, COUNTER_SPILLED_BYTES);

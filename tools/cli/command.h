@@ -2,7 +2,7 @@
 #pragma once
 
 #include "router/options.h"
-#include "util/message.h"
+#include "util/log.h"
 
 #define COMMAND_MAX_FLAGS 8
 #define COMMAND_MAX_SETTINGS 64

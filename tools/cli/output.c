@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/draft.h"
 #include "format/recording.h"
+#include "util/atomic_file.h"
 #include "util/files.h"
+#include "util/log.h"
 #include "util/memory.h"
-#include "util/message.h"
 #include "util/words.h"
 
 #define MOST_LINKS 40

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "util/files.h"
+#include "util/log.h"
 #include "util/memory.h"
-#include "util/message.h"
 
 bool plan_file_read(const char *path, struct plan *plan)
 {

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/sums.h"
+#include "findings/leaks/trend.h"
 #include "findings/rules.h"
+#include "model/sums.h"
 #include "util/files.h"
 #include "util/words.h"
 
@@ -22,6 +23,26 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_RETENTION] = "retention",
     [FINDING_LIMIT] = "limit",
 };
+
+/* In this order, since a rule may draw on the findings of those before it. */
+static finding_rule *const RULES[] = {
+    ask_of_growth, ask_of_retention,     ask_of_unrouted,   ask_of_spills,
+    ask_of_plan,   ask_of_regrowth,      ask_of_huge_pages, ask_of_arenas,
+    ask_of_peak,   ask_of_fragmentation, ask_of_limit,
+};
+
+bool can_show_leak(const struct process *process)
+{
+    return process->cycles.floors.stretches >= TREND_LEAST_STRETCHES && !process->cycles.cut_off;
+}
+
+bool leaks_can_show(const struct analysis *analysis)
+{
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        if (can_show_leak(&analysis->processes.items[index]))
+            return true;
+    return false;
+}
 
 void raise_finding(struct inquiry *inquiry, struct finding finding)
 {
@@ -56,14 +77,11 @@ struct findings findings_of(const struct analysis *analysis)
     char *folder = path_folder(inquiry.largest->file);
     inquiry.recording = shell_path(folder);
     free(folder);
-    ask_what_is_kept(&inquiry);
-    ask_what_is_slow(&inquiry);
-    ask_what_is_large(&inquiry);
+    for (size_t index = 0; index < COUNT_OF(RULES); index++)
+        RULES[index](&inquiry);
     free(inquiry.recording);
-    struct findings *findings = &inquiry.findings;
-    if (findings->all.count != 0)
-        qsort(findings->all.items, findings->all.count, sizeof(struct finding), by_urgency);
-    return *findings;
+    ARRAY_SORT(inquiry.findings.all, by_urgency);
+    return inquiry.findings;
 }
 
 uint64_t findings_leak_per_cycle(const struct findings *findings)

@@ -2,7 +2,7 @@
  * evidence, its size and the next step. docs/diagnosing.md says when each is raised. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "model/model.h"
 
 /* In the order that reports show them, problems first. */
 enum finding_kind {

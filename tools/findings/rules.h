@@ -1,4 +1,4 @@
-/* The rules that raise findings, a file for each question. */
+/* The rules that raise findings. Each has a file, and a row in findings.c. */
 #pragma once
 
 #include "findings/findings.h"
@@ -16,11 +16,11 @@ bool has_finding(const struct inquiry *inquiry, enum finding_kind kind);
 
 #define SIZE(bytes) (size_text(bytes).text)
 
-/* Leaks, caches, retention, and the same rise outside tarn. */
-void ask_what_is_kept(struct inquiry *inquiry);
+bool can_show_leak(const struct process *process);
 
-/* Spills, a stale plan, regrowth, huge pages and arenas. */
-void ask_what_is_slow(struct inquiry *inquiry);
+typedef void finding_rule(struct inquiry *inquiry);
 
-/* The peak, fragmentation and the container's limit. It comes last, as it draws on the others. */
-void ask_what_is_large(struct inquiry *inquiry);
+/* By folder: leaks/, latency/ and peak/. */
+finding_rule ask_of_growth, ask_of_retention, ask_of_unrouted;
+finding_rule ask_of_spills, ask_of_plan, ask_of_regrowth, ask_of_huge_pages, ask_of_arenas;
+finding_rule ask_of_peak, ask_of_fragmentation, ask_of_limit;

@@ -10,7 +10,7 @@
 
 #include "util/files.h"
 #include "util/intern.h"
-#include "util/message.h"
+#include "util/log.h"
 #include "util/terminal.h"
 #include "util/words.h"
 
@@ -78,7 +78,7 @@ static ssize_t read_file(void *context, void *data, size_t size, uint64_t offset
 }
 
 struct visit {
-    recording_visitor *visitor;
+    source_visitor *visitor;
     void *context;
     uint64_t most_events;
     bool is_repeat;
@@ -101,25 +101,25 @@ static bool visit_file(struct visit *visit, const char *path)
 {
     char cause[256];
     struct text error = TEXT_OVER(cause);
-    struct reader *reader = NULL;
+    struct event_source *source = NULL;
     int fd = open_regular(path, O_RDONLY);
     if (fd < 0)
         text_add(&error, "%s", errno == EINVAL ? "not a tarn recording" : strerror(errno));
     else if (is_new(visit, fd))
-        reader = reader_open((struct stream_source){path, read_file, &fd}, &error);
+        source =
+            reader_open((struct stream_source){path, read_file, &fd}, visit->most_events, &error);
     if (error.length != 0 && visit->is_repeat)
         say("cannot read %s again: %s", path, cause);
     else if (error.length != 0)
         *ARRAY_PUSH(visit->refusals) = must_format("%s: %s", path, cause);
 
     bool carry_on = true;
-    if (reader != NULL) {
+    if (source != NULL) {
         visit->read++;
-        reader_stop_after(reader, visit->most_events);
-        carry_on = visit->visitor(reader, visit->context);
-        if (carry_on && !visit->is_repeat && reader_damage(reader) != NULL)
-            say("%s: %s", path, reader_damage(reader));
-        reader_close(reader);
+        carry_on = visit->visitor(source, visit->context);
+        if (carry_on && !visit->is_repeat && source->damage != NULL)
+            say("%s: %s", path, source->damage);
+        reader_close(source);
         progress_clear();
     }
     if (fd >= 0)
@@ -127,7 +127,7 @@ static bool visit_file(struct visit *visit, const char *path)
     return carry_on;
 }
 
-bool recordings_visit(char *const *operands, recording_visitor *visitor, void *context,
+bool recordings_visit(char *const *operands, source_visitor *visitor, void *context,
                       size_t *skipped)
 {
     struct recording_files files = {0};
@@ -151,11 +151,16 @@ bool recordings_visit(char *const *operands, recording_visitor *visitor, void *c
     return going && visit.read != 0;
 }
 
-bool recording_revisit(const char *path, uint64_t events, recording_visitor *visitor, void *context)
+static bool revisit(const struct event_log *log, source_visitor *visitor, void *context)
 {
     struct visit visit = {
-        .visitor = visitor, .context = context, .most_events = events, .is_repeat = true};
-    bool done = visit_file(&visit, path) && visit.read != 0;
+        .visitor = visitor, .context = context, .most_events = log->events, .is_repeat = true};
+    bool done = visit_file(&visit, log->name) && visit.read != 0;
     intern_clear(&visit.seen);
     return done;
+}
+
+struct event_log recording_log(const char *path, uint64_t events)
+{
+    return (struct event_log){path, events, revisit};
 }

@@ -13,16 +13,11 @@ bool folder_list(const char *folder, struct recording_files *files);
 
 void recording_files_free(struct recording_files *files);
 
-/* Reads one process's records. Returning false, after saying why, ends the visit. */
-typedef bool recording_visitor(struct reader *reader, void *context);
-
 /* Visits each file that the operands (folders or files, ended by NULL) name, once. It warns of
  * each file that is unreadable or damaged, and counts the former in `skipped`, which may be NULL.
  * Returns false, after one line, if an operand is missing or no file could be read. */
-bool recordings_visit(char *const *operands, recording_visitor *visitor, void *context,
+bool recordings_visit(char *const *operands, source_visitor *visitor, void *context,
                       size_t *skipped);
 
-/* Visits up to this many of a file's events again, without repeating the warnings. Returns false,
- * after one line, if the file can no longer be read or the visitor failed. */
-bool recording_revisit(const char *path, uint64_t events, recording_visitor *visitor,
-                       void *context);
+/* Up to this many of a file's events, to be visited again without repeating the warnings. */
+struct event_log recording_log(const char *path, uint64_t events);

@@ -35,10 +35,9 @@ struct slot {
 };
 
 struct reader {
-    struct recording_header header;
+    struct event_source source; /* first, so that its address is the reader's */
     struct event event;
     char damage[128];
-    uint64_t events; /* handed out */
     uint64_t most_events;
 
     bool in_segment;
@@ -99,9 +98,10 @@ static uint32_t *number_of(struct reader *reader, uint64_t slot)
     return &reader->far_numbers.items[place];
 }
 
-static struct slot *renumber(struct reader *reader, uint64_t *slot)
+static inline struct slot *renumber(struct reader *reader, uint64_t *slot)
 {
-    uint32_t *number = number_of(reader, *slot);
+    uint32_t *number = *slot < reader->near_numbers.count ? &reader->near_numbers.items[*slot]
+                                                          : number_of(reader, *slot);
     if (*number == 0) {
         ARRAY_REACH(reader->slots, reader->slots.count + 1);
         *number = (uint32_t)reader->slots.count;
@@ -112,13 +112,13 @@ static struct slot *renumber(struct reader *reader, uint64_t *slot)
 
 static bool are_pages(const struct reader *reader, uint64_t page, uint64_t pages)
 {
-    uint64_t most = READER_MAX_BYTES >> __builtin_ctzl(reader->header.page_size);
+    uint64_t most = EVENT_MAX_BYTES >> __builtin_ctzl(reader->source.header.page_size);
     return page <= most && pages <= most;
 }
 
 static bool is_alignment(uint64_t alignment)
 {
-    return alignment == 0 || (is_power_of_two(alignment) && alignment <= READER_MAX_BYTES);
+    return alignment == 0 || (is_power_of_two(alignment) && alignment <= EVENT_MAX_BYTES);
 }
 
 /* A snapshot may list an allocation before its parent. */
@@ -137,7 +137,7 @@ static bool use_domain(struct reader *reader, uint64_t slot, uint64_t domain, ui
                        uint64_t parent)
 {
     struct event *event = &reader->event;
-    if (!IS_KNOWN(reader->domains, domain) || event->buffer.size > READER_MAX_BYTES)
+    if (!IS_KNOWN(reader->domains, domain) || event->buffer.size > EVENT_MAX_BYTES)
         return false;
     event->domain = event->buffer.domain = (uint32_t)domain;
     if (weight != 0)
@@ -145,8 +145,8 @@ static bool use_domain(struct reader *reader, uint64_t slot, uint64_t domain, ui
     return parent == 0 || (parent - 1 != slot && use_parent(reader, parent - 1));
 }
 
-static bool describe_buffer(struct reader *reader, uint64_t *type, uint64_t size, uint64_t stack,
-                            uint64_t time)
+static inline bool describe_buffer(struct reader *reader, uint64_t *type, uint64_t size,
+                                   uint64_t stack, uint64_t time)
 {
     if (!IS_KNOWN(reader->stacks, stack) || !use_type(reader, type))
         return false;
@@ -158,12 +158,12 @@ static bool describe_buffer(struct reader *reader, uint64_t *type, uint64_t size
     return true;
 }
 
-static bool occupy_slot(struct reader *reader, uint64_t *slot_field)
+static inline bool occupy_slot(struct reader *reader, uint64_t *slot_field)
 {
     const struct recorded_buffer *buffer = &reader->event.buffer;
     uint64_t *live_bytes = &reader->live_bytes[buffer->domain != 0];
     struct slot *slot = renumber(reader, slot_field);
-    if (slot->era == reader->era || buffer->weight > READER_MAX_BYTES - *live_bytes)
+    if (slot->era == reader->era || buffer->weight > EVENT_MAX_BYTES - *live_bytes)
         return false;
     reader->awaited_parents -= slot->is_awaited;
     *slot = (struct slot){*buffer, reader->era, false};
@@ -272,14 +272,14 @@ static bool is_sound_snapshot(struct reader *reader, struct record *record)
                            record->live.parent)) &&
                occupy_slot(reader, &record->live.slot);
     case RECORD_IDLE:
-        return record->idle.size <= READER_MAX_BYTES && is_alignment(record->idle.alignment) &&
+        return record->idle.size <= EVENT_MAX_BYTES && is_alignment(record->idle.alignment) &&
                are_pages(reader, record->idle.page, record->idle.pages) &&
                use_type(reader, &record->idle.type);
     case RECORD_HELD:
         return are_pages(reader, record->held.page, record->held.pages);
     case RECORD_STATE:
-        return record->state.footprint <= READER_MAX_BYTES &&
-               record->state.capacity <= READER_MAX_BYTES;
+        return record->state.footprint <= EVENT_MAX_BYTES &&
+               record->state.capacity <= EVENT_MAX_BYTES;
     default:
         return true;
     }
@@ -289,7 +289,7 @@ static bool is_sound_snapshot(struct reader *reader, struct record *record)
 
 static bool is_sound_get(struct reader *reader, struct record *record, uint64_t time)
 {
-    if (record->get.route >= ROUTE_COUNT || record->get.fresh > READER_MAX_BYTES ||
+    if (record->get.route >= ROUTE_COUNT || record->get.fresh > EVENT_MAX_BYTES ||
         !are_pages(reader, record->get.page, 0) || !is_alignment(record->get.alignment))
         return false;
     if (record->get.from != 0)
@@ -308,7 +308,7 @@ static bool is_sound_reclaim(struct reader *reader, struct record *record)
 {
     struct slot *slot = renumber(reader, &record->reclaim.slot);
     if (slot->era != reader->era || !IS_KNOWN(reader->stacks, record->reclaim.stack) ||
-        record->reclaim.dropped > READER_MAX_BYTES)
+        record->reclaim.dropped > EVENT_MAX_BYTES)
         return false;
     slot->era = 0;
     reader->event.buffer = slot->buffer;
@@ -344,7 +344,7 @@ static enum verdict check_use(const struct reader *reader, const struct record *
         !IS_KNOWN(reader->stacks, record->use.stack))
         return REJECT;
     if ((record->use.size | record->use.demand | record->use.capacity | record->use.lent |
-         record->use.growths | record->use.spills | record->use.spilled) >= READER_MAX_BYTES)
+         record->use.growths | record->use.spills | record->use.spilled) >= EVENT_MAX_BYTES)
         return REJECT;
     bool known =
         reader->objects[record->use.object] == DEFINED && record->use.action < ACTION_COUNT;
@@ -371,7 +371,7 @@ static enum verdict check_event(struct reader *reader, struct event *event)
         return if_sound(is_sound_reclaim(reader, record));
     case RECORD_RELEASE:
         record->release.cause = min_size(record->release.cause, RELEASE_OTHER);
-        return if_sound(record->release.bytes <= READER_MAX_BYTES &&
+        return if_sound(record->release.bytes <= EVENT_MAX_BYTES &&
                         IS_KNOWN(reader->stacks, record->release.stack));
     case RECORD_MARK:
         return check_mark(record);
@@ -380,10 +380,10 @@ static enum verdict check_event(struct reader *reader, struct event *event)
     case RECORD_RETYPE:
         return check_retype(reader, record);
     case RECORD_SAMPLE:
-        return if_sound(record->sample.anonymous <= READER_MAX_BYTES &&
-                        record->sample.file_backed <= READER_MAX_BYTES);
+        return if_sound(record->sample.anonymous <= EVENT_MAX_BYTES &&
+                        record->sample.file_backed <= EVENT_MAX_BYTES);
     case RECORD_WARM:
-        return if_sound(record->warm.fresh <= READER_MAX_BYTES);
+        return if_sound(record->warm.fresh <= EVENT_MAX_BYTES);
     default:
         return LEAVE_OUT;
     }
@@ -444,17 +444,19 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_RETYPE:
     case RECORD_SAMPLE:
     case RECORD_USE:
-        return check_event(reader, event);
+        break;
     default:
-        return record->kind >= RECORD_FIRST_LATER_EVENT ? check_event(reader, event) : LEAVE_OUT;
+        if (record->kind < RECORD_FIRST_LATER_EVENT)
+            return LEAVE_OUT;
     }
+    return check_event(reader, event);
 }
 
 /* ---- Segments ---- */
 
 static bool begin_next_segment(struct reader *reader)
 {
-    const struct recording_segment *segments = reader->header.segments;
+    const struct recording_segment *segments = reader->source.header.segments;
     size_t next = RECORDING_SEGMENTS;
     for (size_t place = 0; place < RECORDING_SEGMENTS; place++)
         if (segments[place].sequence > reader->stream.sequence &&
@@ -462,7 +464,7 @@ static bool begin_next_segment(struct reader *reader)
             next = place;
     if (next == RECORDING_SEGMENTS)
         return false;
-    stream_begin(&reader->stream, &reader->header, next);
+    stream_begin(&reader->stream, &reader->source.header, next);
     reader->in_segment = reader->at_segment_start = true;
     return true;
 }
@@ -479,14 +481,16 @@ static void end_segment(struct reader *reader, enum stream_result result, uint64
     reader->whole_sequence = whole ? reader->stream.sequence : 0;
     if (result != STREAM_END && reader->damage[0] == '\0') {
         struct text text = TEXT_OVER(reader->damage);
+        reader->source.damage = reader->damage;
         text_add(&text, "%s at byte %lu; read up to the cut", CAUSES[result], position);
     }
 }
 
-const struct event *reader_next_of_any_domain(struct reader *reader)
+static const struct event *next_event(struct event_source *source)
 {
+    struct reader *reader = (struct reader *)source;
     struct event *event = &reader->event;
-    if (reader->events == reader->most_events)
+    if (source->events == reader->most_events)
         return NULL;
     while (reader->in_segment || begin_next_segment(reader)) {
         uint64_t position = stream_position(&reader->stream);
@@ -495,7 +499,7 @@ const struct event *reader_next_of_any_domain(struct reader *reader)
             bool misplaced = reader->at_segment_start && event->record.kind != RECORD_START;
             enum verdict verdict = misplaced ? REJECT : check(reader, event);
             if (verdict == HAND_OUT) {
-                reader->events++;
+                source->events++;
                 return event;
             }
             if (verdict == LEAVE_OUT)
@@ -539,48 +543,26 @@ static bool read_header(struct stream_source source, struct recording_header *he
     return false;
 }
 
-struct reader *reader_open(struct stream_source source, struct text *error)
+struct event_source *reader_open(struct stream_source bytes, uint64_t most_events,
+                                 struct text *error)
 {
     struct recording_header header = {0};
-    if (!read_header(source, &header, error))
+    if (!read_header(bytes, &header, error))
         return NULL;
     struct reader *reader = must_alloc(1, sizeof *reader);
-    reader->header = header;
-    reader->most_events = READER_ALL_EVENTS;
-    reader->stream.source = source;
-    return reader;
+    reader->source =
+        (struct event_source){.name = bytes.name, .header = header, .next = next_event};
+    reader->most_events = most_events;
+    reader->stream.source = bytes;
+    return &reader->source;
 }
 
-void reader_close(struct reader *reader)
+void reader_close(struct event_source *source)
 {
+    struct reader *reader = (struct reader *)source;
     intern_clear(&reader->far_slots);
     free(reader->far_numbers.items);
     free(reader->near_numbers.items);
     free(reader->slots.items);
     free(reader);
-}
-
-const char *reader_name(const struct reader *reader)
-{
-    return reader->stream.source.name;
-}
-
-const struct recording_header *reader_header(const struct reader *reader)
-{
-    return &reader->header;
-}
-
-uint64_t reader_events(const struct reader *reader)
-{
-    return reader->events;
-}
-
-void reader_stop_after(struct reader *reader, uint64_t events)
-{
-    reader->most_events = events;
-}
-
-const char *reader_damage(const struct reader *reader)
-{
-    return reader->damage[0] != '\0' ? reader->damage : NULL;
 }

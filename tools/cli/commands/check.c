@@ -1,0 +1,74 @@
+/* tarn check: holds recordings to memory budgets, and names the site that breaks one. */
+#include <stdlib.h>
+
+#include "cli/commands/commands.h"
+#include "cli/load.h"
+#include "cli/output.h"
+#include "model/sums.h"
+#include "output/writers.h"
+
+static bool read_budgets(const char *const *flags, uint64_t *budgets)
+{
+    const char *spills = flags[BUDGET_SPILLS];
+    if (flags[BUDGET_PEAK] == NULL && spills == NULL && flags[BUDGET_LEAK] == NULL) {
+        say("missing a budget (--max-peak SIZE, --max-spills N or --max-leak SIZE)");
+        return false;
+    }
+    return flag_count("max-spills", spills, &budgets[BUDGET_SPILLS]) &&
+           flag_size("max-peak", flags[BUDGET_PEAK], &budgets[BUDGET_PEAK]) &&
+           flag_size("max-leak", flags[BUDGET_LEAK], &budgets[BUDGET_LEAK]);
+}
+
+static int judge(const struct analysis *analysis, const char *const *flags, const uint64_t *budgets)
+{
+    if (flags[BUDGET_SPILLS] != NULL &&
+        analysis_count_flagged(analysis, RECORDING_OBSERVED | RECORDING_GUARDED) != 0) {
+        say("--max-spills needs a recording made without --observe and --guard");
+        return STATUS_FAILED;
+    }
+    bool kept = true;
+    for (enum budget budget = 0; budget < BUDGET_COUNT; budget++) {
+        if (flags[budget] == NULL)
+            continue;
+        struct measure measure = budget_measure(analysis, budget);
+        print_budget(budget, measure, budgets[budget]);
+        kept &= measure.value <= budgets[budget];
+        free(measure.site);
+    }
+    if (analysis_count_flagged(analysis, RECORDING_CUT_SHORT) != 0)
+        say("the recorder gave up early, so only part of the run was checked");
+    int status = output_close(stdout, NULL);
+    return kept ? status : STATUS_FAILED;
+}
+
+static int check(const struct arguments *arguments)
+{
+    uint64_t budgets[BUDGET_COUNT] = {0};
+    if (!read_budgets(arguments->flags, budgets))
+        return STATUS_USAGE;
+    struct analysis analysis = {0};
+    int status = analysis_load(&analysis, arguments->operands, NULL)
+                     ? judge(&analysis, arguments->flags, budgets)
+                     : STATUS_FAILED;
+    analysis_free(&analysis);
+    return status;
+}
+
+const struct command CHECK_COMMAND = {
+    .name = "check",
+    .summary = "hold a recording to memory budgets, for CI",
+    .usage = "DIR... [--max-peak SIZE] [--max-spills N] [--max-leak SIZE]",
+    .description = "Prints a line for each budget. Over any of them, it names the site with the\n"
+                   "largest part and exits with 1.\n",
+    .example = "  tarn record -o rec -- python smoke_test.py\n"
+               "  tarn check rec --max-peak 300M --max-leak 0\n",
+    .flags =
+        {
+            [BUDGET_PEAK] = {"max-peak", "SIZE", "the most live bytes at any time"},
+            [BUDGET_SPILLS] = {"max-spills", "N", "the most spills"},
+            [BUDGET_LEAK] = {"max-leak", "SIZE", "the most that live bytes rise per steady cycle"},
+        },
+    .operand = "a recording",
+    .max_operands = ANY_NUMBER,
+    .main = check,
+};

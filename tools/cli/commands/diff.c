@@ -1,0 +1,68 @@
+/* tarn diff: what changed between two recordings. */
+#include "cli/commands/commands.h"
+#include "cli/load.h"
+#include "cli/output.h"
+#include "findings/findings.h"
+#include "output/writers.h"
+
+enum {
+    FLAG_FORMAT,
+    FLAG_OUTPUT
+};
+
+static int compare(const struct analysis sides[2], bool as_json, const char *path)
+{
+    FILE *out = output_open(path);
+    if (out == NULL)
+        return STATUS_FAILED;
+    struct comparison comparison = comparison_of(sides);
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        struct findings findings = findings_of(&sides[side]);
+        comparison.totals[side][TOTAL_LEAK] = findings_leak_per_cycle(&findings);
+        findings_free(&findings);
+    }
+    if (as_json)
+        write_diff_json(out, &comparison);
+    else
+        write_diff_text(out, &comparison);
+    comparison_free(&comparison);
+    return output_close(out, path);
+}
+
+static int diff(const struct arguments *arguments)
+{
+    if (arguments->operand_count != 2) {
+        say("missing a second recording (usage: tarn diff %s)", DIFF_COMMAND.usage);
+        return STATUS_USAGE;
+    }
+    if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
+        return STATUS_FAILED;
+    struct analysis sides[2] = {0};
+    int status = STATUS_FAILED;
+    if (analysis_load(&sides[BEFORE], (char *[]){arguments->operands[BEFORE], NULL}, NULL) &&
+        analysis_load(&sides[AFTER], (char *[]){arguments->operands[AFTER], NULL}, NULL))
+        status =
+            compare(sides, flag_is(arguments, FLAG_FORMAT, "json"), arguments->flags[FLAG_OUTPUT]);
+    analysis_free(&sides[BEFORE]);
+    analysis_free(&sides[AFTER]);
+    return status;
+}
+
+const struct command DIFF_COMMAND = {
+    .name = "diff",
+    .summary = "show what changed between two recordings",
+    .usage = "DIR DIR [--format text|json] [-o FILE]",
+    .description = "Compares the totals, the sites and the types. Sites are matched by name, so "
+                   "addresses and\n"
+                   "lines may move. If you rebuild in place, run tarn resolve on the first "
+                   "recording before.\n",
+    .example = "  tarn diff before after\n",
+    .flags =
+        {
+            [FLAG_FORMAT] = {"format", "text|json", "the kind of output (text)"},
+            [FLAG_OUTPUT] = {"output", "FILE", "write to this file instead of stdout"},
+        },
+    .operand = "two recordings",
+    .max_operands = 2,
+    .main = diff,
+};

@@ -1,0 +1,101 @@
+/* tarn export: writes recordings in the format of another tool. */
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/load.h"
+#include "cli/output.h"
+#include "output/export/export.h"
+
+enum {
+    FLAG_FORMAT,
+    FLAG_BY,
+    FLAG_TABLE,
+    FLAG_OUTPUT
+};
+
+static const char *misuse(const struct arguments *arguments)
+{
+    bool is_pprof = flag_is(arguments, FLAG_FORMAT, "pprof");
+    bool to_stdout = arguments->flags[FLAG_OUTPUT] == NULL || flag_is(arguments, FLAG_OUTPUT, "-");
+    if (arguments->flags[FLAG_FORMAT] == NULL)
+        return "missing --format (pprof, perfetto, folded or csv)";
+    if (arguments->flags[FLAG_BY] != NULL && !is_pprof &&
+        !flag_is(arguments, FLAG_FORMAT, "folded"))
+        return "--by is for the formats pprof and folded";
+    if (arguments->flags[FLAG_TABLE] != NULL && !flag_is(arguments, FLAG_FORMAT, "csv"))
+        return "--table is for the format csv";
+    if ((is_pprof || flag_is(arguments, FLAG_FORMAT, "perfetto")) && to_stdout &&
+        isatty(STDOUT_FILENO))
+        return "this format is not text (name a file with -o)";
+    return NULL;
+}
+
+static enum figure chosen_figure(const struct arguments *arguments)
+{
+    if (flag_is(arguments, FLAG_BY, "churn"))
+        return FIGURE_REQUESTED_BYTES;
+    if (flag_is(arguments, FLAG_BY, "live"))
+        return FIGURE_LIVE_BYTES;
+    return flag_is(arguments, FLAG_BY, "spills") ? FIGURE_SPILLED_BYTES : FIGURE_BYTES_AT_PEAK;
+}
+
+static int write_export(struct analysis *analysis, const struct arguments *arguments)
+{
+    FILE *out = output_open(arguments->flags[FLAG_OUTPUT]);
+    if (out == NULL)
+        return STATUS_FAILED;
+    bool done = true;
+    if (flag_is(arguments, FLAG_FORMAT, "pprof"))
+        export_pprof(analysis, chosen_figure(arguments), out);
+    else if (flag_is(arguments, FLAG_FORMAT, "folded"))
+        export_folded(analysis, chosen_figure(arguments), out);
+    else if (flag_is(arguments, FLAG_FORMAT, "perfetto"))
+        done = export_perfetto(analysis, out);
+    else if (flag_is(arguments, FLAG_TABLE, "sites"))
+        export_csv_sites(analysis, out);
+    else if (flag_is(arguments, FLAG_TABLE, "types"))
+        export_csv_types(analysis, out);
+    else
+        done = export_csv_buffers(analysis, out);
+    return done ? output_close(out, arguments->flags[FLAG_OUTPUT]) : output_abandon(out);
+}
+
+static int export_recordings(const struct arguments *arguments)
+{
+    const char *problem = misuse(arguments);
+    if (problem != NULL) {
+        say("%s", problem);
+        return STATUS_USAGE;
+    }
+    if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
+        return STATUS_FAILED;
+    struct analysis analysis = {0};
+    int status = STATUS_FAILED;
+    if (analysis_load(&analysis, arguments->operands, NULL))
+        status = write_export(&analysis, arguments);
+    analysis_free(&analysis);
+    return status;
+}
+
+const struct command EXPORT_COMMAND = {
+    .name = "export",
+    .summary = "write a recording for pprof, Perfetto, a flame graph or a spreadsheet",
+    .usage = "DIR... --format pprof|perfetto|folded|csv [-o FILE]",
+    .description =
+        "pprof and folded give each site's stack with its bytes. perfetto gives every buffer as\n"
+        "a slice in time, under counters of the levels. csv gives a row per buffer, site or "
+        "type.\n",
+    .example = "  tarn export rec --format pprof -o rec.pb.gz && pprof -top rec.pb.gz\n"
+               "  tarn export rec --format folded --by churn | flamegraph.pl >churn.svg\n",
+    .flags =
+        {
+            [FLAG_FORMAT] = {"format", "pprof|perfetto|folded|csv", "the format to write"},
+            [FLAG_BY] = {"by", "peak|churn|live|spills",
+                         "the bytes that folded counts, and pprof first (peak)"},
+            [FLAG_TABLE] = {"table", "buffers|sites|types", "the rows of csv (buffers)"},
+            [FLAG_OUTPUT] = {"output", "FILE", "write to this file instead of stdout"},
+        },
+    .operand = "a recording",
+    .max_operands = ANY_NUMBER,
+    .main = export_recordings,
+};

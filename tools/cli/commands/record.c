@@ -1,0 +1,112 @@
+/* tarn record: runs the command as a child that records into a fresh folder. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/launch/launch.h"
+#include "reader/folder.h"
+#include "util/files.h"
+#include "util/words.h"
+
+#define RECORD_VARIABLE "TARN_RECORD"
+
+/* Returns tarn-NAME-PID, or the first of tarn-NAME-PID-2, ... that is free: pids come again. */
+static char *default_folder(const char *command)
+{
+    char *stem = must_format("tarn-%.40s-%d", path_name(command), getpid());
+    for (char *at = stem; *at != '\0'; at++)
+        if (!isalnum((unsigned char)*at) && strchr("-.+", *at) == NULL)
+            *at = '_';
+    char *folder = must_format("%s", stem);
+    struct stat status;
+    for (unsigned attempt = 2; lstat(folder, &status) == 0; attempt++) {
+        free(folder);
+        folder = must_format("%s-%u", stem, attempt);
+    }
+    free(stem);
+    return folder;
+}
+
+static bool holds_files(const char *folder)
+{
+    struct recording_files files = {0};
+    bool holds = folder_list(folder, &files) && files.paths.count != 0;
+    recording_files_free(&files);
+    return holds;
+}
+
+static bool claim_folder(const char *folder, bool *created)
+{
+    *created = mkdir(folder, 0700) == 0;
+    if (*created)
+        return true;
+    if (errno != EEXIST) {
+        say("cannot create %s: %s", folder, strerror(errno));
+        return false;
+    }
+    char *inside = must_format("%s/.", folder);
+    char *control = must_format("%s/" CONTROL_FILE, folder);
+    bool claimed = false;
+    if (access(inside, R_OK | W_OK | X_OK) != 0)
+        say("cannot record into %s: %s", folder, strerror(errno));
+    else if (holds_files(folder) || access(control, F_OK) == 0)
+        say("%s already holds a recording (remove it, or choose another folder with -o)", folder);
+    else
+        claimed = true;
+    free(control);
+    free(inside);
+    return claimed;
+}
+
+static int record_into(const char *folder, char **command, bool announce)
+{
+    bool created;
+    if (!claim_folder(folder, &created))
+        return STATUS_FAILED;
+    if (setenv(RECORD_VARIABLE, folder, 1) != 0)
+        out_of_memory();
+    bool started;
+    int status = supervise(command, &started);
+    char *typed = shell_path(folder);
+    if (!started && created)
+        rmdir(folder);
+    else if (started && announce && holds_files(folder))
+        say("recorded into %s (next: tarn report %s)", folder, typed);
+    else if (started && announce)
+        say("nothing was recorded into %s", folder);
+    free(typed);
+    return status;
+}
+
+static int record(const struct arguments *arguments)
+{
+    if (!launch_prepare(arguments))
+        return STATUS_FAILED;
+    const char *chosen = getenv(RECORD_VARIABLE);
+    bool by_default = chosen == NULL || *chosen == '\0';
+    char *folder = by_default ? default_folder(arguments->operands[0]) : must_format("%s", chosen);
+    int status = record_into(folder, arguments->operands, by_default || isatty(STDERR_FILENO));
+    free(folder);
+    return status;
+}
+
+const struct command RECORD_COMMAND = {
+    .name = "record",
+    .summary = "run a command and record who gets and frees which buffers",
+    .usage = "[OPTION...] [-o DIR] [--] COMMAND...",
+    .description =
+        "Runs the command like tarn run, and records every get, reclaim and release into a\n"
+        "folder (tarn-NAME-PID unless named), one file per process. It never overwrites a\n"
+        "recording. Signals go to the command, and its exit status comes back.\n",
+    .example = "  tarn record -o rec -- python serve.py\n"
+               "  tarn report rec\n",
+    .scope = SCOPE_RECORD,
+    .operand = "a command",
+    .max_operands = ANY_NUMBER,
+    .runs_operands = true,
+    .main = record,
+};

@@ -1,0 +1,75 @@
+/* tarn tune: writes a plan, headed by what replay predicts for it. */
+#include <stdlib.h>
+
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "output/writers.h"
+#include "passes/recordings.h"
+#include "util/cells.h"
+#include "util/words.h"
+
+enum {
+    FLAG_LIMIT,
+    FLAG_OUTPUT
+};
+
+static bool tune_recordings(char *const *operands, uint64_t limit, struct tune_result *result)
+{
+    struct analysis analysis = {0};
+    bool done = analysis_read(&analysis, operands, NULL) && tune_model(&analysis, limit, result);
+    if (done && !result->tuning.has_buffers && analysis.objects.all.count == 0) {
+        say("%s holds no buffer to make a plan from; record again with a lower --threshold",
+            operands[0]);
+        done = false;
+    }
+    analysis_free(&analysis);
+    return done;
+}
+
+static int tune(const struct arguments *arguments)
+{
+    static struct tune_result result;
+    uint64_t limit = TARN_NO_LIMIT;
+    if (!flag_size("limit", arguments->flags[FLAG_LIMIT], &limit))
+        return STATUS_USAGE;
+    const char *path = arguments->flags[FLAG_OUTPUT];
+    if (!output_is_possible(path) || !tune_recordings(arguments->operands, limit, &result))
+        return STATUS_FAILED;
+
+    explain_doubts(&result);
+
+    FILE *out = output_open(path);
+    if (out == NULL)
+        return STATUS_FAILED;
+    write_plan(out, &result);
+    bool to_file = out != stdout;
+    int status = output_close(out, path);
+    if (status != STATUS_DONE || !to_file)
+        return status;
+    explain_tuning(stdout, "", &result);
+    char *typed = shell_path(path);
+    print_fitted(stdout, SIZE_MAX, "Use it with: tarn run --plan %s -- COMMAND", typed);
+    free(typed);
+    return output_close(stdout, NULL);
+}
+
+const struct command TUNE_COMMAND = {
+    .name = "tune",
+    .summary = "write a plan from recordings: reserves, and a place for each buffer",
+    .usage = "DIR... [--limit SIZE] [-o FILE]",
+    .description =
+        "Writes a plan that you can edit: the reserves, and offsets for the buffers of a sequence\n"
+        "that repeats. Under it, a matching process touches its memory before the first request\n"
+        "and keeps it while idle. Also predicts the footprint, the spills at each limit and a\n"
+        "container's limit.\n",
+    .example = "  tarn tune rec -o serve.plan\n"
+               "  tarn run --plan serve.plan -- python serve.py\n",
+    .flags =
+        {
+            [FLAG_LIMIT] = {"limit", "SIZE", "keep the workspace within this; the rest spills"},
+            [FLAG_OUTPUT] = {"output", "FILE", "write the plan to this file instead of stdout"},
+        },
+    .operand = "a recording",
+    .max_operands = ANY_NUMBER,
+    .main = tune,
+};

@@ -1,0 +1,81 @@
+#include "cli/launch/launch.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/plan_file.h"
+#include "util/files.h"
+#include "util/memory.h"
+
+/* Returns the error that writing would meet, or 0. It leaves the file as it is. */
+static int write_error(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        if (S_ISDIR(status.st_mode))
+            return EISDIR;
+        return access(path, W_OK) == 0 ? 0 : errno;
+    }
+    if (errno != ENOENT)
+        return errno;
+    char *folder = path_folder(path);
+    int error = access(folder, W_OK | X_OK) == 0 ? 0 : errno;
+    free(folder);
+    return error;
+}
+
+static void set_origin(void)
+{
+    char folder[PATH_MAX];
+    char origin[PATH_MAX + ORIGIN_TOKEN_LENGTH + 1];
+    struct text text = TEXT_OVER(origin);
+    uint64_t nonce;
+    if (getentropy(&nonce, sizeof nonce) != 0)
+        nonce = (uint64_t)getpid();
+    origin_compose(&text, nonce, getcwd(folder, sizeof folder) != NULL ? folder : ".");
+    if (setenv(ORIGIN_VARIABLE, origin, 1) != 0)
+        out_of_memory();
+}
+
+bool launch_prepare(const struct arguments *arguments)
+{
+    const struct options *options = &arguments->options;
+    struct plan plan;
+    if (options->plan != NULL && !plan_file_read(options->plan, &plan))
+        return false;
+    int error = options->stats != NULL ? write_error(options->stats) : 0;
+    if (error != 0) {
+        say("cannot write the stats to %s: %s", options->stats, strerror(error));
+        return false;
+    }
+    if (!preload_interposer())
+        return false;
+
+    for (size_t row = 0; row < COMMAND_MAX_SETTINGS; row++)
+        if (arguments->settings[row] != NULL &&
+            setenv(OPTION_TABLE[row].variable, arguments->settings[row], 1) != 0)
+            out_of_memory();
+    set_origin();
+    return true;
+}
+
+int launch_exec(char **command)
+{
+    warn_if_out_of_reach(command[0]);
+    execvp(command[0], command);
+    int error = errno;
+    bool is_path = strchr(command[0], '/') != NULL;
+    if (error != ENOENT) {
+        say("cannot run %s: %s", command[0], strerror(error));
+        return STATUS_CANNOT_RUN;
+    }
+    if (is_path && access(command[0], F_OK) == 0)
+        say("cannot run %s: its interpreter is missing", command[0]);
+    else
+        say("%s: command not found", command[0]);
+    return STATUS_NOT_FOUND;
+}

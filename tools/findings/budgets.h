@@ -1,0 +1,20 @@
+/* What a model amounts to in each of the budgets of tarn check. */
+#pragma once
+
+#include "model/model.h"
+
+enum budget {
+    BUDGET_PEAK,
+    BUDGET_SPILLS,
+    BUDGET_LEAK,
+    BUDGET_COUNT
+};
+
+struct measure {
+    bool is_unknown; /* the recording cannot tell, and the rest is 0 */
+    uint64_t value;
+    uint64_t site_value;
+    char *site; /* the largest part's label, to be freed, or NULL */
+};
+
+struct measure budget_measure(const struct analysis *analysis, enum budget budget);

@@ -1,0 +1,34 @@
+/* A buffer that is replaced by a slightly larger one again and again. */
+#include "findings/rules.h"
+#include "passes/rows.h"
+#include "util/cells.h"
+
+#define LEAST_REGROWN (16 * MIB)
+
+void ask_of_regrowth(struct inquiry *inquiry)
+{
+    struct rows rows = rows_of_sites(&inquiry->analysis->sites, COLUMN_REGROWN_BYTES);
+    uint64_t requested = inquiry->analysis->counters.of[COUNTER_REQUESTED_BYTES];
+    for (size_t index = 0; index < rows.all.count; index++) {
+        const struct row *row = &rows.all.items[index];
+        uint64_t bytes = row->of[COLUMN_REGROWN_BYTES];
+        /* An interpreter's own lists grow like this too, at no cost worth a word. */
+        if (bytes < max_size(LEAST_REGROWN, requested / 100))
+            break;
+        raise_finding(
+            inquiry,
+            (struct finding){
+                .kind = FINDING_REGROWTH,
+                .is_problem = true,
+                .bytes = bytes,
+                .site = row->site,
+                .summary = must_format("A buffer is regrown on every step, by %s", row->label),
+                .evidence = must_format(
+                    "%s times a slightly larger one took its place, which copies %s in all.",
+                    count_cell(row->of[COLUMN_REGROWTHS]).text, SIZE(bytes)),
+                .next = must_format("allocate it once at its full size (%s here) and write into it",
+                                    SIZE(row->site->behaviour.largest_regrown)),
+            });
+    }
+    rows_free(&rows);
+}

@@ -1,0 +1,47 @@
+/* Memory that tarn does not route, where it rises or makes up most of a process. */
+#include "findings/leaks/trend.h"
+#include "findings/rules.h"
+#include "util/cells.h"
+
+#define LEAST_UNROUTED (64 * MIB)
+#define LEAST_UNROUTED_RISE (32 * MIB)
+
+void ask_of_unrouted(struct inquiry *inquiry)
+{
+    const struct analysis *analysis = inquiry->analysis;
+    const struct process *worst = analysis->processes.items;
+    struct trend rise = {TREND_LEVEL};
+    for (size_t index = 0; index < analysis->processes.count; index++) {
+        const struct process *process = &analysis->processes.items[index];
+        const struct floors *floors = &process->cycles.floors;
+        struct trend trend = trend_of(floors->unrouted.series, floors);
+        if (can_show_leak(process) && process_was_routed(process) && trend.shape == TREND_RISES &&
+            trend.to - trend.from >= max_size(LEAST_UNROUTED_RISE, rise.to - rise.from))
+            rise = trend;
+        if (process->resident.parts[PART_UNROUTED] > worst->resident.parts[PART_UNROUTED])
+            worst = process;
+    }
+    const uint64_t *parts = worst->resident.parts;
+    uint64_t routed = worst->counters.of[COUNTER_PEAK_LIVE_BYTES];
+    struct finding finding = {.kind = FINDING_UNROUTED, .bytes = parts[PART_UNROUTED]};
+    if (rise.shape == TREND_RISES) {
+        finding.is_problem = true;
+        finding.bytes_per_cycle = rise.per_cycle;
+        finding.summary = must_format("Memory that tarn does not route rises by %s per cycle",
+                                      SIZE(rise.per_cycle));
+        finding.evidence = must_format(
+            "Small blocks and the program's own mappings went from %s to %s over %s cycles.",
+            SIZE(rise.from), SIZE(rise.to), count_cell(rise.cycles).text);
+    } else if (finding.bytes >= LEAST_UNROUTED && finding.bytes > 2 * routed) {
+        finding.summary = must_format("Most of %s memory, %s, is not routed by tarn",
+                                      analysis->processes.count == 1 ? "the" : "one process's",
+                                      SIZE(finding.bytes));
+        finding.evidence = must_format(
+            "It is small blocks, stacks and the program's own mappings; buffers reached %s.",
+            SIZE(routed));
+    } else {
+        return;
+    }
+    finding.next = must_format("tarn record --threshold 4K shows the sites of smaller blocks");
+    raise_finding(inquiry, finding);
+}

@@ -1,0 +1,135 @@
+#include "live/process_list.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "format/live.h"
+#include "util/words.h"
+
+#define READ_TRIES 1000
+
+/* A process that is stopped halfway through a change is read as it is. */
+static void read_counters(const struct live_page *page, struct counters *counters)
+{
+    for (int tries = 0; tries < READ_TRIES; tries++) {
+        uint64_t sequence = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE);
+        *counters = page->counters;
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (sequence % 2 == 0 && sequence == __atomic_load_n(&page->sequence, __ATOMIC_RELAXED))
+            return;
+        sched_yield();
+    }
+}
+
+static struct slice read_proc(pid_t pid, const char *name, char *buffer, size_t capacity)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    FILE *file = fopen(path, "re");
+    size_t length = file != NULL ? fread(buffer, 1, capacity - 1, file) : 0;
+    if (file != NULL)
+        fclose(file);
+    buffer[length] = '\0';
+    return (struct slice){buffer, length};
+}
+
+static void entitle(struct running *process)
+{
+    char words[sizeof process->title];
+    size_t length = read_proc(process->pid, "cmdline", words, sizeof words).length;
+    struct text title = TEXT_OVER(process->title);
+    for (size_t at = 0, position = 0; at < length; at += strlen(words + at) + 1, position++)
+        text_add(&title, "%s%s", position != 0 ? " " : "", title_word(words + at, position));
+}
+
+static void describe(struct running *process)
+{
+    entitle(process);
+    size_t length =
+        read_proc(process->pid, "cmdline", process->command, sizeof process->command).length;
+    for (size_t at = 0; at + 1 < length; at++) {
+        if (process->command[at] == '\0')
+            process->command[at] = ' ';
+    }
+    char buffer[128];
+    struct slice sizes = read_proc(process->pid, "statm", buffer, sizeof buffer);
+    slice_split(&sizes, " ");
+    parse_count(slice_split(&sizes, " "), &process->resident_bytes);
+    process->resident_bytes *= (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static void add_segment(struct census *census, int segment, pid_t pid)
+{
+    const struct live_page *page = shmat(segment, NULL, SHM_RDONLY);
+    if ((intptr_t)page == -1)
+        return;
+    if (page->magic == LIVE_MAGIC) {
+        struct running *process = ARRAY_PUSH(census->processes);
+        *process = (struct running){.pid = pid};
+        read_counters(page, &process->counters);
+        describe(process);
+    }
+    shmdt(page);
+}
+
+static bool is_wanted(pid_t pid, const pid_t *pids, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        if (pids[index] == pid)
+            return true;
+    }
+    return count == 0;
+}
+
+static int by_footprint(const void *first, const void *second)
+{
+    const struct running *a = first;
+    const struct running *b = second;
+    uint64_t of_a = a->counters.of[COUNTER_FOOTPRINT_BYTES];
+    uint64_t of_b = b->counters.of[COUNTER_FOOTPRINT_BYTES];
+    return of_a != of_b ? (of_a < of_b) - (of_a > of_b) : a->pid - b->pid;
+}
+
+void census_take(struct census *census, const pid_t *pids, size_t pid_count)
+{
+    census->processes.count = 0;
+    struct shm_info totals;
+    int last = shmctl(0, SHM_INFO, (void *)&totals);
+    for (int index = 0; index <= last; index++) {
+        struct shmid_ds status;
+        int segment = shmctl(index, SHM_STAT, &status);
+        /* A creator in another pid namespace reads as 0. */
+        if (segment < 0 || status.shm_segsz != LIVE_SEGMENT_SIZE ||
+            status.shm_perm.__key != IPC_PRIVATE || status.shm_cpid <= 0)
+            continue;
+        bool is_dead = kill(status.shm_cpid, 0) != 0 && errno == ESRCH;
+        /* One that was killed between making its segment and marking it leaves it behind. */
+        if (is_dead && status.shm_nattch == 0 && (status.shm_perm.mode & 0777) == 0600)
+            shmctl(segment, IPC_RMID, NULL);
+        else if (!is_dead && is_wanted(status.shm_cpid, pids, pid_count))
+            add_segment(census, segment, status.shm_cpid);
+    }
+    if (census->processes.count != 0)
+        qsort(census->processes.items, census->processes.count, sizeof(struct running),
+              by_footprint);
+    census->time = clock_now();
+}
+
+const struct running *census_find(const struct census *census, pid_t pid)
+{
+    for (size_t index = 0; index < census->processes.count; index++) {
+        if (census->processes.items[index].pid == pid)
+            return &census->processes.items[index];
+    }
+    return NULL;
+}

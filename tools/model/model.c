@@ -1,0 +1,44 @@
+#include "model/model.h"
+
+#include <stdlib.h>
+
+const char *const ENDING_NAMES[] = {
+    [ENDING_UNKNOWN] = "unknown",
+    [ENDING_EXIT] = "exit",
+    [ENDING_EXEC] = "exec",
+};
+
+const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1] = {
+    [RELEASE_DECAY] = "decay", [RELEASE_TRIM] = "trim",   [RELEASE_PRESSURE] = "pressure",
+    [RELEASE_FORK] = "fork",   [RELEASE_OTHER] = "other",
+};
+
+const char *const PART_KEYS[PART_COUNT] = {
+    [PART_LIVE] = "live_bytes",
+    [PART_IDLE] = "idle_bytes",
+    [PART_UNROUTED] = "unrouted_bytes",
+    [PART_FILES] = "file_bytes",
+};
+
+void analysis_free(struct analysis *analysis)
+{
+    for (size_t index = 0; index < analysis->processes.count; index++) {
+        struct process *process = &analysis->processes.items[index];
+        for (size_t word = 0; word < process->command.count; word++)
+            free(process->command.items[word]);
+        free(process->command.items);
+        for (size_t place = 0; place < process->adapters.count; place++) {
+            free(process->adapters.items[place].name);
+            free(process->adapters.items[place].note);
+        }
+        free(process->adapters.items);
+        cycles_free(&process->cycles);
+        free(process->damage);
+        free(process->file);
+    }
+    free(analysis->processes.items);
+    sites_free(&analysis->sites);
+    types_free(&analysis->types);
+    objects_free(&analysis->objects);
+    domains_free(&analysis->domains);
+}

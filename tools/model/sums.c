@@ -1,0 +1,91 @@
+#include "model/sums.h"
+
+const struct process *analysis_largest(const struct analysis *analysis)
+{
+    const struct process *largest = analysis->processes.items;
+    for (size_t index = 1; index < analysis->processes.count; index++) {
+        const struct process *process = &analysis->processes.items[index];
+        if (process->counters.of[COUNTER_PEAK_LIVE_BYTES] >
+            largest->counters.of[COUNTER_PEAK_LIVE_BYTES])
+            largest = process;
+    }
+    return largest;
+}
+
+static bool takes_over(const struct process *worker, const struct process *master)
+{
+    const struct cycles *cycles = &master->cycles;
+    return (worker->header.flags & RECORDING_FORKED) != 0 &&
+           worker->header.parent_pid == master->header.pid && worker->cycles.count != 0 &&
+           worker->counters.of[COUNTER_REQUESTED_BYTES] >
+               master->counters.of[COUNTER_REQUESTED_BYTES] &&
+           cycles->listed.count != 0 &&
+           master->header.monotonic_clock + cycles->listed.items[cycles->listed.count - 1].start <
+               worker->header.monotonic_clock;
+}
+
+bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,
+                         enum cycle_source strongest)
+{
+    if (processes[index].cycles.source != CYCLES_BY_REPETITION)
+        return true;
+    for (size_t other = 0; other < count; other++) {
+        if (takes_over(&processes[other], &processes[index]))
+            return false;
+    }
+    return strongest != CYCLES_BY_MARKS;
+}
+
+struct cycles cycles_sum(const struct process *processes, size_t count)
+{
+    struct cycles sum = {0};
+    for (size_t index = 0; index < count; index++) {
+        const struct cycles *cycles = &processes[index].cycles;
+        sum.source = cycles->source > sum.source ? cycles->source : sum.source;
+    }
+    for (size_t index = 0; index < count; index++) {
+        const struct cycles *cycles = &processes[index].cycles;
+        if (!cycles_count_in_sum(processes, count, index, sum.source))
+            continue;
+        sum.count += cycles->count;
+        sum.warm_up += cycles->warm_up;
+        for (size_t phase = 0; phase < PHASE_COUNT; phase++)
+            tally_merge(&sum.phases[phase], &cycles->phases[phase]);
+    }
+    return sum;
+}
+
+uint64_t analysis_scratch_bytes(const struct analysis *analysis)
+{
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < analysis->sites.all.count; index++) {
+        const struct site *site = analysis->sites.all.items[index];
+        if (site->is_scratch)
+            bytes += site->usage.of[FIGURE_REQUESTED_BYTES] - site->usage.of[FIGURE_TYPED_BYTES];
+    }
+    return bytes;
+}
+
+uint64_t analysis_typed_bytes(const struct analysis *analysis)
+{
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < analysis->types.all.count; index++)
+        bytes += analysis->types.all.items[index]->usage.of[FIGURE_TYPED_BYTES];
+    return bytes;
+}
+
+size_t analysis_count_flagged(const struct analysis *analysis, uint32_t flags)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        count += (analysis->processes.items[index].header.flags & flags) != 0;
+    return count;
+}
+
+size_t analysis_count_damaged(const struct analysis *analysis)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < analysis->processes.count; index++)
+        count += analysis->processes.items[index].damage != NULL;
+    return count;
+}

@@ -1,0 +1,37 @@
+/* The lines of tarn check. */
+#include "output/writers.h"
+#include "util/cells.h"
+#include "util/terminal.h"
+
+/* Sizes are rounded, unless that would make two different ones read the same. */
+static struct cell amount_cell(enum budget budget, uint64_t amount, uint64_t other)
+{
+    struct cell cell = count_cell(amount);
+    if (budget == BUDGET_SPILLS)
+        return cell;
+    if (amount != other && distance(amount, other) <= amount / 100)
+        snprintf(cell.text, sizeof cell.text, "%lu B", amount);
+    else
+        snprintf(cell.text, sizeof cell.text, "%s", size_text(amount).text);
+    return cell;
+}
+
+void print_budget(enum budget budget, struct measure measure, uint64_t most)
+{
+    static const char *const SUBJECTS[] = {"peak of live bytes", "spills", "leak per cycle"};
+    if (measure.is_unknown) {
+        printf("none  %s: too few cycles to tell (a leak needs six that last to the end)\n",
+               SUBJECTS[budget]);
+        return;
+    }
+    bool kept = measure.value <= most;
+    set_colour(stdout, kept ? COLOUR_GREEN : COLOUR_RED);
+    fputs(kept ? "ok    " : "OVER  ", stdout);
+    set_colour(stdout, COLOUR_PLAIN);
+    printf("%s: %s, with a budget of %s\n", SUBJECTS[budget],
+           amount_cell(budget, measure.value, most).text,
+           amount_cell(budget, most, measure.value).text);
+    if (!kept)
+        print_fitted(stdout, SIZE_MAX, "      %s from %s",
+                     amount_cell(budget, measure.site_value, 0).text, measure.site);
+}

@@ -1,0 +1,123 @@
+/* Tables as RFC 4180 has them, with a line of headings. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/export/export.h"
+#include "passes/second_pass.h"
+#include "passes/timeline/lifetimes.h"
+#include "util/escape.h"
+
+/* Returns a quoted field, to be freed. A spreadsheet would run one that starts like a formula. */
+static char *field_of(const char *text)
+{
+    char *plain = escape_for_terminal(text != NULL ? text : "");
+    char *field = must_alloc(strlen(plain) + 2, 2);
+    char *end = field;
+    *end++ = '"';
+    char first = plain[strspn(plain, " ")];
+    if (first != '\0' && strchr("=+-@", first) != NULL)
+        *end++ = '\'';
+    for (const char *at = plain; *at != '\0'; at++) {
+        if (*at == '"')
+            *end++ = '"';
+        *end++ = *at;
+    }
+    *end = '"';
+    free(plain);
+    return field;
+}
+
+/* The columns "site,site_name,file,line,operator", to be freed. */
+static char *site_fields(const struct analysis *analysis, size_t number)
+{
+    const struct site *site = named_site(analysis, number);
+    const struct frame *frame = site->named_after;
+    char *name = field_of(frame->name);
+    char *file = field_of(frame->file);
+    char *operation = field_of(site->operator_name);
+    char *fields = must_format("%zu,%s,%s,%.0u,%s", number, name, file, frame->line, operation);
+    free(operation);
+    free(name);
+    free(file);
+    return fields;
+}
+
+static void write_headings(const char *first, FILE *out)
+{
+    fputs(first, out);
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+        fprintf(out, ",%s", FIGURE_KEYS[figure]);
+    fputc('\n', out);
+}
+
+/* Consumes the first fields. */
+static void write_usage(char *first, const struct usage *usage, FILE *out)
+{
+    if (usage->ever_held != 0) {
+        fputs(first, out);
+        for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+            fprintf(out, ",%lu", usage->of[figure]);
+        fputc('\n', out);
+    }
+    free(first);
+}
+
+void export_csv_sites(const struct analysis *analysis, FILE *out)
+{
+    write_headings("site,site_name,file,line,operator", out);
+    for (size_t number = 0; number < analysis->sites.all.count; number++)
+        write_usage(site_fields(analysis, number), &analysis->sites.all.items[number]->usage, out);
+}
+
+void export_csv_types(const struct analysis *analysis, FILE *out)
+{
+    write_headings("type,size", out);
+    for (size_t number = 0; number < analysis->types.all.count; number++) {
+        const struct type *type = analysis->types.all.items[number];
+        write_usage(must_format("\"%s\",%lu", type->name, type->min_size), &type->usage, out);
+    }
+}
+
+struct buffer_table {
+    const struct analysis *analysis;
+    FILE *out;
+    struct lives lives;
+    uint32_t pid;
+    ARRAY(char *) sites; /* their fields, by number */
+};
+
+static void write_buffer(void *context, const struct life *life, size_t slot)
+{
+    (void)slot;
+    struct buffer_table *table = context;
+    ARRAY_REACH(table->sites, (size_t)life->site + 1);
+    char **site = &table->sites.items[life->site];
+    if (*site == NULL)
+        *site = site_fields(table->analysis, life->site);
+    fprintf(table->out, "%u,%lu,%lu,%d,%lu,\"%s\",%s,", table->pid, life->start, life->end,
+            life->how_ended == LIFE_RECLAIMED, life->size,
+            table->analysis->types.all.items[life->type]->name, LIFE_ROUTE_NAMES[life->route]);
+    if (life->route != ROUTE_SPILL)
+        fprintf(table->out, "%lu", life->offset);
+    fprintf(table->out, ",%s\n", *site);
+}
+
+static void see(void *context, const struct observation *seen)
+{
+    struct buffer_table *table = context;
+    table->pid = seen->process->header.pid;
+    lives_see(&table->lives, seen);
+}
+
+bool export_csv_buffers(struct analysis *analysis, FILE *out)
+{
+    struct buffer_table table = {analysis, out, .lives = {write_buffer, &table}};
+    fputs(
+        "pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line,operator\n",
+        out);
+    bool done = read_again(analysis, (struct observer){see, &table});
+    for (size_t number = 0; number < table.sites.count; number++)
+        free(table.sites.items[number]);
+    free(table.sites.items);
+    return done;
+}

@@ -1,0 +1,278 @@
+/* Perfetto's own trace format: for each process, counters of its levels, and slices for its
+ * buffers and cycles. */
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "output/export/export.h"
+#include "output/export/protobuf.h"
+#include "passes/rows.h"
+#include "passes/second_pass.h"
+#include "passes/timeline/lifetimes.h"
+#include "util/files.h"
+
+/* The numbers of the fields. */
+enum {
+    TRACE_PACKET = 1,
+    PACKET_TIME = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_TRACK = 60,
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8,
+    PROCESS_PID = 1,
+    PROCESS_COMMAND = 2,
+    PROCESS_NAME = 6,
+    COUNTER_UNIT = 3,
+    EVENT_ARGUMENT = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_ID = 10,
+    EVENT_TRACK = 11,
+    EVENT_NAME = 23,
+    EVENT_COUNTER_VALUE = 30,
+    ARGUMENT_NUMBER = 3,
+    ARGUMENT_NAME = 10,
+    ARGUMENT_TEXT_ID = 17,
+    INTERNED_EVENT_NAME = 2,
+    INTERNED_ARGUMENT_TEXT = 29,
+    INTERNED_ID = 1,
+    INTERNED_TEXT = 2
+};
+
+enum event_type {
+    SLICE_BEGIN = 1,
+    SLICE_END = 2,
+    INSTANT = 3,
+    COUNTER = 4
+};
+
+#define UNIT_BYTES 3
+#define FLAG_STATE_CLEARED 1
+#define FLAG_NEEDS_STATE 2
+
+enum level {
+    LEVEL_LIVE,
+    LEVEL_FOOTPRINT,
+    LEVEL_RESIDENT,
+    LEVEL_COUNT
+};
+
+/* A track is described when it is first used. Until then its uuid is 0. */
+struct tracks {
+    uint64_t process;
+    uint64_t releases;
+    uint64_t counters[LEVEL_COUNT];
+    uint64_t levels[LEVEL_COUNT];
+    ARRAY(uint64_t) slots; /* Perfetto draws tracks of the same name as one */
+};
+
+struct trace {
+    const struct analysis *analysis;
+    const struct process *process;
+    FILE *out;
+    struct message packet;
+    size_t begun[2]; /* the packet and its content */
+    struct lives lives;
+    uint64_t last_uuid;
+    struct tracks tracks;
+    size_t sites_interned;
+    size_t types_interned;
+};
+
+static struct message *begin_packet(struct trace *trace, unsigned content)
+{
+    struct message *packet = &trace->packet;
+    bool is_first = packet->bytes.items == NULL;
+    trace->begun[0] = message_begin(packet, TRACE_PACKET);
+    message_number(packet, PACKET_SEQUENCE, 1);
+    message_number(packet, PACKET_FLAGS, is_first ? FLAG_STATE_CLEARED : FLAG_NEEDS_STATE);
+    trace->begun[1] = message_begin(packet, content);
+    return packet;
+}
+
+static void end_packet(struct trace *trace, const uint64_t *time)
+{
+    struct message *packet = &trace->packet;
+    message_end(packet, trace->begun[1]);
+    if (time != NULL)
+        message_number(packet, PACKET_TIME, trace->process->header.monotonic_clock + *time);
+    message_end(packet, trace->begun[0]);
+    fwrite_unlocked(packet->bytes.items, 1, packet->bytes.count, trace->out);
+    packet->bytes.count = 0;
+}
+
+static struct message *begin_event(struct trace *trace, uint64_t track, enum event_type type)
+{
+    struct message *event = begin_packet(trace, PACKET_EVENT);
+    message_number(event, EVENT_TRACK, track);
+    message_number(event, EVENT_TYPE, type);
+    return event;
+}
+
+static void add_argument(struct message *event, const char *name, unsigned field, uint64_t value)
+{
+    size_t begun = message_begin(event, EVENT_ARGUMENT);
+    message_text(event, ARGUMENT_NAME, name);
+    message_number(event, field, value);
+    message_end(event, begun);
+}
+
+/* ---- Tracks and names ---- */
+
+static uint64_t process_track(struct trace *trace)
+{
+    const struct process *process = trace->process;
+    if (trace->tracks.process != 0)
+        return trace->tracks.process;
+    struct message *track = begin_packet(trace, PACKET_TRACK);
+    message_number(track, TRACK_UUID, trace->tracks.process = ++trace->last_uuid);
+    size_t begun = message_begin(track, TRACK_PROCESS);
+    message_number(track, PROCESS_PID, min_size(process->header.pid, INT32_MAX));
+    for (size_t word = 0; word < process->command.count; word++)
+        message_text(track, PROCESS_COMMAND, process->command.items[word]);
+    if (process->command.count != 0)
+        message_text(track, PROCESS_NAME, path_name(process->command.items[0]));
+    message_end(track, begun);
+    end_packet(trace, NULL);
+    return trace->tracks.process;
+}
+
+static uint64_t named_track(struct trace *trace, uint64_t *uuid, const char *name, bool is_counter)
+{
+    if (*uuid != 0)
+        return *uuid;
+    uint64_t parent = process_track(trace);
+    struct message *track = begin_packet(trace, PACKET_TRACK);
+    message_number(track, TRACK_UUID, *uuid = ++trace->last_uuid);
+    message_number(track, TRACK_PARENT, parent);
+    message_text(track, TRACK_NAME, name);
+    if (is_counter) {
+        size_t begun = message_begin(track, TRACK_COUNTER);
+        message_number(track, COUNTER_UNIT, UNIT_BYTES);
+        message_end(track, begun);
+    }
+    end_packet(trace, NULL);
+    return *uuid;
+}
+
+static void intern_text(struct trace *trace, unsigned table, uint64_t id, const char *text)
+{
+    struct message *interned = begin_packet(trace, PACKET_INTERNED);
+    size_t begun = message_begin(interned, table);
+    message_number(interned, INTERNED_ID, id);
+    message_text(interned, INTERNED_TEXT, text);
+    message_end(interned, begun);
+    end_packet(trace, NULL);
+}
+
+/* Of the arguments' texts, the routes have the first ids. */
+static uint64_t site_text_id(size_t site)
+{
+    return 1 + ROUTE_COUNT + site;
+}
+
+static void intern_names(struct trace *trace, const struct life *life)
+{
+    for (; trace->types_interned <= life->type; trace->types_interned++)
+        intern_text(trace, INTERNED_EVENT_NAME, 1 + trace->types_interned,
+                    trace->analysis->types.all.items[trace->types_interned]->name);
+    for (; trace->sites_interned <= life->site; trace->sites_interned++) {
+        char *name = site_label(named_site(trace->analysis, trace->sites_interned));
+        intern_text(trace, INTERNED_ARGUMENT_TEXT, site_text_id(trace->sites_interned), name);
+        free(name);
+    }
+}
+
+/* ---- Events ---- */
+
+/* A slice is written once it ends, since its type may come late. Perfetto sorts by time. */
+static void write_buffer(void *context, const struct life *life, size_t slot)
+{
+    struct trace *trace = context;
+    ARRAY_REACH(trace->tracks.slots, slot + 1);
+    uint64_t track = named_track(trace, &trace->tracks.slots.items[slot], "buffers", false);
+    intern_names(trace, life);
+    struct message *event = begin_event(trace, track, SLICE_BEGIN);
+    message_number(event, EVENT_NAME_ID, 1 + (uint64_t)life->type);
+    add_argument(event, "size", ARGUMENT_NUMBER, life->size);
+    add_argument(event, "route", ARGUMENT_TEXT_ID, 1 + (uint64_t)life->route);
+    add_argument(event, "site", ARGUMENT_TEXT_ID, site_text_id(life->site));
+    end_packet(trace, &life->start);
+    begin_event(trace, track, SLICE_END);
+    end_packet(trace, &life->end);
+}
+
+static void write_level(struct trace *trace, enum level level, uint64_t bytes)
+{
+    static const char *const NAMES[LEVEL_COUNT] = {"live", "footprint", "resident"};
+    if (bytes == trace->tracks.levels[level])
+        return;
+    trace->tracks.levels[level] = bytes;
+    uint64_t track = named_track(trace, &trace->tracks.counters[level], NAMES[level], true);
+    message_number(begin_event(trace, track, COUNTER), EVENT_COUNTER_VALUE, bytes);
+    end_packet(trace, &trace->lives.time);
+}
+
+static void write_release(struct trace *trace, const struct record *record)
+{
+    uint64_t track = named_track(trace, &trace->tracks.releases, "releases", false);
+    struct message *event = begin_event(trace, track, INSTANT);
+    message_text(event, EVENT_NAME, RELEASE_CAUSE_NAMES[record->release.cause]);
+    add_argument(event, "size", ARGUMENT_NUMBER, record->release.bytes);
+    end_packet(trace, &trace->lives.time);
+}
+
+/* Each thread's cycles have a track, since those of two threads may overlap. */
+static void write_cycles(struct trace *trace, const struct cycles *cycles)
+{
+    struct intern threads = {0};
+    uint64_t *tracks = must_alloc(cycles->listed.count, sizeof *tracks);
+    for (size_t index = 0; index < cycles->listed.count; index++) {
+        const struct cycle *cycle = &cycles->listed.items[index];
+        uint32_t lane = intern_add(&threads, &cycle->thread, sizeof cycle->thread);
+        uint64_t track = named_track(trace, &tracks[lane], "cycles", false);
+        uint64_t end = cycle->start + cycle->tally.of[TALLY_DURATION];
+        struct message *event = begin_event(trace, track, SLICE_BEGIN);
+        message_text(event, EVENT_NAME, cycle->label && *cycle->label ? cycle->label : "cycle");
+        add_argument(event, "cycle", ARGUMENT_NUMBER, index + 1);
+        end_packet(trace, &cycle->start);
+        begin_event(trace, track, SLICE_END);
+        end_packet(trace, &end);
+    }
+    free(tracks);
+    intern_clear(&threads);
+}
+
+static void see(void *context, const struct observation *seen)
+{
+    struct trace *trace = context;
+    trace->process = seen->process;
+    lives_see(&trace->lives, seen);
+    if (seen->event == NULL) {
+        write_cycles(trace, &seen->process->cycles);
+        free(trace->tracks.slots.items);
+        trace->tracks = (struct tracks){0};
+        return;
+    }
+    const struct record *record = &seen->event->record;
+    write_level(trace, LEVEL_LIVE, seen->process->counters.of[COUNTER_LIVE_BYTES]);
+    write_level(trace, LEVEL_FOOTPRINT, seen->process->counters.of[COUNTER_FOOTPRINT_BYTES]);
+    if (record->kind == RECORD_SAMPLE)
+        write_level(trace, LEVEL_RESIDENT, record->sample.anonymous + record->sample.file_backed);
+    else if (record->kind == RECORD_RELEASE && record->release.bytes != 0)
+        write_release(trace, record);
+}
+
+bool export_perfetto(struct analysis *analysis, FILE *out)
+{
+    struct trace trace = {.analysis = analysis, .out = out, .lives = {write_buffer, &trace}};
+    for (size_t route = 0; route < ROUTE_COUNT; route++)
+        intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, LIFE_ROUTE_NAMES[route]);
+    bool done = read_again(analysis, (struct observer){see, &trace});
+    free(trace.packet.bytes.items);
+    return done;
+}

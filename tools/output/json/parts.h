@@ -1,0 +1,21 @@
+/* The pieces that the JSON documents share. */
+#pragma once
+
+#include "model/model.h"
+#include "util/json.h"
+
+void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers, size_t count);
+void set_source(json_t *object, const char *file, unsigned line);
+
+/* What the site is, without its frames and figures. */
+json_t *site_object(const struct site *site);
+
+/* Sums over so many processes. */
+json_t *cycles_value(const struct process *processes, size_t count, bool with_list);
+
+/* The list of pools, or of workspaces. */
+json_t *objects_value(const struct objects *objects, bool pools);
+
+/* The report without its long lists of sites and types, as a string to be freed. A domain's
+ * sites are only its top rows, without frames. */
+char *report_json_text(const struct analysis *analysis);

@@ -1,0 +1,186 @@
+/* The plan that tarn tune made, and what it found, in words. */
+#include "output/writers.h"
+#include "util/cells.h"
+#include "util/log.h"
+
+#define BAR_WIDTH 40
+
+/* A footprint that rose by more than this fraction in the spared cycles may rise again. */
+#define NOTABLE_RISE 20
+
+struct lines {
+    FILE *out;
+    const char *prefix;
+};
+
+#define LINE(lines, format, ...) \
+    fprintf((lines)->out, "%s" format "\n", (lines)->prefix, __VA_ARGS__)
+
+static void blank_line(const struct lines *lines)
+{
+    fprintf(lines->out, "%.1s\n", lines->prefix);
+}
+
+static void print_row(const struct lines *lines, const char *title, const struct counters *row)
+{
+    LINE(lines, "%-16s%12s%10s%10s", title, size_text(row->of[COUNTER_PEAK_FOOTPRINT_BYTES]).text,
+         count_cell(row->of[COUNTER_GROWTHS]).text, count_cell(row->of[COUNTER_SPILLS]).text);
+}
+
+static void print_layout(const struct lines *lines, const struct tuning *tuning)
+{
+    const struct plan *plan = &tuning->plan;
+    const uint64_t *of = tuning->after.of;
+    if (tuning->layout == LAYOUT_SEQUENCE)
+        LINE(lines,
+             "It places a repeating sequence of %s gets, and %s before it: %s of the bytes follow "
+             "it.",
+             count_cell(plan->cycle_length).text,
+             count_cell(plan->step_count - plan->cycle_length).text,
+             share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
+    else if (tuning->layout == LAYOUT_LONG_LIVED)
+        LINE(lines, "It keeps %s of long-lived buffers apart, and leaves the rest to best fit.",
+             size_text(plan->height).text);
+    else if (tuning->layout == LAYOUT_POOLS)
+        LINE(lines, "It reserves buffers of %zu type%s, and leaves the rest to best fit.",
+             plan->pool_count, plural(plan->pool_count, "s"));
+    else
+        LINE(lines, "%s", "It only sizes the reserve: no layout did better than best fit.");
+}
+
+static void print_check(const struct lines *lines, const struct tune_result *result)
+{
+    const struct tuning *tuning = &result->tuning;
+    const struct check *check = &tuning->check;
+    const uint64_t *of = check->counters.of;
+    if (check->cycles == 0)
+        return;
+    LINE(lines, "Checked on the last %s of %s cycles, which its layout did not learn from:",
+         count_cell(check->cycles).text, count_cell(result->cycles).text);
+    char followed[64] = "";
+    if (tuning->layout == LAYOUT_SEQUENCE)
+        snprintf(followed, sizeof followed, "%s of the bytes followed it, ",
+                 share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
+    LINE(lines, "%s%s spill%s, and the footprint %s%s.", followed,
+         count_cell(of[COUNTER_SPILLS]).text, plural(of[COUNTER_SPILLS], "s"),
+         check->footprint_rise != 0 ? "rose by " : "did not rise",
+         check->footprint_rise != 0 ? size_text(check->footprint_rise).text : "");
+    blank_line(lines);
+}
+
+static void print_point(const struct lines *lines, const struct curve *curve,
+                        const struct curve_point *point)
+{
+    static const char BAR[BAR_WIDTH + 1] = "========================================";
+    double share = (double)point->spilled_bytes / (double)max_size(curve->requested_bytes, 1);
+    int length = (int)(share * BAR_WIDTH + 0.5);
+    LINE(lines, "%10s%10s%8s%s%.*s%s", size_text(point->limit).text, count_cell(point->spills).text,
+         share_cell(point->spilled_bytes, curve->requested_bytes).text, length != 0 ? "  " : "",
+         length, BAR, point == &curve->knee ? "  the knee" : "");
+}
+
+static void print_curve(const struct lines *lines, const struct curve *curve)
+{
+    LINE(lines, "%10s%10s%8s%s", "limit", "spills", "bytes",
+         curve->is_partial ? "  (over the start of the recording)" : "");
+    uint64_t last = 0;
+    for (size_t index = 2; index < CURVE_POINTS; index += 2) {
+        const struct curve_point *point = &curve->points[index];
+        if (last < curve->knee.limit && curve->knee.limit <= point->limit)
+            print_point(lines, curve, &curve->knee);
+        if (point->limit != curve->knee.limit && point->limit != last)
+            print_point(lines, curve, point);
+        last = point->limit;
+    }
+    LINE(lines, "%s",
+         "Below the knee, more than 1% of the bytes spill and are faulted in each time.");
+}
+
+static void print_own(const struct lines *lines, const struct tune_result *result)
+{
+    const struct tuning *tuning = &result->tuning;
+    const struct own_tuning *own = &result->own;
+    const uint64_t *of = own->of;
+    if (own->pools + own->workspaces != 0) {
+        LINE(lines, "It has reserves for %zu pool%s and %zu workspace%s of the program's own.",
+             own->pools, plural(own->pools, "s"), own->workspaces, plural(own->workspaces, "s"));
+        LINE(lines, "As recorded, they had %s inline allocation%s, %s growth%s and %s spill%s.",
+             count_cell(of[USE_INLINE]).text, plural(of[USE_INLINE], "s"),
+             count_cell(of[USE_GROWTHS]).text, plural(of[USE_GROWTHS], "s"),
+             count_cell(of[USE_SPILLS]).text, plural(of[USE_SPILLS], "s"));
+    }
+    if (own->passed_over != 0)
+        LINE(lines, "%zu of the program's pools and workspaces can take no reserve from it.",
+             own->passed_over);
+    if (tuning->has_buffers && use_misses(of) != 0)
+        LINE(lines, "%s",
+             "Reserves change the gets that tarn routes: record under this plan, and tune again.");
+}
+
+static void print_routed(const struct lines *lines, const struct tune_result *result)
+{
+    const struct tuning *tuning = &result->tuning;
+    LINE(lines, "The plan matches %zu of %zu recorded process%s, with %s live at the peak.",
+         tuning->matching, tuning->processes, plural(tuning->processes, "es"),
+         size_text(tuning->after.of[COUNTER_PEAK_LIVE_BYTES]).text);
+    print_layout(lines, tuning);
+    blank_line(lines);
+    LINE(lines, "%-16s%12s%10s%10s", "By replay", "footprint", "growths", "spills");
+    print_row(lines, "without a plan", &tuning->before);
+    print_row(lines, "with this plan", &tuning->after);
+    blank_line(lines);
+    print_check(lines, result);
+    print_curve(lines, &tuning->curve);
+    if (result->container.need == 0)
+        return;
+    blank_line(lines);
+    LINE(lines, "A container limit of %lu MiB covers it: %s resident, and %d%% to spare.",
+         result->container.limit / MIB, size_text(result->container.need).text,
+         CONTAINER_HEADROOM_PERCENT);
+    if (result->container.unshared_limit != 0)
+        LINE(lines, CONTAINER_SHARING_NOTE, result->container.unshared_limit / MIB);
+}
+
+void explain_tuning(FILE *out, const char *prefix, const struct tune_result *result)
+{
+    const struct tuning *tuning = &result->tuning;
+    const struct lines *lines = &(struct lines){out, prefix};
+    if (tuning->has_buffers)
+        print_routed(lines, result);
+    else
+        LINE(lines, "%s", "No buffer was routed, so the plan places none.");
+    if (result->own.pools + result->own.workspaces + result->own.passed_over != 0)
+        blank_line(lines);
+    print_own(lines, result);
+}
+
+void write_plan(FILE *out, const struct tune_result *result)
+{
+    static char lines[PLAN_MAX_SIZE];
+    struct text text = TEXT_OVER(lines);
+    plan_format(&result->tuning.plan, &text);
+    plan_format_own(&result->tuning.plan, &text);
+    plan_format_steps(&result->tuning.plan, &text);
+    fputs(
+        "# A plan for tarn run --plan. It is advice: an edit can cost speed, never correctness.\n",
+        out);
+    explain_tuning(out, "# ", result);
+    fputc('\n', out);
+    fputs(lines, out);
+}
+
+void explain_doubts(const struct tune_result *result)
+{
+    const struct tuning *tuning = &result->tuning;
+    if (!tuning->has_buffers)
+        return;
+    uint64_t rise = tuning->check.footprint_rise;
+    if (tuning->check.cycles == 0)
+        say("the recording is too short to check the plan on: it has %lu cycle%s, and %d are "
+            "needed; record more requests, or mark them",
+            result->cycles, plural(result->cycles, "s"), TUNE_LEAST_CYCLES);
+    else if (rise > tuning->plan.reserve / NOTABLE_RISE)
+        say("the recording may be too short: its last cycles needed %s more than the earlier ones; "
+            "record until the largest request has come",
+            size_text(rise).text);
+}

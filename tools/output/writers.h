@@ -1,0 +1,45 @@
+/* What each subcommand prints. The exports are in export/export.h. Without `out`, it goes to
+ * stdout. */
+#pragma once
+
+#include <stdio.h>
+
+#include "findings/budgets.h"
+#include "live/doctor/doctor.h"
+#include "live/process_list.h"
+#include "passes/changes.h"
+#include "passes/timeline/timeline.h"
+#include "passes/tuning.h"
+
+void report_write_text(const struct analysis *analysis, FILE *out);
+void report_write_json(const struct analysis *analysis, FILE *out);
+
+/* It thins the timelines as far as the file's bound demands. */
+void report_write_html(const struct analysis *analysis, struct timelines *timelines,
+                       const struct curve *curve, FILE *out);
+
+void write_diff_text(FILE *out, struct comparison *comparison);
+void write_diff_json(FILE *out, const struct comparison *comparison);
+
+void print_budget(enum budget budget, struct measure measure, uint64_t most);
+
+void print_replay_text(const struct counters *sum, size_t processes, bool is_exact);
+void print_replay_json(const struct counters *sum, bool is_exact);
+
+void print_doctor_text(const struct verdict *verdicts, size_t count);
+void print_doctor_json(const struct verdict *verdicts, size_t count);
+
+/* With an `earlier` census, gets and spills are rates since then. At most `rows` lines. */
+void view_table(FILE *out, const struct census *census, const struct census *earlier, size_t width,
+                size_t rows);
+void view_json(FILE *out, const struct census *census);
+void view_prometheus(FILE *out, const struct census *census);
+
+/* Each line starts with `prefix`. */
+void explain_tuning(FILE *out, const char *prefix, const struct tune_result *result);
+
+/* The plan's text, headed by the same lines as comments. */
+void write_plan(FILE *out, const struct tune_result *result);
+
+/* Says on stderr if the recording was too short to trust the plan. */
+void explain_doubts(const struct tune_result *result);

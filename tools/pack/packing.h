@@ -1,8 +1,0 @@
-/* Packs a sheet's rows, each process in a block of its own, and tells how it went. */
-#pragma once
-
-#include "pack/sheet.h"
-
-/* Gives the rows their offsets. The processes share the time-out, and each gets all the steps.
- * Returns false, after saying why, unless all fit the capacity. */
-bool packing_run(struct sheet *sheet, const char *name, tarn_pack_options options);

@@ -1,0 +1,37 @@
+/* Follows each buffer of the analysis's pass from its get to its end, and hands it over whole. */
+#pragma once
+
+#include "model/model.h"
+
+enum life_end {
+    LIFE_RECLAIMED,
+    LIFE_CUT_OFF /* by the end of the recording, or by a gap in it */
+};
+
+struct life {
+    uint64_t start; /* nanoseconds since the process's time 0 */
+    uint64_t end;
+    uint64_t size;
+    uint64_t offset; /* in the workspace; means nothing for a spill */
+    uint32_t site;
+    uint32_t type;
+    uint8_t route;
+    uint8_t how_ended;
+    bool is_live;
+};
+
+extern const char *const LIFE_ROUTE_NAMES[ROUTE_COUNT];
+
+typedef void life_visitor(void *context, const struct life *life, size_t slot);
+
+/* It starts zeroed but for `ended`, and is ready for the next process after each one's end. */
+struct lives {
+    life_visitor *ended;
+    void *context;
+    uint64_t time; /* of the latest event; unlike a damaged recording's, it never goes back */
+    size_t live_count;
+    ARRAY(struct life) slots;
+};
+
+/* Returns the life that the observation began, or NULL. */
+const struct life *lives_see(struct lives *lives, const struct observation *seen);

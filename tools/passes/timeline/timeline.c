@@ -1,0 +1,121 @@
+#include "passes/timeline/timeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+
+static void timeline_free(struct timeline *timeline)
+{
+    series_free(&timeline->series);
+    moments_free(&timeline->moments);
+    map_free(&timeline->map);
+    free(timeline->sites.all.items);
+    free(timeline->types.all.items);
+}
+
+/* The analysis keeps only sums, so a process's portion is what it added to them. */
+static void take_portion(struct portions *portions, struct portions *sums, size_t number,
+                         const struct usage *usage)
+{
+    ARRAY_REACH(sums->all, number + 1);
+    sums->all.items[number].number = (uint32_t)number;
+    uint64_t *before = sums->all.items[number].of;
+    if (memcmp(before, usage->of, sizeof usage->of) == 0)
+        return;
+    struct portion *portion = ARRAY_PUSH(portions->all);
+    portion->number = (uint32_t)number;
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
+        portion->of[figure] = usage->of[figure] - before[figure];
+        before[figure] = usage->of[figure];
+    }
+}
+
+static void keep(struct timelines *timelines, struct timeline *timeline)
+{
+    const struct analysis *analysis = timelines->analysis;
+    for (size_t number = 0; number < analysis->sites.all.count; number++)
+        take_portion(&timeline->sites, &timelines->site_sums, number,
+                     &analysis->sites.all.items[number]->usage);
+    for (size_t number = 0; number < analysis->types.all.count; number++)
+        take_portion(&timeline->types, &timelines->type_sums, number,
+                     &analysis->types.all.items[number]->usage);
+    moments_finish(&timeline->moments);
+
+    size_t place = timelines->all.count;
+    ARRAY_REACH(timelines->all, place + 1);
+    struct timeline *all = timelines->all.items;
+    for (; place != 0 && all[place - 1].peak < timeline->peak; place--)
+        all[place] = all[place - 1];
+    all[place] = *timeline;
+    if (timelines->all.count > TIMELINES_MAX)
+        timeline_free(&all[--timelines->all.count]);
+}
+
+static void finish_process(struct timelines *timelines, const struct observation *seen)
+{
+    struct timeline *timeline = &timelines->open;
+    timeline->process_number = seen->process_number;
+    timeline->peak = seen->process->counters.of[COUNTER_PEAK_LIVE_BYTES];
+    map_thin(&timeline->map, MAP_MAX_BUFFERS);
+    map_shrink(&timeline->map);
+    if (timeline->peak != 0)
+        keep(timelines, timeline);
+    else
+        timeline_free(timeline);
+    *timeline = (struct timeline){0};
+}
+
+static void life_ended(void *context, const struct life *life, size_t slot)
+{
+    (void)slot;
+    struct timeline *timeline = context;
+    map_add(&timeline->map, life);
+    moments_change(&timeline->moments, life->end - timeline->origin, life->site,
+                   -(int64_t)life->size);
+}
+
+static void see(void *context, const struct observation *seen)
+{
+    struct timelines *timelines = context;
+    struct timeline *timeline = &timelines->open;
+    const struct life *begun = lives_see(&timelines->lives, seen);
+    if (seen->event == NULL) {
+        finish_process(timelines, seen);
+        return;
+    }
+    timeline->origin = seen->process->first_time;
+    uint64_t time = timelines->lives.time - timeline->origin;
+    const uint64_t *counters = seen->process->counters.of;
+    struct bin *bin = series_set(&timeline->series, time, counters[COUNTER_LIVE_BYTES],
+                                 counters[COUNTER_FOOTPRINT_BYTES]);
+    const struct record *record = &seen->event->record;
+    if (record->kind == RECORD_SAMPLE)
+        bin->resident =
+            max_size(bin->resident, record->sample.anonymous + record->sample.file_backed);
+    if (begun == NULL)
+        return;
+    moments_change(&timeline->moments, time, begun->site, (int64_t)begun->size);
+    if (begun->route != ROUTE_SPILL)
+        series_touch(&timeline->series, begun->offset, begun->size);
+    else if (record->kind == RECORD_GET)
+        bin->spilled_bytes += begun->size;
+}
+
+struct observer timelines_open(struct timelines *timelines, const struct analysis *analysis)
+{
+    *timelines = (struct timelines){
+        .analysis = analysis,
+        .lives = {.ended = life_ended, .context = &timelines->open},
+    };
+    return (struct observer){see, timelines};
+}
+
+void timelines_free(struct timelines *timelines)
+{
+    for (size_t index = 0; index < timelines->all.count; index++)
+        timeline_free(&timelines->all.items[index]);
+    free(timelines->all.items);
+    free(timelines->site_sums.all.items);
+    free(timelines->type_sums.all.items);
+}

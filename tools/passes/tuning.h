@@ -1,0 +1,20 @@
+/* Tunes for the processes of a model: chooses the one to learn from and the cycles to check on, and
+ * adds what replay cannot tell. */
+#pragma once
+
+#include "passes/container.h"
+#include "passes/library_reserves.h"
+#include "plan/tune/tuner.h"
+
+/* Fewer leave too few to learn from and to check on. */
+#define TUNE_LEAST_CYCLES 6
+
+struct tune_result {
+    struct tuning tuning;
+    struct own_tuning own;
+    struct container container;
+    uint64_t cycles; /* of the process that it learnt from */
+};
+
+/* The result starts zeroed. `limit` is TARN_NO_LIMIT for none. Returns false after saying why. */
+bool tune_model(const struct analysis *analysis, uint64_t limit, struct tune_result *result);
