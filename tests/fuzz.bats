@@ -23,6 +23,6 @@ fuzz() {
     fuzz recording
 }
 
-@test "any text is a sheet of buffers, or one line of error" {
+@test "any text is a table of buffers, or one line of error" {
     fuzz csv
 }

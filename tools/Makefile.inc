@@ -7,7 +7,7 @@ ANALYSIS_CODE = \
 	tools/model/objects.c tools/model/sites.c tools/model/sums.c tools/model/types.c \
 	tools/model/usage.c \
 	tools/passes/analysis.c tools/passes/behaviour.c \
-	tools/passes/cycles/floors.c tools/passes/cycles/repetition.c \
+	tools/passes/cycles/baselines.c tools/passes/cycles/repetition.c \
 	tools/passes/cycles/tracker.c \
 	tools/passes/timeline/lifetimes.c tools/passes/timeline/map.c \
 	tools/passes/timeline/peak_snapshots.c tools/passes/timeline/series.c \

@@ -1,4 +1,4 @@
-/* Reads any bytes as a recording, and checks that the analysis adds up whatever they hold. */
+/* Reads any bytes as a recording, and checks that the model adds up whatever they hold. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,15 +21,15 @@ static ssize_t read_memory(void *context, void *data, size_t size, uint64_t offs
     return (ssize_t)size;
 }
 
-static void check_sums(const struct analysis *analysis, enum figure figure, enum counter counter)
+static void check_sums(const struct model *model, enum figure figure, enum counter counter)
 {
     uint64_t by_site = 0;
     uint64_t by_type = 0;
-    for (size_t index = 0; index < analysis->sites.all.count; index++)
-        by_site += analysis->sites.all.items[index]->usage.of[figure];
-    for (size_t index = 0; index < analysis->types.all.count; index++)
-        by_type += analysis->types.all.items[index]->usage.of[figure];
-    if (by_site != analysis->counters.of[counter] || by_type != by_site)
+    for (size_t index = 0; index < model->sites.all.count; index++)
+        by_site += model->sites.all.items[index]->usage.of[figure];
+    for (size_t index = 0; index < model->types.all.count; index++)
+        by_type += model->types.all.items[index]->usage.of[figure];
+    if (by_site != model->counters.of[counter] || by_type != by_site)
         abort();
 }
 
@@ -57,8 +57,8 @@ static void check_timeline(const struct timeline *timeline)
 {
     uint64_t highest_moment = 0;
     uint64_t highest_bin = 0;
-    for (size_t index = 0; index < timeline->moments.all.count; index++)
-        highest_moment = max_size(highest_moment, timeline->moments.all.items[index].live);
+    for (size_t index = 0; index < timeline->snapshots.all.count; index++)
+        highest_moment = max_size(highest_moment, timeline->snapshots.all.items[index].live);
     for (size_t index = 0; index < timeline->series.bins.count; index++)
         highest_bin = max_size(highest_bin, timeline->series.bins.items[index].high);
     if (highest_moment != timeline->peak || highest_bin != timeline->peak)
@@ -87,14 +87,13 @@ static void check_replay(struct slice *file, const struct changes *changes)
     reader_close(source);
 }
 
-static void check_cycles(const struct analysis *analysis)
+static void check_cycles(const struct model *model)
 {
-    struct cycles sum = cycles_sum(analysis->processes.items, analysis->processes.count);
-    struct tally all = {0};
+    struct cycles sum = cycles_sum(model->processes.items, model->processes.count);
+    struct cycle_stats all = {0};
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
-        tally_merge(&all, &sum.phases[phase]);
-    if (all.of[TALLY_CYCLES] != sum.count ||
-        all.of[TALLY_GETS] > analysis->counters.of[COUNTER_GETS])
+        cycle_stats_merge(&all, &sum.phases[phase]);
+    if (all.of[STAT_CYCLES] != sum.count || all.of[STAT_GETS] > model->counters.of[COUNTER_GETS])
         abort();
 }
 
@@ -121,29 +120,29 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     check_codec(data + min_size(size, sizeof(struct recording_header)), data + size);
     struct slice file = {(const char *)data, size};
-    struct analysis analysis = {0};
+    struct model model = {0};
     struct timelines timelines;
-    struct observer observer = timelines_open(&timelines, &analysis);
+    struct observer observer = timelines_open(&timelines, &model);
     /* Twice, since what one process leaves behind must not disturb the next. */
     for (int process = 0; process < 2; process++) {
         struct event_source *source = open_memory(&file);
         if (source == NULL)
             break;
-        analyse_process(source, &(struct analysis_target){&analysis, &observer});
+        analyse_process(source, &(struct analysis_target){&model, &observer});
         reader_close(source);
     }
-    check_sums(&analysis, FIGURE_GETS, COUNTER_GETS);
-    check_sums(&analysis, FIGURE_SPILLED_BYTES, COUNTER_SPILLED_BYTES);
-    check_sums(&analysis, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
-    check_sums(&analysis, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
-    check_cycles(&analysis);
-    domains_rank(&analysis.domains);
-    for (size_t index = 0; index < analysis.domains.all.count; index++)
-        check_domain(analysis.domains.all.items[index]);
+    check_sums(&model, FIGURE_GETS, COUNTER_GETS);
+    check_sums(&model, FIGURE_SPILLED_BYTES, COUNTER_SPILLED_BYTES);
+    check_sums(&model, FIGURE_BYTES_AT_PEAK, COUNTER_PEAK_LIVE_BYTES);
+    check_sums(&model, FIGURE_LIVE_BYTES, COUNTER_LIVE_BYTES);
+    check_cycles(&model);
+    domains_rank(&model.domains);
+    for (size_t index = 0; index < model.domains.all.count; index++)
+        check_domain(model.domains.all.items[index]);
     for (size_t index = 0; index < timelines.all.count; index++)
         check_timeline(&timelines.all.items[index]);
     timelines_free(&timelines);
-    analysis_free(&analysis);
+    model_free(&model);
 
     check_replay(&file, &(struct changes){0});
     check_replay(&file, &(struct changes){.limit = &(uint64_t){GIB}});

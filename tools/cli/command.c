@@ -83,7 +83,7 @@ static bool check_choice(const struct flag *flag, const char *value)
         if (choice.length == strlen(value) && memcmp(choice.data, value, choice.length) == 0)
             return true;
     }
-    say("--%s: \"%s\" is not one of %s", flag->name, value, flag->argument);
+    log_line("--%s: \"%s\" is not one of %s", flag->name, value, flag->argument);
     return false;
 }
 
@@ -95,7 +95,7 @@ static bool take_setting(const struct option_row *row, const char *value,
     arguments->settings[row - OPTION_TABLE] = value;
     if (option_set(&arguments->options, row, value, &error))
         return true;
-    say("--%s: %s", row->name, line);
+    log_line("--%s: %s", row->name, line);
     return false;
 }
 
@@ -140,14 +140,14 @@ static bool take_option(const struct command *command, const struct option *opti
     /* getopt_long would take the "--" before a command for the value. */
     bool is_detached = word[1] == '-' ? strchr(word, '=') == NULL : word[2] == '\0';
     if (argument != NULL && (optarg == NULL || (is_detached && strcmp(optarg, "--") == 0))) {
-        say("--%s needs a value (%s)", option->name, argument);
+        log_line("--%s needs a value (%s)", option->name, argument);
         return false;
     }
     const char *value = optarg != NULL ? optarg : "1";
     if (!is_flag)
         return take_setting(&OPTION_TABLE[index], value, arguments);
     if (argument == NULL && optarg != NULL) {
-        say("--%s takes no value", option->name);
+        log_line("--%s takes no value", option->name);
         return false;
     }
     arguments->flags[index] = value;
@@ -176,7 +176,7 @@ int command_run(const struct command *command, int argc, char **argv)
         }
         const struct option *option = find_option(options, code == ':' ? optopt : code, word);
         if (option == NULL)
-            say("unknown option \"%s\" (see tarn %s --help)", word, command->name);
+            log_line("unknown option \"%s\" (see tarn %s --help)", word, command->name);
         if (option == NULL || !take_option(command, option, word, &arguments))
             return STATUS_USAGE;
     }
@@ -185,12 +185,12 @@ int command_run(const struct command *command, int argc, char **argv)
     arguments.operands[arguments.operand_count] = NULL;
 
     if (arguments.operand_count == 0 && command->operand != NULL) {
-        say("missing %s (usage: tarn %s %s)", command->operand, command->name, command->usage);
+        log_line("missing %s (usage: tarn %s %s)", command->operand, command->name, command->usage);
         return STATUS_USAGE;
     }
     if (arguments.operand_count > command->max_operands) {
-        say("unexpected \"%s\" (usage: tarn %s %s)", arguments.operands[command->max_operands],
-            command->name, command->usage);
+        log_line("unexpected \"%s\" (usage: tarn %s %s)", arguments.operands[command->max_operands],
+                 command->name, command->usage);
         return STATUS_USAGE;
     }
     return command->main(&arguments);
@@ -205,7 +205,7 @@ bool flag_size(const char *name, const char *value, uint64_t *bytes)
 {
     if (value == NULL || parse_size(slice_of(value), bytes))
         return true;
-    say("--%s: \"%s\" is not %s", name, value, PARSE_SIZE_HINT);
+    log_line("--%s: \"%s\" is not %s", name, value, PARSE_SIZE_HINT);
     return false;
 }
 
@@ -213,7 +213,7 @@ bool flag_count(const char *name, const char *value, uint64_t *count)
 {
     if (value == NULL || parse_count(slice_of(value), count))
         return true;
-    say("--%s: \"%s\" is not a count (examples: 0, 100)", name, value);
+    log_line("--%s: \"%s\" is not a count (examples: 0, 100)", name, value);
     return false;
 }
 
@@ -225,8 +225,8 @@ bool is_open_folder(const char *what, const char *path)
     int error = access(inside, X_OK) == 0 ? 0 : errno;
     free(inside);
     if (error == ENOTDIR)
-        say("%s %s must be a folder", what, path);
+        log_line("%s %s must be a folder", what, path);
     else if (error != 0)
-        say("cannot read %s %s: %s", what, path, strerror(error));
+        log_line("cannot read %s %s: %s", what, path, strerror(error));
     return error == 0;
 }

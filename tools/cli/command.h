@@ -42,7 +42,7 @@ int command_run(const struct command *command, int argc, char **argv);
 
 bool flag_is(const struct arguments *arguments, size_t flag, const char *word);
 
-/* These check a value, if it was given, and say why if they return false. */
+/* These check a value, if it was given, and log why if they return false. */
 bool flag_size(const char *name, const char *value, uint64_t *bytes);
 bool flag_count(const char *name, const char *value, uint64_t *count);
 bool is_open_folder(const char *what, const char *path);

@@ -17,20 +17,20 @@ static void warn_of_modules(const struct sites *sites)
             others++;
     }
     if (first != NULL && others == 0)
-        say("%s %s, so its frames have no names", first->path, first->problem);
+        log_line("%s %s, so its frames have no names", first->path, first->problem);
     else if (first != NULL)
-        say("%s %s, so its frames have no names; nor have those of %zu more (the JSON lists them)",
+        log_line(
+            "%s %s, so its frames have no names; nor have those of %zu more (the JSON lists them)",
             first->path, first->problem, others);
 }
 
-bool analysis_load(struct analysis *analysis, char *const *operands,
-                   const struct observer *observer)
+bool model_load(struct model *model, char *const *operands, const struct observer *observer)
 {
-    if (!analysis_read(analysis, operands, observer) || !find_needed_limits(analysis))
+    if (!model_read(model, operands, observer) || !find_needed_limits(model))
         return false;
-    stored_names_load(analysis);
-    symbols_resolve(&analysis->sites, analysis->objects.all.count != 0);
-    runtimes_mark_arenas(&analysis->sites);
-    warn_of_modules(&analysis->sites);
+    stored_names_load(model);
+    symbols_resolve(&model->sites, model->objects.all.count != 0);
+    runtimes_mark_arenas(&model->sites);
+    warn_of_modules(&model->sites);
     return true;
 }

@@ -3,6 +3,5 @@
 
 #include "passes/recordings.h"
 
-/* Like analysis_read, and then runs the passes that every report needs. */
-bool analysis_load(struct analysis *analysis, char *const *operands,
-                   const struct observer *observer);
+/* Like model_read, and then runs the passes that every report needs. */
+bool model_load(struct model *model, char *const *operands, const struct observer *observer);

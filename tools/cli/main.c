@@ -38,14 +38,14 @@ static int dispatch(int argc, char **argv)
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         if (strcmp(name, COMMANDS[index]->name) == 0)
             return command_run(COMMANDS[index], argc, argv);
-    say("unknown %s \"%s\" (see tarn --help)", name[0] == '-' ? "option" : "subcommand", name);
+    log_line("unknown %s \"%s\" (see tarn --help)", name[0] == '-' ? "option" : "subcommand", name);
     return STATUS_USAGE;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        say("missing a subcommand (see tarn --help)");
+        log_line("missing a subcommand (see tarn --help)");
         return STATUS_USAGE;
     }
     const char *first = argv[1];

@@ -39,9 +39,9 @@ static bool is_recording(const char *path)
     return whole && memcmp(magic, RECORDING_MAGIC, sizeof magic) == 0;
 }
 
-static int complain(const char *path)
+static int log_write_error(const char *path)
 {
-    say("cannot write %s: %s", is_stdout(path) ? "the output" : path, strerror(errno));
+    log_line("cannot write %s: %s", is_stdout(path) ? "the output" : path, strerror(errno));
     return STATUS_FAILED;
 }
 
@@ -119,8 +119,8 @@ bool output_is_possible(const char *path)
     if (is_stdout(path))
         return true;
     if (is_recording(path) || is_kept_by_recording(path)) {
-        say("%s is %sa recording, and is never overwritten (choose another name with -o)", path,
-            is_recording(path) ? "" : "part of ");
+        log_line("%s is %sa recording, and is never overwritten (choose another name with -o)",
+                 path, is_recording(path) ? "" : "part of ");
         return false;
     }
     struct stat status;
@@ -130,15 +130,16 @@ bool output_is_possible(const char *path)
     else if (exists ? access(path, W_OK) == 0
                     : errno == ENOENT && path[0] != '\0' && has_writable_folder(path))
         return true;
-    complain(path);
+    log_write_error(path);
     return false;
 }
 
-/* The draft gets the old file's owner and mode, as far as the user and the file system allow. */
-static FILE *open_draft(const char *path, const struct stat *old)
+/* The temporary file gets the old file's owner and mode, as far as the user and the file system
+ * allow. */
+static FILE *open_replacement(const char *path, const struct stat *old)
 {
     char *target = target_of(path);
-    FILE *out = draft_open(target);
+    FILE *out = atomic_file_open(target);
     free(target);
     if (out == NULL)
         return NULL;
@@ -159,24 +160,24 @@ FILE *output_open(const char *path)
     struct stat status;
     const struct stat *old = stat(path, &status) == 0 ? &status : NULL;
     FILE *out =
-        old == NULL || is_replaceable(path, old) ? open_draft(path, old) : fopen(path, "we");
+        old == NULL || is_replaceable(path, old) ? open_replacement(path, old) : fopen(path, "we");
     if (out == NULL)
-        complain(path);
+        log_write_error(path);
     return out;
 }
 
 int output_close(FILE *out, const char *path)
 {
-    if (draft_is(out))
-        return draft_commit() ? STATUS_DONE : complain(path);
+    if (atomic_file_is(out))
+        return atomic_file_commit() ? STATUS_DONE : log_write_error(path);
     bool failed = ferror(out) != 0;
-    return fclose(out) == 0 && !failed ? STATUS_DONE : complain(path);
+    return fclose(out) == 0 && !failed ? STATUS_DONE : log_write_error(path);
 }
 
 int output_abandon(FILE *out)
 {
-    if (draft_is(out))
-        draft_discard();
+    if (atomic_file_is(out))
+        atomic_file_discard();
     else
         fclose(out);
     return STATUS_FAILED;

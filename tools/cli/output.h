@@ -6,13 +6,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Whether the path could be written now, asked before long work. Says why if it returns false. */
+/* Whether the path could be written now, asked before long work. Logs why if it returns false. */
 bool output_is_possible(const char *path);
 
-/* Returns NULL after saying why. */
+/* Returns NULL after logging why. */
 FILE *output_open(const char *path);
 
-/* Closes it and returns the exit status, after saying why if any write failed. */
+/* Closes it and returns the exit status, after logging why if any write failed. */
 int output_close(FILE *out, const char *path);
 
 /* Closes it after the work failed, so that the file stays as it was. Returns STATUS_FAILED. */

@@ -28,7 +28,7 @@ bool plan_file_read(const char *path, struct plan *plan)
         parsed = plan_parse((struct slice){content, (size_t)size}, path, plan, &error);
 
     if (!parsed)
-        say("%s", line);
+        log_line("%s", line);
     if (fd >= 0)
         close(fd);
     free(content);

@@ -3,5 +3,5 @@
 
 #include "format/plan.h"
 
-/* Returns false after saying why. */
+/* Returns false after logging why. */
 bool plan_file_read(const char *path, struct plan *plan);

@@ -5,9 +5,9 @@
 #include "findings/findings.h"
 #include "passes/rows.h"
 
-static struct measure measure_column(const struct analysis *analysis, unsigned column)
+static struct measure measure_column(const struct model *model, unsigned column)
 {
-    struct rows rows = rows_of_sites(&analysis->sites, column);
+    struct rows rows = rows_of_sites(&model->sites, column);
     struct measure measure = {.value = rows.total};
     if (rows.all.count != 0) {
         measure.site_value = rows.all.items->of[column];
@@ -17,9 +17,9 @@ static struct measure measure_column(const struct analysis *analysis, unsigned c
     return measure;
 }
 
-static struct measure measure_leaks(const struct analysis *analysis)
+static struct measure measure_leaks(const struct model *model)
 {
-    struct findings findings = findings_of(analysis);
+    struct findings findings = findings_of(model);
     struct measure measure = {.value = findings_leak_per_cycle(&findings)};
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
@@ -33,10 +33,9 @@ static struct measure measure_leaks(const struct analysis *analysis)
     return measure;
 }
 
-struct measure budget_measure(const struct analysis *analysis, enum budget budget)
+struct measure budget_measure(const struct model *model, enum budget budget)
 {
     if (budget == BUDGET_LEAK)
-        return leaks_can_show(analysis) ? measure_leaks(analysis)
-                                        : (struct measure){.is_unknown = true};
-    return measure_column(analysis, budget == BUDGET_PEAK ? FIGURE_BYTES_AT_PEAK : FIGURE_SPILLS);
+        return leaks_can_show(model) ? measure_leaks(model) : (struct measure){.is_unknown = true};
+    return measure_column(model, budget == BUDGET_PEAK ? FIGURE_BYTES_AT_PEAK : FIGURE_SPILLS);
 }

@@ -17,4 +17,4 @@ struct measure {
     char *site; /* the largest part's label, to be freed, or NULL */
 };
 
-struct measure budget_measure(const struct analysis *analysis, enum budget budget);
+struct measure budget_measure(const struct model *model, enum budget budget);

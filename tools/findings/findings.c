@@ -26,34 +26,34 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
 
 /* In this order, since a rule may draw on the findings of those before it. */
 static finding_rule *const RULES[] = {
-    ask_of_growth, ask_of_retention,     ask_of_unrouted,   ask_of_spills,
-    ask_of_plan,   ask_of_regrowth,      ask_of_huge_pages, ask_of_arenas,
-    ask_of_peak,   ask_of_fragmentation, ask_of_limit,
+    find_growth,     find_retention,     find_unrouted,   find_spills,
+    find_stale_plan, find_regrowth,      find_huge_pages, find_arenas,
+    find_peak,       find_fragmentation, find_limit,
 };
 
 bool can_show_leak(const struct process *process)
 {
-    return process->cycles.floors.stretches >= TREND_LEAST_STRETCHES && !process->cycles.cut_off;
+    return process->cycles.baselines.intervals >= TREND_LEAST_INTERVALS && !process->cycles.cut_off;
 }
 
-bool leaks_can_show(const struct analysis *analysis)
+bool leaks_can_show(const struct model *model)
 {
-    for (size_t index = 0; index < analysis->processes.count; index++)
-        if (can_show_leak(&analysis->processes.items[index]))
+    for (size_t index = 0; index < model->processes.count; index++)
+        if (can_show_leak(&model->processes.items[index]))
             return true;
     return false;
 }
 
-void raise_finding(struct inquiry *inquiry, struct finding finding)
+void add_finding(struct rule_context *context, struct finding finding)
 {
-    *ARRAY_PUSH(inquiry->findings.all) = finding;
-    inquiry->findings.problems += finding.is_problem;
+    *ARRAY_PUSH(context->findings.all) = finding;
+    context->findings.problems += finding.is_problem;
 }
 
-bool has_finding(const struct inquiry *inquiry, enum finding_kind kind)
+bool has_finding(const struct rule_context *context, enum finding_kind kind)
 {
-    for (size_t index = 0; index < inquiry->findings.all.count; index++)
-        if (inquiry->findings.all.items[index].kind == kind)
+    for (size_t index = 0; index < context->findings.all.count; index++)
+        if (context->findings.all.items[index].kind == kind)
             return true;
     return false;
 }
@@ -71,17 +71,17 @@ static int by_urgency(const void *a, const void *b)
     return strcmp(first->summary, second->summary);
 }
 
-struct findings findings_of(const struct analysis *analysis)
+struct findings findings_of(const struct model *model)
 {
-    struct inquiry inquiry = {.analysis = analysis, .largest = analysis_largest(analysis)};
-    char *folder = path_folder(inquiry.largest->file);
-    inquiry.recording = shell_path(folder);
+    struct rule_context context = {.model = model, .largest = model_largest(model)};
+    char *folder = path_folder(context.largest->file);
+    context.recording = shell_path(folder);
     free(folder);
     for (size_t index = 0; index < COUNT_OF(RULES); index++)
-        RULES[index](&inquiry);
-    free(inquiry.recording);
-    ARRAY_SORT(inquiry.findings.all, by_urgency);
-    return inquiry.findings;
+        RULES[index](&context);
+    free(context.recording);
+    ARRAY_SORT(context.findings.all, by_urgency);
+    return context.findings;
 }
 
 uint64_t findings_leak_per_cycle(const struct findings *findings)

@@ -42,11 +42,11 @@ struct findings {
 
 extern const char *const FINDING_KEYS[FINDING_KIND_COUNT];
 
-/* The analysis has its names. */
-struct findings findings_of(const struct analysis *analysis);
+/* The model has its names. */
+struct findings findings_of(const struct model *model);
 void findings_free(struct findings *findings);
 
 uint64_t findings_leak_per_cycle(const struct findings *findings);
 
 /* Whether any process went through enough cycles for a leak to show. */
-bool leaks_can_show(const struct analysis *analysis);
+bool leaks_can_show(const struct model *model);

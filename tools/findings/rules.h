@@ -3,24 +3,24 @@
 
 #include "findings/findings.h"
 
-struct inquiry {
-    const struct analysis *analysis;
+struct rule_context {
+    const struct model *model;
     const struct process *largest;
     char *recording; /* its folder, for the commands that findings suggest */
     struct findings findings;
 };
 
 /* Takes over the finding's lines. */
-void raise_finding(struct inquiry *inquiry, struct finding finding);
-bool has_finding(const struct inquiry *inquiry, enum finding_kind kind);
+void add_finding(struct rule_context *context, struct finding finding);
+bool has_finding(const struct rule_context *context, enum finding_kind kind);
 
 #define SIZE(bytes) (size_text(bytes).text)
 
 bool can_show_leak(const struct process *process);
 
-typedef void finding_rule(struct inquiry *inquiry);
+typedef void finding_rule(struct rule_context *context);
 
 /* By folder: leaks/, latency/ and peak/. */
-finding_rule ask_of_growth, ask_of_retention, ask_of_unrouted;
-finding_rule ask_of_spills, ask_of_plan, ask_of_regrowth, ask_of_huge_pages, ask_of_arenas;
-finding_rule ask_of_peak, ask_of_fragmentation, ask_of_limit;
+finding_rule find_growth, find_retention, find_unrouted;
+finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_arenas;
+finding_rule find_peak, find_fragmentation, find_limit;

@@ -9,7 +9,7 @@
 #include "util/memory.h"
 #include "util/words.h"
 
-char *own_folder(void)
+char *executable_folder(void)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (self == NULL) // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's pointer
@@ -22,7 +22,7 @@ char *own_folder(void)
 char *interposer_folder(void)
 {
     static const char *const PLACES[] = {".", LIBDIR_FROM_BINDIR, "../lib"};
-    char *home = own_folder();
+    char *home = executable_folder();
     char *found = NULL;
     for (size_t index = 0; index < COUNT_OF(PLACES) && found == NULL; index++) {
         char *path = must_format("%s/%s/" INTERPOSER, home, PLACES[index]);

@@ -7,7 +7,7 @@
 #define PRELOAD_SEPARATORS " :"
 
 /* Returns the executable's folder, for the caller to free. */
-char *own_folder(void);
+char *executable_folder(void);
 
 /* Returns the folder that holds the interposer, for the caller to free, or NULL. */
 char *interposer_folder(void);

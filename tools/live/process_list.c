@@ -43,7 +43,7 @@ static struct slice read_proc(pid_t pid, const char *name, char *buffer, size_t 
     return (struct slice){buffer, length};
 }
 
-static void entitle(struct running *process)
+static void read_title(struct live_process *process)
 {
     char words[sizeof process->title];
     size_t length = read_proc(process->pid, "cmdline", words, sizeof words).length;
@@ -52,9 +52,9 @@ static void entitle(struct running *process)
         text_add(&title, "%s%s", position != 0 ? " " : "", title_word(words + at, position));
 }
 
-static void describe(struct running *process)
+static void describe(struct live_process *process)
 {
-    entitle(process);
+    read_title(process);
     size_t length =
         read_proc(process->pid, "cmdline", process->command, sizeof process->command).length;
     for (size_t at = 0; at + 1 < length; at++) {
@@ -68,14 +68,14 @@ static void describe(struct running *process)
     process->resident_bytes *= (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static void add_segment(struct census *census, int segment, pid_t pid)
+static void add_segment(struct process_list *list, int segment, pid_t pid)
 {
     const struct live_page *page = shmat(segment, NULL, SHM_RDONLY);
     if ((intptr_t)page == -1)
         return;
     if (page->magic == LIVE_MAGIC) {
-        struct running *process = ARRAY_PUSH(census->processes);
-        *process = (struct running){.pid = pid};
+        struct live_process *process = ARRAY_PUSH(list->processes);
+        *process = (struct live_process){.pid = pid};
         read_counters(page, &process->counters);
         describe(process);
     }
@@ -93,16 +93,16 @@ static bool is_wanted(pid_t pid, const pid_t *pids, size_t count)
 
 static int by_footprint(const void *first, const void *second)
 {
-    const struct running *a = first;
-    const struct running *b = second;
+    const struct live_process *a = first;
+    const struct live_process *b = second;
     uint64_t of_a = a->counters.of[COUNTER_FOOTPRINT_BYTES];
     uint64_t of_b = b->counters.of[COUNTER_FOOTPRINT_BYTES];
     return of_a != of_b ? (of_a < of_b) - (of_a > of_b) : a->pid - b->pid;
 }
 
-void census_take(struct census *census, const pid_t *pids, size_t pid_count)
+void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count)
 {
-    census->processes.count = 0;
+    list->processes.count = 0;
     struct shm_info totals;
     int last = shmctl(0, SHM_INFO, (void *)&totals);
     for (int index = 0; index <= last; index++) {
@@ -117,19 +117,19 @@ void census_take(struct census *census, const pid_t *pids, size_t pid_count)
         if (is_dead && status.shm_nattch == 0 && (status.shm_perm.mode & 0777) == 0600)
             shmctl(segment, IPC_RMID, NULL);
         else if (!is_dead && is_wanted(status.shm_cpid, pids, pid_count))
-            add_segment(census, segment, status.shm_cpid);
+            add_segment(list, segment, status.shm_cpid);
     }
-    if (census->processes.count != 0)
-        qsort(census->processes.items, census->processes.count, sizeof(struct running),
+    if (list->processes.count != 0)
+        qsort(list->processes.items, list->processes.count, sizeof(struct live_process),
               by_footprint);
-    census->time = clock_now();
+    list->time = clock_now();
 }
 
-const struct running *census_find(const struct census *census, pid_t pid)
+const struct live_process *process_list_find(const struct process_list *list, pid_t pid)
 {
-    for (size_t index = 0; index < census->processes.count; index++) {
-        if (census->processes.items[index].pid == pid)
-            return &census->processes.items[index];
+    for (size_t index = 0; index < list->processes.count; index++) {
+        if (list->processes.items[index].pid == pid)
+            return &list->processes.items[index];
     }
     return NULL;
 }

@@ -6,7 +6,7 @@
 #include "router/counters.h"
 #include "util/memory.h"
 
-struct running {
+struct live_process {
     pid_t pid;
     char command[128]; /* any bytes */
     char title[512];   /* the same for a table, and cut later */
@@ -14,12 +14,12 @@ struct running {
     struct counters counters;
 };
 
-struct census {
-    ARRAY(struct running) processes; /* the biggest footprint first */
-    uint64_t time;                   /* monotonic nanoseconds */
+struct process_list {
+    ARRAY(struct live_process) processes; /* the biggest footprint first */
+    uint64_t time;                        /* monotonic nanoseconds */
 };
 
-/* Replaces what the census held; it starts zeroed. With any `pids`, it takes only those. */
-void census_take(struct census *census, const pid_t *pids, size_t pid_count);
+/* Replaces what the list held; it starts zeroed. With any `pids`, it takes only those. */
+void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count);
 
-const struct running *census_find(const struct census *census, pid_t pid);
+const struct live_process *process_list_find(const struct process_list *list, pid_t pid);

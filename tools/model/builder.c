@@ -15,9 +15,9 @@ struct held {
 
 /* The reading of one process, and what its file's ids stand for. */
 struct builder {
-    struct analysis *analysis;
+    struct model *model;
     struct process *process;
-    struct ledger ledger;
+    struct peak_tracker peaks;
     struct observation seen;
     struct plan *plan; /* without its steps, or NULL */
     ARRAY(uint32_t) modules;
@@ -30,7 +30,7 @@ struct builder {
 
 static void define_stack(struct builder *builder, const struct event *event)
 {
-    struct sites *sites = &builder->analysis->sites;
+    struct sites *sites = &builder->model->sites;
     uint32_t locations[STACK_MAX_FRAMES] = {0};
     size_t depth = 0;
     for (size_t index = 0; index < event->frame_count; index++) {
@@ -43,7 +43,7 @@ static void define_stack(struct builder *builder, const struct event *event)
     }
     struct site *site = sites_add(sites, locations, depth);
     site->truncated |= event->record.stack.truncated != 0;
-    ARRAY_REACH(builder->sites, event->record.stack.id + 1);
+    ARRAY_EXTEND(builder->sites, event->record.stack.id + 1);
     builder->sites.items[event->record.stack.id] = site;
 }
 
@@ -55,7 +55,7 @@ static void note_adapter(struct process *process, const struct event *event)
            strcmp(process->adapters.items[place].name, name) != 0)
         place++;
     place = min_size(place, MAX_ADAPTERS - 1);
-    ARRAY_REACH(process->adapters, place + 1);
+    ARRAY_EXTEND(process->adapters, place + 1);
     struct adapter *adapter = &process->adapters.items[place];
     free(adapter->name);
     free(adapter->note);
@@ -70,7 +70,7 @@ static void read_plan(struct builder *builder, const struct record *record)
     builder->process->plan.exists = record_plan(record, builder->plan);
 }
 
-static void judge_plan(struct process *process, const struct plan *plan)
+static void note_staleness(struct process *process, const struct plan *plan)
 {
     process->plan.reserve = plan->reserve;
     process->plan.expect = plan->expect;
@@ -89,7 +89,7 @@ static void start(struct builder *builder, const struct event *event)
 {
     const struct record *record = &event->record;
     struct process *process = builder->process;
-    if (builder->ledger.era == 0) {
+    if (builder->peaks.epoch == 0) {
         process->first_time = event->time;
         process->threshold = record->start.threshold;
         process->limit = record->start.limit;
@@ -101,11 +101,11 @@ static void start(struct builder *builder, const struct event *event)
             words = (struct slice){words.data + length, words.length - length};
         }
     }
-    process->has_gaps |= builder->ledger.era != 0 || record->start.continues != 0;
+    process->has_gaps |= builder->peaks.epoch != 0 || record->start.continues != 0;
     process->counters.of[COUNTER_LIVE_BYTES] = 0;
     process->counters.of[COUNTER_FOOTPRINT_BYTES] = 0;
-    ledger_forget_live(&builder->ledger);
-    domains_forget_live(&builder->analysis->domains);
+    peak_tracker_forget_live(&builder->peaks);
+    domains_forget_live(&builder->model->domains);
 }
 
 static void observe_buffer(struct builder *builder, const struct event *event, uint64_t slot)
@@ -121,15 +121,15 @@ static inline struct type *hold(struct builder *builder, const struct event *eve
 {
     const struct recorded_buffer *buffer = &event->buffer;
     struct type *type = buffer->type != 0 ? builder->types.items[buffer->type]
-                                          : types_add_size(&builder->analysis->types, buffer->size);
-    *ARRAY_AT(builder->slots, slot) = (struct held){type, builder->ledger.peak, route};
+                                          : types_add_size(&builder->model->types, buffer->size);
+    *ARRAY_AT(builder->slots, slot) = (struct held){type, builder->peaks.peak, route};
     observe_buffer(builder, event, slot);
-    ledger_hold(&builder->ledger, &builder->seen.site->usage, buffer->size);
-    ledger_hold(&builder->ledger, &type->usage, buffer->size);
+    peak_tracker_hold(&builder->peaks, &builder->seen.site->usage, buffer->size);
+    peak_tracker_hold(&builder->peaks, &type->usage, buffer->size);
 
     const uint64_t *counters = builder->process->counters.of;
     if (counters[COUNTER_LIVE_BYTES] + buffer->size > counters[COUNTER_PEAK_LIVE_BYTES]) {
-        ledger_mark_peak(&builder->ledger);
+        peak_tracker_mark_peak(&builder->peaks);
         builder->process->peak_time = event->time;
     }
     return type;
@@ -155,7 +155,7 @@ static void get(struct builder *builder, const struct event *event)
     counters_add_get(&builder->process->counters, route, size);
     if ((event->record.get.flags & GET_PLANNED) != 0)
         counters_add_planned(&builder->process->counters, size);
-    builder->analysis->route_bytes[route] += size;
+    builder->model->route_bytes[route] += size;
     set_footprint(builder, event->record.get.fresh, 0);
 }
 
@@ -167,10 +167,10 @@ static void reclaim(struct builder *builder, const struct event *event)
     struct reclaims one = {1, buffer->size, lifetime, lifetime, (double)lifetime};
     reclaims_merge(&builder->sites.items[record->reclaim.stack]->reclaims, &one);
     observe_buffer(builder, event, record->reclaim.slot);
-    ledger_drop(&builder->ledger, &builder->seen.site->usage, buffer->size);
-    ledger_drop(&builder->ledger, &builder->slots.items[record->reclaim.slot].type->usage,
-                buffer->size);
-    domains_end_parent(&builder->analysis->domains, record->reclaim.slot);
+    peak_tracker_drop(&builder->peaks, &builder->seen.site->usage, buffer->size);
+    peak_tracker_drop(&builder->peaks, &builder->slots.items[record->reclaim.slot].type->usage,
+                      buffer->size);
+    domains_end_parent(&builder->model->domains, record->reclaim.slot);
     counters_add_reclaim(&builder->process->counters, buffer->size);
     set_footprint(builder, 0, record->reclaim.dropped);
 }
@@ -183,7 +183,7 @@ static void retype(struct builder *builder, const struct event *event)
     /* A buffer's first type stands. */
     if (held->type->kind != TARN_KIND_BYTES)
         return;
-    ledger_move(&builder->ledger, &held->type->usage, &type->usage, size, held->peak_before);
+    peak_tracker_move(&builder->peaks, &held->type->usage, &type->usage, size, held->peak_before);
     if (held->route != ROUTE_COUNT) {
         usage_move_get(&held->type->usage, &type->usage, held->route, size);
         count_typed(builder->sites.items[event->buffer.stack], type, size);
@@ -230,7 +230,7 @@ static void sample(struct builder *builder, const struct event *event)
 
 static void release(struct builder *builder, const struct record *record)
 {
-    struct releases *releases = &builder->analysis->releases[record->release.cause];
+    struct releases *releases = &builder->model->releases[record->release.cause];
     releases->count += record->release.bytes != 0;
     releases->bytes += record->release.bytes;
     builder->process->counters.of[COUNTER_RELEASED_BYTES] += record->release.bytes;
@@ -243,7 +243,7 @@ const struct observation *builder_take(struct builder *builder, const struct eve
     struct counters *counters = &builder->process->counters;
     builder->process->last_time = event->time;
     if (event->domain != 0) {
-        domains_take(&builder->analysis->domains, event, builder->sites.items[event->buffer.stack]);
+        domains_take(&builder->model->domains, event, builder->sites.items[event->buffer.stack]);
         return NULL;
     }
     builder->seen.event = event;
@@ -264,36 +264,35 @@ const struct observation *builder_take(struct builder *builder, const struct eve
         builder->process->plan.matched = record->state.plan_stage >= PLAN_MATCHED;
         break;
     case RECORD_MODULE:
-        ARRAY_REACH(builder->modules, record->module.id + 1);
+        ARRAY_EXTEND(builder->modules, record->module.id + 1);
         builder->modules.items[record->module.id] =
-            sites_add_module(&builder->analysis->sites, record);
+            sites_add_module(&builder->model->sites, record);
         break;
     case RECORD_STACK:
         define_stack(builder, event);
         break;
     case RECORD_TYPE:
-        ARRAY_REACH(builder->types, record->type.id + 1);
-        builder->types.items[record->type.id] = types_add(&builder->analysis->types, &event->type);
+        ARRAY_EXTEND(builder->types, record->type.id + 1);
+        builder->types.items[record->type.id] = types_add(&builder->model->types, &event->type);
         break;
     case RECORD_SOURCE:
-        ARRAY_REACH(builder->sources, record->source.id + 1);
-        builder->sources.items[record->source.id] =
-            sites_add_source(&builder->analysis->sites, event);
+        ARRAY_EXTEND(builder->sources, record->source.id + 1);
+        builder->sources.items[record->source.id] = sites_add_source(&builder->model->sites, event);
         break;
     case RECORD_ADAPTER:
         note_adapter(builder->process, event);
         break;
     case RECORD_OBJECT:
-        objects_define(&builder->analysis->objects, event);
+        objects_define(&builder->model->objects, event);
         break;
     case RECORD_POOL_TYPE:
-        objects_define_type(&builder->analysis->objects, event);
+        objects_define_type(&builder->model->objects, event);
         break;
     case RECORD_DOMAIN:
-        domains_define(&builder->analysis->domains, event);
+        domains_define(&builder->model->domains, event);
         break;
     case RECORD_USE:
-        objects_use(&builder->analysis->objects, record, builder->sites.items[record->use.stack]);
+        objects_use(&builder->model->objects, record, builder->sites.items[record->use.stack]);
         break;
     case RECORD_SAMPLE:
         sample(builder, event);
@@ -335,24 +334,24 @@ static void note_exec(struct process *before, const struct process *process)
         before->ending = ENDING_EXEC;
 }
 
-struct builder *builder_open(struct analysis *analysis, const struct event_source *source)
+struct builder *builder_open(struct model *model, const struct event_source *source)
 {
-    struct process *process = ARRAY_PUSH(analysis->processes);
+    struct process *process = ARRAY_PUSH(model->processes);
     process->file = must_format("%s", source->name);
     process->header = source->header;
     process->ending = process->header.flags & RECORDING_EXITED ? ENDING_EXIT : ENDING_UNKNOWN;
     process->limit = TARN_NO_LIMIT;
-    if (analysis->processes.count > 1)
+    if (model->processes.count > 1)
         note_exec(process - 1, process);
 
     struct builder *builder = must_alloc(1, sizeof *builder);
-    builder->analysis = analysis;
+    builder->model = model;
     builder->process = process;
     builder->seen =
-        (struct observation){.process = process, .process_number = analysis->processes.count - 1};
+        (struct observation){.process = process, .process_number = model->processes.count - 1};
     /* Id 0 stands for no module and for no stack. */
-    ARRAY_REACH(builder->modules, 1);
-    *ARRAY_PUSH(builder->sites) = sites_add(&analysis->sites, (uint32_t[1]){0}, 0);
+    ARRAY_EXTEND(builder->modules, 1);
+    *ARRAY_PUSH(builder->sites) = sites_add(&model->sites, (uint32_t[1]){0}, 0);
     return builder;
 }
 
@@ -360,14 +359,14 @@ void builder_close(struct builder *builder, const struct event_source *source)
 {
     struct process *process = builder->process;
     process->events = source->events;
-    ledger_close(&builder->ledger);
-    domains_close_process(&builder->analysis->domains);
+    peak_tracker_close(&builder->peaks);
+    domains_close_process(&builder->model->domains);
     if (process->plan.exists)
-        judge_plan(process, builder->plan);
+        note_staleness(process, builder->plan);
     if (source->damage != NULL)
         process->damage = must_format("%s", source->damage);
     for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
-        builder->analysis->counters.of[counter] += process->counters.of[counter];
+        builder->model->counters.of[counter] += process->counters.of[counter];
     free(builder->plan);
     free(builder->modules.items);
     free(builder->sites.items);

@@ -6,7 +6,7 @@
 struct builder;
 
 /* The process becomes the model's last. */
-struct builder *builder_open(struct analysis *analysis, const struct event_source *source);
+struct builder *builder_open(struct model *model, const struct event_source *source);
 
 /* Returns what the event means, until the next call, or NULL if it is of another domain. */
 const struct observation *builder_take(struct builder *builder, const struct event *event);

@@ -13,34 +13,34 @@ const char *const CYCLE_SOURCE_NAMES[] = {
 
 const char *const PHASE_NAMES[PHASE_COUNT] = {"loading", "warm_up", "steady"};
 
-const char *const TALLY_KEYS[TALLY_COUNT] = {
-    [TALLY_CYCLES] = "cycles",
-    [TALLY_DURATION] = "duration_ns",
-    [TALLY_GETS] = "gets",
-    [TALLY_REQUESTED_BYTES] = "requested_bytes",
-    [TALLY_GROWTHS] = "growths",
-    [TALLY_SPILLS] = "spills",
-    [TALLY_FRESH_BYTES] = "fresh_bytes",
-    [TALLY_FAULTS] = "faults",
-    [TALLY_PEAK_LIVE_BYTES] = "peak_live_bytes",
+const char *const STAT_KEYS[STAT_COUNT] = {
+    [STAT_CYCLES] = "cycles",
+    [STAT_DURATION] = "duration_ns",
+    [STAT_GETS] = "gets",
+    [STAT_REQUESTED_BYTES] = "requested_bytes",
+    [STAT_GROWTHS] = "growths",
+    [STAT_SPILLS] = "spills",
+    [STAT_FRESH_BYTES] = "fresh_bytes",
+    [STAT_FAULTS] = "faults",
+    [STAT_PEAK_LIVE_BYTES] = "peak_live_bytes",
 };
 
-void tally_merge(struct tally *sum, const struct tally *more)
+void cycle_stats_merge(struct cycle_stats *sum, const struct cycle_stats *more)
 {
-    for (size_t figure = 0; figure < TALLY_PEAK_LIVE_BYTES; figure++)
+    for (size_t figure = 0; figure < STAT_PEAK_LIVE_BYTES; figure++)
         sum->of[figure] += more->of[figure];
-    sum->of[TALLY_PEAK_LIVE_BYTES] =
-        max_size(sum->of[TALLY_PEAK_LIVE_BYTES], more->of[TALLY_PEAK_LIVE_BYTES]);
+    sum->of[STAT_PEAK_LIVE_BYTES] =
+        max_size(sum->of[STAT_PEAK_LIVE_BYTES], more->of[STAT_PEAK_LIVE_BYTES]);
 }
 
 void cycles_free(struct cycles *cycles)
 {
     free(cycles->listed.items);
-    struct floors *floors = &cycles->floors;
-    for (size_t index = 0; index < floors->kept.count; index++)
-        free(floors->kept.items[index].series);
-    free(floors->kept.items);
-    free(floors->total.series);
-    free(floors->unrouted.series);
+    struct baselines *baselines = &cycles->baselines;
+    for (size_t index = 0; index < baselines->kept.count; index++)
+        free(baselines->kept.items[index].series);
+    free(baselines->kept.items);
+    free(baselines->total.series);
+    free(baselines->unrouted.series);
     intern_clear(&cycles->labels);
 }

@@ -5,30 +5,30 @@
 #include "model/usage.h"
 #include "util/intern.h"
 
-#define FLOORS_MAX_STRETCHES 32
+#define BASELINES_MAX_INTERVALS 32
 
-struct floor_series {
-    struct holding at[FLOORS_MAX_STRETCHES];
+struct baseline_series {
+    struct live_total at[BASELINES_MAX_INTERVALS];
 };
 
-struct floor {
-    struct holding live;
-    struct holding least;        /* in the unfinished stretch */
-    struct floor_series *series; /* NULL while it is all zero */
+struct baseline {
+    struct live_total live;
+    struct live_total least;        /* in the unfinished interval */
+    struct baseline_series *series; /* NULL while it is all zero */
 };
 
 struct site_series {
     size_t site;
-    struct floor_series *series;
+    struct baseline_series *series;
 };
 
-struct floors {
-    size_t stretches;
-    uint64_t stretch_cycles; /* the length of each; 0 before the first cycle */
-    uint64_t cycles_begun;   /* in the unfinished one */
-    struct floor total;
-    struct floor unrouted;          /* anonymous bytes that are not tarn's */
-    ARRAY(struct floor) sites;      /* by number, while the process is read */
+struct baselines {
+    size_t intervals;
+    uint64_t interval_cycles; /* the length of each; 0 before the first cycle */
+    uint64_t cycles_begun;    /* in the unfinished one */
+    struct baseline total;
+    struct baseline unrouted;       /* anonymous bytes that are not tarn's */
+    ARRAY(struct baseline) sites;   /* by number, while the process is read */
     ARRAY(struct site_series) kept; /* afterwards */
 };
 
@@ -50,21 +50,21 @@ enum phase {
 };
 
 /* The figures of one cycle or of several. All but the last are sums. */
-enum tally_figure {
-    TALLY_CYCLES,
-    TALLY_DURATION,
-    TALLY_GETS,
-    TALLY_REQUESTED_BYTES,
-    TALLY_GROWTHS,
-    TALLY_SPILLS,
-    TALLY_FRESH_BYTES,
-    TALLY_FAULTS,
-    TALLY_PEAK_LIVE_BYTES,
-    TALLY_COUNT
+enum cycle_stat {
+    STAT_CYCLES,
+    STAT_DURATION,
+    STAT_GETS,
+    STAT_REQUESTED_BYTES,
+    STAT_GROWTHS,
+    STAT_SPILLS,
+    STAT_FRESH_BYTES,
+    STAT_FAULTS,
+    STAT_PEAK_LIVE_BYTES,
+    STAT_COUNT
 };
 
-struct tally {
-    uint64_t of[TALLY_COUNT];
+struct cycle_stats {
+    uint64_t of[STAT_COUNT];
 };
 
 struct cycle {
@@ -72,7 +72,7 @@ struct cycle {
     uint64_t live_before; /* bytes, in the whole process */
     uint32_t thread;
     const char *label; /* or NULL */
-    struct tally tally;
+    struct cycle_stats stats;
 };
 
 struct cycles {
@@ -81,15 +81,15 @@ struct cycles {
     size_t warm_up; /* so many of the first */
     bool cut_off;   /* much that did not repeat came after them, so they may have been loading */
     ARRAY(struct cycle) listed; /* the first ones, in the order that they began */
-    struct tally phases[PHASE_COUNT];
-    struct floors floors;
+    struct cycle_stats phases[PHASE_COUNT];
+    struct baselines baselines;
     struct intern labels;
 };
 
 extern const char *const CYCLE_SOURCE_NAMES[];
 extern const char *const PHASE_NAMES[PHASE_COUNT];
-extern const char *const TALLY_KEYS[TALLY_COUNT];
+extern const char *const STAT_KEYS[STAT_COUNT];
 
 void cycles_free(struct cycles *cycles);
 
-void tally_merge(struct tally *sum, const struct tally *more);
+void cycle_stats_merge(struct cycle_stats *sum, const struct cycle_stats *more);

@@ -40,9 +40,9 @@ void domains_define(struct domains *domains, const struct event *event)
     }
     struct domain *domain = domains->all.items[number];
     domain->is_estimated |= record->domain.interval != 0;
-    /* Its ledger has missed the START that came before. */
-    if (domain->ledger.era == 0)
-        ledger_forget_live(&domain->ledger);
+    /* Its tracker has missed the START that came before. */
+    if (domain->peaks.epoch == 0)
+        peak_tracker_forget_live(&domain->peaks);
     *ARRAY_AT(domains->by_id, record->domain.id) = domain;
 }
 
@@ -69,7 +69,7 @@ static void hold(struct domains *domains, const struct event *event, const struc
     const struct recorded_buffer *buffer = &event->buffer;
     bool is_get = event->record.kind == RECORD_GET;
     uint64_t number = is_get ? event->record.get.slot : event->record.live.slot;
-    ARRAY_REACH(domains->slots, max_size(number + 1, buffer->parent));
+    ARRAY_EXTEND(domains->slots, max_size(number + 1, buffer->parent));
     struct domain *domain = domains->by_id.items[event->domain];
     struct domain_slot *slot = &domains->slots.items[number];
     *slot = (struct domain_slot){
@@ -86,18 +86,18 @@ static void hold(struct domains *domains, const struct event *event, const struc
         count_get(&domain->figures, buffer);
         count_get(&slot->site->figures, buffer);
     }
-    ledger_hold(&domain->ledger, &domain->figures.usage, buffer->weight);
-    ledger_hold(&domain->ledger, &slot->site->figures.usage, buffer->weight);
+    peak_tracker_hold(&domain->peaks, &domain->figures.usage, buffer->weight);
+    peak_tracker_hold(&domain->peaks, &slot->site->figures.usage, buffer->weight);
     if (domain->figures.usage.live.bytes > domain->peak_bytes) {
         domain->peak_bytes = domain->figures.usage.live.bytes;
-        ledger_mark_peak(&domain->ledger);
+        peak_tracker_mark_peak(&domain->peaks);
     }
 }
 
 static void drop(struct domain_slot *slot)
 {
-    ledger_drop(&slot->domain->ledger, &slot->domain->figures.usage, slot->weight);
-    ledger_drop(&slot->domain->ledger, &slot->site->figures.usage, slot->weight);
+    peak_tracker_drop(&slot->domain->peaks, &slot->domain->figures.usage, slot->weight);
+    peak_tracker_drop(&slot->domain->peaks, &slot->site->figures.usage, slot->weight);
     *slot = (struct domain_slot){.reclaims = slot->reclaims + 1};
 }
 
@@ -120,7 +120,7 @@ void domains_forget_live(struct domains *domains)
     domains->slots.count = 0;
     for (size_t id = 0; id < domains->by_id.count; id++)
         if (domains->by_id.items[id] != NULL)
-            ledger_forget_live(&domains->by_id.items[id]->ledger);
+            peak_tracker_forget_live(&domains->by_id.items[id]->peaks);
 }
 
 void domains_close_process(struct domains *domains)
@@ -136,7 +136,7 @@ void domains_close_process(struct domains *domains)
     for (size_t id = 0; id < domains->by_id.count; id++) {
         struct domain *domain = domains->by_id.items[id];
         if (domain != NULL) {
-            ledger_close(&domain->ledger);
+            peak_tracker_close(&domain->peaks);
             domain->peak_bytes = 0;
         }
     }

@@ -28,7 +28,7 @@ struct domain {
     struct intern site_keys;
 
     /* Within the process being read. */
-    struct ledger ledger;
+    struct peak_tracker peaks;
     uint64_t peak_bytes;
 };
 

@@ -20,10 +20,10 @@ const char *const PART_KEYS[PART_COUNT] = {
     [PART_FILES] = "file_bytes",
 };
 
-void analysis_free(struct analysis *analysis)
+void model_free(struct model *model)
 {
-    for (size_t index = 0; index < analysis->processes.count; index++) {
-        struct process *process = &analysis->processes.items[index];
+    for (size_t index = 0; index < model->processes.count; index++) {
+        struct process *process = &model->processes.items[index];
         for (size_t word = 0; word < process->command.count; word++)
             free(process->command.items[word]);
         free(process->command.items);
@@ -36,9 +36,9 @@ void analysis_free(struct analysis *analysis)
         free(process->damage);
         free(process->file);
     }
-    free(analysis->processes.items);
-    sites_free(&analysis->sites);
-    types_free(&analysis->types);
-    objects_free(&analysis->objects);
-    domains_free(&analysis->domains);
+    free(model->processes.items);
+    sites_free(&model->sites);
+    types_free(&model->types);
+    objects_free(&model->objects);
+    domains_free(&model->domains);
 }

@@ -73,7 +73,7 @@ struct releases {
     uint64_t bytes;
 };
 
-struct analysis {
+struct model {
     struct counters counters; /* summed over the processes */
     uint64_t route_bytes[ROUTE_COUNT];
     struct releases releases[RELEASE_OTHER + 1];
@@ -90,7 +90,7 @@ extern const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1];
 
 extern const char *const PART_KEYS[PART_COUNT];
 
-void analysis_free(struct analysis *analysis);
+void model_free(struct model *model);
 
 /* Whether tarn placed the process's buffers, so that routes and footprint mean something. */
 static inline bool process_was_routed(const struct process *process)

@@ -1,10 +1,10 @@
 #include "model/sums.h"
 
-const struct process *analysis_largest(const struct analysis *analysis)
+const struct process *model_largest(const struct model *model)
 {
-    const struct process *largest = analysis->processes.items;
-    for (size_t index = 1; index < analysis->processes.count; index++) {
-        const struct process *process = &analysis->processes.items[index];
+    const struct process *largest = model->processes.items;
+    for (size_t index = 1; index < model->processes.count; index++) {
+        const struct process *process = &model->processes.items[index];
         if (process->counters.of[COUNTER_PEAK_LIVE_BYTES] >
             largest->counters.of[COUNTER_PEAK_LIVE_BYTES])
             largest = process;
@@ -12,7 +12,7 @@ const struct process *analysis_largest(const struct analysis *analysis)
     return largest;
 }
 
-static bool takes_over(const struct process *worker, const struct process *master)
+static bool serves_for(const struct process *worker, const struct process *master)
 {
     const struct cycles *cycles = &master->cycles;
     return (worker->header.flags & RECORDING_FORKED) != 0 &&
@@ -30,7 +30,7 @@ bool cycles_count_in_sum(const struct process *processes, size_t count, size_t i
     if (processes[index].cycles.source != CYCLES_BY_REPETITION)
         return true;
     for (size_t other = 0; other < count; other++) {
-        if (takes_over(&processes[other], &processes[index]))
+        if (serves_for(&processes[other], &processes[index]))
             return false;
     }
     return strongest != CYCLES_BY_MARKS;
@@ -50,42 +50,42 @@ struct cycles cycles_sum(const struct process *processes, size_t count)
         sum.count += cycles->count;
         sum.warm_up += cycles->warm_up;
         for (size_t phase = 0; phase < PHASE_COUNT; phase++)
-            tally_merge(&sum.phases[phase], &cycles->phases[phase]);
+            cycle_stats_merge(&sum.phases[phase], &cycles->phases[phase]);
     }
     return sum;
 }
 
-uint64_t analysis_scratch_bytes(const struct analysis *analysis)
+uint64_t model_scratch_bytes(const struct model *model)
 {
     uint64_t bytes = 0;
-    for (size_t index = 0; index < analysis->sites.all.count; index++) {
-        const struct site *site = analysis->sites.all.items[index];
+    for (size_t index = 0; index < model->sites.all.count; index++) {
+        const struct site *site = model->sites.all.items[index];
         if (site->is_scratch)
             bytes += site->usage.of[FIGURE_REQUESTED_BYTES] - site->usage.of[FIGURE_TYPED_BYTES];
     }
     return bytes;
 }
 
-uint64_t analysis_typed_bytes(const struct analysis *analysis)
+uint64_t model_typed_bytes(const struct model *model)
 {
     uint64_t bytes = 0;
-    for (size_t index = 0; index < analysis->types.all.count; index++)
-        bytes += analysis->types.all.items[index]->usage.of[FIGURE_TYPED_BYTES];
+    for (size_t index = 0; index < model->types.all.count; index++)
+        bytes += model->types.all.items[index]->usage.of[FIGURE_TYPED_BYTES];
     return bytes;
 }
 
-size_t analysis_count_flagged(const struct analysis *analysis, uint32_t flags)
+size_t model_count_flagged(const struct model *model, uint32_t flags)
 {
     size_t count = 0;
-    for (size_t index = 0; index < analysis->processes.count; index++)
-        count += (analysis->processes.items[index].header.flags & flags) != 0;
+    for (size_t index = 0; index < model->processes.count; index++)
+        count += (model->processes.items[index].header.flags & flags) != 0;
     return count;
 }
 
-size_t analysis_count_damaged(const struct analysis *analysis)
+size_t model_count_damaged(const struct model *model)
 {
     size_t count = 0;
-    for (size_t index = 0; index < analysis->processes.count; index++)
-        count += analysis->processes.items[index].damage != NULL;
+    for (size_t index = 0; index < model->processes.count; index++)
+        count += model->processes.items[index].damage != NULL;
     return count;
 }

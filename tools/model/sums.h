@@ -1,10 +1,10 @@
-/* Figures over all the processes of a finished analysis. */
+/* Figures over all the processes of a finished model. */
 #pragma once
 
 #include "model/model.h"
 
 /* The one with the highest peak: a launcher script is rarely what the reader came for. */
-const struct process *analysis_largest(const struct analysis *analysis);
+const struct process *model_largest(const struct model *model);
 
 /* Whether one process's cycles count in a sum whose strongest source is this one. What repeats in a
  * master is not requests: beside marked workers, or before it forks a busier one. */
@@ -15,11 +15,11 @@ bool cycles_count_in_sum(const struct process *processes, size_t count, size_t i
 struct cycles cycles_sum(const struct process *processes, size_t count);
 
 /* The requested bytes that are oneDNN's scratch memory, and the typed ones. It has its names. */
-uint64_t analysis_scratch_bytes(const struct analysis *analysis);
-uint64_t analysis_typed_bytes(const struct analysis *analysis);
+uint64_t model_scratch_bytes(const struct model *model);
+uint64_t model_typed_bytes(const struct model *model);
 
 /* How many processes have any of these recording flags. */
-size_t analysis_count_flagged(const struct analysis *analysis, uint32_t flags);
+size_t model_count_flagged(const struct model *model, uint32_t flags);
 
 /* How many have a file that was cut or damaged. */
-size_t analysis_count_damaged(const struct analysis *analysis);
+size_t model_count_damaged(const struct model *model);

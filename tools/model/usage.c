@@ -15,25 +15,25 @@ const char *const FIGURE_KEYS[FIGURE_COUNT] = {
     [FIGURE_TYPED_BYTES] = "typed_bytes",
 };
 
-void ledger_catch_up(struct ledger *ledger, struct usage *usage)
+void peak_tracker_catch_up(struct peak_tracker *tracker, struct usage *usage)
 {
-    if (usage->era == 0)
-        *ARRAY_PUSH(ledger->used) = usage;
-    if (usage->peak != ledger->peak)
-        usage->at_peak = usage->era == ledger->peak_era ? usage->live : (struct holding){0};
-    if (usage->era != ledger->era)
-        usage->live = (struct holding){0};
-    usage->peak = ledger->peak;
-    usage->era = ledger->era;
+    if (usage->epoch == 0)
+        *ARRAY_PUSH(tracker->used) = usage;
+    if (usage->peak != tracker->peak)
+        usage->at_peak = usage->epoch == tracker->peak_epoch ? usage->live : (struct live_total){0};
+    if (usage->epoch != tracker->epoch)
+        usage->live = (struct live_total){0};
+    usage->peak = tracker->peak;
+    usage->epoch = tracker->epoch;
 }
 
-void ledger_move(struct ledger *ledger, struct usage *from, struct usage *to, uint64_t size,
-                 uint64_t peak_before)
+void peak_tracker_move(struct peak_tracker *tracker, struct usage *from, struct usage *to,
+                       uint64_t size, uint64_t peak_before)
 {
-    ledger_drop(ledger, from, size);
-    ledger_hold(ledger, to, size);
+    peak_tracker_drop(tracker, from, size);
+    peak_tracker_hold(tracker, to, size);
     from->ever_held--;
-    if (ledger->peak != peak_before) {
+    if (tracker->peak != peak_before) {
         from->at_peak.buffers--;
         from->at_peak.bytes -= size;
         to->at_peak.buffers++;
@@ -41,20 +41,20 @@ void ledger_move(struct ledger *ledger, struct usage *from, struct usage *to, ui
     }
 }
 
-void ledger_close(struct ledger *ledger)
+void peak_tracker_close(struct peak_tracker *tracker)
 {
-    for (size_t index = 0; index < ledger->used.count; index++) {
-        struct usage *usage = ledger->used.items[index];
-        ledger_catch_up(ledger, usage);
+    for (size_t index = 0; index < tracker->used.count; index++) {
+        struct usage *usage = tracker->used.items[index];
+        peak_tracker_catch_up(tracker, usage);
         usage->of[FIGURE_BUFFERS_AT_PEAK] += usage->at_peak.buffers;
         usage->of[FIGURE_BYTES_AT_PEAK] += usage->at_peak.bytes;
         usage->of[FIGURE_LIVE_BUFFERS] += usage->live.buffers;
         usage->of[FIGURE_LIVE_BYTES] += usage->live.bytes;
-        usage->era = usage->peak = 0;
-        usage->live = usage->at_peak = (struct holding){0};
+        usage->epoch = usage->peak = 0;
+        usage->live = usage->at_peak = (struct live_total){0};
     }
-    free(ledger->used.items);
-    *ledger = (struct ledger){0};
+    free(tracker->used.items);
+    *tracker = (struct peak_tracker){0};
 }
 
 void usage_move_get(struct usage *from, struct usage *to, enum route route, uint64_t size)

@@ -26,7 +26,7 @@ enum figure {
 
 extern const char *const FIGURE_KEYS[FIGURE_COUNT];
 
-struct holding {
+struct live_total {
     uint64_t buffers;
     uint64_t bytes;
 };
@@ -36,59 +36,61 @@ struct usage {
     uint64_t ever_held;        /* buffers, those of snapshots included */
 
     /* Within the process being read. */
-    uint64_t era; /* in which `live` was true; 0 if this process has not used it */
+    uint64_t epoch; /* in which `live` was true; 0 if this process has not used it */
     uint64_t peak;
-    struct holding live;
-    struct holding at_peak;
+    struct live_total live;
+    struct live_total at_peak;
 };
 
 /* The usages of the process being read. They must not move until it is closed. */
-struct ledger {
-    uint64_t era;  /* counts snapshots, each of which replaces the live buffers */
-    uint64_t peak; /* counts new peaks */
-    uint64_t peak_era;
+struct peak_tracker {
+    uint64_t epoch; /* counts snapshots, each of which replaces the live buffers */
+    uint64_t peak;  /* counts new peaks */
+    uint64_t peak_epoch;
     ARRAY(struct usage *) used;
 };
 
-static inline void ledger_forget_live(struct ledger *ledger)
+static inline void peak_tracker_forget_live(struct peak_tracker *tracker)
 {
-    ledger->era++;
+    tracker->epoch++;
 }
 
 /* Call it after the hold that made the new peak. */
-static inline void ledger_mark_peak(struct ledger *ledger)
+static inline void peak_tracker_mark_peak(struct peak_tracker *tracker)
 {
-    ledger->peak++;
-    ledger->peak_era = ledger->era;
+    tracker->peak++;
+    tracker->peak_epoch = tracker->epoch;
 }
 
 /* Brings a usage up to date with the peaks and snapshots since it last changed. */
-void ledger_catch_up(struct ledger *ledger, struct usage *usage);
+void peak_tracker_catch_up(struct peak_tracker *tracker, struct usage *usage);
 
-static inline void ledger_hold(struct ledger *ledger, struct usage *usage, uint64_t size)
+static inline void peak_tracker_hold(struct peak_tracker *tracker, struct usage *usage,
+                                     uint64_t size)
 {
-    if (usage->peak != ledger->peak || usage->era != ledger->era)
-        ledger_catch_up(ledger, usage);
+    if (usage->peak != tracker->peak || usage->epoch != tracker->epoch)
+        peak_tracker_catch_up(tracker, usage);
     usage->ever_held++;
     usage->live.buffers++;
     usage->live.bytes += size;
 }
 
-static inline void ledger_drop(struct ledger *ledger, struct usage *usage, uint64_t size)
+static inline void peak_tracker_drop(struct peak_tracker *tracker, struct usage *usage,
+                                     uint64_t size)
 {
-    if (usage->peak != ledger->peak || usage->era != ledger->era)
-        ledger_catch_up(ledger, usage);
+    if (usage->peak != tracker->peak || usage->epoch != tracker->epoch)
+        peak_tracker_catch_up(tracker, usage);
     usage->live.buffers--;
     usage->live.bytes -= size;
 }
 
 /* Hands a live buffer to another usage, with its part in the peak if that came since `peak_before`,
- * the ledger's peak before the buffer was held. */
-void ledger_move(struct ledger *ledger, struct usage *from, struct usage *to, uint64_t size,
-                 uint64_t peak_before);
+ * the tracker's peak before the buffer was held. */
+void peak_tracker_move(struct peak_tracker *tracker, struct usage *from, struct usage *to,
+                       uint64_t size, uint64_t peak_before);
 
-/* Adds the process's figures to the sums, and leaves the ledger empty for the next. */
-void ledger_close(struct ledger *ledger);
+/* Adds the process's figures to the sums, and leaves the tracker empty for the next. */
+void peak_tracker_close(struct peak_tracker *tracker);
 
 static inline void usage_add_get(struct usage *usage, enum route route, uint64_t size)
 {

@@ -5,7 +5,7 @@
 
 #define BAR_WIDTH 40
 
-/* A footprint that rose by more than this fraction in the spared cycles may rise again. */
+/* A footprint that rose by more than this fraction in the held-out cycles may rise again. */
 #define NOTABLE_RISE 20
 
 struct lines {
@@ -96,22 +96,23 @@ static void print_curve(const struct lines *lines, const struct curve *curve)
          "Below the knee, more than 1% of the bytes spill and are faulted in each time.");
 }
 
-static void print_own(const struct lines *lines, const struct tune_result *result)
+static void print_library_reserves(const struct lines *lines, const struct tune_result *result)
 {
     const struct tuning *tuning = &result->tuning;
-    const struct own_tuning *own = &result->own;
-    const uint64_t *of = own->of;
-    if (own->pools + own->workspaces != 0) {
+    const struct library_reserves *reserves = &result->reserves;
+    const uint64_t *of = reserves->of;
+    if (reserves->pools + reserves->workspaces != 0) {
         LINE(lines, "It has reserves for %zu pool%s and %zu workspace%s of the program's own.",
-             own->pools, plural(own->pools, "s"), own->workspaces, plural(own->workspaces, "s"));
+             reserves->pools, plural(reserves->pools, "s"), reserves->workspaces,
+             plural(reserves->workspaces, "s"));
         LINE(lines, "As recorded, they had %s inline allocation%s, %s growth%s and %s spill%s.",
              count_cell(of[USE_INLINE]).text, plural(of[USE_INLINE], "s"),
              count_cell(of[USE_GROWTHS]).text, plural(of[USE_GROWTHS], "s"),
              count_cell(of[USE_SPILLS]).text, plural(of[USE_SPILLS], "s"));
     }
-    if (own->passed_over != 0)
+    if (reserves->passed_over != 0)
         LINE(lines, "%zu of the program's pools and workspaces can take no reserve from it.",
-             own->passed_over);
+             reserves->passed_over);
     if (tuning->has_buffers && use_misses(of) != 0)
         LINE(lines, "%s",
              "Reserves change the gets that tarn routes: record under this plan, and tune again.");
@@ -149,9 +150,9 @@ void explain_tuning(FILE *out, const char *prefix, const struct tune_result *res
         print_routed(lines, result);
     else
         LINE(lines, "%s", "No buffer was routed, so the plan places none.");
-    if (result->own.pools + result->own.workspaces + result->own.passed_over != 0)
+    if (result->reserves.pools + result->reserves.workspaces + result->reserves.passed_over != 0)
         blank_line(lines);
-    print_own(lines, result);
+    print_library_reserves(lines, result);
 }
 
 void write_plan(FILE *out, const struct tune_result *result)
@@ -169,18 +170,19 @@ void write_plan(FILE *out, const struct tune_result *result)
     fputs(lines, out);
 }
 
-void explain_doubts(const struct tune_result *result)
+void log_doubts(const struct tune_result *result)
 {
     const struct tuning *tuning = &result->tuning;
     if (!tuning->has_buffers)
         return;
     uint64_t rise = tuning->check.footprint_rise;
     if (tuning->check.cycles == 0)
-        say("the recording is too short to check the plan on: it has %lu cycle%s, and %d are "
-            "needed; record more requests, or mark them",
-            result->cycles, plural(result->cycles, "s"), TUNE_LEAST_CYCLES);
+        log_line("the recording is too short to check the plan on: it has %lu cycle%s, and %d are "
+                 "needed; record more requests, or mark them",
+                 result->cycles, plural(result->cycles, "s"), TUNE_LEAST_CYCLES);
     else if (rise > tuning->plan.reserve / NOTABLE_RISE)
-        say("the recording may be too short: its last cycles needed %s more than the earlier ones; "
+        log_line(
+            "the recording may be too short: its last cycles needed %s more than the earlier ones; "
             "record until the largest request has come",
             size_text(rise).text);
 }

@@ -11,11 +11,11 @@
 #include "passes/timeline/timeline.h"
 #include "passes/tuning.h"
 
-void report_write_text(const struct analysis *analysis, FILE *out);
-void report_write_json(const struct analysis *analysis, FILE *out);
+void report_write_text(const struct model *model, FILE *out);
+void report_write_json(const struct model *model, FILE *out);
 
 /* It thins the timelines as far as the file's bound demands. */
-void report_write_html(const struct analysis *analysis, struct timelines *timelines,
+void report_write_html(const struct model *model, struct timelines *timelines,
                        const struct curve *curve, FILE *out);
 
 void write_diff_text(FILE *out, struct comparison *comparison);
@@ -29,11 +29,11 @@ void print_replay_json(const struct counters *sum, bool is_exact);
 void print_doctor_text(const struct verdict *verdicts, size_t count);
 void print_doctor_json(const struct verdict *verdicts, size_t count);
 
-/* With an `earlier` census, gets and spills are rates since then. At most `rows` lines. */
-void view_table(FILE *out, const struct census *census, const struct census *earlier, size_t width,
-                size_t rows);
-void view_json(FILE *out, const struct census *census);
-void view_prometheus(FILE *out, const struct census *census);
+/* With an `earlier` list, gets and spills are rates since then. At most `rows` lines. */
+void view_table(FILE *out, const struct process_list *list, const struct process_list *earlier,
+                size_t width, size_t rows);
+void view_json(FILE *out, const struct process_list *list);
+void view_prometheus(FILE *out, const struct process_list *list);
 
 /* Each line starts with `prefix`. */
 void explain_tuning(FILE *out, const char *prefix, const struct tune_result *result);
@@ -41,5 +41,5 @@ void explain_tuning(FILE *out, const char *prefix, const struct tune_result *res
 /* The plan's text, headed by the same lines as comments. */
 void write_plan(FILE *out, const struct tune_result *result);
 
-/* Says on stderr if the recording was too short to trust the plan. */
-void explain_doubts(const struct tune_result *result);
+/* Warns if the recording was too short to trust the plan. */
+void log_doubts(const struct tune_result *result);

@@ -7,12 +7,12 @@
 bool analyse_process(struct event_source *source, void *context)
 {
     const struct analysis_target *target = context;
-    struct analysis *analysis = target->analysis;
+    struct model *model = target->model;
     const struct observer *observer = target->observer;
-    struct builder *builder = builder_open(analysis, source);
-    size_t number = analysis->processes.count - 1;
-    struct process *process = &analysis->processes.items[number];
-    struct cycle_tracker *tracker = cycles_open(&process->cycles, &analysis->sites);
+    struct builder *builder = builder_open(model, source);
+    size_t number = model->processes.count - 1;
+    struct process *process = &model->processes.items[number];
+    struct cycle_tracker *tracker = cycles_open(&process->cycles, &model->sites);
     struct behaviour behaviour = {0};
     for (const struct event *event; (event = source->next(source)) != NULL;) {
         const struct observation *seen = builder_take(builder, event);

@@ -5,7 +5,7 @@
 #include "model/model.h"
 
 struct analysis_target {
-    struct analysis *analysis;
+    struct model *model;
     const struct observer *observer; /* or NULL */
 };
 

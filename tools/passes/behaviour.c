@@ -17,8 +17,9 @@ static void note_block(struct site *site, uint64_t size)
         site->behaviour.other_buffers = true;
 }
 
-/* An arena keeps its blocks, so no more gets come after their reclaim than during their life. */
-static void note_life(struct behaviour *behaviour, struct site *site, uint64_t gets)
+/* An arena keeps its blocks, so no more gets come after their reclaim than during their lifetime.
+ */
+static void note_lifetime(struct behaviour *behaviour, struct site *site, uint64_t gets)
 {
     struct behaviour_site *state = &behaviour->sites.items[site->number];
     if (state->freed_early == NULL) {
@@ -32,7 +33,7 @@ void behaviour_get(struct behaviour *behaviour, const struct observation *seen)
     const struct record *record = &seen->event->record;
     struct site *site = seen->site;
     if (record->get.slot >= behaviour->slots.count)
-        ARRAY_REACH(behaviour->slots, record->get.slot + 1);
+        ARRAY_EXTEND(behaviour->slots, record->get.slot + 1);
     site->behaviour.processes += ARRAY_AT(behaviour->sites, site->number)->last_slot == 0;
     behaviour->sites.items[site->number].last_slot = record->get.slot + 1;
 
@@ -61,12 +62,12 @@ void behaviour_reclaim(struct behaviour *behaviour, const struct observation *se
     struct behaviour_slot *old = &behaviour->slots.items[slot];
     struct behaviour_slot *next =
         &behaviour->slots.items[behaviour->sites.items[site->number].last_slot - 1];
-    note_life(behaviour, site, behaviour->gets - old->got_at);
+    note_lifetime(behaviour, site, behaviour->gets - old->got_at);
     if (next->site == site && next->steps == 0 && next->size > old->size &&
         next->size - old->size <= old->size / 4) {
         next->steps = old->steps + 1;
         if (next->steps >= REGROWTH_LEAST_STEPS) {
-            /* The steps before this one were not yet known to be a habit. */
+            /* The steps before this one were not yet known to be a pattern. */
             uint64_t steps = next->steps == REGROWTH_LEAST_STEPS ? REGROWTH_LEAST_STEPS : 1;
             site->behaviour.regrowths += steps;
             site->behaviour.regrown_bytes += steps * old->size;

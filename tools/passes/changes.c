@@ -10,7 +10,7 @@ static void add(struct changes_by_name *changes, const char *name, enum side sid
                 const struct usage *usage)
 {
     size_t number = intern_add(&changes->names, name, strlen(name));
-    ARRAY_REACH(changes->all, number + 1);
+    ARRAY_EXTEND(changes->all, number + 1);
     struct change *change = &changes->all.items[number];
     change->name = intern_key(&changes->names, number, NULL);
     for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
@@ -35,18 +35,18 @@ static struct changes_by_name finish(struct changes_by_name changes)
     return changes;
 }
 
-static void take_totals(const struct analysis *analysis, uint64_t *totals)
+static void take_totals(const struct model *model, uint64_t *totals)
 {
-    memcpy(totals, analysis->counters.of, sizeof analysis->counters.of);
-    struct cycles cycles = cycles_sum(analysis->processes.items, analysis->processes.count);
+    memcpy(totals, model->counters.of, sizeof model->counters.of);
+    struct cycles cycles = cycles_sum(model->processes.items, model->processes.count);
     const uint64_t *steady = cycles.phases[PHASE_STEADY].of;
     totals[TOTAL_CYCLES] = cycles.count;
-    totals[TOTAL_PER_CYCLE] = steady[TALLY_REQUESTED_BYTES] / max_size(steady[TALLY_CYCLES], 1);
-    for (size_t index = 0; index < analysis->processes.count; index++)
-        totals[TOTAL_RESIDENT] += analysis->processes.items[index].resident.bytes;
+    totals[TOTAL_PER_CYCLE] = steady[STAT_REQUESTED_BYTES] / max_size(steady[STAT_CYCLES], 1);
+    for (size_t index = 0; index < model->processes.count; index++)
+        totals[TOTAL_RESIDENT] += model->processes.items[index].resident.bytes;
 }
 
-struct comparison comparison_of(const struct analysis sides[2])
+struct comparison comparison_of(const struct model sides[2])
 {
     struct comparison comparison = {0};
     for (enum side side = BEFORE; side <= AFTER; side++) {

@@ -34,7 +34,7 @@ struct comparison {
 };
 
 /* It leaves TOTAL_LEAK, which is a finding, to the caller. */
-struct comparison comparison_of(const struct analysis sides[2]);
+struct comparison comparison_of(const struct model sides[2]);
 void comparison_free(struct comparison *comparison);
 
 /* Puts the largest change of that figure first. */

@@ -27,11 +27,11 @@ static bool in_one_folder(const char *a, const char *b)
 
 static bool runs_as_other_starts(const struct process *process, const struct process *other)
 {
-    uint64_t moment = other->header.monotonic_clock + other->first_time;
+    uint64_t start = other->header.monotonic_clock + other->first_time;
     uint64_t zero = process->header.monotonic_clock;
     /* Of one that did not exit, the last event need not be the end. */
     bool lasts = process->ending == ENDING_UNKNOWN && in_one_folder(process->file, other->file);
-    return zero + process->first_time <= moment && (lasts || moment <= zero + process->last_time);
+    return zero + process->first_time <= start && (lasts || start <= zero + process->last_time);
 }
 
 /* What a forked process shares. Its parent counts that, as far as the parent was sampled. */
@@ -40,12 +40,12 @@ struct inheritance {
     uint64_t uncounted;
 };
 
-static struct inheritance inheritance_of(const struct analysis *analysis, size_t index)
+static struct inheritance inheritance_of(const struct model *model, size_t index)
 {
-    const struct process *processes = analysis->processes.items;
+    const struct process *processes = model->processes.items;
     const struct process *child = &processes[index];
     struct inheritance result = {index, child->shared_bytes};
-    for (size_t other = 0; child->shared_bytes != 0 && other < analysis->processes.count; other++) {
+    for (size_t other = 0; child->shared_bytes != 0 && other < model->processes.count; other++) {
         const struct process *process = &processes[other];
         if (process->header.parent_pid == child->header.parent_pid)
             result.family = min_size(result.family, other);
@@ -56,7 +56,7 @@ static struct inheritance inheritance_of(const struct analysis *analysis, size_t
     return result;
 }
 
-static uint64_t own_need(const struct process *process, const uint64_t *footprint, bool shares)
+static uint64_t private_need(const struct process *process, const uint64_t *footprint, bool shares)
 {
     bool is_predicted = footprint != NULL && process->resident.all_touched;
     return excess(process->resident.parts[PART_UNROUTED], shares ? process->shared_bytes : 0) +
@@ -64,15 +64,14 @@ static uint64_t own_need(const struct process *process, const uint64_t *footprin
 }
 
 /* The most anonymous memory that the processes which ran at one time need together. */
-static uint64_t most_anonymous(const struct analysis *analysis, const uint64_t *footprints,
-                               bool shares)
+static uint64_t most_anonymous(const struct model *model, const uint64_t *footprints, bool shares)
 {
-    const struct process *processes = analysis->processes.items;
-    size_t count = analysis->processes.count;
+    const struct process *processes = model->processes.items;
+    size_t count = model->processes.count;
     struct inheritance *inherited = must_alloc(count, sizeof *inherited);
     uint64_t *counted = must_alloc(count, sizeof *counted); /* by family */
     for (size_t index = 0; shares && index < count; index++)
-        inherited[index] = inheritance_of(analysis, index);
+        inherited[index] = inheritance_of(model, index);
     uint64_t most = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t sum = 0;
@@ -83,8 +82,8 @@ static uint64_t most_anonymous(const struct analysis *analysis, const uint64_t *
             uint64_t *family = &counted[inherited[other].family];
             uint64_t more = excess(inherited[other].uncounted, *family);
             *family += more;
-            sum += more + own_need(&processes[other],
-                                   footprints != NULL ? &footprints[other] : NULL, shares);
+            sum += more + private_need(&processes[other],
+                                       footprints != NULL ? &footprints[other] : NULL, shares);
         }
         most = max_size(most, sum);
     }
@@ -98,15 +97,15 @@ static uint64_t limit_for(uint64_t need)
     return align_up(need + need / 100 * CONTAINER_HEADROOM_PERCENT, LIMIT_STEP);
 }
 
-struct container container_of(const struct analysis *analysis, const uint64_t *footprints)
+struct container container_of(const struct model *model, const uint64_t *footprints)
 {
-    if (analysis_largest(analysis)->resident.bytes == 0)
+    if (model_largest(model)->resident.bytes == 0)
         return (struct container){0};
     uint64_t files = 0; /* the processes map the same ones */
-    for (size_t index = 0; index < analysis->processes.count; index++)
-        files = max_size(files, analysis->processes.items[index].resident.parts[PART_FILES]);
-    uint64_t need = most_anonymous(analysis, footprints, true) + files;
-    uint64_t unshared = most_anonymous(analysis, footprints, false) + files;
+    for (size_t index = 0; index < model->processes.count; index++)
+        files = max_size(files, model->processes.items[index].resident.parts[PART_FILES]);
+    uint64_t need = most_anonymous(model, footprints, true) + files;
+    uint64_t unshared = most_anonymous(model, footprints, false) + files;
     return (struct container){need, limit_for(need),
                               unshared > limit_for(need) ? limit_for(unshared) : 0};
 }

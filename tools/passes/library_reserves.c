@@ -47,18 +47,18 @@ static bool add_object(struct plan *plan, const struct object *object)
     return plan->own_count != before;
 }
 
-struct own_tuning own_add_lines(const struct objects *objects, struct plan *plan)
+struct library_reserves library_reserves_add(const struct objects *objects, struct plan *plan)
 {
-    struct own_tuning tuning = {0};
+    struct library_reserves reserves = {0};
     for (size_t index = 0; index < objects->all.count; index++) {
         const struct object *object = objects->all.items[index];
         if (!add_object(plan, object)) {
-            tuning.passed_over += use_misses(object->of) != 0;
+            reserves.passed_over += use_misses(object->of) != 0;
             continue;
         }
-        ++*(object->kind == OBJECT_POOL ? &tuning.pools : &tuning.workspaces);
+        ++*(object->kind == OBJECT_POOL ? &reserves.pools : &reserves.workspaces);
         for (size_t figure = 0; figure < USE_DEMAND; figure++)
-            tuning.of[figure] += object->of[figure];
+            reserves.of[figure] += object->of[figure];
     }
-    return tuning;
+    return reserves;
 }

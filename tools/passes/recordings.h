@@ -5,9 +5,8 @@
 
 /* Warns of whatever is damaged. Returns false, after one line, if nothing can be read. The model
  * starts zeroed, and is to be freed either way. The observer may be NULL. */
-bool analysis_read(struct analysis *analysis, char *const *operands,
-                   const struct observer *observer);
+bool model_read(struct model *model, char *const *operands, const struct observer *observer);
 
 /* Gives each process that spilled under a limit its `needed_limit`, by replay. Returns false after
- * saying why. */
-bool find_needed_limits(struct analysis *analysis);
+ * logging why. */
+bool find_needed_limits(struct model *model);

@@ -11,10 +11,10 @@
 
 struct tune_result {
     struct tuning tuning;
-    struct own_tuning own;
+    struct library_reserves reserves;
     struct container container;
     uint64_t cycles; /* of the process that it learnt from */
 };
 
-/* The result starts zeroed. `limit` is TARN_NO_LIMIT for none. Returns false after saying why. */
-bool tune_model(const struct analysis *analysis, uint64_t limit, struct tune_result *result);
+/* The result starts zeroed. `limit` is TARN_NO_LIMIT for none. Returns false after logging why. */
+bool tune_model(const struct model *model, uint64_t limit, struct tune_result *result);

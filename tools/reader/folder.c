@@ -58,12 +58,12 @@ static bool add_operand(const char *operand, struct recording_files *files)
     size_t before = files->paths.count;
     if (folder_list(operand, files)) {
         if (files->paths.count == before)
-            say("%s holds no recording (no " RECORDING_SUFFIX " file; tarn record makes them)",
-                operand);
+            log_line("%s holds no recording (no " RECORDING_SUFFIX " file; tarn record makes them)",
+                     operand);
     } else if (errno == ENOTDIR) {
         *ARRAY_PUSH(files->paths) = must_format("%s", operand);
     } else {
-        say("cannot read the recording %s: %s", operand, strerror(errno));
+        log_line("cannot read the recording %s: %s", operand, strerror(errno));
     }
     return files->paths.count != before;
 }
@@ -109,7 +109,7 @@ static bool visit_file(struct visit *visit, const char *path)
         source =
             reader_open((struct stream_source){path, read_file, &fd}, visit->most_events, &error);
     if (error.length != 0 && visit->is_repeat)
-        say("cannot read %s again: %s", path, cause);
+        log_line("cannot read %s again: %s", path, cause);
     else if (error.length != 0)
         *ARRAY_PUSH(visit->refusals) = must_format("%s: %s", path, cause);
 
@@ -118,7 +118,7 @@ static bool visit_file(struct visit *visit, const char *path)
         visit->read++;
         carry_on = visit->visitor(source, visit->context);
         if (carry_on && !visit->is_repeat && source->damage != NULL)
-            say("%s: %s", path, source->damage);
+            log_line("%s: %s", path, source->damage);
         reader_close(source);
         progress_clear();
     }
@@ -140,7 +140,7 @@ bool recordings_visit(char *const *operands, source_visitor *visitor, void *cont
 
     for (size_t index = 0; index < visit.refusals.count; index++) {
         if (going && (visit.read != 0 || index == 0))
-            say("%s%s", visit.read != 0 ? "skipped " : "", visit.refusals.items[index]);
+            log_line("%s%s", visit.read != 0 ? "skipped " : "", visit.refusals.items[index]);
         free(visit.refusals.items[index]);
     }
     if (skipped != NULL)

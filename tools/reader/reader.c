@@ -16,9 +16,9 @@
 /* Slots below this are renumbered without hashing. */
 #define NEAR_SLOTS 65536
 
-enum verdict {
-    HAND_OUT,
-    LEAVE_OUT,
+enum outcome {
+    ACCEPT,
+    SKIP,
     REJECT
 };
 
@@ -30,7 +30,7 @@ enum definition {
 
 struct slot {
     struct recorded_buffer buffer;
-    uint64_t era;    /* live if it is the reader's, so that a START frees all slots at once */
+    uint64_t epoch;  /* live if it is the reader's, so that a START frees all slots at once */
     bool is_awaited; /* as the parent of an allocation that the snapshot listed earlier */
 };
 
@@ -46,7 +46,7 @@ struct reader {
     bool in_snapshot;
     bool snapshot_repeats;
 
-    uint64_t era;
+    uint64_t epoch;
     uint64_t live_bytes[2]; /* by weight: of routed buffers, and of the other domains */
     size_t awaited_parents;
     ARRAY(struct slot) slots;
@@ -69,14 +69,14 @@ struct reader {
 #define IS_KNOWN(table, id) ((id) == 0 || ((id) < COUNT_OF(table) && (table)[id] != UNDEFINED))
 #define DEFINE(table, id, how) define(table, COUNT_OF(table), id, how)
 
-static enum verdict define(uint8_t *table, size_t size, uint64_t id, enum definition how)
+static enum outcome define(uint8_t *table, size_t size, uint64_t id, enum definition how)
 {
     if (id == 0 || id >= size)
         return REJECT;
     if (table[id] != UNDEFINED)
-        return LEAVE_OUT;
+        return SKIP;
     table[id] = (uint8_t)how;
-    return how == DEFINED ? HAND_OUT : LEAVE_OUT;
+    return how == DEFINED ? ACCEPT : SKIP;
 }
 
 static bool use_type(const struct reader *reader, uint64_t *type)
@@ -94,7 +94,7 @@ static uint32_t *number_of(struct reader *reader, uint64_t slot)
         return ARRAY_AT(reader->near_numbers, slot);
     }
     size_t place = intern_add(&reader->far_slots, &slot, sizeof slot);
-    ARRAY_REACH(reader->far_numbers, place + 1);
+    ARRAY_EXTEND(reader->far_numbers, place + 1);
     return &reader->far_numbers.items[place];
 }
 
@@ -103,7 +103,7 @@ static inline struct slot *renumber(struct reader *reader, uint64_t *slot)
     uint32_t *number = *slot < reader->near_numbers.count ? &reader->near_numbers.items[*slot]
                                                           : number_of(reader, *slot);
     if (*number == 0) {
-        ARRAY_REACH(reader->slots, reader->slots.count + 1);
+        ARRAY_EXTEND(reader->slots, reader->slots.count + 1);
         *number = (uint32_t)reader->slots.count;
     }
     *slot = *number - 1;
@@ -126,7 +126,7 @@ static bool use_parent(struct reader *reader, uint64_t parent)
 {
     struct slot *slot = renumber(reader, &parent);
     reader->event.buffer.parent = (uint32_t)parent + 1;
-    if (slot->era == reader->era)
+    if (slot->epoch == reader->epoch)
         return true;
     reader->awaited_parents += reader->in_snapshot && !slot->is_awaited;
     slot->is_awaited |= reader->in_snapshot;
@@ -163,10 +163,10 @@ static inline bool occupy_slot(struct reader *reader, uint64_t *slot_field)
     const struct recorded_buffer *buffer = &reader->event.buffer;
     uint64_t *live_bytes = &reader->live_bytes[buffer->domain != 0];
     struct slot *slot = renumber(reader, slot_field);
-    if (slot->era == reader->era || buffer->weight > EVENT_MAX_BYTES - *live_bytes)
+    if (slot->epoch == reader->epoch || buffer->weight > EVENT_MAX_BYTES - *live_bytes)
         return false;
     reader->awaited_parents -= slot->is_awaited;
-    *slot = (struct slot){*buffer, reader->era, false};
+    *slot = (struct slot){*buffer, reader->epoch, false};
     *live_bytes += buffer->weight;
     return true;
 }
@@ -191,7 +191,7 @@ static void split_names(struct event *event)
         tail + skipped, strnlen(tail + skipped, min_size(size - skipped, LONGEST_NAME))};
 }
 
-static enum verdict check_stack(struct reader *reader, struct event *event)
+static enum outcome check_stack(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
     const uint8_t *at = record->tail;
@@ -208,7 +208,7 @@ static enum verdict check_stack(struct reader *reader, struct event *event)
     return DEFINE(reader->stacks, record->stack.id, DEFINED);
 }
 
-static enum verdict check_type(struct reader *reader, struct event *event)
+static enum outcome check_type(struct reader *reader, struct event *event)
 {
     const struct record *record = &event->record;
     const uint8_t *at = record->tail;
@@ -227,7 +227,7 @@ static enum verdict check_type(struct reader *reader, struct event *event)
     return DEFINE(reader->types, record->type.id, understood ? DEFINED : NOT_UNDERSTOOD);
 }
 
-static enum verdict check_domain(struct reader *reader, struct event *event)
+static enum outcome check_domain(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
     split_names(event);
@@ -238,7 +238,7 @@ static enum verdict check_domain(struct reader *reader, struct event *event)
 
 /* ---- Snapshots ---- */
 
-static enum verdict check_start(struct reader *reader, struct event *event, bool opens_segment)
+static enum outcome check_start(struct reader *reader, struct event *event, bool opens_segment)
 {
     if (event->record.start.time > MAX_TIME)
         return REJECT;
@@ -248,14 +248,14 @@ static enum verdict check_start(struct reader *reader, struct event *event, bool
                                reader->whole_sequence != 0 &&
                                reader->whole_sequence + 1 == reader->stream.sequence;
     if (reader->snapshot_repeats)
-        return LEAVE_OUT;
-    reader->era++;
+        return SKIP;
+    reader->epoch++;
     reader->live_bytes[0] = reader->live_bytes[1] = 0;
     for (size_t slot = 0; reader->awaited_parents != 0; slot++) {
         reader->awaited_parents -= reader->slots.items[slot].is_awaited;
         reader->slots.items[slot].is_awaited = false;
     }
-    return HAND_OUT;
+    return ACCEPT;
 }
 
 static bool is_sound_snapshot(struct reader *reader, struct record *record)
@@ -307,37 +307,37 @@ static bool is_sound_get(struct reader *reader, struct record *record, uint64_t 
 static bool is_sound_reclaim(struct reader *reader, struct record *record)
 {
     struct slot *slot = renumber(reader, &record->reclaim.slot);
-    if (slot->era != reader->era || !IS_KNOWN(reader->stacks, record->reclaim.stack) ||
+    if (slot->epoch != reader->epoch || !IS_KNOWN(reader->stacks, record->reclaim.stack) ||
         record->reclaim.dropped > EVENT_MAX_BYTES)
         return false;
-    slot->era = 0;
+    slot->epoch = 0;
     reader->event.buffer = slot->buffer;
     reader->event.domain = slot->buffer.domain;
     reader->live_bytes[slot->buffer.domain != 0] -= slot->buffer.weight;
     return true;
 }
 
-static enum verdict check_retype(struct reader *reader, struct record *record)
+static enum outcome check_retype(struct reader *reader, struct record *record)
 {
     struct slot *slot = renumber(reader, &record->retype.slot);
-    if (slot->era != reader->era || !use_type(reader, &record->retype.type))
+    if (slot->epoch != reader->epoch || !use_type(reader, &record->retype.type))
         return REJECT;
     if (record->retype.type == 0)
-        return LEAVE_OUT;
+        return SKIP;
     slot->buffer.type = (uint32_t)record->retype.type;
     reader->event.buffer = slot->buffer;
     reader->event.domain = slot->buffer.domain;
-    return HAND_OUT;
+    return ACCEPT;
 }
 
-static enum verdict check_mark(struct record *record)
+static enum outcome check_mark(struct record *record)
 {
     record->tail_size = min_size(record->tail_size, MARK_MAX_LABEL);
     bool known = record->mark.edge <= MARK_NEXT && record->mark.origin <= MARK_BY_ADAPTER;
-    return known ? HAND_OUT : LEAVE_OUT;
+    return known ? ACCEPT : SKIP;
 }
 
-static enum verdict check_use(const struct reader *reader, const struct record *record)
+static enum outcome check_use(const struct reader *reader, const struct record *record)
 {
     if (record->use.object == 0 || !IS_KNOWN(reader->objects, record->use.object) ||
         !IS_KNOWN(reader->pool_types, record->use.type) ||
@@ -348,15 +348,15 @@ static enum verdict check_use(const struct reader *reader, const struct record *
         return REJECT;
     bool known =
         reader->objects[record->use.object] == DEFINED && record->use.action < ACTION_COUNT;
-    return known ? HAND_OUT : LEAVE_OUT;
+    return known ? ACCEPT : SKIP;
 }
 
-static enum verdict if_sound(bool sound)
+static enum outcome if_sound(bool sound)
 {
-    return sound ? HAND_OUT : REJECT;
+    return sound ? ACCEPT : REJECT;
 }
 
-static enum verdict check_event(struct reader *reader, struct event *event)
+static enum outcome check_event(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
     uint64_t delay = record->fields[0];
@@ -385,11 +385,11 @@ static enum verdict check_event(struct reader *reader, struct event *event)
     case RECORD_WARM:
         return if_sound(record->warm.fresh <= EVENT_MAX_BYTES);
     default:
-        return LEAVE_OUT;
+        return SKIP;
     }
 }
 
-static enum verdict check(struct reader *reader, struct event *event)
+static enum outcome check(struct reader *reader, struct event *event)
 {
     struct record *record = &event->record;
     event->domain = 0;
@@ -406,7 +406,7 @@ static enum verdict check(struct reader *reader, struct event *event)
     case RECORD_PLAN_CURSOR:
     case RECORD_STATE:
         if (reader->in_snapshot && reader->snapshot_repeats)
-            return LEAVE_OUT;
+            return SKIP;
         return if_sound(reader->in_snapshot && is_sound_snapshot(reader, record));
     case RECORD_MODULE:
         return record->module.build_id_size <= record->tail_size
@@ -421,7 +421,7 @@ static enum verdict check(struct reader *reader, struct event *event)
         return DEFINE(reader->sources, record->source.id, DEFINED);
     case RECORD_ADAPTER:
         split_names(event);
-        return HAND_OUT;
+        return ACCEPT;
     case RECORD_OBJECT:
         split_names(event);
         return DEFINE(reader->objects, record->object.id,
@@ -435,7 +435,7 @@ static enum verdict check(struct reader *reader, struct event *event)
         return check_domain(reader, event);
     case RECORD_THREAD:
         event->thread = record->thread.id;
-        return LEAVE_OUT;
+        return SKIP;
     case RECORD_GET:
     case RECORD_RECLAIM:
     case RECORD_RELEASE:
@@ -447,7 +447,7 @@ static enum verdict check(struct reader *reader, struct event *event)
         break;
     default:
         if (record->kind < RECORD_FIRST_LATER_EVENT)
-            return LEAVE_OUT;
+            return SKIP;
     }
     return check_event(reader, event);
 }
@@ -497,12 +497,12 @@ static const struct event *next_event(struct event_source *source)
         enum stream_result result = stream_next(&reader->stream, &event->record);
         if (result == STREAM_RECORD) {
             bool misplaced = reader->at_segment_start && event->record.kind != RECORD_START;
-            enum verdict verdict = misplaced ? REJECT : check(reader, event);
-            if (verdict == HAND_OUT) {
+            enum outcome outcome = misplaced ? REJECT : check(reader, event);
+            if (outcome == ACCEPT) {
                 source->events++;
                 return event;
             }
-            if (verdict == LEAVE_OUT)
+            if (outcome == SKIP)
                 continue;
             result = STREAM_DAMAGED;
         }

@@ -15,17 +15,17 @@ static struct {
     FILE *out;
     char *path;
     char *target;
-} draft;
+} temporary;
 
-static void remove_draft(void)
+static void remove_temporary(void)
 {
-    if (draft.path != NULL)
-        unlink(draft.path);
+    if (temporary.path != NULL)
+        unlink(temporary.path);
 }
 
 static void remove_and_die(int number)
 {
-    remove_draft();
+    remove_temporary();
     raise(number);
 }
 
@@ -36,7 +36,7 @@ static void remove_at_any_end(void)
     if (is_arranged)
         return;
     is_arranged = true;
-    atexit(remove_draft);
+    atexit(remove_temporary);
     struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = (int)SA_RESETHAND};
     for (size_t index = 0; index < COUNT_OF(FATAL); index++) {
         struct sigaction before;
@@ -54,7 +54,7 @@ static sigset_t block_signals(void)
     return before;
 }
 
-FILE *draft_open(const char *target)
+FILE *atomic_file_open(const char *target)
 {
     remove_at_any_end();
     char *folder = path_folder(target);
@@ -62,51 +62,51 @@ FILE *draft_open(const char *target)
     free(folder);
     sigset_t before = block_signals();
     int fd = mkostemp(path, O_CLOEXEC);
-    draft.path = fd >= 0 ? path : NULL;
+    temporary.path = fd >= 0 ? path : NULL;
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (fd < 0) {
         free(path);
         return NULL;
     }
-    draft.target = must_format("%s", target);
-    draft.out = fdopen(fd, "w");
-    if (draft.out == NULL)
+    temporary.target = must_format("%s", target);
+    temporary.out = fdopen(fd, "w");
+    if (temporary.out == NULL)
         out_of_memory();
-    return draft.out;
+    return temporary.out;
 }
 
-bool draft_is(const FILE *out)
+bool atomic_file_is(const FILE *out)
 {
-    return out == draft.out;
+    return out == temporary.out;
 }
 
 static bool finish(bool is_whole)
 {
     int cause = errno;
     sigset_t before = block_signals();
-    bool is_closed = fclose(draft.out) == 0;
-    bool done = is_whole && is_closed && rename(draft.path, draft.target) == 0;
+    bool is_closed = fclose(temporary.out) == 0;
+    bool done = is_whole && is_closed && rename(temporary.path, temporary.target) == 0;
     if (is_whole)
         cause = errno;
     if (!done)
-        remove_draft();
-    free(draft.path);
-    free(draft.target);
-    draft.out = NULL;
-    draft.path = draft.target = NULL;
+        remove_temporary();
+    free(temporary.path);
+    free(temporary.target);
+    temporary.out = NULL;
+    temporary.path = temporary.target = NULL;
     sigprocmask(SIG_SETMASK, &before, NULL);
     errno = cause;
     return done;
 }
 
-bool draft_commit(void)
+bool atomic_file_commit(void)
 {
     /* EINVAL: the file system has nothing to sync. */
-    return finish(fflush(draft.out) == 0 && ferror(draft.out) == 0 &&
-                  (fsync(fileno(draft.out)) == 0 || errno == EINVAL));
+    return finish(fflush(temporary.out) == 0 && ferror(temporary.out) == 0 &&
+                  (fsync(fileno(temporary.out)) == 0 || errno == EINVAL));
 }
 
-void draft_discard(void)
+void atomic_file_discard(void)
 {
     finish(false);
 }

@@ -1,5 +1,6 @@
-/* Replaces a file all at once: the output goes to a draft beside it, which takes its name only when
- * it is whole. There is one draft at a time, and an exit or a signal that can be caught removes it.
+/* Replaces a file all at once: the output goes to a temporary file beside it, which takes its name
+ * only when it is whole. There is one at a time, and an exit or a signal that can be caught removes
+ * it.
  */
 #pragma once
 
@@ -7,13 +8,13 @@
 #include <stdio.h>
 
 /* At first only its owner can read it. Returns NULL with errno set. */
-FILE *draft_open(const char *target);
+FILE *atomic_file_open(const char *target);
 
-bool draft_is(const FILE *out);
+bool atomic_file_is(const FILE *out);
 
-/* Closes the draft and gives it the target's name. If that or any write failed, it removes the
- * draft and returns false with errno set. */
-bool draft_commit(void);
+/* Closes the temporary file and gives it the target's name. If that or any write failed, it removes
+ * the temporary file and returns false with errno set. */
+bool atomic_file_commit(void);
 
 /* Closes and removes it. */
-void draft_discard(void);
+void atomic_file_discard(void);

@@ -71,7 +71,7 @@ static inline const struct event *source_next_routed(struct event_source *source
     return event;
 }
 
-/* Reads one process's events. It returns false after saying why. */
+/* Reads one process's events. It returns false after logging why. */
 typedef bool source_visitor(struct event_source *source, void *context);
 
 /* The first so many events of a process, to be read any number of times. `visit` returns false,

@@ -8,7 +8,7 @@
 #include "util/escape.h"
 #include "util/terminal.h"
 
-void say(const char *format, ...)
+void log_line(const char *format, ...)
 {
     char line[2 * PATH_MAX];
     va_list arguments;

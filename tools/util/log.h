@@ -11,4 +11,4 @@ enum status {
 };
 
 /* Prints "tarn: " and the message: one line, whatever bytes its arguments hold. */
-__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);

@@ -38,7 +38,7 @@ char *must_format(const char *format, ...)
     return text;
 }
 
-void *array_reach(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
+void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
 {
     if (wanted <= *count)
         return items;

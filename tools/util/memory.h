@@ -22,22 +22,23 @@ __attribute__((format(printf, 1, 2))) char *must_format(const char *format, ...)
     }
 
 /* Lengthens the array with zeroed items, if it has fewer than `wanted`. */
-#define ARRAY_REACH(array, wanted)                                                         \
-    ((array).items = array_reach((array).items, &(array).count, &(array).capacity, wanted, \
-                                 sizeof(__typeof__(*(array).items))))
+#define ARRAY_EXTEND(array, wanted)                                                         \
+    ((array).items = array_extend((array).items, &(array).count, &(array).capacity, wanted, \
+                                  sizeof(__typeof__(*(array).items))))
 
 /* Yields the address of an item, lengthening the array to hold it. `index` is evaluated repeatedly.
  */
-#define ARRAY_AT(array, index)                                                          \
-    ((index) < (array).count ? (void)0 : (void)ARRAY_REACH(array, (size_t)(index) + 1), \
+#define ARRAY_AT(array, index)                                                           \
+    ((index) < (array).count ? (void)0 : (void)ARRAY_EXTEND(array, (size_t)(index) + 1), \
      &(array).items[index])
 
 /* Appends a zeroed item and yields its address. */
-#define ARRAY_PUSH(array) (ARRAY_REACH(array, (array).count + 1), &(array).items[(array).count - 1])
+#define ARRAY_PUSH(array) \
+    (ARRAY_EXTEND(array, (array).count + 1), &(array).items[(array).count - 1])
 
 #define ARRAY_SORT(array, compare)                                                          \
     ((array).count > 1                                                                      \
          ? qsort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare) \
          : (void)0)
 
-void *array_reach(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);
+void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);

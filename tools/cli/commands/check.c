@@ -11,7 +11,7 @@ static bool read_budgets(const char *const *flags, uint64_t *budgets)
 {
     const char *spills = flags[BUDGET_SPILLS];
     if (flags[BUDGET_PEAK] == NULL && spills == NULL && flags[BUDGET_LEAK] == NULL) {
-        say("missing a budget (--max-peak SIZE, --max-spills N or --max-leak SIZE)");
+        log_line("missing a budget (--max-peak SIZE, --max-spills N or --max-leak SIZE)");
         return false;
     }
     return flag_count("max-spills", spills, &budgets[BUDGET_SPILLS]) &&
@@ -19,24 +19,24 @@ static bool read_budgets(const char *const *flags, uint64_t *budgets)
            flag_size("max-leak", flags[BUDGET_LEAK], &budgets[BUDGET_LEAK]);
 }
 
-static int judge(const struct analysis *analysis, const char *const *flags, const uint64_t *budgets)
+static int judge(const struct model *model, const char *const *flags, const uint64_t *budgets)
 {
     if (flags[BUDGET_SPILLS] != NULL &&
-        analysis_count_flagged(analysis, RECORDING_OBSERVED | RECORDING_GUARDED) != 0) {
-        say("--max-spills needs a recording made without --observe and --guard");
+        model_count_flagged(model, RECORDING_OBSERVED | RECORDING_GUARDED) != 0) {
+        log_line("--max-spills needs a recording made without --observe and --guard");
         return STATUS_FAILED;
     }
     bool kept = true;
     for (enum budget budget = 0; budget < BUDGET_COUNT; budget++) {
         if (flags[budget] == NULL)
             continue;
-        struct measure measure = budget_measure(analysis, budget);
+        struct measure measure = budget_measure(model, budget);
         print_budget(budget, measure, budgets[budget]);
         kept &= measure.value <= budgets[budget];
         free(measure.site);
     }
-    if (analysis_count_flagged(analysis, RECORDING_CUT_SHORT) != 0)
-        say("the recorder gave up early, so only part of the run was checked");
+    if (model_count_flagged(model, RECORDING_CUT_SHORT) != 0)
+        log_line("the recorder gave up early, so only part of the run was checked");
     int status = output_close(stdout, NULL);
     return kept ? status : STATUS_FAILED;
 }
@@ -46,11 +46,11 @@ static int check(const struct arguments *arguments)
     uint64_t budgets[BUDGET_COUNT] = {0};
     if (!read_budgets(arguments->flags, budgets))
         return STATUS_USAGE;
-    struct analysis analysis = {0};
-    int status = analysis_load(&analysis, arguments->operands, NULL)
-                     ? judge(&analysis, arguments->flags, budgets)
+    struct model model = {0};
+    int status = model_load(&model, arguments->operands, NULL)
+                     ? judge(&model, arguments->flags, budgets)
                      : STATUS_FAILED;
-    analysis_free(&analysis);
+    model_free(&model);
     return status;
 }
 

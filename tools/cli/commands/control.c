@@ -18,12 +18,12 @@ static int set_state(const char *folder, char state)
     int status = STATUS_FAILED;
     char before = 0;
     if (fd < 0 && errno != ENOENT && errno != ENOTDIR && errno != EINVAL)
-        say("cannot open %s: %s", path, strerror(errno));
+        log_line("cannot open %s: %s", path, strerror(errno));
     else if (fd < 0 || pread(fd, &before, 1, 0) != 1 ||
              (before != CONTROL_STARTED && before != CONTROL_STOPPED))
-        say("%s is not a recording's folder: it has no control file of tarn's", folder);
+        log_line("%s is not a recording's folder: it has no control file of tarn's", folder);
     else if (pwrite(fd, &state, 1, 0) != 1)
-        say("cannot write %s: %s", path, strerror(errno));
+        log_line("cannot write %s: %s", path, strerror(errno));
     else
         status = STATUS_DONE;
     if (fd >= 0)

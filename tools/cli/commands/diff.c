@@ -10,7 +10,7 @@ enum {
     FLAG_OUTPUT
 };
 
-static int compare(const struct analysis sides[2], bool as_json, const char *path)
+static int compare(const struct model sides[2], bool as_json, const char *path)
 {
     FILE *out = output_open(path);
     if (out == NULL)
@@ -32,19 +32,19 @@ static int compare(const struct analysis sides[2], bool as_json, const char *pat
 static int diff(const struct arguments *arguments)
 {
     if (arguments->operand_count != 2) {
-        say("missing a second recording (usage: tarn diff %s)", DIFF_COMMAND.usage);
+        log_line("missing a second recording (usage: tarn diff %s)", DIFF_COMMAND.usage);
         return STATUS_USAGE;
     }
     if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
         return STATUS_FAILED;
-    struct analysis sides[2] = {0};
+    struct model sides[2] = {0};
     int status = STATUS_FAILED;
-    if (analysis_load(&sides[BEFORE], (char *[]){arguments->operands[BEFORE], NULL}, NULL) &&
-        analysis_load(&sides[AFTER], (char *[]){arguments->operands[AFTER], NULL}, NULL))
+    if (model_load(&sides[BEFORE], (char *[]){arguments->operands[BEFORE], NULL}, NULL) &&
+        model_load(&sides[AFTER], (char *[]){arguments->operands[AFTER], NULL}, NULL))
         status =
             compare(sides, flag_is(arguments, FLAG_FORMAT, "json"), arguments->flags[FLAG_OUTPUT]);
-    analysis_free(&sides[BEFORE]);
-    analysis_free(&sides[AFTER]);
+    model_free(&sides[BEFORE]);
+    model_free(&sides[AFTER]);
     return status;
 }
 

@@ -39,24 +39,24 @@ static enum figure chosen_figure(const struct arguments *arguments)
     return flag_is(arguments, FLAG_BY, "spills") ? FIGURE_SPILLED_BYTES : FIGURE_BYTES_AT_PEAK;
 }
 
-static int write_export(struct analysis *analysis, const struct arguments *arguments)
+static int write_export(struct model *model, const struct arguments *arguments)
 {
     FILE *out = output_open(arguments->flags[FLAG_OUTPUT]);
     if (out == NULL)
         return STATUS_FAILED;
     bool done = true;
     if (flag_is(arguments, FLAG_FORMAT, "pprof"))
-        export_pprof(analysis, chosen_figure(arguments), out);
+        export_pprof(model, chosen_figure(arguments), out);
     else if (flag_is(arguments, FLAG_FORMAT, "folded"))
-        export_folded(analysis, chosen_figure(arguments), out);
+        export_folded(model, chosen_figure(arguments), out);
     else if (flag_is(arguments, FLAG_FORMAT, "perfetto"))
-        done = export_perfetto(analysis, out);
+        done = export_perfetto(model, out);
     else if (flag_is(arguments, FLAG_TABLE, "sites"))
-        export_csv_sites(analysis, out);
+        export_csv_sites(model, out);
     else if (flag_is(arguments, FLAG_TABLE, "types"))
-        export_csv_types(analysis, out);
+        export_csv_types(model, out);
     else
-        done = export_csv_buffers(analysis, out);
+        done = export_csv_buffers(model, out);
     return done ? output_close(out, arguments->flags[FLAG_OUTPUT]) : output_abandon(out);
 }
 
@@ -64,16 +64,16 @@ static int export_recordings(const struct arguments *arguments)
 {
     const char *problem = misuse(arguments);
     if (problem != NULL) {
-        say("%s", problem);
+        log_line("%s", problem);
         return STATUS_USAGE;
     }
     if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
         return STATUS_FAILED;
-    struct analysis analysis = {0};
+    struct model model = {0};
     int status = STATUS_FAILED;
-    if (analysis_load(&analysis, arguments->operands, NULL))
-        status = write_export(&analysis, arguments);
-    analysis_free(&analysis);
+    if (model_load(&model, arguments->operands, NULL))
+        status = write_export(&model, arguments);
+    model_free(&model);
     return status;
 }
 

@@ -31,7 +31,7 @@ static bool read_options(const char *const *flags, tarn_pack_options *options)
     if (!flag_count("steps", steps, &options->steps))
         return false;
     if (timeout != NULL && !parse_seconds(slice_of(timeout), &options->timeout_ns)) {
-        say("--timeout: \"%s\" is not a number of seconds (examples: 30, 0.5)", timeout);
+        log_line("--timeout: \"%s\" is not a number of seconds (examples: 30, 0.5)", timeout);
         return false;
     }
     if (timeout != NULL && options->timeout_ns == 0)
@@ -39,22 +39,22 @@ static bool read_options(const char *const *flags, tarn_pack_options *options)
     return flag_size("capacity", flags[FLAG_CAPACITY], &options->capacity);
 }
 
-/* Returns the text, to be freed, or NULL after saying why. It stops soon after a NUL, which no
- * sheet holds, so that a large binary file is not read in vain. */
+/* Returns the text, to be freed, or NULL after logging why. It stops soon after a NUL, which no
+ * CSV file holds, so that a large binary file is not read in vain. */
 static char *read_text(const char *path, size_t *length)
 {
     FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     ARRAY(char) text = {0};
     *length = 0;
     for (bool more = in != NULL; more;) {
-        ARRAY_REACH(text, *length + READ_SIZE);
+        ARRAY_EXTEND(text, *length + READ_SIZE);
         size_t count = fread(text.items + *length, 1, READ_SIZE, in);
         more = count == READ_SIZE && memchr(text.items + *length, '\0', count) == NULL;
         *length += count;
     }
     if (in == NULL || ferror(in) != 0) {
-        say("cannot read %s: %s%s", path, strerror(errno),
-            errno == EISDIR ? " (tarn export --format csv lists a recording's buffers)" : "");
+        log_line("cannot read %s: %s%s", path, strerror(errno),
+                 errno == EISDIR ? " (tarn export --format csv lists a recording's buffers)" : "");
         free(text.items);
         text.items = NULL;
     }
@@ -63,12 +63,12 @@ static char *read_text(const char *path, size_t *length)
     return text.items;
 }
 
-static int write_sheet(const struct sheet *sheet, const char *path)
+static int write_offsets(const struct csv_input *input, const char *path)
 {
     FILE *out = output_open(path);
     if (out == NULL)
         return STATUS_FAILED;
-    sheet_write(sheet, out);
+    csv_input_write(input, out);
     return output_close(out, path);
 }
 
@@ -84,15 +84,15 @@ static int pack(const struct arguments *arguments)
     char *text = read_text(path, &length);
     if (text == NULL)
         return STATUS_FAILED;
-    struct sheet sheet = {0};
+    struct csv_input input = {0};
     char message[PATH_MAX + 256];
     struct text error = TEXT_OVER(message);
     int status = STATUS_FAILED;
-    if (!sheet_read(&sheet, (struct slice){text, length}, name, &error))
-        say("%s", message);
-    else if (output_is_possible(output) && packing_run(&sheet, name, options))
-        status = write_sheet(&sheet, output);
-    free(sheet.rows.items);
+    if (!csv_input_read(&input, (struct slice){text, length}, name, &error))
+        log_line("%s", message);
+    else if (output_is_possible(output) && packing_run(&input, name, options))
+        status = write_offsets(&input, output);
+    free(input.rows.items);
     free(text);
     return status;
 }

@@ -45,16 +45,17 @@ static bool claim_folder(const char *folder, bool *created)
     if (*created)
         return true;
     if (errno != EEXIST) {
-        say("cannot create %s: %s", folder, strerror(errno));
+        log_line("cannot create %s: %s", folder, strerror(errno));
         return false;
     }
     char *inside = must_format("%s/.", folder);
     char *control = must_format("%s/" CONTROL_FILE, folder);
     bool claimed = false;
     if (access(inside, R_OK | W_OK | X_OK) != 0)
-        say("cannot record into %s: %s", folder, strerror(errno));
+        log_line("cannot record into %s: %s", folder, strerror(errno));
     else if (holds_files(folder) || access(control, F_OK) == 0)
-        say("%s already holds a recording (remove it, or choose another folder with -o)", folder);
+        log_line("%s already holds a recording (remove it, or choose another folder with -o)",
+                 folder);
     else
         claimed = true;
     free(control);
@@ -75,9 +76,9 @@ static int record_into(const char *folder, char **command, bool announce)
     if (!started && created)
         rmdir(folder);
     else if (started && announce && holds_files(folder))
-        say("recorded into %s (next: tarn report %s)", folder, typed);
+        log_line("recorded into %s (next: tarn report %s)", folder, typed);
     else if (started && announce)
-        say("nothing was recorded into %s", folder);
+        log_line("nothing was recorded into %s", folder);
     free(typed);
     return status;
 }

@@ -35,8 +35,8 @@ static bool add_process(struct event_source *source, void *context)
     const uint64_t *threshold = replays->changes.threshold;
     replays->refused = threshold != NULL && *threshold < prediction.recorded_threshold;
     if (replays->refused)
-        say("%s holds only buffers from %s; record again to try a lower --threshold", source->name,
-            size_text(prediction.recorded_threshold).text);
+        log_line("%s holds only buffers from %s; record again to try a lower --threshold",
+                 source->name, size_text(prediction.recorded_threshold).text);
     counters_add(&replays->sum, &prediction.counters);
     replays->processes++;
     replays->all_exact &= prediction.is_exact;

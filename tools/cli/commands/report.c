@@ -11,28 +11,28 @@ enum {
     FLAG_OUTPUT
 };
 
-static bool write_html(const struct analysis *analysis, struct timelines *timelines, FILE *out)
+static bool write_html(const struct model *model, struct timelines *timelines, FILE *out)
 {
-    const struct process *largest = analysis_largest(analysis);
+    const struct process *largest = model_largest(model);
     struct event_log log = recording_log(largest->file, largest->events);
     struct curve curve;
     if (!curve_measure(&log, NULL, &curve))
         return false;
-    report_write_html(analysis, timelines, &curve, out);
+    report_write_html(model, timelines, &curve, out);
     return true;
 }
 
-static int write_report(const struct analysis *analysis, struct timelines *timelines,
+static int write_report(const struct model *model, struct timelines *timelines,
                         const struct arguments *arguments)
 {
     FILE *out = output_open(arguments->flags[FLAG_OUTPUT]);
     if (out == NULL)
         return STATUS_FAILED;
     if (flag_is(arguments, FLAG_FORMAT, "json"))
-        report_write_json(analysis, out);
+        report_write_json(model, out);
     else if (!flag_is(arguments, FLAG_FORMAT, "html"))
-        report_write_text(analysis, out);
-    else if (!write_html(analysis, timelines, out))
+        report_write_text(model, out);
+    else if (!write_html(model, timelines, out))
         return output_abandon(out);
     return output_close(out, arguments->flags[FLAG_OUTPUT]);
 }
@@ -41,15 +41,15 @@ static int report(const struct arguments *arguments)
 {
     if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
         return STATUS_FAILED;
-    struct analysis analysis = {0};
+    struct model model = {0};
     struct timelines timelines;
-    struct observer observer = timelines_open(&timelines, &analysis);
+    struct observer observer = timelines_open(&timelines, &model);
     int status = STATUS_FAILED;
-    if (analysis_load(&analysis, arguments->operands,
-                      flag_is(arguments, FLAG_FORMAT, "html") ? &observer : NULL))
-        status = write_report(&analysis, &timelines, arguments);
+    if (model_load(&model, arguments->operands,
+                   flag_is(arguments, FLAG_FORMAT, "html") ? &observer : NULL))
+        status = write_report(&model, &timelines, arguments);
     timelines_free(&timelines);
-    analysis_free(&analysis);
+    model_free(&model);
     return status;
 }
 

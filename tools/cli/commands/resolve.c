@@ -18,12 +18,12 @@ static bool keep_stored(struct sites *sites, const char *folder)
     char *problem;
     enum stored_result result = stored_names_read(sites, folder, &problem);
     if (problem != NULL)
-        say("%s/" NAMES_FILE ": %s; move it away to resolve afresh", folder, problem);
+        log_line("%s/" NAMES_FILE ": %s; move it away to resolve afresh", folder, problem);
     free(problem);
     return result == STORED_ABSENT || result == STORED_READ;
 }
 
-static void tell(const struct sites *sites, const char *folder)
+static void log_result(const struct sites *sites, const char *folder)
 {
     size_t named = 0;
     size_t all = 0;
@@ -36,23 +36,23 @@ static void tell(const struct sites *sites, const char *folder)
     for (size_t index = 0; index < sites->modules.count; index++) {
         const struct module *module = sites->modules.items[index];
         if (module->problem != NULL)
-            say("%s %s, so its frames have no names", module->path, module->problem);
+            log_line("%s %s, so its frames have no names", module->path, module->problem);
     }
-    say("stored the names of %zu of %zu addresses in %s/" NAMES_FILE, named, all, folder);
+    log_line("stored the names of %zu of %zu addresses in %s/" NAMES_FILE, named, all, folder);
 }
 
 static bool resolve_folder(char *folder, const struct search *search)
 {
-    struct analysis analysis = {0};
+    struct model model = {0};
     bool done = is_open_folder("the recording", folder) &&
-                analysis_read(&analysis, (char *[]){folder, NULL}, NULL);
+                model_read(&model, (char *[]){folder, NULL}, NULL);
     if (done) {
-        symbols_look_up(&analysis.sites, search);
-        done = keep_stored(&analysis.sites, folder) && stored_names_write(&analysis.sites, folder);
+        symbols_look_up(&model.sites, search);
+        done = keep_stored(&model.sites, folder) && stored_names_write(&model.sites, folder);
     }
     if (done)
-        tell(&analysis.sites, folder);
-    analysis_free(&analysis);
+        log_result(&model.sites, folder);
+    model_free(&model);
     return done;
 }
 

@@ -52,15 +52,15 @@ static void watch(const pid_t *pids, size_t count)
     signal(SIGTERM, on_signal);
     fputs(ENTER_SCREEN, stdout);
 
-    struct census censuses[2] = {0};
+    struct process_list lists[2] = {0};
     size_t round = 0;
     do {
         struct winsize window = {0};
         if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_row < 4)
             window = (struct winsize){.ws_row = 24, .ws_col = 80};
-        census_take(&censuses[round % 2], pids, count);
+        process_list_read(&lists[round % 2], pids, count);
         fputs(CLEAR_SCREEN "tarn top (q quits)\n", stdout);
-        view_table(stdout, &censuses[round % 2], &censuses[(round + 1) % 2], window.ws_col,
+        view_table(stdout, &lists[round % 2], &lists[(round + 1) % 2], window.ws_col,
                    window.ws_row - 2U);
         fflush(stdout);
         round++;
@@ -69,27 +69,28 @@ static void watch(const pid_t *pids, size_t count)
     fputs(LEAVE_SCREEN, stdout);
     if (reads_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &before);
-    free(censuses[0].processes.items);
-    free(censuses[1].processes.items);
+    free(lists[0].processes.items);
+    free(lists[1].processes.items);
 }
 
-static int show(const struct arguments *arguments, const pid_t *pids, struct census *census)
+static int show(const struct arguments *arguments, const pid_t *pids, struct process_list *list)
 {
     size_t count = arguments->operand_count;
-    census_take(census, pids, count);
+    process_list_read(list, pids, count);
     for (size_t index = 0; index < count; index++) {
-        if (census_find(census, pids[index]) == NULL) {
-            say("process %d is not running under tarn, has routed no buffer yet, or is not yours",
+        if (process_list_find(list, pids[index]) == NULL) {
+            log_line(
+                "process %d is not running under tarn, has routed no buffer yet, or is not yours",
                 pids[index]);
             return STATUS_FAILED;
         }
     }
     if (flag_is(arguments, FLAG_FORMAT, "json"))
-        view_json(stdout, census);
+        view_json(stdout, list);
     else if (flag_is(arguments, FLAG_FORMAT, "prometheus"))
-        view_prometheus(stdout, census);
+        view_prometheus(stdout, list);
     else if (arguments->flags[FLAG_ONCE] != NULL || !isatty(STDOUT_FILENO))
-        view_table(stdout, census, NULL, LINE_WIDTH, SIZE_MAX);
+        view_table(stdout, list, NULL, LINE_WIDTH, SIZE_MAX);
     else
         watch(pids, count);
     return output_close(stdout, NULL);
@@ -101,15 +102,15 @@ static int top(const struct arguments *arguments)
     for (size_t index = 0; index < arguments->operand_count; index++) {
         uint64_t pid;
         if (!parse_count(slice_of(arguments->operands[index]), &pid) || pid == 0 || pid > INT_MAX) {
-            say("\"%s\" is not a process id", arguments->operands[index]);
+            log_line("\"%s\" is not a process id", arguments->operands[index]);
             free(pids);
             return STATUS_USAGE;
         }
         pids[index] = (pid_t)pid;
     }
-    struct census census = {0};
-    int status = show(arguments, pids, &census);
-    free(census.processes.items);
+    struct process_list list = {0};
+    int status = show(arguments, pids, &list);
+    free(list.processes.items);
     free(pids);
     return status;
 }

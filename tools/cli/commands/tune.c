@@ -15,14 +15,14 @@ enum {
 
 static bool tune_recordings(char *const *operands, uint64_t limit, struct tune_result *result)
 {
-    struct analysis analysis = {0};
-    bool done = analysis_read(&analysis, operands, NULL) && tune_model(&analysis, limit, result);
-    if (done && !result->tuning.has_buffers && analysis.objects.all.count == 0) {
-        say("%s holds no buffer to make a plan from; record again with a lower --threshold",
-            operands[0]);
+    struct model model = {0};
+    bool done = model_read(&model, operands, NULL) && tune_model(&model, limit, result);
+    if (done && !result->tuning.has_buffers && model.objects.all.count == 0) {
+        log_line("%s holds no buffer to make a plan from; record again with a lower --threshold",
+                 operands[0]);
         done = false;
     }
-    analysis_free(&analysis);
+    model_free(&model);
     return done;
 }
 
@@ -36,7 +36,7 @@ static int tune(const struct arguments *arguments)
     if (!output_is_possible(path) || !tune_recordings(arguments->operands, limit, &result))
         return STATUS_FAILED;
 
-    explain_doubts(&result);
+    log_doubts(&result);
 
     FILE *out = output_open(path);
     if (out == NULL)

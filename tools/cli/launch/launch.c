@@ -49,7 +49,7 @@ bool launch_prepare(const struct arguments *arguments)
         return false;
     int error = options->stats != NULL ? write_error(options->stats) : 0;
     if (error != 0) {
-        say("cannot write the stats to %s: %s", options->stats, strerror(error));
+        log_line("cannot write the stats to %s: %s", options->stats, strerror(error));
         return false;
     }
     if (!preload_interposer())
@@ -65,17 +65,17 @@ bool launch_prepare(const struct arguments *arguments)
 
 int launch_exec(char **command)
 {
-    warn_if_out_of_reach(command[0]);
+    preload_check(command[0]);
     execvp(command[0], command);
     int error = errno;
     bool is_path = strchr(command[0], '/') != NULL;
     if (error != ENOENT) {
-        say("cannot run %s: %s", command[0], strerror(error));
+        log_line("cannot run %s: %s", command[0], strerror(error));
         return STATUS_CANNOT_RUN;
     }
     if (is_path && access(command[0], F_OK) == 0)
-        say("cannot run %s: its interpreter is missing", command[0]);
+        log_line("cannot run %s: its interpreter is missing", command[0]);
     else
-        say("%s: command not found", command[0]);
+        log_line("%s: command not found", command[0]);
     return STATUS_NOT_FOUND;
 }

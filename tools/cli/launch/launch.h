@@ -3,20 +3,20 @@
 
 #include "cli/command.h"
 
-/* Checks the plan and the stats file, and sets the variables. Returns false after saying why. */
+/* Checks the plan and the stats file, and sets the variables. Returns false after logging why. */
 bool launch_prepare(const struct arguments *arguments);
 
-/* Becomes the command. If that fails, says why and returns the status that a shell would. */
+/* Becomes the command. If that fails, logs why and returns the status that a shell would. */
 int launch_exec(char **command);
 
 /* Runs the command as a child. Returns the command's status as a shell gives it. Afterwards only
  * stderr is still open, and all signals are blocked. `started` tells whether the command ever ran;
- * if not, it said why. */
+ * if not, it logged why. */
 int supervise(char **command, bool *started);
 
-/* Puts the interposer first in LD_PRELOAD. Returns false after saying why. */
+/* Puts the interposer first in LD_PRELOAD. Returns false after logging why. */
 bool preload_interposer(void);
 
 /* Prints one line if preloading cannot reach the command. One that is missing or unreadable gets
  * none. */
-void warn_if_out_of_reach(const char *command);
+void preload_check(const char *command);

@@ -18,7 +18,7 @@ static bool loader_takes(const char *path)
 }
 
 /* Whoever can write there could put a library of their own into the program. */
-static bool make_own_folder(const char *path)
+static bool make_private_folder(const char *path)
 {
     struct stat status;
     if ((mkdir(path, 0755) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
@@ -40,9 +40,9 @@ static char *link_to(const char *folder)
         temporary = "/tmp";
     char *links = must_format("%s/tarn-%u", temporary, geteuid());
     char *link = must_format("%s/%016lx", links, hash);
-    if (!make_own_folder(links) || (symlink(folder, link) != 0 && errno != EEXIST)) {
-        say("LD_PRELOAD cannot hold the path %s, and no link to it can be made in %s: %s", folder,
-            links, strerror(errno));
+    if (!make_private_folder(links) || (symlink(folder, link) != 0 && errno != EEXIST)) {
+        log_line("LD_PRELOAD cannot hold the path %s, and no link to it can be made in %s: %s",
+                 folder, links, strerror(errno));
         free(link);
         link = NULL;
     }
@@ -74,8 +74,8 @@ bool preload_interposer(void)
 {
     char *folder = interposer_folder();
     if (folder == NULL) {
-        char *home = own_folder();
-        say("cannot find " INTERPOSER " in %s or in " LIBDIR_FROM_BINDIR " from there", home);
+        char *home = executable_folder();
+        log_line("cannot find " INTERPOSER " in %s or in " LIBDIR_FROM_BINDIR " from there", home);
         free(home);
     } else if (!loader_takes(folder)) {
         char *link = link_to(folder);

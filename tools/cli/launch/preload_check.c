@@ -94,7 +94,7 @@ static const char *privilege_obstacle(const char *path)
     return NULL;
 }
 
-void warn_if_out_of_reach(const char *command)
+void preload_check(const char *command)
 {
     char *path = find_program(command);
     for (int depth = 0; path != NULL && depth < SCRIPT_DEPTH && access(path, X_OK) == 0; depth++) {
@@ -108,9 +108,9 @@ void warn_if_out_of_reach(const char *command)
             close(fd);
         }
         if (obstacle != NULL && depth == 0)
-            say("%s %s", command, obstacle);
+            log_line("%s %s", command, obstacle);
         else if (obstacle != NULL)
-            say("%s, the interpreter of %s, %s", path, command, obstacle);
+            log_line("%s, the interpreter of %s, %s", path, command, obstacle);
         free(path);
         path = interpreter;
     }

@@ -82,7 +82,7 @@ int supervise(char **command, bool *started)
     pid_t parent = getpid();
     pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {
-        say("cannot start %s: %s", command[0], strerror(errno));
+        log_line("cannot start %s: %s", command[0], strerror(errno));
         return STATUS_FAILED;
     }
     if (child == 0) {

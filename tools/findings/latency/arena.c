@@ -6,11 +6,11 @@
 
 #define LEAST_ARENA (4 * MIB)
 
-static void raise_arena(struct inquiry *inquiry, const struct runtime *runtime,
-                        const struct site *site, uint64_t bytes, uint64_t blocks)
+static void add_arena_finding(struct rule_context *context, const struct runtime *runtime,
+                              const struct site *site, uint64_t bytes, uint64_t blocks)
 {
-    raise_finding(
-        inquiry,
+    add_finding(
+        context,
         (struct finding){
             .kind = FINDING_ARENA,
             .is_problem = runtime->setting != NULL,
@@ -27,9 +27,9 @@ static void raise_arena(struct inquiry *inquiry, const struct runtime *runtime,
         });
 }
 
-void ask_of_arenas(struct inquiry *inquiry)
+void find_arenas(struct rule_context *context)
 {
-    struct rows rows = rows_of_sites(&inquiry->analysis->sites, FIGURE_REQUESTED_BYTES);
+    struct rows rows = rows_of_sites(&context->model->sites, FIGURE_REQUESTED_BYTES);
     for (const struct runtime *runtime = RUNTIMES; runtime < RUNTIMES + RUNTIME_COUNT; runtime++) {
         const struct site *largest = NULL;
         uint64_t bytes = 0;
@@ -43,7 +43,7 @@ void ask_of_arenas(struct inquiry *inquiry)
             blocks += row->of[FIGURE_GETS];
         }
         if (bytes >= LEAST_ARENA)
-            raise_arena(inquiry, runtime, largest, bytes, blocks);
+            add_arena_finding(context, runtime, largest, bytes, blocks);
     }
     rows_free(&rows);
 }

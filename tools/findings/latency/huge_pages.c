@@ -4,15 +4,15 @@
 
 #define LEAST_FOR_HUGE_PAGES (32 * MIB)
 
-void ask_of_huge_pages(struct inquiry *inquiry)
+void find_huge_pages(struct rule_context *context)
 {
-    const struct process *process = inquiry->largest;
+    const struct process *process = context->largest;
     uint64_t footprint = process->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES];
     if (!process_was_routed(process) || process->header.huge_page_size != 0 ||
         footprint < LEAST_FOR_HUGE_PAGES)
         return;
-    raise_finding(
-        inquiry,
+    add_finding(
+        context,
         (struct finding){
             .kind = FINDING_HUGE_PAGES,
             .is_problem = true,

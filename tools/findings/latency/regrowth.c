@@ -5,18 +5,18 @@
 
 #define LEAST_REGROWN (16 * MIB)
 
-void ask_of_regrowth(struct inquiry *inquiry)
+void find_regrowth(struct rule_context *context)
 {
-    struct rows rows = rows_of_sites(&inquiry->analysis->sites, COLUMN_REGROWN_BYTES);
-    uint64_t requested = inquiry->analysis->counters.of[COUNTER_REQUESTED_BYTES];
+    struct rows rows = rows_of_sites(&context->model->sites, COLUMN_REGROWN_BYTES);
+    uint64_t requested = context->model->counters.of[COUNTER_REQUESTED_BYTES];
     for (size_t index = 0; index < rows.all.count; index++) {
         const struct row *row = &rows.all.items[index];
         uint64_t bytes = row->of[COLUMN_REGROWN_BYTES];
         /* An interpreter's own lists grow like this too, at no cost worth a word. */
         if (bytes < max_size(LEAST_REGROWN, requested / 100))
             break;
-        raise_finding(
-            inquiry,
+        add_finding(
+            context,
             (struct finding){
                 .kind = FINDING_REGROWTH,
                 .is_problem = true,

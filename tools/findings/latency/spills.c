@@ -3,14 +3,14 @@
 #include "passes/rows.h"
 #include "util/cells.h"
 
-void ask_of_spills(struct inquiry *inquiry)
+void find_spills(struct rule_context *context)
 {
-    const struct analysis *analysis = inquiry->analysis;
+    const struct model *model = context->model;
     struct finding finding = {.kind = FINDING_SPILLS, .is_problem = true};
     uint64_t spills = 0;
     uint64_t limit = TARN_NO_LIMIT;
-    for (size_t index = 0; index < analysis->processes.count; index++) {
-        const struct process *process = &analysis->processes.items[index];
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *process = &model->processes.items[index];
         if (!process_was_routed(process) || process->counters.of[COUNTER_SPILLS] == 0)
             continue;
         spills += process->counters.of[COUNTER_SPILLS];
@@ -22,7 +22,7 @@ void ask_of_spills(struct inquiry *inquiry)
     }
     if (finding.bytes == 0)
         return;
-    struct rows rows = rows_of_sites(&analysis->sites, FIGURE_SPILLED_BYTES);
+    struct rows rows = rows_of_sites(&model->sites, FIGURE_SPILLED_BYTES);
     finding.site = rows.all.items->site;
     finding.evidence =
         must_format("Each is faulted in anew; %s came from %s.",
@@ -38,6 +38,6 @@ void ask_of_spills(struct inquiry *inquiry)
                                       count_cell(spills).text, count, SIZE(finding.bytes));
         finding.next = must_format("lift the limit on address space (ulimit -v), and any --limit");
     }
-    raise_finding(inquiry, finding);
+    add_finding(context, finding);
     rows_free(&rows);
 }

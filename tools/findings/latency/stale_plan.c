@@ -16,16 +16,16 @@ static char *stale_evidence(const struct process *process)
                        process->plan.expect);
 }
 
-void ask_of_plan(struct inquiry *inquiry)
+void find_stale_plan(struct rule_context *context)
 {
-    const struct process *process = inquiry->analysis->processes.items;
-    if (inquiry->analysis->counters.of[COUNTER_STALE_PLANS] == 0)
+    const struct process *process = context->model->processes.items;
+    if (context->model->counters.of[COUNTER_STALE_PLANS] == 0)
         return;
     while (process->plan.staleness == STALE_NOT)
         process++;
     const uint64_t *of = process->counters.of;
-    raise_finding(
-        inquiry,
+    add_finding(
+        context,
         (struct finding){
             .kind = FINDING_STALE_PLAN,
             .is_problem = true,
@@ -33,6 +33,6 @@ void ask_of_plan(struct inquiry *inquiry)
             .summary = must_format("The plan is stale: it no longer describes pid %u",
                                    process->header.pid),
             .evidence = stale_evidence(process),
-            .next = must_format("tarn tune %s -o FILE writes a new one", inquiry->recording),
+            .next = must_format("tarn tune %s -o FILE writes a new one", context->recording),
         });
 }

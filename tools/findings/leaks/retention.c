@@ -4,20 +4,20 @@
 
 #define LEAST_RETAINED (16 * MIB)
 
-void ask_of_retention(struct inquiry *inquiry)
+void find_retention(struct rule_context *context)
 {
-    const struct process *process = inquiry->largest;
-    const struct floors *floors = &process->cycles.floors;
+    const struct process *process = context->largest;
+    const struct baselines *baselines = &process->cycles.baselines;
     if (!can_show_leak(process) || !process_was_routed(process) ||
-        has_finding(inquiry, FINDING_LEAK))
+        has_finding(context, FINDING_LEAK))
         return;
-    const struct floor_series *total = floors->total.series;
-    uint64_t live = total != NULL ? total->at[floors->stretches - 1].bytes : 0;
+    const struct baseline_series *total = baselines->total.series;
+    uint64_t live = total != NULL ? total->at[baselines->intervals - 1].bytes : 0;
     uint64_t idle = excess(process->counters.of[COUNTER_FOOTPRINT_BYTES], live);
     if (idle < LEAST_RETAINED)
         return;
-    raise_finding(
-        inquiry,
+    add_finding(
+        context,
         (struct finding){
             .kind = FINDING_RETENTION,
             .bytes = idle,

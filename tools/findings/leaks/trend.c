@@ -5,7 +5,7 @@
 #define LEAST_UNEVEN_RISES 6
 
 /* A rise reaches a new high that is never given up, which varying shapes seldom do by chance. */
-static bool is_rise(const struct floor_series *series, size_t count, size_t at)
+static bool is_rise(const struct baseline_series *series, size_t count, size_t at)
 {
     uint64_t bytes = series->at[at].bytes;
     for (size_t other = 1; other < count; other++)
@@ -15,16 +15,16 @@ static bool is_rise(const struct floor_series *series, size_t count, size_t at)
 }
 
 /* As buffers do that a library keeps for the largest shape that each thread has met. */
-static bool slows_down(const struct floor_series *series, size_t count)
+static bool slows_down(const struct baseline_series *series, size_t count)
 {
     uint64_t middle = series->at[count / 2].bytes;
     return 2 * excess(series->at[count - 1].bytes, middle) < excess(middle, series->at[1].bytes);
 }
 
-struct trend trend_of(const struct floor_series *series, const struct floors *floors)
+struct trend trend_of(const struct baseline_series *series, const struct baselines *baselines)
 {
     struct trend trend = {TREND_LEVEL};
-    size_t count = series != NULL ? floors->stretches : 0;
+    size_t count = series != NULL ? baselines->intervals : 0;
     size_t rises = 0;
     size_t longest_wait = 1;
     for (size_t at = 2; at < count; at++) {
@@ -59,7 +59,7 @@ struct trend trend_of(const struct floor_series *series, const struct floors *fl
             trend.first++;
     trend.from = series->at[trend.first].bytes;
     trend.to = series->at[trend.last].bytes;
-    trend.cycles = (trend.last - trend.first) * floors->stretch_cycles;
+    trend.cycles = (trend.last - trend.first) * baselines->interval_cycles;
     trend.buffers = excess(series->at[trend.last].buffers, series->at[trend.first].buffers);
     trend.per_cycle = max_size((trend.to - trend.from) / trend.cycles, 1);
     return trend;

@@ -1,11 +1,11 @@
-/* Reads a series of floors: does it rise to the end, rise and level off, or neither? */
+/* Reads a series of baselines: does it rise to the end, rise and level off, or neither? */
 #pragma once
 
 #include "model/cycles.h"
 
-/* The first stretch is warm-up, and three rises after it make a trend. */
+/* The first interval is warm-up, and three rises after it make a trend. */
 #define TREND_LEAST_RISES 3
-#define TREND_LEAST_STRETCHES (TREND_LEAST_RISES + 2)
+#define TREND_LEAST_INTERVALS (TREND_LEAST_RISES + 2)
 
 enum trend_shape {
     TREND_LEVEL,
@@ -15,7 +15,7 @@ enum trend_shape {
 
 struct trend {
     enum trend_shape shape;
-    size_t first; /* the stretches between which it is measured */
+    size_t first; /* the intervals between which it is measured */
     size_t last;
     uint64_t from; /* bytes */
     uint64_t to;
@@ -24,4 +24,4 @@ struct trend {
     uint64_t per_cycle;
 };
 
-struct trend trend_of(const struct floor_series *series, const struct floors *floors);
+struct trend trend_of(const struct baseline_series *series, const struct baselines *baselines);

@@ -6,15 +6,15 @@
 #define LEAST_UNROUTED (64 * MIB)
 #define LEAST_UNROUTED_RISE (32 * MIB)
 
-void ask_of_unrouted(struct inquiry *inquiry)
+void find_unrouted(struct rule_context *context)
 {
-    const struct analysis *analysis = inquiry->analysis;
-    const struct process *worst = analysis->processes.items;
+    const struct model *model = context->model;
+    const struct process *worst = model->processes.items;
     struct trend rise = {TREND_LEVEL};
-    for (size_t index = 0; index < analysis->processes.count; index++) {
-        const struct process *process = &analysis->processes.items[index];
-        const struct floors *floors = &process->cycles.floors;
-        struct trend trend = trend_of(floors->unrouted.series, floors);
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *process = &model->processes.items[index];
+        const struct baselines *baselines = &process->cycles.baselines;
+        struct trend trend = trend_of(baselines->unrouted.series, baselines);
         if (can_show_leak(process) && process_was_routed(process) && trend.shape == TREND_RISES &&
             trend.to - trend.from >= max_size(LEAST_UNROUTED_RISE, rise.to - rise.from))
             rise = trend;
@@ -33,9 +33,9 @@ void ask_of_unrouted(struct inquiry *inquiry)
             "Small blocks and the program's own mappings went from %s to %s over %s cycles.",
             SIZE(rise.from), SIZE(rise.to), count_cell(rise.cycles).text);
     } else if (finding.bytes >= LEAST_UNROUTED && finding.bytes > 2 * routed) {
-        finding.summary = must_format("Most of %s memory, %s, is not routed by tarn",
-                                      analysis->processes.count == 1 ? "the" : "one process's",
-                                      SIZE(finding.bytes));
+        finding.summary =
+            must_format("Most of %s memory, %s, is not routed by tarn",
+                        model->processes.count == 1 ? "the" : "one process's", SIZE(finding.bytes));
         finding.evidence = must_format(
             "It is small blocks, stacks and the program's own mappings; buffers reached %s.",
             SIZE(routed));
@@ -43,5 +43,5 @@ void ask_of_unrouted(struct inquiry *inquiry)
         return;
     }
     finding.next = must_format("tarn record --threshold 4K shows the sites of smaller blocks");
-    raise_finding(inquiry, finding);
+    add_finding(context, finding);
 }

@@ -4,20 +4,20 @@
 
 #define LEAST_FRAGMENTED (32 * MIB)
 
-void ask_of_fragmentation(struct inquiry *inquiry)
+void find_fragmentation(struct rule_context *context)
 {
-    const struct process *process = inquiry->largest;
+    const struct process *process = context->largest;
     uint64_t live = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
     uint64_t footprint = process->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES];
     uint64_t lost = excess(footprint, live);
     if (!process_was_routed(process) || lost < LEAST_FRAGMENTED || 2 * lost < live)
         return;
     /* A reserve or a spill beside idle memory leaves no growth to blame. */
-    struct rows rows = rows_of_sites(&inquiry->analysis->sites, COLUMN_FORCED_BYTES);
+    struct rows rows = rows_of_sites(&context->model->sites, COLUMN_FORCED_BYTES);
     const struct row *top = rows.all.items;
     if (4 * rows.total >= lost)
-        raise_finding(
-            inquiry,
+        add_finding(
+            context,
             (struct finding){
                 .kind = FINDING_FRAGMENTATION,
                 .is_problem = true,
@@ -28,7 +28,7 @@ void ask_of_fragmentation(struct inquiry *inquiry)
                 .evidence = must_format("Idle memory lay in pieces too small for %s.", top->label),
                 .next =
                     must_format("get long-lived buffers before temporaries, or try: tarn tune %s",
-                                inquiry->recording),
+                                context->recording),
             });
     rows_free(&rows);
 }

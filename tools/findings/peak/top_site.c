@@ -11,9 +11,9 @@ static char *peak_timing(const struct process *process)
     uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
     if (cycles->count == 0)
         return must_format("It came %s after the start.", time_cell(process->peak_time).text);
-    uint64_t steady = cycles->phases[PHASE_STEADY].of[TALLY_PEAK_LIVE_BYTES];
+    uint64_t steady = cycles->phases[PHASE_STEADY].of[STAT_PEAK_LIVE_BYTES];
     if (process->peak_time < cycles->listed.items->start) {
-        uint64_t warm_up = cycles->phases[PHASE_WARM_UP].of[TALLY_PEAK_LIVE_BYTES];
+        uint64_t warm_up = cycles->phases[PHASE_WARM_UP].of[STAT_PEAK_LIVE_BYTES];
         return must_format("It came while loading; the cycles need only %s.",
                            SIZE(max_size(steady, warm_up)));
     }
@@ -25,35 +25,34 @@ static char *peak_timing(const struct process *process)
 }
 
 /* The summary has the sum of the processes' peaks, so the evidence says that it is of one. */
-static char *peak_evidence(const struct inquiry *inquiry)
+static char *peak_evidence(const struct rule_context *context)
 {
-    char *timing = peak_timing(inquiry->largest);
-    if (inquiry->analysis->processes.count == 1)
+    char *timing = peak_timing(context->largest);
+    if (context->model->processes.count == 1)
         return timing;
     char *evidence =
-        must_format("Largest of %zu processes: %s", inquiry->analysis->processes.count, timing);
+        must_format("Largest of %zu processes: %s", context->model->processes.count, timing);
     free(timing);
     return evidence;
 }
 
-void ask_of_peak(struct inquiry *inquiry)
+void find_peak(struct rule_context *context)
 {
-    struct rows rows = rows_of_sites(&inquiry->analysis->sites, FIGURE_BYTES_AT_PEAK);
+    struct rows rows = rows_of_sites(&context->model->sites, FIGURE_BYTES_AT_PEAK);
     const struct row *top = rows.all.items;
     if (top != NULL)
-        raise_finding(
-            inquiry,
-            (struct finding){
-                .kind = FINDING_PEAK,
-                .bytes = rows.total,
-                .site = top->site,
-                .summary = must_format("The peak is %s live, %s of it from %s", SIZE(rows.total),
-                                       share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text,
-                                       top->label),
-                .evidence = peak_evidence(inquiry),
-                .next =
-                    must_format("tarn report %s --format html -o report.html shows all its stacks",
-                                inquiry->recording),
-            });
+        add_finding(context,
+                    (struct finding){
+                        .kind = FINDING_PEAK,
+                        .bytes = rows.total,
+                        .site = top->site,
+                        .summary = must_format(
+                            "The peak is %s live, %s of it from %s", SIZE(rows.total),
+                            share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text, top->label),
+                        .evidence = peak_evidence(context),
+                        .next = must_format(
+                            "tarn report %s --format html -o report.html shows all its stacks",
+                            context->recording),
+                    });
     rows_free(&rows);
 }

@@ -28,9 +28,9 @@ static char *field_of(const char *text)
 }
 
 /* The columns "site,site_name,file,line,operator", to be freed. */
-static char *site_fields(const struct analysis *analysis, size_t number)
+static char *site_fields(const struct model *model, size_t number)
 {
-    const struct site *site = named_site(analysis, number);
+    const struct site *site = named_site(model, number);
     const struct frame *frame = site->named_after;
     char *name = field_of(frame->name);
     char *file = field_of(frame->file);
@@ -62,43 +62,44 @@ static void write_usage(char *first, const struct usage *usage, FILE *out)
     free(first);
 }
 
-void export_csv_sites(const struct analysis *analysis, FILE *out)
+void export_csv_sites(const struct model *model, FILE *out)
 {
     write_headings("site,site_name,file,line,operator", out);
-    for (size_t number = 0; number < analysis->sites.all.count; number++)
-        write_usage(site_fields(analysis, number), &analysis->sites.all.items[number]->usage, out);
+    for (size_t number = 0; number < model->sites.all.count; number++)
+        write_usage(site_fields(model, number), &model->sites.all.items[number]->usage, out);
 }
 
-void export_csv_types(const struct analysis *analysis, FILE *out)
+void export_csv_types(const struct model *model, FILE *out)
 {
     write_headings("type,size", out);
-    for (size_t number = 0; number < analysis->types.all.count; number++) {
-        const struct type *type = analysis->types.all.items[number];
+    for (size_t number = 0; number < model->types.all.count; number++) {
+        const struct type *type = model->types.all.items[number];
         write_usage(must_format("\"%s\",%lu", type->name, type->min_size), &type->usage, out);
     }
 }
 
 struct buffer_table {
-    const struct analysis *analysis;
+    const struct model *model;
     FILE *out;
-    struct lives lives;
+    struct lifetimes lifetimes;
     uint32_t pid;
     ARRAY(char *) sites; /* their fields, by number */
 };
 
-static void write_buffer(void *context, const struct life *life, size_t slot)
+static void write_buffer(void *context, const struct lifetime *lifetime, size_t slot)
 {
     (void)slot;
     struct buffer_table *table = context;
-    ARRAY_REACH(table->sites, (size_t)life->site + 1);
-    char **site = &table->sites.items[life->site];
+    ARRAY_EXTEND(table->sites, (size_t)lifetime->site + 1);
+    char **site = &table->sites.items[lifetime->site];
     if (*site == NULL)
-        *site = site_fields(table->analysis, life->site);
-    fprintf(table->out, "%u,%lu,%lu,%d,%lu,\"%s\",%s,", table->pid, life->start, life->end,
-            life->how_ended == LIFE_RECLAIMED, life->size,
-            table->analysis->types.all.items[life->type]->name, LIFE_ROUTE_NAMES[life->route]);
-    if (life->route != ROUTE_SPILL)
-        fprintf(table->out, "%lu", life->offset);
+        *site = site_fields(table->model, lifetime->site);
+    fprintf(table->out, "%u,%lu,%lu,%d,%lu,\"%s\",%s,", table->pid, lifetime->start, lifetime->end,
+            lifetime->how_ended == LIFETIME_RECLAIMED, lifetime->size,
+            table->model->types.all.items[lifetime->type]->name,
+            LIFETIME_ROUTE_NAMES[lifetime->route]);
+    if (lifetime->route != ROUTE_SPILL)
+        fprintf(table->out, "%lu", lifetime->offset);
     fprintf(table->out, ",%s\n", *site);
 }
 
@@ -106,16 +107,16 @@ static void see(void *context, const struct observation *seen)
 {
     struct buffer_table *table = context;
     table->pid = seen->process->header.pid;
-    lives_see(&table->lives, seen);
+    lifetimes_see(&table->lifetimes, seen);
 }
 
-bool export_csv_buffers(struct analysis *analysis, FILE *out)
+bool export_csv_buffers(struct model *model, FILE *out)
 {
-    struct buffer_table table = {analysis, out, .lives = {write_buffer, &table}};
+    struct buffer_table table = {model, out, .lifetimes = {write_buffer, &table}};
     fputs(
         "pid,start_ns,end_ns,reclaimed,size,type,route,offset,site,site_name,file,line,operator\n",
         out);
-    bool done = read_again(analysis, (struct observer){see, &table});
+    bool done = second_pass_read(model, (struct observer){see, &table});
     for (size_t number = 0; number < table.sites.count; number++)
         free(table.sites.items[number]);
     free(table.sites.items);

@@ -5,13 +5,13 @@
 
 #include "model/model.h"
 
-/* These draw on the sums of a loaded analysis. */
-void export_pprof(const struct analysis *analysis, enum figure by, FILE *out);
-void export_folded(const struct analysis *analysis, enum figure by, FILE *out);
-void export_csv_sites(const struct analysis *analysis, FILE *out);
-void export_csv_types(const struct analysis *analysis, FILE *out);
+/* These draw on the sums of a loaded model. */
+void export_pprof(const struct model *model, enum figure by, FILE *out);
+void export_folded(const struct model *model, enum figure by, FILE *out);
+void export_csv_sites(const struct model *model, FILE *out);
+void export_csv_types(const struct model *model, FILE *out);
 
 /* These read the files once more, now that the sites have names, and write as they go. That spoils
- * the analysis's figures. They return false, after one line, if a file can no longer be read. */
-bool export_csv_buffers(struct analysis *analysis, FILE *out);
-bool export_perfetto(struct analysis *analysis, FILE *out);
+ * the model's figures. They return false, after one line, if a file can no longer be read. */
+bool export_csv_buffers(struct model *model, FILE *out);
+bool export_perfetto(struct model *model, FILE *out);

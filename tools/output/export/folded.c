@@ -27,9 +27,9 @@ static void write_frame(const struct frame *frame, FILE *out)
     }
 }
 
-void export_folded(const struct analysis *analysis, enum figure by, FILE *out)
+void export_folded(const struct model *model, enum figure by, FILE *out)
 {
-    const struct sites *sites = &analysis->sites;
+    const struct sites *sites = &model->sites;
     for (size_t number = 0; number < sites->all.count; number++) {
         const struct site *site = sites->all.items[number];
         if (site->usage.of[by] == 0)

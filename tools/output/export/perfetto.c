@@ -71,12 +71,12 @@ struct tracks {
 };
 
 struct trace {
-    const struct analysis *analysis;
+    const struct model *model;
     const struct process *process;
     FILE *out;
     struct message packet;
     size_t begun[2]; /* the packet and its content */
-    struct lives lives;
+    struct lifetimes lifetimes;
     uint64_t last_uuid;
     struct tracks tracks;
     size_t sites_interned;
@@ -175,13 +175,13 @@ static uint64_t site_text_id(size_t site)
     return 1 + ROUTE_COUNT + site;
 }
 
-static void intern_names(struct trace *trace, const struct life *life)
+static void intern_names(struct trace *trace, const struct lifetime *lifetime)
 {
-    for (; trace->types_interned <= life->type; trace->types_interned++)
+    for (; trace->types_interned <= lifetime->type; trace->types_interned++)
         intern_text(trace, INTERNED_EVENT_NAME, 1 + trace->types_interned,
-                    trace->analysis->types.all.items[trace->types_interned]->name);
-    for (; trace->sites_interned <= life->site; trace->sites_interned++) {
-        char *name = site_label(named_site(trace->analysis, trace->sites_interned));
+                    trace->model->types.all.items[trace->types_interned]->name);
+    for (; trace->sites_interned <= lifetime->site; trace->sites_interned++) {
+        char *name = site_label(named_site(trace->model, trace->sites_interned));
         intern_text(trace, INTERNED_ARGUMENT_TEXT, site_text_id(trace->sites_interned), name);
         free(name);
     }
@@ -190,20 +190,20 @@ static void intern_names(struct trace *trace, const struct life *life)
 /* ---- Events ---- */
 
 /* A slice is written once it ends, since its type may come late. Perfetto sorts by time. */
-static void write_buffer(void *context, const struct life *life, size_t slot)
+static void write_buffer(void *context, const struct lifetime *lifetime, size_t slot)
 {
     struct trace *trace = context;
-    ARRAY_REACH(trace->tracks.slots, slot + 1);
+    ARRAY_EXTEND(trace->tracks.slots, slot + 1);
     uint64_t track = named_track(trace, &trace->tracks.slots.items[slot], "buffers", false);
-    intern_names(trace, life);
+    intern_names(trace, lifetime);
     struct message *event = begin_event(trace, track, SLICE_BEGIN);
-    message_number(event, EVENT_NAME_ID, 1 + (uint64_t)life->type);
-    add_argument(event, "size", ARGUMENT_NUMBER, life->size);
-    add_argument(event, "route", ARGUMENT_TEXT_ID, 1 + (uint64_t)life->route);
-    add_argument(event, "site", ARGUMENT_TEXT_ID, site_text_id(life->site));
-    end_packet(trace, &life->start);
+    message_number(event, EVENT_NAME_ID, 1 + (uint64_t)lifetime->type);
+    add_argument(event, "size", ARGUMENT_NUMBER, lifetime->size);
+    add_argument(event, "route", ARGUMENT_TEXT_ID, 1 + (uint64_t)lifetime->route);
+    add_argument(event, "site", ARGUMENT_TEXT_ID, site_text_id(lifetime->site));
+    end_packet(trace, &lifetime->start);
     begin_event(trace, track, SLICE_END);
-    end_packet(trace, &life->end);
+    end_packet(trace, &lifetime->end);
 }
 
 static void write_level(struct trace *trace, enum level level, uint64_t bytes)
@@ -214,7 +214,7 @@ static void write_level(struct trace *trace, enum level level, uint64_t bytes)
     trace->tracks.levels[level] = bytes;
     uint64_t track = named_track(trace, &trace->tracks.counters[level], NAMES[level], true);
     message_number(begin_event(trace, track, COUNTER), EVENT_COUNTER_VALUE, bytes);
-    end_packet(trace, &trace->lives.time);
+    end_packet(trace, &trace->lifetimes.time);
 }
 
 static void write_release(struct trace *trace, const struct record *record)
@@ -223,7 +223,7 @@ static void write_release(struct trace *trace, const struct record *record)
     struct message *event = begin_event(trace, track, INSTANT);
     message_text(event, EVENT_NAME, RELEASE_CAUSE_NAMES[record->release.cause]);
     add_argument(event, "size", ARGUMENT_NUMBER, record->release.bytes);
-    end_packet(trace, &trace->lives.time);
+    end_packet(trace, &trace->lifetimes.time);
 }
 
 /* Each thread's cycles have a track, since those of two threads may overlap. */
@@ -233,9 +233,9 @@ static void write_cycles(struct trace *trace, const struct cycles *cycles)
     uint64_t *tracks = must_alloc(cycles->listed.count, sizeof *tracks);
     for (size_t index = 0; index < cycles->listed.count; index++) {
         const struct cycle *cycle = &cycles->listed.items[index];
-        uint32_t lane = intern_add(&threads, &cycle->thread, sizeof cycle->thread);
-        uint64_t track = named_track(trace, &tracks[lane], "cycles", false);
-        uint64_t end = cycle->start + cycle->tally.of[TALLY_DURATION];
+        uint32_t thread = intern_add(&threads, &cycle->thread, sizeof cycle->thread);
+        uint64_t track = named_track(trace, &tracks[thread], "cycles", false);
+        uint64_t end = cycle->start + cycle->stats.of[STAT_DURATION];
         struct message *event = begin_event(trace, track, SLICE_BEGIN);
         message_text(event, EVENT_NAME, cycle->label && *cycle->label ? cycle->label : "cycle");
         add_argument(event, "cycle", ARGUMENT_NUMBER, index + 1);
@@ -251,7 +251,7 @@ static void see(void *context, const struct observation *seen)
 {
     struct trace *trace = context;
     trace->process = seen->process;
-    lives_see(&trace->lives, seen);
+    lifetimes_see(&trace->lifetimes, seen);
     if (seen->event == NULL) {
         write_cycles(trace, &seen->process->cycles);
         free(trace->tracks.slots.items);
@@ -267,12 +267,12 @@ static void see(void *context, const struct observation *seen)
         write_release(trace, record);
 }
 
-bool export_perfetto(struct analysis *analysis, FILE *out)
+bool export_perfetto(struct model *model, FILE *out)
 {
-    struct trace trace = {.analysis = analysis, .out = out, .lives = {write_buffer, &trace}};
+    struct trace trace = {.model = model, .out = out, .lifetimes = {write_buffer, &trace}};
     for (size_t route = 0; route < ROUTE_COUNT; route++)
-        intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, LIFE_ROUTE_NAMES[route]);
-    bool done = read_again(analysis, (struct observer){see, &trace});
+        intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, LIFETIME_ROUTE_NAMES[route]);
+    bool done = second_pass_read(model, (struct observer){see, &trace});
     free(trace.packet.bytes.items);
     return done;
 }

@@ -185,12 +185,12 @@ static size_t write_first_location(struct profile *profile, uint64_t id, const s
 static void write_sample(struct profile *profile, const struct sites *sites,
                          const struct site *site)
 {
-    uint64_t own_id = sites->locations.count + 1 + site->number;
-    size_t level = write_first_location(profile, own_id, sites, site);
+    uint64_t leaf_id = sites->locations.count + 1 + site->number;
+    size_t level = write_first_location(profile, leaf_id, sites, site);
     struct message *item = &profile->item;
     size_t begun = message_begin(item, PROFILE_SAMPLE);
     size_t list = message_begin(item, SAMPLE_LOCATIONS);
-    message_item(item, own_id);
+    message_item(item, leaf_id);
     while (++level < site->depth)
         message_item(item, site->locations[level] + UINT64_C(1));
     message_end(item, list);
@@ -215,9 +215,9 @@ static void write_sample_types(struct profile *profile, enum figure by)
     }
 }
 
-void export_pprof(const struct analysis *analysis, enum figure by, FILE *out)
+void export_pprof(const struct model *model, enum figure by, FILE *out)
 {
-    const struct sites *sites = &analysis->sites;
+    const struct sites *sites = &model->sites;
     struct profile profile = {.out = out};
     if (deflateInit2(&profile.stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
@@ -235,7 +235,7 @@ void export_pprof(const struct analysis *analysis, enum figure by, FILE *out)
     for (size_t number = 0; number < sites->all.count; number++)
         if (sites->all.items[number]->usage.ever_held != 0)
             write_sample(&profile, sites, sites->all.items[number]);
-    message_number(&profile.item, PROFILE_TIME, analysis->processes.items->header.wall_clock);
+    message_number(&profile.item, PROFILE_TIME, model->processes.items->header.wall_clock);
     flush(&profile, &profile.item, Z_FINISH);
 
     deflateEnd(&profile.stream);

@@ -16,7 +16,7 @@ static uint8_t *make_room(struct message *message, size_t size)
 {
     size_t count = message->bytes.count;
     if (count + size > message->bytes.capacity)
-        ARRAY_REACH(message->bytes, count + size);
+        ARRAY_EXTEND(message->bytes, count + size);
     message->bytes.count = count;
     return message->bytes.items + count;
 }

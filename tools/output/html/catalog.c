@@ -79,14 +79,14 @@ static struct numbering choose(struct candidate *candidates, size_t count, size_
     return numbering;
 }
 
-static struct numbering choose_sites(const struct analysis *analysis, size_t most)
+static struct numbering choose_sites(const struct model *model, size_t most)
 {
-    const uint64_t *totals = analysis->counters.of;
-    size_t all = analysis->sites.all.count;
+    const uint64_t *totals = model->counters.of;
+    size_t all = model->sites.all.count;
     struct candidate *candidates = must_alloc(all, sizeof *candidates);
     size_t count = 0;
     for (uint32_t number = 0; number < all; number++) {
-        const struct site *site = analysis->sites.all.items[number];
+        const struct site *site = model->sites.all.items[number];
         double freed = fraction(site->reclaims.bytes, totals[COUNTER_REQUESTED_BYTES]);
         if (site->usage.ever_held != 0 || site->reclaims.count != 0)
             candidates[count++] =
@@ -95,16 +95,15 @@ static struct numbering choose_sites(const struct analysis *analysis, size_t mos
     return choose(candidates, count, all, most);
 }
 
-static struct numbering choose_types(const struct analysis *analysis, size_t most)
+static struct numbering choose_types(const struct model *model, size_t most)
 {
-    size_t all = analysis->types.all.count;
+    size_t all = model->types.all.count;
     struct candidate *candidates = must_alloc(all, sizeof *candidates);
     size_t count = 0;
     for (uint32_t number = 0; number < all; number++) {
-        const struct usage *usage = &analysis->types.all.items[number]->usage;
+        const struct usage *usage = &model->types.all.items[number]->usage;
         if (usage->ever_held != 0)
-            candidates[count++] =
-                (struct candidate){weight_of(usage, analysis->counters.of), number};
+            candidates[count++] = (struct candidate){weight_of(usage, model->counters.of), number};
     }
     return choose(candidates, count, all, most);
 }
@@ -190,21 +189,18 @@ static json_t *site_value(struct stacks *stacks, const struct site *site)
     return value;
 }
 
-void catalog_make(struct catalog *catalog, const struct analysis *analysis, size_t most,
-                  json_t *data)
+void catalog_make(struct catalog *catalog, const struct model *model, size_t most, json_t *data)
 {
-    *catalog = (struct catalog){choose_sites(analysis, most), choose_types(analysis, most)};
-    struct stacks stacks = {&analysis->sites,
-                            {.items = json_array()},
-                            {.items = json_array()},
-                            {.items = json_array()}};
+    *catalog = (struct catalog){choose_sites(model, most), choose_types(model, most)};
+    struct stacks stacks = {
+        &model->sites, {.items = json_array()}, {.items = json_array()}, {.items = json_array()}};
     json_t *sites = json_array();
     for (size_t place = 1; place <= catalog->sites.count; place++)
         json_array_append_new(
-            sites, site_value(&stacks, analysis->sites.all.items[catalog->sites.chosen[place]]));
+            sites, site_value(&stacks, model->sites.all.items[catalog->sites.chosen[place]]));
     json_t *types = json_array();
     for (size_t place = 1; place <= catalog->types.count; place++) {
-        const struct type *type = analysis->types.all.items[catalog->types.chosen[place]];
+        const struct type *type = model->types.all.items[catalog->types.chosen[place]];
         json_array_append_new(
             types, json_pack("[oo]", string_value(type->name), number_value(type->min_size)));
     }

@@ -6,7 +6,7 @@
 #include "util/json.h"
 
 struct numbering {
-    uint32_t *on_page; /* by number in the analysis */
+    uint32_t *on_page; /* by number in the model */
     uint32_t *chosen;  /* the other way, from number 1 */
     size_t count;      /* of those chosen */
     size_t left_out;
@@ -18,8 +18,7 @@ struct catalog {
 };
 
 /* Chooses at most `most` of each, and sets the keys of `data` that describe them. */
-void catalog_make(struct catalog *catalog, const struct analysis *analysis, size_t most,
-                  json_t *data);
+void catalog_make(struct catalog *catalog, const struct model *model, size_t most, json_t *data);
 
 void catalog_free(struct catalog *catalog);
 

@@ -48,13 +48,14 @@ static json_t *keys_value(const char *const *keys, size_t count)
     return list;
 }
 
-static json_t *figures_value(const struct portions *portions, const struct numbering *numbering)
+static json_t *figures_value(const struct process_usages *process_usages,
+                             const struct numbering *numbering)
 {
-    struct portion *sums = must_alloc(numbering->count + 1, sizeof *sums);
-    for (size_t index = 0; index < portions->all.count; index++) {
-        const struct portion *portion = &portions->all.items[index];
+    struct process_usage *sums = must_alloc(numbering->count + 1, sizeof *sums);
+    for (size_t index = 0; index < process_usages->all.count; index++) {
+        const struct process_usage *process_usage = &process_usages->all.items[index];
         for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
-            sums[numbering->on_page[portion->number]].of[figure] += portion->of[figure];
+            sums[numbering->on_page[process_usage->number]].of[figure] += process_usage->of[figure];
     }
     json_t *rows = json_array();
     for (size_t place = 0; place <= numbering->count; place++) {
@@ -101,24 +102,24 @@ static void set_series(json_t *object, const struct series *series, bool with_ba
     set_key(object, "bands", bands);
 }
 
-static json_t *moments_value(const struct timeline *timeline, const struct catalog *catalog)
+static json_t *peak_snapshots_value(const struct timeline *timeline, const struct catalog *catalog)
 {
-    json_t *moments = json_array();
-    for (size_t index = 0; index < timeline->moments.all.count; index++) {
-        const struct moment *moment = &timeline->moments.all.items[index];
+    json_t *snapshots = json_array();
+    for (size_t index = 0; index < timeline->snapshots.all.count; index++) {
+        const struct peak_snapshot *snapshot = &timeline->snapshots.all.items[index];
         json_t *row = json_array();
-        append_number(row, timeline->origin + moment->time);
-        append_number(row, moment->live);
-        for (size_t at = 0; at < moment->share_count; at++) {
-            uint32_t site = catalog->sites.on_page[moment->shares[at].site];
+        append_number(row, timeline->origin + snapshot->time);
+        append_number(row, snapshot->live);
+        for (size_t at = 0; at < snapshot->share_count; at++) {
+            uint32_t site = catalog->sites.on_page[snapshot->shares[at].site];
             if (site == 0)
                 continue;
             append_number(row, site);
-            append_number(row, moment->shares[at].bytes);
+            append_number(row, snapshot->shares[at].bytes);
         }
-        json_array_append_new(moments, row);
+        json_array_append_new(snapshots, row);
     }
-    return moments;
+    return snapshots;
 }
 
 /* The rows' numbers as one text, with commas: as values they are slow to make and write. */
@@ -129,19 +130,19 @@ static json_t *buffers_value(const struct map *map, const struct catalog *catalo
     struct text rows = text_over(digits, room);
     uint64_t previous_end = 0;
     for (size_t index = 0; index < map->buffers.count; index++) {
-        const struct life *life = &map->buffers.items[index];
+        const struct lifetime *lifetime = &map->buffers.items[index];
         uint64_t row[] = {
-            life->end - previous_end,
-            life->end - life->start,
-            life->size,
-            life->route != ROUTE_SPILL ? life->offset / KIB : 0,
-            catalog->sites.on_page[life->site],
-            catalog->types.on_page[life->type],
-            life->route + (life->how_ended == LIFE_CUT_OFF ? ROUTE_COUNT : 0U),
+            lifetime->end - previous_end,
+            lifetime->end - lifetime->start,
+            lifetime->size,
+            lifetime->route != ROUTE_SPILL ? lifetime->offset / KIB : 0,
+            catalog->sites.on_page[lifetime->site],
+            catalog->types.on_page[lifetime->type],
+            lifetime->route + (lifetime->how_ended == LIFETIME_CUT_OFF ? ROUTE_COUNT : 0U),
         };
         for (size_t column = 0; column < COUNT_OF(row); column++)
             text_add(&rows, ",%lu", row[column]);
-        previous_end = life->end;
+        previous_end = lifetime->end;
     }
     json_t *value = json_string(digits + (rows.length != 0));
     free(digits);
@@ -157,8 +158,8 @@ static void set_cycles(json_t *object, const struct cycles *cycles, size_t most)
         json_array_append_new(row, bounded_string_value(cycle->label != NULL ? cycle->label : ""));
         append_number(row, cycle->start);
         append_number(row, cycle->live_before);
-        for (size_t figure = 0; figure < TALLY_COUNT; figure++)
-            append_number(row, cycle->tally.of[figure]);
+        for (size_t figure = 0; figure < STAT_COUNT; figure++)
+            append_number(row, cycle->stats.of[figure]);
         json_array_append_new(rows, row);
     }
     set_key(object, "cycles", rows);
@@ -170,7 +171,7 @@ static json_t *timeline_value(const struct timeline *timeline, const struct cata
     json_t *object = json_object();
     set_key(object, "process_number", number_value(timeline->process_number));
     set_series(object, &timeline->series, timeline->map.left_out != 0);
-    set_key(object, "moments", moments_value(timeline, catalog));
+    set_key(object, "moments", peak_snapshots_value(timeline, catalog));
     set_key(object, "buffers", buffers_value(&timeline->map, catalog));
     set_key(object, "buffers_left_out", number_value(timeline->map.left_out));
     set_key(object, "whole_from", number_value(timeline->map.whole_from));
@@ -199,7 +200,8 @@ static void thin(struct timelines *timelines, unsigned halvings)
         struct timeline *timeline = &timelines->all.items[index];
         map_thin(&timeline->map, each);
         series_thin(&timeline->series, halved(SERIES_MAX_BINS, halvings + crowding));
-        moments_thin(&timeline->moments, halved(MOMENTS_MAX, halvings + 2 * crowding));
+        peak_snapshots_thin(&timeline->snapshots,
+                            halved(PEAK_SNAPSHOTS_MAX, halvings + 2 * crowding));
     }
 }
 
@@ -220,10 +222,10 @@ static json_t *curve_value(const struct curve *curve)
     return object;
 }
 
-char *data_text(const struct analysis *analysis, struct timelines *timelines,
-                const struct curve *curve, unsigned halvings)
+char *data_text(const struct model *model, struct timelines *timelines, const struct curve *curve,
+                unsigned halvings)
 {
-    char *text = report_json_text(analysis);
+    char *text = report_json_text(model);
     json_t *report = json_loads(text, 0, NULL);
     free(text);
     json_object_del(json_object_get(report, "cycles"), "list");
@@ -231,13 +233,13 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines,
     json_t *data = json_object();
     set_key(data, "release", string_value(tarn_version()));
     set_key(data, "report", bounded(report, most));
-    set_key(data, "process_count", number_value(analysis->processes.count));
+    set_key(data, "process_count", number_value(model->processes.count));
     set_key(data, "curve", curve_value(curve));
     set_key(data, "figures", keys_value(FIGURE_KEYS, FIGURE_COUNT));
-    set_key(data, "cycle_figures", keys_value(TALLY_KEYS, TALLY_COUNT));
+    set_key(data, "cycle_figures", keys_value(STAT_KEYS, STAT_COUNT));
 
     struct catalog catalog;
-    catalog_make(&catalog, analysis, halved(MAX_SITES, halvings), data);
+    catalog_make(&catalog, model, halved(MAX_SITES, halvings), data);
     set_key(data, "site_sums", figures_value(&timelines->site_sums, &catalog.sites));
     set_key(data, "type_sums", figures_value(&timelines->type_sums, &catalog.types));
 
@@ -249,7 +251,7 @@ char *data_text(const struct analysis *analysis, struct timelines *timelines,
             json_array_get(json_object_get(report, "processes"), timeline->process_number);
         json_t *object = timeline_value(timeline, &catalog);
         set_key(object, "process", bounded(process, most));
-        set_cycles(object, &analysis->processes.items[timeline->process_number].cycles,
+        set_cycles(object, &model->processes.items[timeline->process_number].cycles,
                    halved(CYCLES_MAX_LISTED / timelines->all.count, halvings));
         json_array_append_new(list, object);
     }

@@ -9,5 +9,5 @@
 
 /* Returns the text, to be freed. Each halving halves the length of its lists, keeping what matters
  * most, and thins the timelines for good. */
-char *data_text(const struct analysis *analysis, struct timelines *timelines,
-                const struct curve *curve, unsigned halvings);
+char *data_text(const struct model *model, struct timelines *timelines, const struct curve *curve,
+                unsigned halvings);

@@ -22,11 +22,11 @@ static size_t embedded_size(const char *data)
     return size;
 }
 
-static char *fitting_data(const struct analysis *analysis, struct timelines *timelines,
+static char *fitting_data(const struct model *model, struct timelines *timelines,
                           const struct curve *curve)
 {
     for (unsigned halvings = 0;;) {
-        char *data = data_text(analysis, timelines, curve, halvings);
+        char *data = data_text(model, timelines, curve, halvings);
         size_t size = embedded_size(data);
         if (size <= DATA_MAX_SIZE || halvings >= DATA_MAX_HALVINGS)
             return data;
@@ -36,10 +36,10 @@ static char *fitting_data(const struct analysis *analysis, struct timelines *tim
     }
 }
 
-void report_write_html(const struct analysis *analysis, struct timelines *timelines,
+void report_write_html(const struct model *model, struct timelines *timelines,
                        const struct curve *curve, FILE *out)
 {
-    char *data = fitting_data(analysis, timelines, curve);
+    char *data = fitting_data(model, timelines, curve);
     const char *mark = strstr(HTML_PAGE, PAGE_DATA_MARK);
     fwrite(HTML_PAGE, 1, (size_t)(mark - HTML_PAGE), out);
     for (const char *at = data; *at != '\0'; at++) {

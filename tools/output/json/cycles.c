@@ -18,8 +18,8 @@ static void list_cycles(json_t *list, const struct process *process)
         set_key(object, "phase", string_value(PHASE_NAMES[phase]));
         set_key(object, "start_ns", number_value(cycle->start));
         set_key(object, "live_bytes_before", number_value(cycle->live_before));
-        set_numbers(object, TALLY_KEYS + TALLY_DURATION, cycle->tally.of + TALLY_DURATION,
-                    TALLY_COUNT - TALLY_DURATION);
+        set_numbers(object, STAT_KEYS + STAT_DURATION, cycle->stats.of + STAT_DURATION,
+                    STAT_COUNT - STAT_DURATION);
         json_array_append_new(list, object);
     }
 }
@@ -32,7 +32,7 @@ json_t *cycles_value(const struct process *processes, size_t count, bool with_li
     set_key(object, "source", string_value(CYCLE_SOURCE_NAMES[sum.source]));
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         json_t *figures = json_object();
-        set_numbers(figures, TALLY_KEYS, sum.phases[phase].of, TALLY_COUNT);
+        set_numbers(figures, STAT_KEYS, sum.phases[phase].of, STAT_COUNT);
         set_key(object, PHASE_NAMES[phase], figures);
     }
     if (with_list) {

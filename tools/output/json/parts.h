@@ -18,4 +18,4 @@ json_t *objects_value(const struct objects *objects, bool pools);
 
 /* The report without its long lists of sites and types, as a string to be freed. A domain's
  * sites are only its top rows, without frames. */
-char *report_json_text(const struct analysis *analysis);
+char *report_json_text(const struct model *model);

@@ -83,7 +83,7 @@ static char *frames_text(const struct location *location)
 
 /* The interpreter's and the importer's frames between lines of Python say nothing, and would be
  * most of the document. */
-static bool is_machinery(const struct location *location)
+static bool is_interpreter_frame(const struct location *location)
 {
     const struct module *module = location->module;
     if (location->frames.items->is_python)
@@ -100,7 +100,7 @@ static void write_site(struct writer *writer, const struct site *site, json_t *o
     for (size_t level = 0; level < site->depth; level++) {
         uint32_t number = site->locations[level];
         const struct location *location = &writer->sites->locations.items[number];
-        if (in_python && is_machinery(location))
+        if (in_python && is_interpreter_frame(location))
             continue;
         in_python |= location->frames.items->is_python;
         if (writer->frames[number] == NULL)
@@ -336,9 +336,9 @@ static json_t *module_object(const struct module *module)
     return object;
 }
 
-static json_t *findings_value(const struct analysis *analysis)
+static json_t *findings_value(const struct model *model)
 {
-    struct findings findings = findings_of(analysis);
+    struct findings findings = findings_of(model);
     json_t *list = json_array();
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
@@ -359,59 +359,58 @@ static json_t *findings_value(const struct analysis *analysis)
     return list;
 }
 
-static json_t *totals_object(const struct analysis *analysis)
+static json_t *totals_object(const struct model *model)
 {
     json_t *object = json_object();
-    set_key(object, "findings", findings_value(analysis));
-    set_numbers(object, COUNTER_KEYS, analysis->counters.of, COUNTER_COUNT);
-    set_key(object, "truncated", json_boolean(analysis_count_damaged(analysis)));
-    set_key(object, "skipped_files", number_value(analysis->skipped_files));
-    set_key(object, "observed", json_boolean(analysis_count_flagged(analysis, RECORDING_OBSERVED)));
-    uint64_t typed = analysis_typed_bytes(analysis);
-    uint64_t scratch = analysis_scratch_bytes(analysis);
-    uint64_t typable = analysis->counters.of[COUNTER_REQUESTED_BYTES] - scratch;
+    set_key(object, "findings", findings_value(model));
+    set_numbers(object, COUNTER_KEYS, model->counters.of, COUNTER_COUNT);
+    set_key(object, "truncated", json_boolean(model_count_damaged(model)));
+    set_key(object, "skipped_files", number_value(model->skipped_files));
+    set_key(object, "observed", json_boolean(model_count_flagged(model, RECORDING_OBSERVED)));
+    uint64_t typed = model_typed_bytes(model);
+    uint64_t scratch = model_scratch_bytes(model);
+    uint64_t typable = model->counters.of[COUNTER_REQUESTED_BYTES] - scratch;
     set_key(object, "typed_bytes", number_value(typed));
     set_key(object, "scratch_bytes", number_value(scratch));
     set_key(object, "typed_share",
             typable != 0 ? json_real((double)typed / (double)typable) : json_null());
     json_t *routes = json_object();
-    set_numbers(routes, COUNTER_KEYS + COUNTER_POOL_HITS, analysis->route_bytes, ROUTE_COUNT);
+    set_numbers(routes, COUNTER_KEYS + COUNTER_POOL_HITS, model->route_bytes, ROUTE_COUNT);
     set_key(object, "bytes_by_route", routes);
 
     json_t *releases = json_array();
     for (size_t cause = 0; cause <= RELEASE_OTHER; cause++) {
-        if (cause == RELEASE_OTHER && analysis->releases[cause].count == 0)
+        if (cause == RELEASE_OTHER && model->releases[cause].count == 0)
             continue;
         json_t *item = json_object();
         set_key(item, "cause", string_value(RELEASE_CAUSE_NAMES[cause]));
-        set_key(item, "releases", number_value(analysis->releases[cause].count));
-        set_key(item, "released_bytes", number_value(analysis->releases[cause].bytes));
+        set_key(item, "releases", number_value(model->releases[cause].count));
+        set_key(item, "released_bytes", number_value(model->releases[cause].bytes));
         json_array_append_new(releases, item);
     }
     set_key(object, "releases", releases);
-    set_key(object, "cycles",
-            cycles_value(analysis->processes.items, analysis->processes.count, true));
-    set_key(object, "pools", objects_value(&analysis->objects, true));
-    set_key(object, "workspaces", objects_value(&analysis->objects, false));
+    set_key(object, "cycles", cycles_value(model->processes.items, model->processes.count, true));
+    set_key(object, "pools", objects_value(&model->objects, true));
+    set_key(object, "workspaces", objects_value(&model->objects, false));
     return object;
 }
 
-static void write_document(const struct analysis *analysis, bool in_full, FILE *out)
+static void write_document(const struct model *model, bool in_full, FILE *out)
 {
-    const struct sites *sites = &analysis->sites;
+    const struct sites *sites = &model->sites;
     struct writer writer = {out, sites, must_alloc(sites->locations.count, sizeof(char *)), true};
     fputc('{', out);
-    write_members(&writer, totals_object(analysis));
+    write_members(&writer, totals_object(model));
 
     begin_list(&writer, "processes");
-    for (size_t index = 0; index < analysis->processes.count; index++)
-        write_item(&writer, process_object(&analysis->processes.items[index]));
+    for (size_t index = 0; index < model->processes.count; index++)
+        write_item(&writer, process_object(&model->processes.items[index]));
     fputc(']', out);
     if (in_full) {
-        write_types(&writer, &analysis->types);
+        write_types(&writer, &model->types);
         write_sites(&writer);
     }
-    write_domains(&writer, &analysis->domains, in_full);
+    write_domains(&writer, &model->domains, in_full);
     begin_list(&writer, "modules");
     for (size_t index = 0; index < sites->modules.count; index++)
         write_item(&writer, module_object(sites->modules.items[index]));
@@ -422,19 +421,19 @@ static void write_document(const struct analysis *analysis, bool in_full, FILE *
     free(writer.frames);
 }
 
-void report_write_json(const struct analysis *analysis, FILE *out)
+void report_write_json(const struct model *model, FILE *out)
 {
-    write_document(analysis, true, out);
+    write_document(model, true, out);
 }
 
-char *report_json_text(const struct analysis *analysis)
+char *report_json_text(const struct model *model)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (out == NULL)
         out_of_memory();
-    write_document(analysis, false, out);
+    write_document(model, false, out);
     if (fclose(out) != 0)
         out_of_memory();
     return text;

@@ -10,4 +10,4 @@ size_t print_domains(const struct domains *domains, FILE *out, size_t lines);
 size_t print_objects(const struct objects *objects, FILE *out, size_t lines);
 
 /* Those of sites and types that have any rows; the last ones may not fit. */
-void print_tables(const struct analysis *analysis, FILE *out, size_t lines, bool with_spills);
+void print_tables(const struct model *model, FILE *out, size_t lines, bool with_spills);

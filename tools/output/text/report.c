@@ -17,49 +17,51 @@
 #define OBJECT_LINES 16 /* beside other tables */
 #define LABEL "%-10s"
 
-struct page {
-    const struct analysis *analysis;
+struct screen {
+    const struct model *model;
     FILE *out;
     size_t lines;
 };
 
-#define PRINT_LINE(page, ...) ((page)->lines++, print_fitted((page)->out, LINE_WIDTH, __VA_ARGS__))
+#define PRINT_LINE(screen, ...) \
+    ((screen)->lines++, print_fitted((screen)->out, LINE_WIDTH, __VA_ARGS__))
 
 /* Every finding gets its summary while there is room. Problems then get their other two lines, and
  * the rest their evidence. */
-static void print_findings(struct page *page)
+static void print_findings(struct screen *screen)
 {
-    struct findings findings = findings_of(page->analysis);
+    struct findings findings = findings_of(screen->model);
     size_t count = findings.all.count;
     size_t room = FINDING_LINES;
     size_t shown = count <= room - 2 ? count : room - 3;
     room -= shown + (shown < count);
-    set_colour(page->out, findings.problems != 0 ? COLOUR_RED : COLOUR_GREEN);
+    set_colour(screen->out, findings.problems != 0 ? COLOUR_RED : COLOUR_GREEN);
     if (findings.problems != 0)
-        PRINT_LINE(page, "%zu thing%s to fix.", findings.problems, plural(findings.problems, "s"));
+        PRINT_LINE(screen, "%zu thing%s to fix.", findings.problems,
+                   plural(findings.problems, "s"));
     else
-        PRINT_LINE(page, "%s", "There is nothing to fix.");
-    set_colour(page->out, COLOUR_PLAIN);
+        PRINT_LINE(screen, "%s", "There is nothing to fix.");
+    set_colour(screen->out, COLOUR_PLAIN);
     for (size_t index = 0; index < shown; index++) {
         const struct finding *finding = &findings.all.items[index];
-        set_colour(page->out, finding->is_problem ? COLOUR_BOLD : COLOUR_PLAIN);
-        PRINT_LINE(page, "%c %s", finding->is_problem ? '!' : '-', finding->summary);
-        set_colour(page->out, COLOUR_PLAIN);
+        set_colour(screen->out, finding->is_problem ? COLOUR_BOLD : COLOUR_PLAIN);
+        PRINT_LINE(screen, "%c %s", finding->is_problem ? '!' : '-', finding->summary);
+        set_colour(screen->out, COLOUR_PLAIN);
         size_t wanted = finding->is_problem ? 2 : 1;
         if (room < wanted)
             continue;
         room -= wanted;
-        PRINT_LINE(page, "  %s", finding->evidence);
+        PRINT_LINE(screen, "  %s", finding->evidence);
         if (finding->is_problem)
-            PRINT_LINE(page, "  Next: %s", finding->next);
+            PRINT_LINE(screen, "  Next: %s", finding->next);
     }
     if (shown < count)
-        PRINT_LINE(page, "  The JSON lists %zu more.", count - shown);
-    PRINT_LINE(page, "%s", "");
+        PRINT_LINE(screen, "  The JSON lists %zu more.", count - shown);
+    PRINT_LINE(screen, "%s", "");
     findings_free(&findings);
 }
 
-static void print_heading(struct page *page, const struct process *process)
+static void print_heading(struct screen *screen, const struct process *process)
 {
     static const char *const ENDINGS[] = {
         [ENDING_UNKNOWN] = "did not call exit (killed, _exit, or still running)",
@@ -71,28 +73,29 @@ static void print_heading(struct page *page, const struct process *process)
     text_add(&text, "%s", process->command.count ? path_name(process->command.items[0]) : "?");
     for (size_t word = 1; word < process->command.count; word++)
         text_add(&text, " %s", title_word(process->command.items[word], word));
-    PRINT_LINE(page, LABEL "%s", "Command", command);
-    PRINT_LINE(page, LABEL "pid %u, %s recorded, %s", "Process", process->header.pid,
+    PRINT_LINE(screen, LABEL "%s", "Command", command);
+    PRINT_LINE(screen, LABEL "pid %u, %s recorded, %s", "Process", process->header.pid,
                time_cell(excess(process->last_time, process->first_time)).text,
                ENDINGS[process->ending]);
-    size_t count = page->analysis->processes.count;
+    size_t count = screen->model->processes.count;
     if (count > 1)
-        PRINT_LINE(page, LABEL "the largest of %zu, with a peak of %s; all figures below are sums",
-                   "", count, size_text(process->counters.of[COUNTER_PEAK_LIVE_BYTES]).text);
+        PRINT_LINE(screen,
+                   LABEL "the largest of %zu, with a peak of %s; all figures below are sums", "",
+                   count, size_text(process->counters.of[COUNTER_PEAK_LIVE_BYTES]).text);
 }
 
-static void print_adapters(struct page *page, const struct process *process)
+static void print_adapters(struct screen *screen, const struct process *process)
 {
     for (size_t index = 0, shown = 0; index < process->adapters.count && shown < 2; index++) {
         const struct adapter *adapter = &process->adapters.items[index];
         if (adapter->active)
             continue;
         shown++;
-        PRINT_LINE(page, LABEL "the %s adapter is off: %s", "Note", adapter->name, adapter->note);
+        PRINT_LINE(screen, LABEL "the %s adapter is off: %s", "Note", adapter->name, adapter->note);
     }
 }
 
-static void print_notes(struct page *page)
+static void print_notes(struct screen *screen)
 {
     static const struct {
         enum recording_flag flag;
@@ -105,86 +108,86 @@ static void print_notes(struct page *page)
         {RECORDING_NO_STACKS, "stacks were not recorded: libunwind could not be loaded"},
         {RECORDING_OVERFLOWED, "the recorder reached its limit of stacks, modules or types"},
     };
-    const struct analysis *analysis = page->analysis;
-    size_t damaged = analysis_count_damaged(analysis);
+    const struct model *model = screen->model;
+    size_t damaged = model_count_damaged(model);
     const struct process *example = NULL;
     bool has_gaps = false;
-    for (size_t index = 0; index < analysis->processes.count; index++) {
-        const struct process *process = &analysis->processes.items[index];
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *process = &model->processes.items[index];
         has_gaps |= process->has_gaps;
         example = example == NULL && process->damage != NULL ? process : example;
     }
     if (example != NULL)
-        PRINT_LINE(page, LABEL "%s%s: %s", "Note", path_name(example->file),
+        PRINT_LINE(screen, LABEL "%s%s: %s", "Note", path_name(example->file),
                    damaged > 1 ? ", among others" : "", example->damage);
-    if (analysis->skipped_files != 0)
-        PRINT_LINE(page, LABEL "%zu file%s could not be read", "Note", analysis->skipped_files,
-                   plural(analysis->skipped_files, "s"));
+    if (model->skipped_files != 0)
+        PRINT_LINE(screen, LABEL "%zu file%s could not be read", "Note", model->skipped_files,
+                   plural(model->skipped_files, "s"));
     if (has_gaps)
-        PRINT_LINE(page, LABEL "%s", "Note",
+        PRINT_LINE(screen, LABEL "%s", "Note",
                    "only part of the run was recorded, with the buffers that were live then");
     for (size_t index = 0; index < COUNT_OF(NOTES); index++)
-        if (analysis_count_flagged(analysis, NOTES[index].flag) != 0)
-            PRINT_LINE(page, LABEL "%s", "Note", NOTES[index].note);
+        if (model_count_flagged(model, NOTES[index].flag) != 0)
+            PRINT_LINE(screen, LABEL "%s", "Note", NOTES[index].note);
 }
 
-static void print_routes(struct page *page)
+static void print_routes(struct screen *screen)
 {
     static const char *const ROUTES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth", "spill"};
-    const struct analysis *analysis = page->analysis;
+    const struct model *model = screen->model;
     char line[4 * LINE_WIDTH];
     struct text text = TEXT_OVER(line);
     for (size_t route = 0; route < ROUTE_COUNT; route++) {
-        uint64_t count = analysis->counters.of[COUNTER_POOL_HITS + route];
+        uint64_t count = model->counters.of[COUNTER_POOL_HITS + route];
         text_add(&text, "%s%s %s%s", route != 0 ? ", " : "", count_cell(count).text, ROUTES[route],
                  plural(count, "s"));
         if (count != 0)
-            text_add(&text, " (%s)", size_text(analysis->route_bytes[route]).text);
+            text_add(&text, " (%s)", size_text(model->route_bytes[route]).text);
         if (route == ROUTE_WORKSPACE_HIT) {
-            PRINT_LINE(page, LABEL "%s,", "Routes", line);
+            PRINT_LINE(screen, LABEL "%s,", "Routes", line);
             text = TEXT_OVER(line);
         }
     }
-    PRINT_LINE(page, LABEL "%s", "", line + sizeof ", " - 1);
+    PRINT_LINE(screen, LABEL "%s", "", line + sizeof ", " - 1);
 }
 
 /* A plan that only sizes the reserve works though no get follows a step. */
-static void print_plan(struct page *page)
+static void print_plan(struct screen *screen)
 {
-    const struct analysis *analysis = page->analysis;
-    const struct process *largest = analysis_largest(analysis);
+    const struct model *model = screen->model;
+    const struct process *largest = model_largest(model);
     if (!largest->plan.exists)
         return;
-    size_t count = analysis->processes.count;
+    size_t count = model->processes.count;
     size_t matched = 0;
     for (size_t index = 0; index < count; index++)
-        matched += analysis->processes.items[index].plan.matched;
+        matched += model->processes.items[index].plan.matched;
     char line[4 * LINE_WIDTH];
     struct text text = TEXT_OVER(line);
     text_add(&text, "matched %zu of %zu process%s", matched, count, plural(count, "es"));
-    const uint64_t *of = analysis->counters.of;
+    const uint64_t *of = model->counters.of;
     if (of[COUNTER_PLANNED_GETS] != 0 || largest->plan.expect != 0)
         text_add(&text, "; %s get%s and %s of the bytes followed its steps",
                  count_cell(of[COUNTER_PLANNED_GETS]).text, plural(of[COUNTER_PLANNED_GETS], "s"),
                  share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
-    PRINT_LINE(page, LABEL "%s", "Plan", line);
+    PRINT_LINE(screen, LABEL "%s", "Plan", line);
 }
 
-static void print_releases(struct page *page)
+static void print_releases(struct screen *screen)
 {
     char line[4 * LINE_WIDTH];
     struct text text = TEXT_OVER(line);
     for (size_t cause = 0; cause <= RELEASE_OTHER; cause++) {
-        const struct releases *releases = &page->analysis->releases[cause];
+        const struct releases *releases = &screen->model->releases[cause];
         if (releases->count != 0)
             text_add(&text, "%s%s by %s", text.length != 0 ? ", " : "",
                      size_text(releases->bytes).text, RELEASE_CAUSE_NAMES[cause]);
     }
     if (text.length != 0)
-        PRINT_LINE(page, LABEL "%s", "Released", line);
+        PRINT_LINE(screen, LABEL "%s", "Released", line);
 }
 
-static void print_cycles(struct page *page)
+static void print_cycles(struct screen *screen)
 {
     static const char *const SOURCES[] = {
         [CYCLES_BY_REPETITION] = "by repetition",
@@ -192,92 +195,91 @@ static void print_cycles(struct page *page)
         [CYCLES_BY_MARKS] = "from marks",
     };
     struct cycles cycles =
-        cycles_sum(page->analysis->processes.items, page->analysis->processes.count);
+        cycles_sum(screen->model->processes.items, screen->model->processes.count);
     if (cycles.count == 0)
         return;
     const uint64_t *loading = cycles.phases[PHASE_LOADING].of;
-    PRINT_LINE(page, LABEL "%s %s: loading asked for %s, %s to warm up for %s", "Cycles",
+    PRINT_LINE(screen, LABEL "%s %s: loading asked for %s, %s to warm up for %s", "Cycles",
                count_cell(cycles.count).text, SOURCES[cycles.source],
-               size_text(loading[TALLY_REQUESTED_BYTES]).text, count_cell(cycles.warm_up).text,
-               size_text(cycles.phases[PHASE_WARM_UP].of[TALLY_REQUESTED_BYTES]).text);
+               size_text(loading[STAT_REQUESTED_BYTES]).text, count_cell(cycles.warm_up).text,
+               size_text(cycles.phases[PHASE_WARM_UP].of[STAT_REQUESTED_BYTES]).text);
     const uint64_t *steady = cycles.phases[PHASE_STEADY].of;
-    uint64_t count = steady[TALLY_CYCLES];
+    uint64_t count = steady[STAT_CYCLES];
     if (count == 0)
         return;
-    uint64_t gets = (steady[TALLY_GETS] + count / 2) / count;
-    PRINT_LINE(page, LABEL "%s steady, each %s with %s get%s of %s; %s growth%s in all", "",
-               count_cell(count).text, time_cell(steady[TALLY_DURATION] / count).text,
+    uint64_t gets = (steady[STAT_GETS] + count / 2) / count;
+    PRINT_LINE(screen, LABEL "%s steady, each %s with %s get%s of %s; %s growth%s in all", "",
+               count_cell(count).text, time_cell(steady[STAT_DURATION] / count).text,
                count_cell(gets).text, plural(gets, "s"),
-               size_text(steady[TALLY_REQUESTED_BYTES] / count).text,
-               count_cell(steady[TALLY_GROWTHS]).text, plural(steady[TALLY_GROWTHS], "s"));
+               size_text(steady[STAT_REQUESTED_BYTES] / count).text,
+               count_cell(steady[STAT_GROWTHS]).text, plural(steady[STAT_GROWTHS], "s"));
 }
 
-static void print_typed(struct page *page)
+static void print_typed(struct screen *screen)
 {
-    uint64_t typed = analysis_typed_bytes(page->analysis);
-    uint64_t scratch = analysis_scratch_bytes(page->analysis);
-    uint64_t requested = page->analysis->counters.of[COUNTER_REQUESTED_BYTES];
+    uint64_t typed = model_typed_bytes(screen->model);
+    uint64_t scratch = model_scratch_bytes(screen->model);
+    uint64_t requested = screen->model->counters.of[COUNTER_REQUESTED_BYTES];
     if (typed != 0 && scratch != 0)
-        PRINT_LINE(page, LABEL "%s of the bytes, not counting %s of oneDNN's scratch memory",
+        PRINT_LINE(screen, LABEL "%s of the bytes, not counting %s of oneDNN's scratch memory",
                    "Typed", share_cell(typed, requested - scratch).text, size_text(scratch).text);
     else if (typed != 0)
-        PRINT_LINE(page, LABEL "%s of the bytes", "Typed", share_cell(typed, requested).text);
+        PRINT_LINE(screen, LABEL "%s of the bytes", "Typed", share_cell(typed, requested).text);
 }
 
-static void print_totals(struct page *page, bool routed)
+static void print_totals(struct screen *screen, bool routed)
 {
-    const uint64_t *of = page->analysis->counters.of;
+    const uint64_t *of = screen->model->counters.of;
     uint64_t peak = of[COUNTER_PEAK_LIVE_BYTES];
     uint64_t footprint = of[COUNTER_PEAK_FOOTPRINT_BYTES];
     if (routed && peak != 0)
-        PRINT_LINE(page, LABEL "%s live, in a footprint of %s (%.2f times)", "Peak",
+        PRINT_LINE(screen, LABEL "%s live, in a footprint of %s (%.2f times)", "Peak",
                    size_text(peak).text, size_text(footprint).text,
                    (double)footprint / (double)peak);
     else
-        PRINT_LINE(page, LABEL "%s live", "Peak", size_text(peak).text);
-    PRINT_LINE(page, LABEL "%s get%s of %s in all, %s reclaim%s, %s never freed", "Traffic",
+        PRINT_LINE(screen, LABEL "%s live", "Peak", size_text(peak).text);
+    PRINT_LINE(screen, LABEL "%s get%s of %s in all, %s reclaim%s, %s never freed", "Traffic",
                count_cell(of[COUNTER_GETS]).text, plural(of[COUNTER_GETS], "s"),
                size_text(of[COUNTER_REQUESTED_BYTES]).text, count_cell(of[COUNTER_RECLAIMS]).text,
                plural(of[COUNTER_RECLAIMS], "s"), size_text(of[COUNTER_LIVE_BYTES]).text);
     if (routed)
-        print_routes(page);
-    print_plan(page);
-    print_releases(page);
-    print_typed(page);
-    print_cycles(page);
+        print_routes(screen);
+    print_plan(screen);
+    print_releases(screen);
+    print_typed(screen);
+    print_cycles(screen);
 }
 
-void report_write_text(const struct analysis *analysis, FILE *out)
+void report_write_text(const struct model *model, FILE *out)
 {
-    struct page page = {analysis, out, 0};
-    const struct process *largest = analysis_largest(analysis);
-    size_t count = analysis->processes.count;
-    print_findings(&page);
-    print_heading(&page, largest);
-    print_notes(&page);
-    print_adapters(&page, largest);
-    if (analysis->counters.of[COUNTER_PEAK_LIVE_BYTES] != 0) {
-        print_totals(&page, analysis_count_flagged(analysis, RECORDING_OBSERVED) != count);
-        page.lines += print_domains(&analysis->domains, out, excess(SCREEN_LINES, page.lines) / 2);
-        page.lines += print_objects(&analysis->objects, out,
-                                    min_size(OBJECT_LINES, excess(SCREEN_LINES, page.lines)));
-        print_tables(analysis, out, excess(SCREEN_LINES, page.lines),
-                     analysis_count_flagged(analysis, RECORDING_OBSERVED | RECORDING_GUARDED) !=
-                         count);
+    struct screen screen = {model, out, 0};
+    const struct process *largest = model_largest(model);
+    size_t count = model->processes.count;
+    print_findings(&screen);
+    print_heading(&screen, largest);
+    print_notes(&screen);
+    print_adapters(&screen, largest);
+    if (model->counters.of[COUNTER_PEAK_LIVE_BYTES] != 0) {
+        print_totals(&screen, model_count_flagged(model, RECORDING_OBSERVED) != count);
+        screen.lines += print_domains(&model->domains, out, excess(SCREEN_LINES, screen.lines) / 2);
+        screen.lines += print_objects(&model->objects, out,
+                                      min_size(OBJECT_LINES, excess(SCREEN_LINES, screen.lines)));
+        print_tables(model, out, excess(SCREEN_LINES, screen.lines),
+                     model_count_flagged(model, RECORDING_OBSERVED | RECORDING_GUARDED) != count);
         return;
     }
-    if (analysis->domains.all.count != 0) {
-        size_t room = excess(SCREEN_LINES, page.lines);
-        page.lines += print_domains(&analysis->domains, out,
-                                    analysis->objects.all.count != 0 ? room / 2 : room);
+    if (model->domains.all.count != 0) {
+        size_t room = excess(SCREEN_LINES, screen.lines);
+        screen.lines +=
+            print_domains(&model->domains, out, model->objects.all.count != 0 ? room / 2 : room);
     } else if (largest->threshold != 0 && largest->last_time != largest->first_time) {
-        PRINT_LINE(&page, "No buffer of %s or more was recorded (--threshold sets that size).",
+        PRINT_LINE(&screen, "No buffer of %s or more was recorded (--threshold sets that size).",
                    size_text(largest->threshold).text);
     } else {
         /* A process that is paused from its start writes its snapshot, and no event. */
-        PRINT_LINE(&page, "%s",
+        PRINT_LINE(&screen, "%s",
                    "No buffer was recorded (--paused waits for tarn start; --threshold sets the "
                    "least size).");
     }
-    print_objects(&analysis->objects, out, excess(SCREEN_LINES, page.lines));
+    print_objects(&model->objects, out, excess(SCREEN_LINES, screen.lines));
 }

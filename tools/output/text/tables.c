@@ -61,16 +61,16 @@ static void print_table(FILE *out, const struct table *table, const struct rows 
         print_row(out, table, &rows->all.items[index], rows->total);
 }
 
-void print_tables(const struct analysis *analysis, FILE *out, size_t lines, bool with_spills)
+void print_tables(const struct model *model, FILE *out, size_t lines, bool with_spills)
 {
     struct rows rows[COUNT_OF(TABLES)] = {0};
     size_t shown[COUNT_OF(TABLES)] = {0};
     for (size_t index = 0; index < COUNT_OF(TABLES); index++) {
         const struct table *table = &TABLES[index];
         if (table->of_types)
-            rows[index] = rows_of_types(&analysis->types, table->bytes);
+            rows[index] = rows_of_types(&model->types, table->bytes);
         else if (with_spills || table->bytes != FIGURE_SPILLED_BYTES)
-            rows[index] = rows_of_sites(&analysis->sites, table->bytes);
+            rows[index] = rows_of_sites(&model->sites, table->bytes);
         if (rows[index].all.count != 0 && lines > HEADING_LINES) {
             shown[index] = 1;
             lines = excess(lines, HEADING_LINES + 1);

@@ -14,7 +14,7 @@
 #define MOST_GETS_PER_WEIGHT 8
 #define MOST_ROUNDS 4
 #define SAME_PERIOD 1.15
-#define SAME_BUSYNESS 0.3
+#define SAME_TEMPORARIES 0.3
 
 /* Places and periods count gets. */
 struct get {
@@ -34,8 +34,9 @@ struct candidate {
     size_t last_start;
     size_t last; /* the place where they end */
     double period;
-    double busyness; /* temporaries live where it opens a cycle, at the high end of the doubt */
-    size_t reclaims; /* within its cycles */
+    double live_temporaries; /* temporaries live where it opens a cycle, at the high end of the
+                                doubt */
+    size_t reclaims;         /* within its cycles */
     bool fixed_shapes;
     bool exact;
     bool even; /* its cycles are of about one length */
@@ -56,7 +57,7 @@ static void list_gets(struct search *search, const struct step *steps, size_t co
     size_t total = 0;
     for (size_t index = 0; index < count; index++)
         total += steps[index].kind == STEP_GET;
-    ARRAY_REACH(search->gets, total + 2);
+    ARRAY_EXTEND(search->gets, total + 2);
     struct get *gets = search->gets.items;
     ARRAY(size_t) after_get = {0}; /* by slot; 0 if it was got before these steps */
     size_t place = 0;
@@ -64,11 +65,11 @@ static void list_gets(struct search *search, const struct step *steps, size_t co
     for (const struct step *step = steps; step != steps + count; step++) {
         if (step->kind == STEP_FORGET || step->kind == STEP_SAMPLE)
             continue;
-        ARRAY_REACH(after_get, (size_t)step->slot + 1);
+        ARRAY_EXTEND(after_get, (size_t)step->slot + 1);
         size_t since = after_get.items[step->slot];
         after_get.items[step->slot] = 0;
         if (step->kind == STEP_GET) {
-            ARRAY_REACH(search->site_gets, (size_t)step->site + 1);
+            ARRAY_EXTEND(search->site_gets, (size_t)step->site + 1);
             search->site_gets.items[step->site]++;
             gets[place].step = step;
             gets[place].reclaims_before = reclaims;
@@ -131,7 +132,7 @@ static bool sizes_repeat(const struct search *search, size_t start, size_t perio
     return 4 * same >= (size_t)3 * PROBES;
 }
 
-static double busyness_at(const struct search *search, const uint32_t *starts, size_t count)
+static double live_temporaries_at(const struct search *search, const uint32_t *starts, size_t count)
 {
     double sum = 0;
     double squares = 0;
@@ -198,7 +199,7 @@ static void consider(struct search *search, struct anchor anchor, const uint32_t
     candidate.cycles = count;
     candidate.period =
         candidate.exact ? median : (double)(starts[count - 1] - starts[0]) / (double)(count - 1);
-    candidate.busyness = busyness_at(search, starts, count);
+    candidate.live_temporaries = live_temporaries_at(search, starts, count);
     size_t end = min_size(starts[count - 1] + (size_t)candidate.period, search->gets.count - 1);
     candidate.last_start = starts[count - 1];
     candidate.last = end;
@@ -281,9 +282,9 @@ static void keep_covering(struct search *search)
     FOR_CANDIDATES(each, search)
     {
         /* Cycles that begin at the end of a request leave the first request out. */
-        double reach = (double)each->reclaims * (1 + 1 / (double)each->cycles);
+        double covered = (double)each->reclaims * (1 + 1 / (double)each->cycles);
         size_t onward = all - search->gets.items[each->anchor.first].reclaims_before;
-        if (reach >= 0.75 * (double)most && 3 * each->reclaims >= onward &&
+        if (covered >= 0.75 * (double)most && 3 * each->reclaims >= onward &&
             2 * each->reclaims >= each->cycles)
             search->candidates.items[kept++] = *each;
     }
@@ -294,11 +295,11 @@ static void keep_covering(struct search *search)
  * period is then something that happens every few requests. */
 static bool is_whole_request(const struct search *search, const struct candidate *candidate)
 {
-    if (candidate->busyness > 0)
+    if (candidate->live_temporaries > 0)
         return false;
     FOR_CANDIDATES(each, search)
     {
-        if (each->cycles >= 2 * candidate->cycles && each->busyness > SAME_BUSYNESS)
+        if (each->cycles >= 2 * candidate->cycles && each->live_temporaries > SAME_TEMPORARIES)
             return true;
     }
     return false;
@@ -309,13 +310,13 @@ static const struct candidate *outer_period(const struct search *search)
     const struct candidate *quietest = search->candidates.items;
     FOR_CANDIDATES(each, search)
     {
-        quietest = each->busyness < quietest->busyness ? each : quietest;
+        quietest = each->live_temporaries < quietest->live_temporaries ? each : quietest;
     }
     const struct candidate *most_often = quietest;
     const struct candidate *longest = NULL;
     FOR_CANDIDATES(each, search)
     {
-        bool quiet = each->busyness <= quietest->busyness + SAME_BUSYNESS;
+        bool quiet = each->live_temporaries <= quietest->live_temporaries + SAME_TEMPORARIES;
         if (quiet && each->cycles > most_often->cycles)
             most_often = each;
         if ((each->exact || (quiet && each->even)) &&
@@ -341,8 +342,8 @@ static bool is_better(const struct candidate *one, const struct candidate *other
 {
     if (sees_more(one, other) || sees_more(other, one))
         return sees_more(one, other);
-    if (fabs(one->busyness - other->busyness) > SAME_BUSYNESS)
-        return one->busyness < other->busyness;
+    if (fabs(one->live_temporaries - other->live_temporaries) > SAME_TEMPORARIES)
+        return one->live_temporaries < other->live_temporaries;
     return one->anchor.first < other->anchor.first;
 }
 

@@ -3,114 +3,116 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
-#include "passes/cycles/floors.h"
+#include "passes/cycles/baselines.h"
 #include "passes/cycles/repetition.h"
 
 #define WINDOW_STEPS ((size_t)1 << 20)
-#define LANES 4096
-#define LANE_PROBES 8
+#define THREAD_STATES 4096
+#define THREAD_PROBES 8
 
-/* A thread that makes marks. Without marks, the first lane stands for the whole process. */
-struct lane {
+/* A thread that makes marks. Without marks, the first one stands for the whole process. */
+struct thread_state {
     bool used;
     uint32_t thread;
     uint64_t depth; /* of nested marks; its cycle is open unless this is 0 */
     uint64_t number;
     uint64_t start;
-    struct tally tally;
+    struct cycle_stats stats;
 };
 
 struct cycle_tracker {
     struct cycles *cycles;
     const struct sites *sites;
-    struct tally all;      /* every step so far */
-    struct tally unlisted; /* the closed cycles beyond the list */
+    struct cycle_stats all;      /* every step so far */
+    struct cycle_stats unlisted; /* the closed cycles beyond the list */
 
-    struct lane *lanes;
+    struct thread_state *states;
     size_t open_count;
-    size_t open_sum; /* of the open lanes' places, which names the lane if there is just one */
+    size_t open_sum; /* of the places of the threads in a cycle, which names the thread if there is
+                        just one */
 
     /* For repetition. */
     ARRAY(struct step) window;
     struct anchor anchor;
     uint64_t anchor_seen;         /* the number of its last get, plus 1 */
     ARRAY(uint64_t) first_cycles; /* by site: the count of cycles at its first get in one */
-    struct tally repeated;        /* the open cycle, up to its last get that earlier ones had too */
+    struct cycle_stats repeated;  /* the open cycle, up to its last get that earlier ones had too */
     uint64_t repeated_time;
 };
 
-/* ---- Lanes ---- */
+/* ---- Threads ---- */
 
-static void end_cycle(struct cycle_tracker *tracker, struct lane *lane, uint64_t time)
+static void end_cycle(struct cycle_tracker *tracker, struct thread_state *state, uint64_t time)
 {
-    if (lane->depth == 0)
+    if (state->depth == 0)
         return;
-    lane->depth = 0;
-    lane->tally.of[TALLY_DURATION] = excess(time, lane->start);
-    if (lane->number < tracker->cycles->listed.count)
-        tracker->cycles->listed.items[lane->number].tally = lane->tally;
+    state->depth = 0;
+    state->stats.of[STAT_DURATION] = excess(time, state->start);
+    if (state->number < tracker->cycles->listed.count)
+        tracker->cycles->listed.items[state->number].stats = state->stats;
     else
-        tally_merge(&tracker->unlisted, &lane->tally);
+        cycle_stats_merge(&tracker->unlisted, &state->stats);
     tracker->open_count--;
-    tracker->open_sum -= (size_t)(lane - tracker->lanes);
+    tracker->open_sum -= (size_t)(state - tracker->states);
 }
 
 static void end_all(struct cycle_tracker *tracker, uint64_t time)
 {
     for (size_t place = 0; tracker->open_count != 0; place++)
-        end_cycle(tracker, &tracker->lanes[place], time);
+        end_cycle(tracker, &tracker->states[place], time);
 }
 
-static void begin_cycle(struct cycle_tracker *tracker, struct lane *lane, uint64_t time,
+static void begin_cycle(struct cycle_tracker *tracker, struct thread_state *state, uint64_t time,
                         struct slice label)
 {
     struct cycles *cycles = tracker->cycles;
-    uint64_t live = cycles->floors.total.live.bytes;
-    end_cycle(tracker, lane, time);
+    uint64_t live = cycles->baselines.total.live.bytes;
+    end_cycle(tracker, state, time);
     if (cycles->count == 0) {
         cycles->phases[PHASE_LOADING] = tracker->all;
-        cycles->phases[PHASE_LOADING].of[TALLY_DURATION] = time;
+        cycles->phases[PHASE_LOADING].of[STAT_DURATION] = time;
     }
-    *lane = (struct lane){true, lane->thread,
-                          1,    cycles->count++,
-                          time, {{[TALLY_CYCLES] = 1, [TALLY_PEAK_LIVE_BYTES] = live}}};
+    *state = (struct thread_state){true, state->thread,
+                                   1,    cycles->count++,
+                                   time, {{[STAT_CYCLES] = 1, [STAT_PEAK_LIVE_BYTES] = live}}};
     tracker->open_count++;
-    tracker->open_sum += (size_t)(lane - tracker->lanes);
-    floors_begin_cycle(&cycles->floors);
+    tracker->open_sum += (size_t)(state - tracker->states);
+    baselines_begin_cycle(&cycles->baselines);
     if (cycles->listed.count == CYCLES_MAX_LISTED)
         return;
     struct cycle *cycle = ARRAY_PUSH(cycles->listed);
-    *cycle = (struct cycle){.start = time, .live_before = live, .thread = lane->thread};
+    *cycle = (struct cycle){.start = time, .live_before = live, .thread = state->thread};
     if (label.length != 0)
         cycle->label = intern_key(&cycles->labels,
                                   intern_add(&cycles->labels, label.data, label.length), NULL);
 }
 
-/* Returns the thread's lane, or else the one that is best given up for it. */
-static struct lane *lane_near(struct cycle_tracker *tracker, uint32_t thread)
+/* Returns the thread's state, or else the one that is best given up for it. */
+static struct thread_state *state_of_thread(struct cycle_tracker *tracker, uint32_t thread)
 {
-    struct lane *spare = NULL;
-    for (size_t probe = 0; probe < LANE_PROBES; probe++) {
-        struct lane *lane = &tracker->lanes[((scramble(thread) >> 32) + probe) % LANES];
-        if (!lane->used || lane->thread == thread)
-            return lane;
-        if (spare == NULL || lane->start < spare->start)
-            spare = lane;
+    struct thread_state *spare = NULL;
+    for (size_t probe = 0; probe < THREAD_PROBES; probe++) {
+        struct thread_state *state =
+            &tracker->states[((scramble(thread) >> 32) + probe) % THREAD_STATES];
+        if (!state->used || state->thread == thread)
+            return state;
+        if (spare == NULL || state->start < spare->start)
+            spare = state;
     }
     return spare;
 }
 
 /* A thread that makes no marks works for the open cycle, if there is just one. */
-static struct lane *lane_at_work(struct cycle_tracker *tracker, const struct step *step)
+static struct thread_state *state_in_cycle(struct cycle_tracker *tracker, const struct step *step)
 {
     if (tracker->open_count == 0)
         return NULL;
     if (tracker->cycles->source > CYCLES_BY_REPETITION) {
-        struct lane *lane = lane_near(tracker, step->thread);
-        if (lane->used && lane->thread == step->thread)
-            return lane->depth != 0 ? lane : NULL;
+        struct thread_state *state = state_of_thread(tracker, step->thread);
+        if (state->used && state->thread == step->thread)
+            return state->depth != 0 ? state : NULL;
     }
-    return tracker->open_count == 1 ? &tracker->lanes[tracker->open_sum] : NULL;
+    return tracker->open_count == 1 ? &tracker->states[tracker->open_sum] : NULL;
 }
 
 /* What has passed for cycles so far becomes part of the loading. */
@@ -119,53 +121,54 @@ static void restart(struct cycle_tracker *tracker, enum cycle_source source)
     struct cycles *cycles = tracker->cycles;
     cycles->source = source;
     cycles->count = cycles->listed.count = 0;
-    floors_restart(&cycles->floors);
-    free(tracker->lanes);
-    tracker->lanes = must_alloc(source > CYCLES_BY_REPETITION ? LANES : 1, sizeof(struct lane));
+    baselines_restart(&cycles->baselines);
+    free(tracker->states);
+    tracker->states =
+        must_alloc(source > CYCLES_BY_REPETITION ? THREAD_STATES : 1, sizeof(struct thread_state));
     tracker->open_count = tracker->open_sum = tracker->first_cycles.count = 0;
-    tracker->unlisted = (struct tally){0};
+    tracker->unlisted = (struct cycle_stats){0};
 }
 
 /* ---- Steps ---- */
 
-static inline void tally_add(struct tally *tally, const struct step *step, uint64_t live)
+static inline void stats_add(struct cycle_stats *stats, const struct step *step, uint64_t live)
 {
-    uint64_t *of = tally->of;
-    of[TALLY_PEAK_LIVE_BYTES] = max_size(of[TALLY_PEAK_LIVE_BYTES], live);
+    uint64_t *of = stats->of;
+    of[STAT_PEAK_LIVE_BYTES] = max_size(of[STAT_PEAK_LIVE_BYTES], live);
     if (step->kind == STEP_SAMPLE) {
-        of[TALLY_FAULTS] += step->fresh;
+        of[STAT_FAULTS] += step->fresh;
     } else if (step->kind == STEP_GET) {
-        of[TALLY_GETS]++;
-        of[TALLY_REQUESTED_BYTES] += step->size;
-        of[TALLY_GROWTHS] += step->route == ROUTE_GROWTH;
-        of[TALLY_SPILLS] += step->route == ROUTE_SPILL;
-        of[TALLY_FRESH_BYTES] += step->fresh;
+        of[STAT_GETS]++;
+        of[STAT_REQUESTED_BYTES] += step->size;
+        of[STAT_GROWTHS] += step->route == ROUTE_GROWTH;
+        of[STAT_SPILLS] += step->route == ROUTE_SPILL;
+        of[STAT_FRESH_BYTES] += step->fresh;
     }
 }
 
 static void count_step(struct cycle_tracker *tracker, const struct step *step)
 {
-    struct floors *floors = &tracker->cycles->floors;
+    struct baselines *baselines = &tracker->cycles->baselines;
     switch (step->kind) {
     case STEP_RECLAIM:
     case STEP_RESIZE:
-        floors_drop(floors, step->site, step->size, step->kind == STEP_RECLAIM);
+        baselines_drop(baselines, step->site, step->size, step->kind == STEP_RECLAIM);
         return;
     case STEP_FORGET:
-        floors_forget_live(floors);
+        baselines_forget_live(baselines);
         if (tracker->cycles->source > CYCLES_BY_REPETITION)
             end_all(tracker, step->time);
         return;
     case STEP_SAMPLE:
-        floors_set_unrouted(floors, step->size);
+        baselines_set_unrouted(baselines, step->size);
         break;
     default:
-        floors_hold(floors, step->site, step->size);
+        baselines_hold(baselines, step->site, step->size);
     }
-    tally_add(&tracker->all, step, floors->total.live.bytes);
-    struct lane *lane = lane_at_work(tracker, step);
-    if (lane != NULL)
-        tally_add(&lane->tally, step, floors->total.live.bytes);
+    stats_add(&tracker->all, step, baselines->total.live.bytes);
+    struct thread_state *state = state_in_cycle(tracker, step);
+    if (state != NULL)
+        stats_add(&state->stats, step, baselines->total.live.bytes);
 }
 
 static bool is_anchor(const struct cycle_tracker *tracker, const struct step *step)
@@ -177,22 +180,22 @@ static bool is_anchor(const struct cycle_tracker *tracker, const struct step *st
 static void follow_anchor(struct cycle_tracker *tracker, const struct step *get)
 {
     const struct cycles *cycles = tracker->cycles;
-    uint64_t number = tracker->all.of[TALLY_GETS];
+    uint64_t number = tracker->all.of[STAT_GETS];
     bool opens = false;
     if (number >= tracker->anchor.first && is_anchor(tracker, get)) {
         opens = cycles->count == 0 || number + 1 - tracker->anchor_seen > tracker->anchor.pause;
         tracker->anchor_seen = number + 1;
     }
     if (opens) {
-        tracker->lanes->thread = get->thread;
-        begin_cycle(tracker, tracker->lanes, get->time, (struct slice){0});
+        tracker->states->thread = get->thread;
+        begin_cycle(tracker, tracker->states, get->time, (struct slice){0});
     }
     count_step(tracker, get);
 
     uint64_t *first = ARRAY_AT(tracker->first_cycles, get->site);
     *first = *first != 0 ? *first : cycles->count;
     if (opens || *first < cycles->count) {
-        tracker->repeated = tracker->lanes->tally;
+        tracker->repeated = tracker->states->stats;
         tracker->repeated_time = get->time;
     }
 }
@@ -210,7 +213,7 @@ static void choose_anchor(struct cycle_tracker *tracker)
                 return;
     }
     if (repetition_find(tracker->sites, steps, count, &tracker->anchor)) {
-        tracker->anchor.first += tracker->all.of[TALLY_GETS];
+        tracker->anchor.first += tracker->all.of[STAT_GETS];
         restart(tracker, CYCLES_BY_REPETITION);
     }
 }
@@ -240,19 +243,19 @@ static void take_mark(struct cycle_tracker *tracker, const struct event *mark)
     if (source != tracker->cycles->source)
         return;
 
-    struct lane *lane = lane_near(tracker, (uint32_t)mark->thread);
-    if (!lane->used || lane->thread != (uint32_t)mark->thread) {
-        end_cycle(tracker, lane, mark->time);
-        *lane = (struct lane){.used = true, .thread = (uint32_t)mark->thread};
+    struct thread_state *state = state_of_thread(tracker, (uint32_t)mark->thread);
+    if (!state->used || state->thread != (uint32_t)mark->thread) {
+        end_cycle(tracker, state, mark->time);
+        *state = (struct thread_state){.used = true, .thread = (uint32_t)mark->thread};
     }
-    if (record->mark.edge == MARK_END && lane->depth <= 1)
-        end_cycle(tracker, lane, mark->time);
+    if (record->mark.edge == MARK_END && state->depth <= 1)
+        end_cycle(tracker, state, mark->time);
     else if (record->mark.edge == MARK_END)
-        lane->depth--;
-    else if (record->mark.edge == MARK_BEGIN && lane->depth != 0)
-        lane->depth++;
+        state->depth--;
+    else if (record->mark.edge == MARK_BEGIN && state->depth != 0)
+        state->depth++;
     else
-        begin_cycle(tracker, lane, mark->time,
+        begin_cycle(tracker, state, mark->time,
                     (struct slice){(const char *)record->tail, record->tail_size});
 }
 
@@ -320,7 +323,7 @@ static size_t count_warm_up(const struct cycles *cycles)
     const struct cycle *listed = cycles->listed.items;
     size_t count = 1;
     for (; 2 * count <= cycles->listed.count && count + 1 < cycles->listed.count; count++)
-        if (listed[count].tally.of[TALLY_FRESH_BYTES] == 0 &&
+        if (listed[count].stats.of[STAT_FRESH_BYTES] == 0 &&
             listed[count + 1].live_before <= listed[count].live_before)
             return count;
     return min_size(cycles->count, 1);
@@ -338,14 +341,14 @@ struct cycle_tracker *cycles_open(struct cycles *cycles, const struct sites *sit
 static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
 {
     struct cycles *cycles = tracker->cycles;
-    uint64_t later_gets = tracker->lanes->tally.of[TALLY_GETS] - tracker->repeated.of[TALLY_GETS];
-    uint64_t gets = tracker->all.of[TALLY_GETS] - tracker->anchor.first;
+    uint64_t later_gets = tracker->states->stats.of[STAT_GETS] - tracker->repeated.of[STAT_GETS];
+    uint64_t gets = tracker->all.of[STAT_GETS] - tracker->anchor.first;
     uint64_t duration = excess(tracker->repeated_time, cycles->listed.items[0].start);
     cycles->cut_off = 4 * later_gets > gets ||
                       (tracker->anchor.may_load && later_gets > gets / cycles->count) ||
                       (tracker->anchor.only_grows &&
                        excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
-    tracker->lanes->tally = tracker->repeated;
+    tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
 }
 
@@ -360,20 +363,20 @@ void cycles_close(struct cycle_tracker *tracker, uint64_t first_time, uint64_t l
         end_repetition(tracker, last_time);
     end_all(tracker, last_time);
 
-    struct tally *loading = &cycles->phases[PHASE_LOADING];
+    struct cycle_stats *loading = &cycles->phases[PHASE_LOADING];
     if (cycles->count == 0) {
         *loading = tracker->all;
-        loading->of[TALLY_DURATION] = last_time;
+        loading->of[STAT_DURATION] = last_time;
     }
-    loading->of[TALLY_DURATION] = excess(loading->of[TALLY_DURATION], first_time);
+    loading->of[STAT_DURATION] = excess(loading->of[STAT_DURATION], first_time);
     cycles->warm_up = count_warm_up(cycles);
     cycles->phases[PHASE_STEADY] = tracker->unlisted;
     for (size_t index = 0; index < cycles->listed.count; index++)
-        tally_merge(&cycles->phases[index < cycles->warm_up ? PHASE_WARM_UP : PHASE_STEADY],
-                    &cycles->listed.items[index].tally);
-    floors_close(&cycles->floors);
+        cycle_stats_merge(&cycles->phases[index < cycles->warm_up ? PHASE_WARM_UP : PHASE_STEADY],
+                          &cycles->listed.items[index].stats);
+    baselines_close(&cycles->baselines);
     free(tracker->first_cycles.items);
     free(tracker->window.items);
-    free(tracker->lanes);
+    free(tracker->states);
     free(tracker);
 }

@@ -12,34 +12,34 @@
 #define OPERATOR_PREFIX "at::_ops::"
 
 /* How much a line of Python tells its reader, by where its file lies. */
-enum telling {
-    TELLS_NOTHING,
-    TELLS_STANDARD,
-    TELLS_FRAMEWORK,
-    TELLS_PACKAGE, /* such as the code of a model */
-    TELLS_USER
+enum relevance {
+    RELEVANCE_NOTHING,
+    RELEVANCE_STANDARD,
+    RELEVANCE_FRAMEWORK,
+    RELEVANCE_PACKAGE, /* such as the code of a model */
+    RELEVANCE_USER
 };
 
 static const struct frame NO_STACK = {.name = "(no stack)"};
 
-static enum telling telling_of(const char *file)
+static enum relevance relevance_of(const char *file)
 {
     const char *package = strstr(file, "site-packages/");
     package = package != NULL ? package : strstr(file, "dist-packages/");
     if (package != NULL)
         return patterns_match("torch/* numpy/* tensorflow/* keras/* onnxruntime/* openvino/*",
                               strchr(package, '/') + 1)
-                   ? TELLS_FRAMEWORK
-                   : TELLS_PACKAGE;
+                   ? RELEVANCE_FRAMEWORK
+                   : RELEVANCE_PACKAGE;
     /* A script in bin/ with no suffix only launches an installed package. */
     bool launches = strstr(file, "/bin/") != NULL && strchr(path_name(file), '.') == NULL;
     bool standard = patterns_match("<frozen* <shim> */lib/python3*/* */lib64/python3*/*", file);
-    return standard || launches ? TELLS_STANDARD : TELLS_USER;
+    return standard || launches ? RELEVANCE_STANDARD : RELEVANCE_USER;
 }
 
 /* What a location says of every site that passes through it, worked out once. */
-struct meaning {
-    enum telling telling;
+struct location_traits {
+    enum relevance relevance;
     const char *operator_name;
     bool is_scratch;
     const struct frame *first_meaningful;
@@ -65,48 +65,49 @@ static const char *operator_of(const char *function, struct intern *strings)
     return kept;
 }
 
-static struct meaning meaning_of(const struct location *location, struct intern *strings)
+static struct location_traits traits_of(const struct location *location, struct intern *strings)
 {
-    struct meaning meaning = {0};
+    struct location_traits traits = {0};
     for (size_t index = 0; index < location->frames.count; index++) {
         const struct frame *frame = &location->frames.items[index];
         if (frame->is_python) {
-            meaning.telling = telling_of(frame->file != NULL ? frame->file : "");
+            traits.relevance = relevance_of(frame->file != NULL ? frame->file : "");
             continue;
         }
         if (starts_with(frame->name, OPERATOR_PREFIX))
-            meaning.operator_name = operator_of(frame->name, strings);
-        meaning.is_scratch |= patterns_match("dnnl* ideep::*", frame->name);
+            traits.operator_name = operator_of(frame->name, strings);
+        traits.is_scratch |= patterns_match("dnnl* ideep::*", frame->name);
         /* The entry point is below every stack, and tells none apart. */
-        if (meaning.first_meaningful == NULL && !frame->is_wrapper &&
+        if (traits.first_meaningful == NULL && !frame->is_wrapper &&
             strcmp(frame->name, "_start") != 0)
-            meaning.first_meaningful = frame;
+            traits.first_meaningful = frame;
     }
     if (location->module != NULL)
-        meaning.is_scratch |=
+        traits.is_scratch |=
             patterns_match("libdnnl* libmkldnn*", path_name(location->module->path));
-    return meaning;
+    return traits;
 }
 
-static void name_site(const struct sites *sites, const struct meaning *meanings, struct site *site)
+static void name_site(const struct sites *sites, const struct location_traits *all_traits,
+                      struct site *site)
 {
-    enum telling best = TELLS_NOTHING;
+    enum relevance best = RELEVANCE_NOTHING;
     bool in_scratch = false;
     site->named_after = NULL;
     for (size_t level = 0; level < site->depth; level++) {
-        const struct meaning *meaning = &meanings[site->locations[level]];
-        if (meaning->telling > best) {
-            best = meaning->telling;
+        const struct location_traits *traits = &all_traits[site->locations[level]];
+        if (traits->relevance > best) {
+            best = traits->relevance;
             site->named_after = sites->locations.items[site->locations[level]].frames.items;
         }
-        if (best != TELLS_NOTHING)
+        if (best != RELEVANCE_NOTHING)
             continue;
         /* Operators call each other, and the outermost is the one that the program asked for. */
-        if (meaning->operator_name != NULL)
-            site->operator_name = meaning->operator_name;
+        if (traits->operator_name != NULL)
+            site->operator_name = traits->operator_name;
         if (site->named_after == NULL)
-            site->named_after = meaning->first_meaningful;
-        in_scratch |= meaning->is_scratch;
+            site->named_after = traits->first_meaningful;
+        in_scratch |= traits->is_scratch;
     }
     if (site->named_after == NULL)
         site->named_after =
@@ -118,10 +119,10 @@ static void name_site(const struct sites *sites, const struct meaning *meanings,
 void sites_name(struct sites *sites)
 {
     wrappers_infer(sites);
-    struct meaning *meanings = must_alloc(sites->locations.count, sizeof *meanings);
+    struct location_traits *all_traits = must_alloc(sites->locations.count, sizeof *all_traits);
     for (size_t index = 0; index < sites->locations.count; index++)
-        meanings[index] = meaning_of(&sites->locations.items[index], &sites->strings);
+        all_traits[index] = traits_of(&sites->locations.items[index], &sites->strings);
     for (size_t index = 0; index < sites->all.count; index++)
-        name_site(sites, meanings, sites->all.items[index]);
-    free(meanings);
+        name_site(sites, all_traits, sites->all.items[index]);
+    free(all_traits);
 }

@@ -194,18 +194,18 @@ enum stored_result stored_names_read(struct sites *sites, const char *folder, ch
     return result;
 }
 
-void stored_names_load(struct analysis *analysis)
+void stored_names_load(struct model *model)
 {
     struct intern seen = {0};
-    for (size_t index = 0; index < analysis->processes.count; index++) {
-        char *folder = path_folder(analysis->processes.items[index].file);
+    for (size_t index = 0; index < model->processes.count; index++) {
+        char *folder = path_folder(model->processes.items[index].file);
         char *problem = NULL;
         size_t before = intern_count(&seen);
         if (intern_add(&seen, folder, strlen(folder)) == before)
-            stored_names_read(&analysis->sites, folder, &problem);
+            stored_names_read(&model->sites, folder, &problem);
         if (problem != NULL)
-            say("%s/" NAMES_FILE ": %s; names come from this machine's files instead", folder,
-                problem);
+            log_line("%s/" NAMES_FILE ": %s; names come from this machine's files instead", folder,
+                     problem);
         free(problem);
         free(folder);
     }
@@ -264,7 +264,7 @@ static json_t *document_value(const struct sites *sites)
 /* Sets errno on failure. */
 static bool write_document(const struct sites *sites, const char *path, const char *folder)
 {
-    FILE *out = draft_open(path);
+    FILE *out = atomic_file_open(path);
     if (out == NULL)
         return false;
     /* Root, resolving a container's recording, must not lock its owner out of the names. */
@@ -273,7 +273,7 @@ static bool write_document(const struct sites *sites, const char *path, const ch
         fchown(fileno(out), status.st_uid, status.st_gid) != 0)
         errno = 0;
     print_value(document_value(sites), out);
-    return draft_commit();
+    return atomic_file_commit();
 }
 
 bool stored_names_write(const struct sites *sites, const char *folder)
@@ -281,7 +281,7 @@ bool stored_names_write(const struct sites *sites, const char *folder)
     char *path = must_format("%s/" NAMES_FILE, folder);
     bool done = write_document(sites, path, folder);
     if (!done)
-        say("cannot write %s: %s", path, strerror(errno));
+        log_line("cannot write %s: %s", path, strerror(errno));
     free(path);
     return done;
 }

@@ -20,8 +20,8 @@ enum stored_result {
 enum stored_result stored_names_read(struct sites *sites, const char *folder, char **problem);
 
 /* Reads the file beside each process's recording, and warns of those that cannot be used. */
-void stored_names_load(struct analysis *analysis);
+void stored_names_load(struct model *model);
 
 /* Replaces the folder's file in one step. Locations without a frame are left out, so that a later
- * lookup tries them again. Returns false after saying why. */
+ * lookup tries them again. Returns false after logging why. */
 bool stored_names_write(const struct sites *sites, const char *folder);

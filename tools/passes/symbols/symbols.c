@@ -45,7 +45,7 @@ void symbols_look_up(struct sites *sites, const struct search *search)
 
 static void complete(struct location *location, struct intern *strings)
 {
-    ARRAY_REACH(location->frames, 1);
+    ARRAY_EXTEND(location->frames, 1);
     for (size_t index = 0; index < location->frames.count; index++) {
         struct frame *frame = &location->frames.items[index];
         if (frame->is_python)

@@ -46,7 +46,7 @@ static const char *const FUNCTIONS[] = {
 };
 
 /* Libraries that only ever allocate on behalf of their caller. */
-static const char *const SERVANTS[] = {
+static const char *const WRAPPER_LIBRARIES[] = {
     "libc.so* libc-2.* libstdc++* libc++* libc10.so* libtarn-preload.so*", NULL};
 
 /* Libraries in which a frame with a name says more than one without. */
@@ -65,7 +65,7 @@ bool is_wrapper(const struct frame *frame, const struct module *module)
     if (module == NULL)
         return false;
     const char *library = path_name(module->path);
-    if (matches(SERVANTS, library))
+    if (matches(WRAPPER_LIBRARIES, library))
         return true;
     if (frame->function == NULL)
         return matches(RUNTIMES, library);
@@ -98,13 +98,13 @@ struct callers {
 };
 
 /* Names are interned, so their addresses stand for them. */
-static uint32_t suspect_number(const struct intern *suspects, const struct frame *frame)
+static uint32_t candidate_number(const struct intern *candidates, const struct frame *frame)
 {
-    return intern_find(suspects, &frame->name, sizeof frame->name);
+    return intern_find(candidates, &frame->name, sizeof frame->name);
 }
 
 static void count_callers(const struct sites *sites, const struct site *site,
-                          const struct intern *suspects, struct callers *callers)
+                          const struct intern *candidates, struct callers *callers)
 {
     struct callers *callee = NULL;
     struct frame_walk walk = {sites, site, 0, 0};
@@ -113,7 +113,7 @@ static void count_callers(const struct sites *sites, const struct site *site,
             callee->several |= callee->first != NULL && callee->first != frame->name;
             callee->first = frame->name;
         }
-        uint32_t number = suspect_number(suspects, frame);
+        uint32_t number = candidate_number(candidates, frame);
         callee = number != INTERN_ABSENT ? &callers[number] : NULL;
         if (callee == NULL && !frame->is_wrapper)
             return;
@@ -122,25 +122,25 @@ static void count_callers(const struct sites *sites, const struct site *site,
 
 void wrappers_infer(struct sites *sites)
 {
-    struct intern suspects = {0};
+    struct intern candidates = {0};
     ARRAY(struct frame *) frames = {0};
     for (size_t number = 0; number < sites->locations.count; number++) {
         const struct location *location = &sites->locations.items[number];
         for (size_t index = 0; index < location->frames.count; index++) {
             struct frame *frame = &location->frames.items[index];
             if (!frame->is_wrapper && !frame->is_python && sounds_generic(frame->name)) {
-                intern_add(&suspects, &frame->name, sizeof frame->name);
+                intern_add(&candidates, &frame->name, sizeof frame->name);
                 *ARRAY_PUSH(frames) = frame;
             }
         }
     }
-    struct callers *callers = must_alloc(intern_count(&suspects), sizeof *callers);
+    struct callers *callers = must_alloc(intern_count(&candidates), sizeof *callers);
     for (size_t index = 0; index < sites->all.count; index++)
-        count_callers(sites, sites->all.items[index], &suspects, callers);
+        count_callers(sites, sites->all.items[index], &candidates, callers);
     for (size_t index = 0; index < frames.count; index++)
         frames.items[index]->is_wrapper =
-            callers[suspect_number(&suspects, frames.items[index])].several;
+            callers[candidate_number(&candidates, frames.items[index])].several;
     free(callers);
     free(frames.items);
-    intern_clear(&suspects);
+    intern_clear(&candidates);
 }

@@ -4,13 +4,14 @@
 
 #include "base/arith.h"
 
-const char *const LIFE_ROUTE_NAMES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth", "spill"};
+const char *const LIFETIME_ROUTE_NAMES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth",
+                                                       "spill"};
 
-static const struct life *begin(struct lives *lives, const struct observation *seen, size_t slot,
-                                uint64_t route, uint64_t page)
+static const struct lifetime *begin(struct lifetimes *lifetimes, const struct observation *seen,
+                                    size_t slot, uint64_t route, uint64_t page)
 {
-    *ARRAY_AT(lives->slots, slot) = (struct life){
-        .start = lives->time,
+    *ARRAY_AT(lifetimes->slots, slot) = (struct lifetime){
+        .start = lifetimes->time,
         .size = seen->event->buffer.size,
         .offset = page * seen->process->header.page_size,
         .site = (uint32_t)seen->site->number,
@@ -18,49 +19,49 @@ static const struct life *begin(struct lives *lives, const struct observation *s
         .route = (uint8_t)route,
         .is_live = true,
     };
-    lives->live_count++;
-    return &lives->slots.items[slot];
+    lifetimes->live_count++;
+    return &lifetimes->slots.items[slot];
 }
 
-static void end(struct lives *lives, size_t slot, enum life_end how)
+static void end(struct lifetimes *lifetimes, size_t slot, enum lifetime_end how)
 {
-    struct life *life = &lives->slots.items[slot];
-    life->end = lives->time;
-    life->how_ended = (uint8_t)how;
-    life->is_live = false;
-    lives->live_count--;
-    lives->ended(lives->context, life, slot);
+    struct lifetime *lifetime = &lifetimes->slots.items[slot];
+    lifetime->end = lifetimes->time;
+    lifetime->how_ended = (uint8_t)how;
+    lifetime->is_live = false;
+    lifetimes->live_count--;
+    lifetimes->ended(lifetimes->context, lifetime, slot);
 }
 
-static void cut_off(struct lives *lives)
+static void cut_off(struct lifetimes *lifetimes)
 {
-    for (size_t slot = 0; lives->live_count != 0; slot++)
-        if (lives->slots.items[slot].is_live)
-            end(lives, slot, LIFE_CUT_OFF);
+    for (size_t slot = 0; lifetimes->live_count != 0; slot++)
+        if (lifetimes->slots.items[slot].is_live)
+            end(lifetimes, slot, LIFETIME_CUT_OFF);
 }
 
-const struct life *lives_see(struct lives *lives, const struct observation *seen)
+const struct lifetime *lifetimes_see(struct lifetimes *lifetimes, const struct observation *seen)
 {
     if (seen->event == NULL) {
-        cut_off(lives);
-        free(lives->slots.items);
-        *lives = (struct lives){.ended = lives->ended, .context = lives->context};
+        cut_off(lifetimes);
+        free(lifetimes->slots.items);
+        *lifetimes = (struct lifetimes){.ended = lifetimes->ended, .context = lifetimes->context};
         return NULL;
     }
     const struct record *record = &seen->event->record;
     if (record->kind == RECORD_START)
-        cut_off(lives);
-    lives->time = max_size(lives->time, seen->event->time);
+        cut_off(lifetimes);
+    lifetimes->time = max_size(lifetimes->time, seen->event->time);
     switch (record->kind) {
     case RECORD_GET:
-        return begin(lives, seen, record->get.slot, record->get.route, record->get.page);
+        return begin(lifetimes, seen, record->get.slot, record->get.route, record->get.page);
     case RECORD_LIVE:
-        return begin(lives, seen, record->live.slot, record->live.route, record->live.page);
+        return begin(lifetimes, seen, record->live.slot, record->live.route, record->live.page);
     case RECORD_RETYPE:
-        lives->slots.items[record->retype.slot].type = (uint32_t)seen->type->number;
+        lifetimes->slots.items[record->retype.slot].type = (uint32_t)seen->type->number;
         return NULL;
     case RECORD_RECLAIM:
-        end(lives, record->reclaim.slot, LIFE_RECLAIMED);
+        end(lifetimes, record->reclaim.slot, LIFETIME_RECLAIMED);
         return NULL;
     default:
         return NULL;

@@ -1,14 +1,14 @@
-/* Follows each buffer of the analysis's pass from its get to its end, and hands it over whole. */
+/* Follows each buffer from its get to its end, and hands it over whole. */
 #pragma once
 
 #include "model/model.h"
 
-enum life_end {
-    LIFE_RECLAIMED,
-    LIFE_CUT_OFF /* by the end of the recording, or by a gap in it */
+enum lifetime_end {
+    LIFETIME_RECLAIMED,
+    LIFETIME_CUT_OFF /* by the end of the recording, or by a gap in it */
 };
 
-struct life {
+struct lifetime {
     uint64_t start; /* nanoseconds since the process's time 0 */
     uint64_t end;
     uint64_t size;
@@ -20,18 +20,18 @@ struct life {
     bool is_live;
 };
 
-extern const char *const LIFE_ROUTE_NAMES[ROUTE_COUNT];
+extern const char *const LIFETIME_ROUTE_NAMES[ROUTE_COUNT];
 
-typedef void life_visitor(void *context, const struct life *life, size_t slot);
+typedef void lifetime_visitor(void *context, const struct lifetime *lifetime, size_t slot);
 
 /* It starts zeroed but for `ended`, and is ready for the next process after each one's end. */
-struct lives {
-    life_visitor *ended;
+struct lifetimes {
+    lifetime_visitor *ended;
     void *context;
     uint64_t time; /* of the latest event; unlike a damaged recording's, it never goes back */
     size_t live_count;
-    ARRAY(struct life) slots;
+    ARRAY(struct lifetime) slots;
 };
 
-/* Returns the life that the observation began, or NULL. */
-const struct life *lives_see(struct lives *lives, const struct observation *seen);
+/* Returns the lifetime that the observation began, or NULL. */
+const struct lifetime *lifetimes_see(struct lifetimes *lifetimes, const struct observation *seen);

@@ -18,17 +18,17 @@ static size_t rough_log(uint64_t value)
 
 /* Rises with the buffer's area on the map. Equals draw lots, or the first requests would look
  * unlike the rest. Counting by rank spares a sort. */
-static size_t rank_of(const struct life *life)
+static size_t rank_of(const struct lifetime *lifetime)
 {
-    size_t area = rough_log(life->size) + rough_log(life->end - life->start);
-    return area * LOTS + scramble(life->start) % LOTS;
+    size_t area = rough_log(lifetime->size) + rough_log(lifetime->end - lifetime->start);
+    return area * LOTS + scramble(lifetime->start) % LOTS;
 }
 
 void map_thin(struct map *map, size_t most)
 {
     if (map->buffers.count <= most)
         return;
-    struct life *buffers = map->buffers.items;
+    struct lifetime *buffers = map->buffers.items;
     size_t older = map->buffers.count - most / 3;
     uint32_t counts[RANKS] = {0};
     for (size_t index = 0; index < older; index++)
@@ -53,19 +53,19 @@ void map_thin(struct map *map, size_t most)
     map->buffers.count = kept;
 }
 
-void map_add(struct map *map, const struct life *life)
+void map_add(struct map *map, const struct lifetime *lifetime)
 {
     if (map->buffers.count == 2 * MAP_MAX_BUFFERS)
         map_thin(map, MAP_MAX_BUFFERS);
     if (map->buffers.count == map->buffers.capacity)
-        *ARRAY_PUSH(map->buffers) = *life;
+        *ARRAY_PUSH(map->buffers) = *lifetime;
     else
-        map->buffers.items[map->buffers.count++] = *life;
+        map->buffers.items[map->buffers.count++] = *lifetime;
 }
 
 void map_shrink(struct map *map)
 {
-    struct life *roomy = map->buffers.items;
+    struct lifetime *roomy = map->buffers.items;
     if (roomy == NULL)
         return;
     map->buffers.items = must_copy(roomy, map->buffers.count * sizeof *roomy);

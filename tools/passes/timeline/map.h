@@ -8,12 +8,12 @@
 
 /* It starts zeroed. */
 struct map {
-    ARRAY(struct life) buffers; /* in the order of their ends */
+    ARRAY(struct lifetime) buffers; /* in the order of their ends */
     uint64_t left_out;
     uint64_t whole_from; /* no buffer that was left out lived past this time */
 };
 
-void map_add(struct map *map, const struct life *life);
+void map_add(struct map *map, const struct lifetime *lifetime);
 void map_thin(struct map *map, size_t most);
 
 /* Gives back the room for more buffers. */

@@ -3,118 +3,123 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-struct holder {
+struct site_bytes {
     uint64_t live;
     uint64_t at_high;
     uint64_t high; /* the one that `at_high` is of */
     bool is_listed;
 };
 
-static void catch_up(const struct moments *moments, struct holder *holder)
+static void catch_up(const struct peak_snapshots *snapshots, struct site_bytes *site_bytes)
 {
-    if (holder->high != moments->highs)
-        holder->at_high = holder->live;
-    holder->high = moments->highs;
+    if (site_bytes->high != snapshots->highs)
+        site_bytes->at_high = site_bytes->live;
+    site_bytes->high = snapshots->highs;
 }
 
-static bool same_stretch(const struct moments *moments, uint64_t a, uint64_t b)
+static bool same_interval(const struct peak_snapshots *snapshots, uint64_t a, uint64_t b)
 {
-    return a >> moments->time_shift == b >> moments->time_shift;
+    return a >> snapshots->time_shift == b >> snapshots->time_shift;
 }
 
-/* Of two moments in one stretch the higher stays, and of equals the earlier, as with the peak. */
-static void append(struct moments *moments, struct moment moment)
+/* Of two snapshots in one interval the higher stays, and of equals the earlier, as with the peak.
+ */
+static void append(struct peak_snapshots *snapshots, struct peak_snapshot snapshot)
 {
-    struct moment *last = moments->all.count ? &moments->all.items[moments->all.count - 1] : NULL;
-    if (last == NULL || !same_stretch(moments, last->time, moment.time)) {
-        *ARRAY_PUSH(moments->all) = moment;
-    } else if (moment.live > last->live) {
+    struct peak_snapshot *last =
+        snapshots->all.count ? &snapshots->all.items[snapshots->all.count - 1] : NULL;
+    if (last == NULL || !same_interval(snapshots, last->time, snapshot.time)) {
+        *ARRAY_PUSH(snapshots->all) = snapshot;
+    } else if (snapshot.live > last->live) {
         free(last->shares);
-        *last = moment;
+        *last = snapshot;
     } else {
-        free(moment.shares);
+        free(snapshot.shares);
     }
 }
 
-static void widen(struct moments *moments)
+static void widen(struct peak_snapshots *snapshots)
 {
-    __typeof__(moments->all) narrow = moments->all;
-    moments->all = (__typeof__(narrow)){0};
-    moments->time_shift++;
+    __typeof__(snapshots->all) narrow = snapshots->all;
+    snapshots->all = (__typeof__(narrow)){0};
+    snapshots->time_shift++;
     for (size_t index = 0; index < narrow.count; index++)
-        append(moments, narrow.items[index]);
+        append(snapshots, narrow.items[index]);
     free(narrow.items);
 }
 
-static void close_stretch(struct moments *moments)
+static void close_interval(struct peak_snapshots *snapshots)
 {
-    if (moments->highs == moments->highs_when_closed)
+    if (snapshots->highs == snapshots->highs_when_closed)
         return;
-    moments->highs_when_closed = moments->highs;
-    bool crowded = moments->listed.count > MOMENT_MAX_SHARES;
-    uint64_t least = crowded ? moments->open.live / MOMENT_MAX_SHARES : 0;
-    struct moment moment = moments->open;
-    moment.shares =
-        must_alloc(crowded ? MOMENT_MAX_SHARES : moments->listed.count, sizeof(struct share));
+    snapshots->highs_when_closed = snapshots->highs;
+    bool crowded = snapshots->listed.count > PEAK_SNAPSHOT_MAX_SHARES;
+    uint64_t least = crowded ? snapshots->open.live / PEAK_SNAPSHOT_MAX_SHARES : 0;
+    struct peak_snapshot snapshot = snapshots->open;
+    snapshot.shares = must_alloc(crowded ? PEAK_SNAPSHOT_MAX_SHARES : snapshots->listed.count,
+                                 sizeof(struct share));
     size_t still_listed = 0;
-    for (size_t index = 0; index < moments->listed.count; index++) {
-        uint32_t site = moments->listed.items[index];
-        struct holder *holder = &moments->holders.items[site];
-        catch_up(moments, holder);
-        if (holder->at_high > least)
-            moment.shares[moment.share_count++] = (struct share){holder->at_high, site};
-        holder->is_listed = holder->live != 0;
-        if (holder->is_listed)
-            moments->listed.items[still_listed++] = site;
+    for (size_t index = 0; index < snapshots->listed.count; index++) {
+        uint32_t site = snapshots->listed.items[index];
+        struct site_bytes *site_bytes = &snapshots->site_bytes.items[site];
+        catch_up(snapshots, site_bytes);
+        if (site_bytes->at_high > least)
+            snapshot.shares[snapshot.share_count++] = (struct share){site_bytes->at_high, site};
+        site_bytes->is_listed = site_bytes->live != 0;
+        if (site_bytes->is_listed)
+            snapshots->listed.items[still_listed++] = site;
     }
-    moments->listed.count = still_listed;
-    append(moments, moment);
+    snapshots->listed.count = still_listed;
+    append(snapshots, snapshot);
 }
 
-void moments_change(struct moments *moments, uint64_t time, uint32_t site, int64_t size)
+void peak_snapshots_change(struct peak_snapshots *snapshots, uint64_t time, uint32_t site,
+                           int64_t size)
 {
-    if (!same_stretch(moments, time, moments->open.time)) {
-        close_stretch(moments);
-        while (time >> moments->time_shift >= MOMENTS_MAX)
-            widen(moments);
+    if (!same_interval(snapshots, time, snapshots->open.time)) {
+        close_interval(snapshots);
+        while (time >> snapshots->time_shift >= PEAK_SNAPSHOTS_MAX)
+            widen(snapshots);
     }
-    struct holder *holder = ARRAY_AT(moments->holders, site);
-    catch_up(moments, holder);
-    if (!holder->is_listed)
-        *ARRAY_PUSH(moments->listed) = site;
-    holder->is_listed = true;
-    holder->live += (uint64_t)size;
-    moments->live += (uint64_t)size;
+    struct site_bytes *site_bytes = ARRAY_AT(snapshots->site_bytes, site);
+    catch_up(snapshots, site_bytes);
+    if (!site_bytes->is_listed)
+        *ARRAY_PUSH(snapshots->listed) = site;
+    site_bytes->is_listed = true;
+    site_bytes->live += (uint64_t)size;
+    snapshots->live += (uint64_t)size;
 
-    if (moments->highs == moments->highs_when_closed || moments->live > moments->open.live) {
-        moments->open = (struct moment){.time = time, .live = moments->live};
-        moments->highs++;
+    if (snapshots->highs == snapshots->highs_when_closed ||
+        snapshots->live > snapshots->open.live) {
+        snapshots->open = (struct peak_snapshot){.time = time, .live = snapshots->live};
+        snapshots->highs++;
     }
 }
 
-static void forget_holders(struct moments *moments)
+static void forget_sites(struct peak_snapshots *snapshots)
 {
-    free(moments->holders.items);
-    free(moments->listed.items);
-    *moments = (struct moments){.all = moments->all, .time_shift = moments->time_shift};
+    free(snapshots->site_bytes.items);
+    free(snapshots->listed.items);
+    *snapshots =
+        (struct peak_snapshots){.all = snapshots->all, .time_shift = snapshots->time_shift};
 }
 
-void moments_finish(struct moments *moments)
+void peak_snapshots_finish(struct peak_snapshots *snapshots)
 {
-    close_stretch(moments);
-    forget_holders(moments);
+    close_interval(snapshots);
+    forget_sites(snapshots);
 }
 
-void moments_thin(struct moments *moments, size_t most)
+void peak_snapshots_thin(struct peak_snapshots *snapshots, size_t most)
 {
-    while (moments->all.count > most)
-        widen(moments);
+    while (snapshots->all.count > most)
+        widen(snapshots);
 }
 
-void moments_free(struct moments *moments)
+void peak_snapshots_free(struct peak_snapshots *snapshots)
 {
-    forget_holders(moments);
-    for (size_t index = 0; index < moments->all.count; index++)
-        free(moments->all.items[index].shares);
-    free(moments->all.items);
+    forget_sites(snapshots);
+    for (size_t index = 0; index < snapshots->all.count; index++)
+        free(snapshots->all.items[index].shares);
+    free(snapshots->all.items);
 }

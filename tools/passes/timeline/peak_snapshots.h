@@ -1,49 +1,51 @@
-/* What each site held at a bounded number of moments: the highest one of each stretch of time, so
- * that the peak is always among them. Stretches double in length as time goes on.
+/* What each site held at a bounded number of points in time: the highest of each interval of time,
+ * so that the peak is always among them. Intervals double in length as time goes on.
  *
- * As in model/usage.h nothing is copied at a new high, but only once a stretch is over. */
+ * As in model/usage.h nothing is copied at a new high, but only once an interval is over. */
 #pragma once
 
 #include <stdint.h>
 
 #include "util/memory.h"
 
-#define MOMENTS_MAX 256
+#define PEAK_SNAPSHOTS_MAX 256
 
-/* With more sites than this in a moment, only those with this fraction of its bytes are listed. */
-#define MOMENT_MAX_SHARES 1024
+/* With more sites than this in a snapshot, only those with this fraction of its bytes are listed.
+ */
+#define PEAK_SNAPSHOT_MAX_SHARES 1024
 
 struct share {
     uint64_t bytes;
     uint32_t site;
 };
 
-struct moment {
+struct peak_snapshot {
     uint64_t time;
     uint64_t live;
     struct share *shares;
     size_t share_count;
 };
 
-/* It starts zeroed. Times count from its first moment, and never go back. */
-struct moments {
-    ARRAY(struct moment) all;
+/* It starts zeroed. Times count from its start, and never go back. */
+struct peak_snapshots {
+    ARRAY(struct peak_snapshot) all;
     unsigned time_shift;
 
-    struct moment open; /* the highest of this stretch so far, still without shares */
+    struct peak_snapshot open; /* the highest of this interval so far, still without shares */
     uint64_t live;
-    uint64_t highs;               /* counts the changes of `open` */
-    uint64_t highs_when_closed;   /* equal to that if the stretch has no moment yet */
-    ARRAY(struct holder) holders; /* by site */
-    ARRAY(uint32_t) listed;       /* the sites that hold something, or did in this stretch */
+    uint64_t highs;                      /* counts the changes of `open` */
+    uint64_t highs_when_closed;          /* equal to that if the interval has no snapshot yet */
+    ARRAY(struct site_bytes) site_bytes; /* by site */
+    ARRAY(uint32_t) listed; /* the sites that hold something, or did in this interval */
 };
 
 /* A site gets a buffer, or with a negative size gives one up. */
-void moments_change(struct moments *moments, uint64_t time, uint32_t site, int64_t size);
+void peak_snapshots_change(struct peak_snapshots *snapshots, uint64_t time, uint32_t site,
+                           int64_t size);
 
-void moments_finish(struct moments *moments);
+void peak_snapshots_finish(struct peak_snapshots *snapshots);
 
-/* Merges stretches until at most so many moments (1 or more) are left. */
-void moments_thin(struct moments *moments, size_t most);
+/* Merges intervals until at most so many snapshots (1 or more) are left. */
+void peak_snapshots_thin(struct peak_snapshots *snapshots, size_t most);
 
-void moments_free(struct moments *moments);
+void peak_snapshots_free(struct peak_snapshots *snapshots);

@@ -18,7 +18,7 @@ struct bin {
     uint64_t bands[SERIES_BANDS / 64]; /* a bit for each band of the workspace that served a get */
 };
 
-/* It starts zeroed. Times count from its first moment, and never go back. */
+/* It starts zeroed. Times count from its start, and never go back. */
 struct series {
     ARRAY(struct bin) bins;
     unsigned time_shift; /* log2 of a bin's nanoseconds */

@@ -8,42 +8,42 @@
 static void timeline_free(struct timeline *timeline)
 {
     series_free(&timeline->series);
-    moments_free(&timeline->moments);
+    peak_snapshots_free(&timeline->snapshots);
     map_free(&timeline->map);
     free(timeline->sites.all.items);
     free(timeline->types.all.items);
 }
 
-/* The analysis keeps only sums, so a process's portion is what it added to them. */
-static void take_portion(struct portions *portions, struct portions *sums, size_t number,
-                         const struct usage *usage)
+/* The model keeps only sums, so a process's usage is what it added to them. */
+static void take_process_usage(struct process_usages *process_usages, struct process_usages *sums,
+                               size_t number, const struct usage *usage)
 {
-    ARRAY_REACH(sums->all, number + 1);
+    ARRAY_EXTEND(sums->all, number + 1);
     sums->all.items[number].number = (uint32_t)number;
     uint64_t *before = sums->all.items[number].of;
     if (memcmp(before, usage->of, sizeof usage->of) == 0)
         return;
-    struct portion *portion = ARRAY_PUSH(portions->all);
-    portion->number = (uint32_t)number;
+    struct process_usage *process_usage = ARRAY_PUSH(process_usages->all);
+    process_usage->number = (uint32_t)number;
     for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
-        portion->of[figure] = usage->of[figure] - before[figure];
+        process_usage->of[figure] = usage->of[figure] - before[figure];
         before[figure] = usage->of[figure];
     }
 }
 
 static void keep(struct timelines *timelines, struct timeline *timeline)
 {
-    const struct analysis *analysis = timelines->analysis;
-    for (size_t number = 0; number < analysis->sites.all.count; number++)
-        take_portion(&timeline->sites, &timelines->site_sums, number,
-                     &analysis->sites.all.items[number]->usage);
-    for (size_t number = 0; number < analysis->types.all.count; number++)
-        take_portion(&timeline->types, &timelines->type_sums, number,
-                     &analysis->types.all.items[number]->usage);
-    moments_finish(&timeline->moments);
+    const struct model *model = timelines->model;
+    for (size_t number = 0; number < model->sites.all.count; number++)
+        take_process_usage(&timeline->sites, &timelines->site_sums, number,
+                           &model->sites.all.items[number]->usage);
+    for (size_t number = 0; number < model->types.all.count; number++)
+        take_process_usage(&timeline->types, &timelines->type_sums, number,
+                           &model->types.all.items[number]->usage);
+    peak_snapshots_finish(&timeline->snapshots);
 
     size_t place = timelines->all.count;
-    ARRAY_REACH(timelines->all, place + 1);
+    ARRAY_EXTEND(timelines->all, place + 1);
     struct timeline *all = timelines->all.items;
     for (; place != 0 && all[place - 1].peak < timeline->peak; place--)
         all[place] = all[place - 1];
@@ -66,26 +66,26 @@ static void finish_process(struct timelines *timelines, const struct observation
     *timeline = (struct timeline){0};
 }
 
-static void life_ended(void *context, const struct life *life, size_t slot)
+static void lifetime_ended(void *context, const struct lifetime *lifetime, size_t slot)
 {
     (void)slot;
     struct timeline *timeline = context;
-    map_add(&timeline->map, life);
-    moments_change(&timeline->moments, life->end - timeline->origin, life->site,
-                   -(int64_t)life->size);
+    map_add(&timeline->map, lifetime);
+    peak_snapshots_change(&timeline->snapshots, lifetime->end - timeline->origin, lifetime->site,
+                          -(int64_t)lifetime->size);
 }
 
 static void see(void *context, const struct observation *seen)
 {
     struct timelines *timelines = context;
     struct timeline *timeline = &timelines->open;
-    const struct life *begun = lives_see(&timelines->lives, seen);
+    const struct lifetime *begun = lifetimes_see(&timelines->lifetimes, seen);
     if (seen->event == NULL) {
         finish_process(timelines, seen);
         return;
     }
     timeline->origin = seen->process->first_time;
-    uint64_t time = timelines->lives.time - timeline->origin;
+    uint64_t time = timelines->lifetimes.time - timeline->origin;
     const uint64_t *counters = seen->process->counters.of;
     struct bin *bin = series_set(&timeline->series, time, counters[COUNTER_LIVE_BYTES],
                                  counters[COUNTER_FOOTPRINT_BYTES]);
@@ -95,18 +95,18 @@ static void see(void *context, const struct observation *seen)
             max_size(bin->resident, record->sample.anonymous + record->sample.file_backed);
     if (begun == NULL)
         return;
-    moments_change(&timeline->moments, time, begun->site, (int64_t)begun->size);
+    peak_snapshots_change(&timeline->snapshots, time, begun->site, (int64_t)begun->size);
     if (begun->route != ROUTE_SPILL)
         series_touch(&timeline->series, begun->offset, begun->size);
     else if (record->kind == RECORD_GET)
         bin->spilled_bytes += begun->size;
 }
 
-struct observer timelines_open(struct timelines *timelines, const struct analysis *analysis)
+struct observer timelines_open(struct timelines *timelines, const struct model *model)
 {
     *timelines = (struct timelines){
-        .analysis = analysis,
-        .lives = {.ended = life_ended, .context = &timelines->open},
+        .model = model,
+        .lifetimes = {.ended = lifetime_ended, .context = &timelines->open},
     };
     return (struct observer){see, timelines};
 }

@@ -8,39 +8,39 @@
 
 #define TIMELINES_MAX 16
 
-/* One process's portion in the figures of a site or a type. */
-struct portion {
+/* One process's part in the figures of a site or a type. */
+struct process_usage {
     uint32_t number;
     uint64_t of[FIGURE_COUNT];
 };
 
-struct portions {
-    ARRAY(struct portion) all;
+struct process_usages {
+    ARRAY(struct process_usage) all;
 };
 
-/* The series and the moments count time from `origin`. */
+/* The series and the snapshots count time from `origin`. */
 struct timeline {
     size_t process_number;
     uint64_t origin;
     uint64_t peak;
     struct series series;
-    struct moments moments;
+    struct peak_snapshots snapshots;
     struct map map;
-    struct portions sites;
-    struct portions types;
+    struct process_usages sites;
+    struct process_usages types;
 };
 
 struct timelines {
     ARRAY(struct timeline) all; /* the highest peak first */
 
-    const struct analysis *analysis;
+    const struct model *model;
     struct timeline open;
-    struct lives lives;
-    struct portions site_sums; /* over the processes before this one, by number */
-    struct portions type_sums;
+    struct lifetimes lifetimes;
+    struct process_usages site_sums; /* over the processes before this one, by number */
+    struct process_usages type_sums;
 };
 
 /* Returns the observer for a model that has read nothing yet. */
-struct observer timelines_open(struct timelines *timelines, const struct analysis *analysis);
+struct observer timelines_open(struct timelines *timelines, const struct model *model);
 
 void timelines_free(struct timelines *timelines);

@@ -22,8 +22,8 @@ enum column {
     COLUMN_COUNT
 };
 
-static const char *const OWN_HEADINGS[COLUMN_COUNT] = {"lower", "upper",     "size",
-                                                       "id",    "alignment", "pid"};
+static const char *const PACK_HEADINGS[COLUMN_COUNT] = {"lower", "upper",     "size",
+                                                        "id",    "alignment", "pid"};
 static const char *const EXPORT_HEADINGS[COLUMN_COUNT] = {"start_ns", "end_ns",    "size",
                                                           "id",       "alignment", "pid"};
 
@@ -87,9 +87,9 @@ static size_t count_headings(const struct csv_rows *csv, const char *const *head
 
 static const char *const *likelier_headings(const struct csv_rows *csv)
 {
-    return count_headings(csv, EXPORT_HEADINGS) > count_headings(csv, OWN_HEADINGS)
+    return count_headings(csv, EXPORT_HEADINGS) > count_headings(csv, PACK_HEADINGS)
                ? EXPORT_HEADINGS
-               : OWN_HEADINGS;
+               : PACK_HEADINGS;
 }
 
 /* A row of a table rather than a title. */
@@ -196,43 +196,43 @@ static bool read_size(struct reading *reading, enum column column, size_t *size)
            refuse_value(reading, column, "is not " PARSE_SIZE_HINT);
 }
 
-static bool read_id(struct reading *reading, const struct sheet *sheet, struct field *id)
+static bool read_id(struct reading *reading, const struct csv_input *input, struct field *id)
 {
     *id = field_of(reading, COLUMN_ID);
     size_t earlier = intern_add(&reading->ids, id->text.data, id->text.length);
-    if (id->text.length != 0 && earlier == sheet->rows.count)
+    if (id->text.length != 0 && earlier == input->rows.count)
         return true;
     refuse_value(reading, COLUMN_ID, "is already on line");
     if (id->text.length != 0)
-        text_add(reading->error, " %zu", sheet->rows.items[earlier].line);
+        text_add(reading->error, " %zu", input->rows.items[earlier].line);
     return false;
 }
 
 /* "sum" is a fair name for a tensor, so its size must give it away too. */
-static bool is_total(const struct reading *reading, const struct sheet *sheet,
-                     const struct sheet_row *row)
+static bool is_total(const struct reading *reading, const struct csv_input *input,
+                     const struct input_row *row)
 {
-    return sheet->rows.count >= 2 && row->buffer.size == reading->total &&
+    return input->rows.count >= 2 && row->buffer.size == reading->total &&
            (slice_is(row->id.text, "total") || slice_is(row->id.text, "grand total") ||
             slice_is(row->id.text, "sum"));
 }
 
-static bool read_row(struct reading *reading, struct sheet *sheet)
+static bool read_row(struct reading *reading, struct csv_input *input)
 {
     size_t filled = csv_rows_filled(&reading->csv);
     if (filled > reading->width)
         return refuse(reading,
                       "%zu fields under %zu headings (quote a field that holds a separator)",
                       filled, reading->width);
-    struct sheet_row row = {.line = reading->csv.line};
+    struct input_row row = {.line = reading->csv.line};
     tarn_pack_buffer *buffer = &row.buffer;
     if (!read_count(reading, COLUMN_LOWER, &buffer->lower) ||
         !read_count(reading, COLUMN_UPPER, &buffer->upper) ||
         !read_size(reading, COLUMN_SIZE, &buffer->size) ||
-        (sheet->has_pids && !read_count(reading, COLUMN_PID, &row.pid)) ||
-        (sheet->has_ids && !read_id(reading, sheet, &row.id)))
+        (input->has_pids && !read_count(reading, COLUMN_PID, &row.pid)) ||
+        (input->has_ids && !read_id(reading, input, &row.id)))
         return false;
-    if (is_total(reading, sheet, &row))
+    if (is_total(reading, input, &row))
         return refuse_value(reading, COLUMN_ID, "adds up the rows above (remove or rename it)");
     reading->total += buffer->size;
     if (buffer->upper < buffer->lower)
@@ -244,26 +244,27 @@ static bool read_row(struct reading *reading, struct sheet *sheet)
     buffer->alignment = max_size(buffer->alignment, 1);
     if (!is_power_of_two(buffer->alignment))
         return refuse_value(reading, COLUMN_ALIGNMENT, "is not a power of two");
-    *ARRAY_PUSH(sheet->rows) = row;
+    *ARRAY_PUSH(input->rows) = row;
     return true;
 }
 
-static bool read_rows(struct reading *reading, struct sheet *sheet)
+static bool read_rows(struct reading *reading, struct csv_input *input)
 {
-    sheet->has_ids = reading->places[COLUMN_ID] != ABSENT;
-    sheet->has_pids = reading->places[COLUMN_PID] != ABSENT;
-    sheet->has_alignments = reading->places[COLUMN_ALIGNMENT] != ABSENT;
+    input->has_ids = reading->places[COLUMN_ID] != ABSENT;
+    input->has_pids = reading->places[COLUMN_PID] != ABSENT;
+    input->has_alignments = reading->places[COLUMN_ALIGNMENT] != ABSENT;
     while (reading->csv.rest.length != 0) {
         const char *fault = csv_rows_next(&reading->csv);
         if (fault != NULL)
             return refuse(reading, "%s", fault);
-        if (csv_rows_filled(&reading->csv) != 0 && !read_row(reading, sheet))
+        if (csv_rows_filled(&reading->csv) != 0 && !read_row(reading, input))
             return false;
     }
     return true;
 }
 
-bool sheet_read(struct sheet *sheet, struct slice text, const char *name, struct text *error)
+bool csv_input_read(struct csv_input *input, struct slice text, const char *name,
+                    struct text *error)
 {
     struct reading reading = {
         .csv = {.rest = text, .next_line = 1, .line = 1}, .name = name, .error = error};
@@ -272,7 +273,7 @@ bool sheet_read(struct sheet *sheet, struct slice text, const char *name, struct
     size_t mark = strlen(BYTE_ORDER_MARK);
     if (text.length >= mark && memcmp(text.data, BYTE_ORDER_MARK, mark) == 0)
         reading.csv.rest = (struct slice){text.data + mark, text.length - mark};
-    bool done = read_headings(&reading) && read_rows(&reading, sheet);
+    bool done = read_headings(&reading) && read_rows(&reading, input);
     intern_clear(&reading.ids);
     free(reading.csv.fields.items);
     return done;
@@ -294,21 +295,21 @@ static void write_id(struct field id, FILE *out)
         fputc('"', out);
 }
 
-void sheet_write(const struct sheet *sheet, FILE *out)
+void csv_input_write(const struct csv_input *input, FILE *out)
 {
-    fprintf(out, EXPECTED_HEADINGS "%s,offset%s\n", sheet->has_alignments ? ",alignment" : "",
-            sheet->has_pids ? ",pid" : "");
-    for (size_t index = 0; index < sheet->rows.count; index++) {
-        const struct sheet_row *row = &sheet->rows.items[index];
-        if (sheet->has_ids)
+    fprintf(out, EXPECTED_HEADINGS "%s,offset%s\n", input->has_alignments ? ",alignment" : "",
+            input->has_pids ? ",pid" : "");
+    for (size_t index = 0; index < input->rows.count; index++) {
+        const struct input_row *row = &input->rows.items[index];
+        if (input->has_ids)
             write_id(row->id, out);
         else
             fprintf(out, "%zu", index);
         fprintf(out, ",%lu,%lu,%zu", row->buffer.lower, row->buffer.upper, row->buffer.size);
-        if (sheet->has_alignments)
+        if (input->has_alignments)
             fprintf(out, ",%zu", row->buffer.alignment);
         fprintf(out, ",%zu", row->offset);
-        if (sheet->has_pids)
+        if (input->has_pids)
             fprintf(out, ",%lu", row->pid);
         fputc('\n', out);
     }

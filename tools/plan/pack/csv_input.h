@@ -7,7 +7,7 @@
 #include "plan/pack/csv_rows.h"
 #include "tarn.h"
 
-struct sheet_row {
+struct input_row {
     struct field id; /* points into the text that was read */
     uint64_t pid;
     size_t line;
@@ -16,15 +16,16 @@ struct sheet_row {
 };
 
 /* Starts zeroed. Free `rows.items`. */
-struct sheet {
-    ARRAY(struct sheet_row) rows;
+struct csv_input {
+    ARRAY(struct input_row) rows;
     bool has_ids;
     bool has_pids; /* each process has addresses of its own */
     bool has_alignments;
 };
 
 /* On failure `error` gets one line that starts with the name and the line's number. */
-bool sheet_read(struct sheet *sheet, struct slice text, const char *name, struct text *error);
+bool csv_input_read(struct csv_input *input, struct slice text, const char *name,
+                    struct text *error);
 
 /* Writes the rows in their order, with their offsets. Rows without ids are numbered from 0. */
-void sheet_write(const struct sheet *sheet, FILE *out);
+void csv_input_write(const struct csv_input *input, FILE *out);

@@ -8,37 +8,39 @@
 
 static int by_process(const void *a, const void *b)
 {
-    const struct sheet_row *left = *(struct sheet_row *const *)a;
-    const struct sheet_row *right = *(struct sheet_row *const *)b;
+    const struct input_row *left = *(struct input_row *const *)a;
+    const struct input_row *right = *(struct input_row *const *)b;
     if (left->pid != right->pid)
         return left->pid < right->pid ? -1 : 1;
     return (left > right) - (left < right);
 }
 
-static void tell_height(const char *subject, size_t count, const tarn_pack_result *result)
+static void log_height(const char *subject, size_t count, const tarn_pack_result *result)
 {
     size_t gap = result->height - result->bound;
-    say("%s: %zu buffer%s, height %zu (%s), lower bound %zu, gap %zu (%.2f%%)%s", subject, count,
-        plural(count, "s"), result->height, size_text(result->height).text, result->bound, gap,
-        gap == 0 ? 0 : 100 * (double)gap / (double)result->bound, gap == 0 ? ": optimal" : "");
+    log_line("%s: %zu buffer%s, height %zu (%s), lower bound %zu, gap %zu (%.2f%%)%s", subject,
+             count, plural(count, "s"), result->height, size_text(result->height).text,
+             result->bound, gap, gap == 0 ? 0 : 100 * (double)gap / (double)result->bound,
+             gap == 0 ? ": optimal" : "");
 }
 
-static void tell_no_fit(const char *subject, size_t capacity, const tarn_pack_result *result)
+static void log_no_fit(const char *subject, size_t capacity, const tarn_pack_result *result)
 {
     if (result->peak > capacity)
-        say("%s: no fit exists in %zu bytes: %zu are live at the peak", subject, capacity,
-            result->peak);
+        log_line("%s: no fit exists in %zu bytes: %zu are live at the peak", subject, capacity,
+                 result->peak);
     else if (result->bound > capacity)
-        say("%s: no fit exists in %zu bytes: the peak is %zu, but every packing needs at least %zu",
+        log_line(
+            "%s: no fit exists in %zu bytes: the peak is %zu, but every packing needs at least %zu",
             subject, capacity, result->peak, result->bound);
     else
-        say("%s: %s ran out before a fit in %zu bytes was found: height %zu, lower bound %zu "
-            "(raise %s)",
-            subject, result->timed_out ? "time" : "the steps", capacity, result->height,
-            result->bound, result->timed_out ? "--timeout" : "--steps");
+        log_line("%s: %s ran out before a fit in %zu bytes was found: height %zu, lower bound %zu "
+                 "(raise %s)",
+                 subject, result->timed_out ? "time" : "the steps", capacity, result->height,
+                 result->bound, result->timed_out ? "--timeout" : "--steps");
 }
 
-static bool pack_rows(struct sheet_row **rows, size_t count, const char *subject,
+static bool pack_rows(struct input_row **rows, size_t count, const char *subject,
                       const tarn_pack_options *options)
 {
     tarn_pack_buffer *buffers = must_alloc(count + 1, sizeof *buffers);
@@ -52,23 +54,23 @@ static bool pack_rows(struct sheet_row **rows, size_t count, const char *subject
     free(offsets);
     free(buffers);
     if (status == TARN_ERROR_OVERFLOW)
-        say("%s: the sizes add up to more than 2^60 bytes", subject);
+        log_line("%s: the sizes add up to more than 2^60 bytes", subject);
     else if (status != TARN_OK)
-        say("%s: cannot pack: %s", subject, tarn_status_text(status));
+        log_line("%s: cannot pack: %s", subject, tarn_status_text(status));
     else if (result.height > options->capacity)
-        tell_no_fit(subject, options->capacity, &result);
+        log_no_fit(subject, options->capacity, &result);
     else
-        tell_height(subject, count, &result);
+        log_height(subject, count, &result);
     return status == TARN_OK && result.height <= options->capacity;
 }
 
-bool packing_run(struct sheet *sheet, const char *name, tarn_pack_options options)
+bool packing_run(struct csv_input *input, const char *name, tarn_pack_options options)
 {
-    size_t count = sheet->rows.count;
-    struct sheet_row **rows = must_alloc(count + 1, sizeof(struct sheet_row *));
+    size_t count = input->rows.count;
+    struct input_row **rows = must_alloc(count + 1, sizeof(struct input_row *));
     for (size_t at = 0; at < count; at++)
-        rows[at] = &sheet->rows.items[at];
-    qsort(rows, count, sizeof(struct sheet_row *), by_process);
+        rows[at] = &input->rows.items[at];
+    qsort(rows, count, sizeof(struct input_row *), by_process);
     uint64_t deadline = clock_now() + options.timeout_ns;
     bool fits = true;
     size_t start = 0;

@@ -53,7 +53,7 @@ static struct curve measure(struct subject *subject)
         .requested_bytes = roomy.counters.of[COUNTER_REQUESTED_BYTES],
         .is_partial = roomy.counters.of[COUNTER_GETS] >= MOST_GETS,
     };
-    uint64_t top = align_up(roomy.reach, MIB);
+    uint64_t top = align_up(roomy.high_water, MIB);
     uint64_t unit = top >= CURVE_POINTS * MIB ? MIB : 64 * KIB;
     uint64_t few = curve.requested_bytes / KNEE_SHARE;
     uint64_t too_low = 0;

@@ -20,5 +20,5 @@ struct curve {
 };
 
 /* Replays one process's events under a plan, whose own limit it ignores, or under
- * none. Returns false after saying why. */
+ * none. Returns false after logging why. */
 bool curve_measure(const struct event_log *log, const struct plan *plan, struct curve *curve);

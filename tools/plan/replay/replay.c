@@ -8,8 +8,8 @@
 #include "util/memory.h"
 
 /* The range also bounds what a damaged recording can make the router's tables cost. */
-#define PRETEND_BASE ((uintptr_t)1 << 44)
-#define PRETEND_RANGE ((size_t)1 << 41)
+#define FAKE_BASE ((uintptr_t)1 << 44)
+#define FAKE_RANGE ((size_t)1 << 41)
 
 struct replay {
     const struct changes *changes;
@@ -33,30 +33,30 @@ struct replay {
     struct prediction prediction;
 };
 
-static void *pretend_spill(void *context, size_t size, size_t alignment)
+static void *fake_spill(void *context, size_t size, size_t alignment)
 {
     (void)size;
     (void)alignment;
     struct replay *replay = context;
     replay->next_spill += sizeof(void *);
-    return (void *)(PRETEND_BASE + PRETEND_RANGE + replay->next_spill);
+    return (void *)(FAKE_BASE + FAKE_RANGE + replay->next_spill);
 }
 
-static void *pretend_reserve(void *context, size_t *size)
+static void *fake_reserve(void *context, size_t *size)
 {
     (void)context;
-    *size = min_size(*size, PRETEND_RANGE);
-    return (void *)PRETEND_BASE;
+    *size = min_size(*size, FAKE_RANGE);
+    return (void *)FAKE_BASE;
 }
 
-static bool pretend_extend(void *context, void *data, size_t size)
+static bool fake_extend(void *context, void *data, size_t size)
 {
     (void)data;
     (void)size;
     return !((const struct replay *)context)->refuses_growth;
 }
 
-static void pretend_done(void *context, void *data, size_t size)
+static void fake_done(void *context, void *data, size_t size)
 {
     (void)context;
     (void)data;
@@ -70,14 +70,14 @@ static bool allows_moves(void *context)
                                        : pace_allows(&replay->pace, replay->time);
 }
 
-static void pretend_move(void *context, void *to, void *from, size_t size)
+static void fake_move(void *context, void *to, void *from, size_t size)
 {
     (void)from;
-    pretend_done(context, to, size);
+    fake_done(context, to, size);
     pace_count_move(&((struct replay *)context)->pace);
 }
 
-static const struct mover MOVER = {allows_moves, pretend_move};
+static const struct mover MOVER = {allows_moves, fake_move};
 
 struct replay *replay_create(const struct recording_header *header, const struct changes *changes)
 {
@@ -88,14 +88,14 @@ struct replay *replay_create(const struct recording_header *header, const struct
     replay->only_counted = (header->flags & (RECORDING_OBSERVED | RECORDING_GUARDED)) != 0;
     replay->backing = (tarn_backing){
         .context = replay,
-        .allocate = pretend_spill,
-        .deallocate = pretend_done,
+        .allocate = fake_spill,
+        .deallocate = fake_done,
         .page_size = page,
         .huge_page_size = is_power_of_two(huge) && huge / page >= 64 && huge <= GIB ? huge : 0,
-        .reserve = pretend_reserve,
-        .unreserve = pretend_done,
-        .extend = pretend_extend,
-        .release = pretend_done,
+        .reserve = fake_reserve,
+        .unreserve = fake_done,
+        .extend = fake_extend,
+        .release = fake_done,
     };
     replay->prediction.dense_prefix = UINT64_MAX;
     replay->prediction.is_exact = true;
@@ -190,7 +190,7 @@ static void note_place(struct replay *replay, const struct buffer *buffer, bool 
     size_t offset = reusing_offset_of(&replay->router.workspace, buffer);
     if (buffer->spilled)
         return;
-    prediction->reach = max_size(prediction->reach, offset + buffer->span);
+    prediction->high_water = max_size(prediction->high_water, offset + buffer->span);
     if (is_likely_sparse(buffer->size, zeroed))
         prediction->dense_prefix = min_size(prediction->dense_prefix, offset);
 }
@@ -229,7 +229,7 @@ static void get(struct replay *replay, const struct record *record)
 }
 
 /* Under other settings, what was live is simply asked for again, and not counted as traffic. */
-static void ask_again(struct replay *replay, const struct record *live)
+static void restore_as_get(struct replay *replay, const struct record *live)
 {
     struct counters *counters = &router_of(replay)->counters;
     struct counters before = *counters;
@@ -250,7 +250,7 @@ static void restore(struct replay *replay, const struct record *record)
     bool is_live = record->kind == RECORD_LIVE;
     if (!replay->prediction.is_exact) {
         if (is_live)
-            ask_again(replay, record);
+            restore_as_get(replay, record);
         return;
     }
     struct tarn_type type;

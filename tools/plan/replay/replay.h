@@ -1,4 +1,4 @@
-/* Runs one process's recording through the production router, on a backing that only pretends.
+/* Runs one process's recording through the production router, on a fake backing with no memory.
  *
  * With nothing changed it repeats the run exactly: the recorded ticks, pressure and refusals, from
  * the recorded state. Under other settings it makes its own ticks from the events' times. */
@@ -19,7 +19,7 @@ struct changes {
 
 struct prediction {
     struct counters counters;
-    uint64_t reach;        /* the end of the highest buffer in the workspace */
+    uint64_t high_water;   /* the end of the highest buffer in the workspace */
     uint64_t dense_prefix; /* where its first buffer lay that is likely touched only sparsely */
     bool matched;          /* the process matched the plan */
     bool is_exact;

@@ -9,7 +9,7 @@
 #include "util/intern.h"
 
 /* When the gets of a type or of a stack came. */
-struct rhythm {
+struct arrivals {
     uint64_t gets;
     double bytes;
     double first;
@@ -17,10 +17,10 @@ struct rhythm {
     double longest_gap;
 };
 
-struct habit {
+struct profile_entry {
     struct tarn_type type;
-    struct rhythm rhythm;
-    bool is_peculiar; /* another worker of the same program never asked for this size */
+    struct arrivals arrivals;
+    bool is_unshared; /* another worker of the same program never asked for this size */
     uint64_t live;
     uint64_t most_live;
     uint64_t live_bytes_at_first; /* the most that the process had reached before the first get */
@@ -29,27 +29,27 @@ struct habit {
 };
 
 /* It starts zeroed. */
-struct habits {
+struct size_profile {
     struct intern keys;
-    ARRAY(struct habit) list;
+    ARRAY(struct profile_entry) list;
     struct recorded_types types;
-    ARRAY(struct habit_buffer {
-        uint32_t habit; /* plus 1; 0 if not live, or not followed */
+    ARRAY(struct profiled_buffer {
+        uint32_t entry; /* plus 1; 0 if not live, or not followed */
         double since;
     })
-    buffers;                     /* by slot */
-    ARRAY(struct rhythm) stacks; /* by id */
+    buffers;                       /* by slot */
+    ARRAY(struct arrivals) stacks; /* by id */
     double clock;
     uint64_t live_bytes;
     uint64_t peak_live_bytes;
 };
 
-void habits_feed(struct habits *habits, const struct event *event);
+void size_profile_feed(struct size_profile *profile, const struct event *event);
 
 /* Keeps the sizes that another worker never asks for out of the matches, unless that is all. */
-void habits_compare(struct habits *habits, const struct habits *worker);
+void size_profile_compare(struct size_profile *profile, const struct size_profile *worker);
 
 /* After the last event: fills in the plan's matches, and its pools with candidates, best first. */
-void habits_propose(struct habits *habits, struct plan *plan);
+void size_profile_propose(struct size_profile *profile, struct plan *plan);
 
-void habits_free(struct habits *habits);
+void size_profile_free(struct size_profile *profile);

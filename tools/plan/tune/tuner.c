@@ -12,11 +12,11 @@
 struct tuner {
     struct tune_input input;
     struct trace trace;
-    struct habits habits;
+    struct size_profile profile;
     struct plan proposal; /* matches, and candidates for the pool */
     struct plan candidate;
     struct prediction *unplanned; /* by process */
-    bool has_failed;              /* and said why; every later trial is empty */
+    bool has_failed;              /* and logged why; every later trial is empty */
 };
 
 struct trial {
@@ -46,8 +46,8 @@ static bool run_trial(struct event_source *source, void *context)
     trial->whole = replay_finish(replay);
     if (starts_alike && source->events == trial->process->log.events)
         return true;
-    say("%s changed during tuning (if its window is still moving, tune from a copy)",
-        trial->process->log.name);
+    log_line("%s changed during tuning (if its window is still moving, tune from a copy)",
+             trial->process->log.name);
     return false;
 }
 
@@ -80,7 +80,7 @@ static bool study_leader(struct event_source *source, void *context)
     struct tuner *tuner = context;
     const struct event *event;
     while ((event = source_next_routed(source)) != NULL && event->time < tuner->input.learn_until) {
-        habits_feed(&tuner->habits, event);
+        size_profile_feed(&tuner->profile, event);
         trace_feed(&tuner->trace, event);
     }
     return true;
@@ -88,11 +88,11 @@ static bool study_leader(struct event_source *source, void *context)
 
 static bool study_worker(struct event_source *source, void *context)
 {
-    struct habits habits = {0};
+    struct size_profile profile = {0};
     for (const struct event *event; (event = source_next_routed(source)) != NULL;)
-        habits_feed(&habits, event);
-    habits_compare(context, &habits);
-    habits_free(&habits);
+        size_profile_feed(&profile, event);
+    size_profile_compare(context, &profile);
+    size_profile_free(&profile);
     return true;
 }
 
@@ -102,10 +102,10 @@ static void learn(struct tuner *tuner)
     for (size_t index = 0; index < tuner->input.count; index++) {
         const struct tune_process *process = &tuner->input.processes[index];
         if (process->is_peer)
-            revisit(tuner, process, study_worker, &tuner->habits);
+            revisit(tuner, process, study_worker, &tuner->profile);
     }
-    habits_propose(&tuner->habits, &tuner->proposal);
-    habits_free(&tuner->habits);
+    size_profile_propose(&tuner->profile, &tuner->proposal);
+    size_profile_free(&tuner->profile);
 }
 
 static bool is_no_worse(const struct prediction *tried, const struct prediction *best)
@@ -121,7 +121,7 @@ static bool add_pools(struct tuner *tuner, struct plan *plan)
     for (size_t index = 0; index < tuner->proposal.pool_count; index++) {
         plan->pools[plan->pool_count++] = tuner->proposal.pools[index];
         struct prediction tried = try_plan(tuner, tuner->input.leader, plan).early;
-        if (tried.reach <= best.reach && is_no_worse(&tried, &best))
+        if (tried.high_water <= best.high_water && is_no_worse(&tried, &best))
             best = tried;
         else
             plan->pool_count--;
@@ -176,7 +176,7 @@ static void choose_layout(struct tuner *tuner, struct tuning *tuning)
 /* The reserve has the addresses that the biggest process needs, and the pages that all do. */
 static void size_reserve(struct tuner *tuner, struct plan *plan)
 {
-    uint64_t reach = 0;
+    uint64_t high_water = 0;
     uint64_t touch = PLAN_TOUCH_ALL;
     uint64_t expect = 100;
     plan->reserve = 0;
@@ -186,7 +186,7 @@ static void size_reserve(struct tuner *tuner, struct plan *plan)
         const uint64_t *of = tried.counters.of;
         if (!tried.matched && process != tuner->input.leader)
             continue;
-        reach = max_size(reach, tried.reach);
+        high_water = max_size(high_water, tried.high_water);
         touch = min_size(touch, min_size(tried.dense_prefix, footprint_of(&tried)));
         /* Where shapes vary, the next run's peak may be a little lower. */
         if (plan->cycle_length == 0)
@@ -194,7 +194,7 @@ static void size_reserve(struct tuner *tuner, struct plan *plan)
         expect =
             min_size(expect, of[COUNTER_PLANNED_BYTES] / (of[COUNTER_REQUESTED_BYTES] / 100 + 1));
     }
-    plan->reserve = min_size(align_up(reach, RESERVE_STEP), tuner->input.limit);
+    plan->reserve = min_size(align_up(high_water, RESERVE_STEP), tuner->input.limit);
     plan->touch = touch < plan->reserve ? align_down(touch, RESERVE_STEP) : PLAN_TOUCH_ALL;
     plan->expect = plan->cycle_length != 0 ? expect : 0;
 }

@@ -43,11 +43,11 @@ struct tuning {
     struct counters after;
     struct curve curve; /* of the process that it learnt from, as is the rest */
     struct check {
-        uint64_t cycles;          /* the last ones; 0 if there were too few to spare any */
+        uint64_t cycles;          /* the last ones; 0 if there were too few to hold any out */
         struct counters counters; /* their traffic, under a plan from those before them */
         uint64_t footprint_rise;
     } check;
 };
 
-/* The tuning starts zeroed but for `check.cycles`. Returns false after saying why. */
+/* The tuning starts zeroed but for `check.cycles`. Returns false after logging why. */
 bool tune_plan(const struct tune_input *input, struct tuning *tuning);
