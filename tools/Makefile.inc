@@ -63,7 +63,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/plan/tune/trace.c tools/plan/tune/tuner.c \
 	tools/reader/folder.c \
 	tools/util/atomic_file.c tools/util/cells.c tools/util/escape.c tools/util/files.c \
-	tools/util/json.c tools/util/log.c tools/util/patterns.c tools/util/terminal.c \
+	tools/util/json.c tools/util/log.c tools/util/terminal.c \
 	tools/util/words.c
 
 # The HTML report's page. A script comes after those whose constants it uses as it loads.

@@ -99,8 +99,7 @@ static bool take_setting(const struct option_row *row, const char *value,
     return false;
 }
 
-/* A switch is listed with an optional value: a setting takes one, and a flag has its own refusal.
- */
+/* A switch gets an optional value: a setting takes one, and a flag has its own refusal. */
 static struct option long_option(const char *name, const char *argument, size_t code)
 {
     return (struct option){name, argument != NULL ? required_argument : optional_argument, NULL,

@@ -1,6 +1,5 @@
 #include "cli/output.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/recording.h"
+#include "reader/folder.h"
 #include "util/atomic_file.h"
 #include "util/files.h"
 #include "util/log.h"
@@ -63,18 +62,6 @@ static char *target_of(const char *path)
     return target;
 }
 
-static bool holds_recording(const char *folder)
-{
-    bool holds = false;
-    DIR *listing = opendir(folder);
-    if (listing == NULL)
-        return false;
-    for (const struct dirent *entry; !holds && (entry = readdir(listing)) != NULL;)
-        holds = ends_with(entry->d_name, RECORDING_SUFFIX);
-    closedir(listing);
-    return holds;
-}
-
 /* The files that lie beside those of the processes have no signature of their own. */
 static bool is_kept_by_recording(const char *path)
 {
@@ -82,7 +69,7 @@ static bool is_kept_by_recording(const char *path)
     char *folder = path_folder(target);
     const char *name = path_name(target);
     bool is_kept = (strcmp(name, CONTROL_FILE) == 0 || strcmp(name, NAMES_FILE) == 0) &&
-                   holds_recording(folder);
+                   folder_holds_recording(folder);
     free(folder);
     free(target);
     return is_kept;

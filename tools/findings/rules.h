@@ -2,6 +2,8 @@
 #pragma once
 
 #include "findings/findings.h"
+#include "passes/rows.h"
+#include "util/cells.h"
 
 struct rule_context {
     const struct model *model;
@@ -13,10 +15,9 @@ struct rule_context {
 /* Takes over the finding's lines. */
 void add_finding(struct rule_context *context, struct finding finding);
 bool has_finding(const struct rule_context *context, enum finding_kind kind);
+bool can_show_leak(const struct process *process);
 
 #define SIZE(bytes) (size_text(bytes).text)
-
-bool can_show_leak(const struct process *process);
 
 typedef void finding_rule(struct rule_context *context);
 

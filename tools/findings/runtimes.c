@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "util/files.h"
-#include "util/patterns.h"
+#include "util/words.h"
 
 const struct runtime RUNTIMES[] = {
     {

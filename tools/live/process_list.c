@@ -119,9 +119,7 @@ void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_
         else if (!is_dead && is_wanted(status.shm_cpid, pids, pid_count))
             add_segment(list, segment, status.shm_cpid);
     }
-    if (list->processes.count != 0)
-        qsort(list->processes.items, list->processes.count, sizeof(struct live_process),
-              by_footprint);
+    ARRAY_SORT(list->processes, by_footprint);
     list->time = clock_now();
 }
 

@@ -43,8 +43,7 @@ static void define_stack(struct builder *builder, const struct event *event)
     }
     struct site *site = sites_add(sites, locations, depth);
     site->truncated |= event->record.stack.truncated != 0;
-    ARRAY_EXTEND(builder->sites, event->record.stack.id + 1);
-    builder->sites.items[event->record.stack.id] = site;
+    *ARRAY_AT(builder->sites, event->record.stack.id) = site;
 }
 
 static void note_adapter(struct process *process, const struct event *event)
@@ -55,8 +54,7 @@ static void note_adapter(struct process *process, const struct event *event)
            strcmp(process->adapters.items[place].name, name) != 0)
         place++;
     place = min_size(place, MAX_ADAPTERS - 1);
-    ARRAY_EXTEND(process->adapters, place + 1);
-    struct adapter *adapter = &process->adapters.items[place];
+    struct adapter *adapter = ARRAY_AT(process->adapters, place);
     free(adapter->name);
     free(adapter->note);
     *adapter = (struct adapter){name, must_copy(event->names[1].data, event->names[1].length),
@@ -264,20 +262,19 @@ const struct observation *builder_take(struct builder *builder, const struct eve
         builder->process->plan.matched = record->state.plan_stage >= PLAN_MATCHED;
         break;
     case RECORD_MODULE:
-        ARRAY_EXTEND(builder->modules, record->module.id + 1);
-        builder->modules.items[record->module.id] =
+        *ARRAY_AT(builder->modules, record->module.id) =
             sites_add_module(&builder->model->sites, record);
         break;
     case RECORD_STACK:
         define_stack(builder, event);
         break;
     case RECORD_TYPE:
-        ARRAY_EXTEND(builder->types, record->type.id + 1);
-        builder->types.items[record->type.id] = types_add(&builder->model->types, &event->type);
+        *ARRAY_AT(builder->types, record->type.id) =
+            types_add(&builder->model->types, &event->type);
         break;
     case RECORD_SOURCE:
-        ARRAY_EXTEND(builder->sources, record->source.id + 1);
-        builder->sources.items[record->source.id] = sites_add_source(&builder->model->sites, event);
+        *ARRAY_AT(builder->sources, record->source.id) =
+            sites_add_source(&builder->model->sites, event);
         break;
     case RECORD_ADAPTER:
         note_adapter(builder->process, event);

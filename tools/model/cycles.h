@@ -7,6 +7,7 @@
 
 #define BASELINES_MAX_INTERVALS 32
 
+/* A baseline is the least that was live during an interval of cycles. */
 struct baseline_series {
     struct live_total at[BASELINES_MAX_INTERVALS];
 };

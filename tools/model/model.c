@@ -13,6 +13,8 @@ const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1] = {
     [RELEASE_FORK] = "fork",   [RELEASE_OTHER] = "other",
 };
 
+const char *const ROUTE_NAMES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth", "spill"};
+
 const char *const PART_KEYS[PART_COUNT] = {
     [PART_LIVE] = "live_bytes",
     [PART_IDLE] = "idle_bytes",

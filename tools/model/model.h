@@ -87,7 +87,7 @@ struct model {
 
 extern const char *const ENDING_NAMES[];
 extern const char *const RELEASE_CAUSE_NAMES[RELEASE_OTHER + 1];
-
+extern const char *const ROUTE_NAMES[ROUTE_COUNT];
 extern const char *const PART_KEYS[PART_COUNT];
 
 void model_free(struct model *model);

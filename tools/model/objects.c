@@ -21,8 +21,7 @@ void objects_define(struct objects *objects, const struct event *event)
         memcpy(object->name, key.name, sizeof key.name);
         *ARRAY_PUSH(objects->all) = object;
     }
-    ARRAY_EXTEND(objects->by_id, record->object.id + 1);
-    objects->by_id.items[record->object.id] = objects->all.items[number];
+    *ARRAY_AT(objects->by_id, record->object.id) = objects->all.items[number];
 }
 
 void objects_define_type(struct objects *objects, const struct event *event)
@@ -31,8 +30,7 @@ void objects_define_type(struct objects *objects, const struct event *event)
     struct slice name = event->names[0];
     uint32_t number =
         intern_add(&objects->type_names, name.data, min_size(name.length, FULL_TYPE_MAX_SIZE));
-    ARRAY_EXTEND(objects->types_by_id, id + 1);
-    objects->types_by_id.items[id] = intern_key(&objects->type_names, number, NULL);
+    *ARRAY_AT(objects->types_by_id, id) = intern_key(&objects->type_names, number, NULL);
 }
 
 static void add_use(uint64_t *of, const struct record *record)
@@ -71,8 +69,7 @@ void objects_use(struct objects *objects, const struct record *record, const str
     if (record->use.type != 0) {
         const char *name = objects->types_by_id.items[record->use.type];
         size_t number = intern_add(&object->type_keys, &name, sizeof name);
-        ARRAY_EXTEND(object->types, number + 1);
-        struct object_type *type = &object->types.items[number];
+        struct object_type *type = ARRAY_AT(object->types, number);
         type->name = name;
         type->size = record->use.size;
         add_use(type->of, record);
@@ -80,8 +77,7 @@ void objects_use(struct objects *objects, const struct record *record, const str
     bool moves_buffers = action >= ACTION_HIT && action <= ACTION_RECLAIM;
     if (moves_buffers || (record->use.growths | record->use.spills) != 0) {
         size_t number = intern_add(&object->site_keys, &site->number, sizeof site->number);
-        ARRAY_EXTEND(object->sites, number + 1);
-        object->sites.items[number].site = site;
+        ARRAY_AT(object->sites, number)->site = site;
         add_use(object->sites.items[number].of, record);
     }
 }

@@ -1,4 +1,4 @@
-/* What each subcommand prints. The exports are in export/export.h. Without `out`, it goes to
+/* What each subcommand prints. Without `out`, it goes to
  * stdout. */
 #pragma once
 
@@ -43,3 +43,14 @@ void write_plan(FILE *out, const struct tune_result *result);
 
 /* Warns if the recording was too short to trust the plan. */
 void log_doubts(const struct tune_result *result);
+
+/* The formats of other tools, which docs/export.md describes. These draw on a model's sums. */
+void export_pprof(const struct model *model, enum figure by, FILE *out);
+void export_folded(const struct model *model, enum figure by, FILE *out);
+void export_csv_sites(const struct model *model, FILE *out);
+void export_csv_types(const struct model *model, FILE *out);
+
+/* These read the files once more, now that the sites have names, and write as they go. That spoils
+ * the model's figures. They return false, after one line, if a file can no longer be read. */
+bool export_csv_buffers(struct model *model, FILE *out);
+bool export_perfetto(struct model *model, FILE *out);

@@ -17,8 +17,7 @@ static void note_block(struct site *site, uint64_t size)
         site->behaviour.other_buffers = true;
 }
 
-/* An arena keeps its blocks, so no more gets come after their reclaim than during their lifetime.
- */
+/* An arena keeps its blocks, so no more gets come after their reclaim than while they live. */
 static void note_lifetime(struct behaviour *behaviour, struct site *site, uint64_t gets)
 {
     struct behaviour_site *state = &behaviour->sites.items[site->number];

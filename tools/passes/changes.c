@@ -10,8 +10,7 @@ static void add(struct changes_by_name *changes, const char *name, enum side sid
                 const struct usage *usage)
 {
     size_t number = intern_add(&changes->names, name, strlen(name));
-    ARRAY_EXTEND(changes->all, number + 1);
-    struct change *change = &changes->all.items[number];
+    struct change *change = ARRAY_AT(changes->all, number);
     change->name = intern_key(&changes->names, number, NULL);
     for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
         change->of[side][figure] += usage->of[figure];

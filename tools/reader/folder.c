@@ -14,6 +14,10 @@
 #include "util/terminal.h"
 #include "util/words.h"
 
+struct recording_files {
+    ARRAY(char *) paths;
+};
+
 static int is_recording_name(const struct dirent *entry)
 {
     return ends_with(entry->d_name, RECORDING_SUFFIX);
@@ -30,7 +34,8 @@ static int by_process(const struct dirent **a, const struct dirent **b)
     return order;
 }
 
-bool folder_list(const char *folder, struct recording_files *files)
+/* Adds the folder's recording files, by pid and then in order of exec. Sets errno on failure. */
+static bool folder_list(const char *folder, struct recording_files *files)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_recording_name, by_process);
@@ -45,12 +50,19 @@ bool folder_list(const char *folder, struct recording_files *files)
     return true;
 }
 
-void recording_files_free(struct recording_files *files)
+static void recording_files_free(struct recording_files *files)
 {
     for (size_t index = 0; index < files->paths.count; index++)
         free(files->paths.items[index]);
     free(files->paths.items);
-    *files = (struct recording_files){0};
+}
+
+bool folder_holds_recording(const char *folder)
+{
+    struct recording_files files = {0};
+    bool holds = folder_list(folder, &files) && files.paths.count != 0;
+    recording_files_free(&files);
+    return holds;
 }
 
 static bool add_operand(const char *operand, struct recording_files *files)

@@ -2,16 +2,8 @@
 #pragma once
 
 #include "reader/reader.h"
-#include "util/memory.h"
 
-struct recording_files {
-    ARRAY(char *) paths;
-};
-
-/* Adds the folder's recording files, by pid and then in order of exec. Sets errno on failure. */
-bool folder_list(const char *folder, struct recording_files *files);
-
-void recording_files_free(struct recording_files *files);
+bool folder_holds_recording(const char *folder);
 
 /* Visits each file that the operands (folders or files, ended by NULL) name, once. It warns of
  * each file that is unreadable or damaged, and counts the former in `skipped`, which may be NULL.

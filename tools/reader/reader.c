@@ -94,8 +94,7 @@ static uint32_t *number_of(struct reader *reader, uint64_t slot)
         return ARRAY_AT(reader->near_numbers, slot);
     }
     size_t place = intern_add(&reader->far_slots, &slot, sizeof slot);
-    ARRAY_EXTEND(reader->far_numbers, place + 1);
-    return &reader->far_numbers.items[place];
+    return ARRAY_AT(reader->far_numbers, place);
 }
 
 static inline struct slot *renumber(struct reader *reader, uint64_t *slot)

@@ -1,7 +1,5 @@
 /* Replaces a file all at once: the output goes to a temporary file beside it, which takes its name
- * only when it is whole. There is one at a time, and an exit or a signal that can be caught removes
- * it.
- */
+ * only when it is whole. There is one at a time, and an exit or a catchable signal removes it. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,8 +1,10 @@
 #include "util/words.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/text.h"
 #include "util/files.h"
 #include "util/memory.h"
 
@@ -14,6 +16,23 @@ bool starts_with(const char *text, const char *prefix)
 bool ends_with(const char *text, const char *suffix)
 {
     return strcmp(text + excess(strlen(text), strlen(suffix)), suffix) == 0;
+}
+
+bool patterns_match(const char *patterns, const char *name)
+{
+    while (*patterns != '\0') {
+        size_t length = strcspn(patterns, " ");
+        /* Most names fail on a pattern's plain start, which is much cheaper to compare. */
+        if (strncmp(patterns, name, strcspn(patterns, " *?[")) == 0) {
+            char pattern[128];
+            struct text text = TEXT_OVER(pattern);
+            text_add(&text, "%.*s", (int)length, patterns);
+            if (fnmatch(pattern, name, 0) == 0)
+                return true;
+        }
+        patterns += length + strspn(patterns + length, " ");
+    }
+    return false;
 }
 
 const char *title_word(const char *word, size_t position)

@@ -13,3 +13,6 @@ const char *title_word(const char *word, size_t position);
 
 /* Returns a copy of a path that can be pasted into a shell, for a command that tarn suggests. */
 char *shell_path(const char *path);
+
+/* Whether the name matches any of the shell patterns, which stand between spaces. */
+bool patterns_match(const char *patterns, const char *name);

@@ -4,7 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/load.h"
 #include "cli/output.h"
-#include "output/export/export.h"
+#include "output/writers.h"
 
 enum {
     FLAG_FORMAT,

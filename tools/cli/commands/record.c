@@ -10,6 +10,7 @@
 #include "cli/launch/launch.h"
 #include "reader/folder.h"
 #include "util/files.h"
+#include "util/memory.h"
 #include "util/words.h"
 
 #define RECORD_VARIABLE "TARN_RECORD"
@@ -31,14 +32,6 @@ static char *default_folder(const char *command)
     return folder;
 }
 
-static bool holds_files(const char *folder)
-{
-    struct recording_files files = {0};
-    bool holds = folder_list(folder, &files) && files.paths.count != 0;
-    recording_files_free(&files);
-    return holds;
-}
-
 static bool claim_folder(const char *folder, bool *created)
 {
     *created = mkdir(folder, 0700) == 0;
@@ -53,7 +46,7 @@ static bool claim_folder(const char *folder, bool *created)
     bool claimed = false;
     if (access(inside, R_OK | W_OK | X_OK) != 0)
         log_line("cannot record into %s: %s", folder, strerror(errno));
-    else if (holds_files(folder) || access(control, F_OK) == 0)
+    else if (folder_holds_recording(folder) || access(control, F_OK) == 0)
         log_line("%s already holds a recording (remove it, or choose another folder with -o)",
                  folder);
     else
@@ -75,7 +68,7 @@ static int record_into(const char *folder, char **command, bool announce)
     char *typed = shell_path(folder);
     if (!started && created)
         rmdir(folder);
-    else if (started && announce && holds_files(folder))
+    else if (started && announce && folder_holds_recording(folder))
         log_line("recorded into %s (next: tarn report %s)", folder, typed);
     else if (started && announce)
         log_line("nothing was recorded into %s", folder);

@@ -1,8 +1,6 @@
 /* A runtime that keeps its buffers in an arena of its own, where tarn cannot reuse them. */
 #include "findings/rules.h"
 #include "findings/runtimes.h"
-#include "passes/rows.h"
-#include "util/cells.h"
 
 #define LEAST_ARENA (4 * MIB)
 

@@ -1,6 +1,5 @@
 /* A large footprint without transparent huge pages. */
 #include "findings/rules.h"
-#include "util/cells.h"
 
 #define LEAST_FOR_HUGE_PAGES (32 * MIB)
 

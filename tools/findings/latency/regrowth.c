@@ -1,7 +1,5 @@
 /* A buffer that is replaced by a slightly larger one again and again. */
 #include "findings/rules.h"
-#include "passes/rows.h"
-#include "util/cells.h"
 
 #define LEAST_REGROWN (16 * MIB)
 

@@ -1,7 +1,5 @@
 /* Buffers that did not fit in the workspace, and the limit that would end that. */
 #include "findings/rules.h"
-#include "passes/rows.h"
-#include "util/cells.h"
 
 void find_spills(struct rule_context *context)
 {

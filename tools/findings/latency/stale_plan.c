@@ -1,6 +1,5 @@
 /* A plan that no longer describes the program. */
 #include "findings/rules.h"
-#include "util/cells.h"
 
 static char *stale_evidence(const struct process *process)
 {

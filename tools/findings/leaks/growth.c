@@ -3,8 +3,6 @@
 
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
-#include "passes/rows.h"
-#include "util/cells.h"
 
 /* The sites of one row. */
 struct site_growth {
@@ -24,8 +22,7 @@ static void add_series(struct site_growths *growths, const struct site *site,
                        const struct baseline_series *series, size_t intervals)
 {
     size_t number = site_row_number(&growths->keys, site);
-    ARRAY_EXTEND(growths->all, number + 1);
-    struct site_growth *growth = &growths->all.items[number];
+    struct site_growth *growth = ARRAY_AT(growths->all, number);
     for (size_t at = 0; at < intervals; at++) {
         growth->series.at[at].buffers += series->at[at].buffers;
         growth->series.at[at].bytes += series->at[at].bytes;

@@ -1,6 +1,5 @@
 /* Memory that stays resident between cycles though no buffer leaks. */
 #include "findings/rules.h"
-#include "util/cells.h"
 
 #define LEAST_RETAINED (16 * MIB)
 

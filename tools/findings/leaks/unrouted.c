@@ -1,7 +1,6 @@
 /* Memory that tarn does not route, where it rises or makes up most of a process. */
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
-#include "util/cells.h"
 
 #define LEAST_UNROUTED (64 * MIB)
 #define LEAST_UNROUTED_RISE (32 * MIB)

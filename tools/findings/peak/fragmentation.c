@@ -1,6 +1,5 @@
 /* A footprint far above the live bytes, because idle memory lay in pieces. */
 #include "findings/rules.h"
-#include "passes/rows.h"
 
 #define LEAST_FRAGMENTED (32 * MIB)
 

@@ -2,8 +2,6 @@
 #include <stdlib.h>
 
 #include "findings/rules.h"
-#include "passes/rows.h"
-#include "util/cells.h"
 
 static char *peak_timing(const struct process *process)
 {

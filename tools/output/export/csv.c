@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/export/export.h"
+#include "output/writers.h"
 #include "passes/second_pass.h"
 #include "passes/timeline/lifetimes.h"
 #include "util/escape.h"
@@ -90,14 +90,12 @@ static void write_buffer(void *context, const struct lifetime *lifetime, size_t 
 {
     (void)slot;
     struct buffer_table *table = context;
-    ARRAY_EXTEND(table->sites, (size_t)lifetime->site + 1);
-    char **site = &table->sites.items[lifetime->site];
+    char **site = ARRAY_AT(table->sites, lifetime->site);
     if (*site == NULL)
         *site = site_fields(table->model, lifetime->site);
     fprintf(table->out, "%u,%lu,%lu,%d,%lu,\"%s\",%s,", table->pid, lifetime->start, lifetime->end,
             lifetime->how_ended == LIFETIME_RECLAIMED, lifetime->size,
-            table->model->types.all.items[lifetime->type]->name,
-            LIFETIME_ROUTE_NAMES[lifetime->route]);
+            table->model->types.all.items[lifetime->type]->name, ROUTE_NAMES[lifetime->route]);
     if (lifetime->route != ROUTE_SPILL)
         fprintf(table->out, "%lu", lifetime->offset);
     fprintf(table->out, ",%s\n", *site);

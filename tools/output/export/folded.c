@@ -1,7 +1,7 @@
 /* Folded stacks: a line per site, with its frames from the outermost, and one figure. */
 #include <stdlib.h>
 
-#include "output/export/export.h"
+#include "output/writers.h"
 #include "util/escape.h"
 #include "util/files.h"
 

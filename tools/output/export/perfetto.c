@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
-#include "output/export/export.h"
 #include "output/export/protobuf.h"
+#include "output/writers.h"
 #include "passes/rows.h"
 #include "passes/second_pass.h"
 #include "passes/timeline/lifetimes.h"
@@ -271,7 +271,7 @@ bool export_perfetto(struct model *model, FILE *out)
 {
     struct trace trace = {.model = model, .out = out, .lifetimes = {write_buffer, &trace}};
     for (size_t route = 0; route < ROUTE_COUNT; route++)
-        intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, LIFETIME_ROUTE_NAMES[route]);
+        intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, ROUTE_NAMES[route]);
     bool done = second_pass_read(model, (struct observer){see, &trace});
     free(trace.packet.bytes.items);
     return done;

@@ -4,8 +4,8 @@
 #include <zlib.h>
 
 #include "base/arith.h"
-#include "output/export/export.h"
 #include "output/export/protobuf.h"
+#include "output/writers.h"
 #include "passes/symbols/search.h"
 
 /* The numbers of the fields. */

@@ -11,3 +11,7 @@
  * most, and thins the timelines for good. */
 char *data_text(const struct model *model, struct timelines *timelines, const struct curve *curve,
                 unsigned halvings);
+
+/* The files of page/ as one text, which `embed` makes at build time. The data goes at the mark. */
+extern const char HTML_PAGE[];
+#define PAGE_DATA_MARK "@DATA@"

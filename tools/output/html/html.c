@@ -4,7 +4,6 @@
 
 #include "base/arith.h"
 #include "output/html/data.h"
-#include "output/html/page.h"
 #include "output/writers.h"
 
 /* With the page itself, the file stays under 10 MiB. */

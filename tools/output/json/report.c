@@ -10,7 +10,6 @@
 #include "passes/rows.h"
 #include "passes/symbols/search.h"
 #include "util/files.h"
-#include "util/patterns.h"
 #include "util/words.h"
 
 /* Beyond this, a function goes by its short name: templates can take kilobytes. */

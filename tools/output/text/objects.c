@@ -25,8 +25,7 @@ struct details {
 static void add_detail(struct details *details, const char *label, const uint64_t *of)
 {
     size_t number = intern_add(&details->labels, label, strlen(label));
-    ARRAY_EXTEND(details->all, number + 1);
-    details->all.items[number].label = intern_key(&details->labels, number, NULL);
+    ARRAY_AT(details->all, number)->label = intern_key(&details->labels, number, NULL);
     for (size_t figure = 0; figure < USE_FIGURE_COUNT; figure++)
         details->all.items[number].of[figure] += of[figure];
 }

@@ -1,5 +1,4 @@
-/* The report as one screen of text: the findings, what the recording lacks, the totals, the tables.
- */
+/* The report as one screen of text: findings, what the recording lacks, totals and tables. */
 #include <limits.h>
 
 #include "base/arith.h"
@@ -133,14 +132,13 @@ static void print_notes(struct screen *screen)
 
 static void print_routes(struct screen *screen)
 {
-    static const char *const ROUTES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth", "spill"};
     const struct model *model = screen->model;
     char line[4 * LINE_WIDTH];
     struct text text = TEXT_OVER(line);
     for (size_t route = 0; route < ROUTE_COUNT; route++) {
         uint64_t count = model->counters.of[COUNTER_POOL_HITS + route];
-        text_add(&text, "%s%s %s%s", route != 0 ? ", " : "", count_cell(count).text, ROUTES[route],
-                 plural(count, "s"));
+        text_add(&text, "%s%s %s%s", route != 0 ? ", " : "", count_cell(count).text,
+                 ROUTE_NAMES[route], plural(count, "s"));
         if (count != 0)
             text_add(&text, " (%s)", size_text(model->route_bytes[route]).text);
         if (route == ROUTE_WORKSPACE_HIT) {

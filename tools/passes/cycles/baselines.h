@@ -1,7 +1,6 @@
 /* The least that each site held during each interval of cycles. Temporaries and requests in flight
  * do not raise such a baseline; what is kept does. Intervals double in length as the run goes on,
- * so their number is bounded. The unfinished one, which holds the program's teardown, never counts.
- */
+ * so their number is bounded. The unfinished one, with the program's teardown, never counts. */
 #pragma once
 
 #include "model/cycles.h"

@@ -65,12 +65,10 @@ static void list_gets(struct search *search, const struct step *steps, size_t co
     for (const struct step *step = steps; step != steps + count; step++) {
         if (step->kind == STEP_FORGET || step->kind == STEP_SAMPLE)
             continue;
-        ARRAY_EXTEND(after_get, (size_t)step->slot + 1);
-        size_t since = after_get.items[step->slot];
+        size_t since = *ARRAY_AT(after_get, step->slot);
         after_get.items[step->slot] = 0;
         if (step->kind == STEP_GET) {
-            ARRAY_EXTEND(search->site_gets, (size_t)step->site + 1);
-            search->site_gets.items[step->site]++;
+            (*ARRAY_AT(search->site_gets, step->site))++;
             gets[place].step = step;
             gets[place].reclaims_before = reclaims;
             after_get.items[step->slot] = ++place;

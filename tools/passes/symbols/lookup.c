@@ -1,5 +1,5 @@
-#include "passes/symbols/lookup.h"
-
+/* Looks up all the locations of one module in its file, with one pass over its symbols and one
+ * over its compilation units. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "passes/symbols/names.h"
+#include "passes/symbols/parts.h"
 #include "util/files.h"
 #include "util/words.h"
 

@@ -1,9 +1,9 @@
-#include "passes/symbols/names.h"
-
+/* Turns a symbol into the names that people read. */
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "passes/symbols/parts.h"
 #include "util/words.h"
 
 #define OPERATOR "operator"

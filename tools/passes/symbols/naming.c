@@ -1,12 +1,11 @@
-#include "passes/symbols/naming.h"
-
+/* Says what each site is: the frame that it is named after, its operator, and whether its buffers
+ * are scratch memory. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "passes/symbols/wrappers.h"
+#include "passes/symbols/parts.h"
 #include "util/files.h"
-#include "util/patterns.h"
 #include "util/words.h"
 
 #define OPERATOR_PREFIX "at::_ops::"

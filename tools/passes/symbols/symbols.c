@@ -2,11 +2,8 @@
 
 #include <stdlib.h>
 
-#include "passes/symbols/lookup.h"
-#include "passes/symbols/naming.h"
-#include "passes/symbols/wrappers.h"
+#include "passes/symbols/parts.h"
 #include "util/files.h"
-#include "util/patterns.h"
 #include "util/terminal.h"
 #include "util/words.h"
 

@@ -1,11 +1,11 @@
-#include "passes/symbols/wrappers.h"
-
+/* Knows the functions that only pass on a request for memory, and so make poor names for a site. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "passes/symbols/parts.h"
 #include "util/files.h"
-#include "util/patterns.h"
+#include "util/words.h"
 
 /* Shell patterns over short names, between spaces. They name known functions. */
 static const char *const FUNCTIONS[] = {

@@ -4,9 +4,6 @@
 
 #include "base/arith.h"
 
-const char *const LIFETIME_ROUTE_NAMES[ROUTE_COUNT] = {"pool hit", "workspace hit", "growth",
-                                                       "spill"};
-
 static const struct lifetime *begin(struct lifetimes *lifetimes, const struct observation *seen,
                                     size_t slot, uint64_t route, uint64_t page)
 {

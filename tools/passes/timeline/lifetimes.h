@@ -20,8 +20,6 @@ struct lifetime {
     bool is_live;
 };
 
-extern const char *const LIFETIME_ROUTE_NAMES[ROUTE_COUNT];
-
 typedef void lifetime_visitor(void *context, const struct lifetime *lifetime, size_t slot);
 
 /* It starts zeroed but for `ended`, and is ready for the next process after each one's end. */

@@ -72,8 +72,3 @@ void map_shrink(struct map *map)
     map->buffers.capacity = map->buffers.count;
     free(roomy);
 }
-
-void map_free(struct map *map)
-{
-    free(map->buffers.items);
-}

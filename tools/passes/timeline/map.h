@@ -6,7 +6,7 @@
 
 #define MAP_MAX_BUFFERS 100000
 
-/* It starts zeroed. */
+/* It starts zeroed; free `buffers.items`. */
 struct map {
     ARRAY(struct lifetime) buffers; /* in the order of their ends */
     uint64_t left_out;
@@ -18,5 +18,3 @@ void map_thin(struct map *map, size_t most);
 
 /* Gives back the room for more buffers. */
 void map_shrink(struct map *map);
-
-void map_free(struct map *map);

@@ -22,8 +22,7 @@ static bool same_interval(const struct peak_snapshots *snapshots, uint64_t a, ui
     return a >> snapshots->time_shift == b >> snapshots->time_shift;
 }
 
-/* Of two snapshots in one interval the higher stays, and of equals the earlier, as with the peak.
- */
+/* Of two in one interval the higher stays, and of equals the earlier, as with the peak. */
 static void append(struct peak_snapshots *snapshots, struct peak_snapshot snapshot)
 {
     struct peak_snapshot *last =

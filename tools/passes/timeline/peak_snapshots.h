@@ -10,8 +10,7 @@
 
 #define PEAK_SNAPSHOTS_MAX 256
 
-/* With more sites than this in a snapshot, only those with this fraction of its bytes are listed.
- */
+/* A snapshot with more sites than this lists only those with this fraction of its bytes. */
 #define PEAK_SNAPSHOT_MAX_SHARES 1024
 
 struct share {

@@ -1,6 +1,5 @@
 #include "passes/timeline/series.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"
@@ -81,9 +80,4 @@ void series_thin(struct series *series, size_t most)
 {
     while (series->bins.count > most)
         widen_bins(series);
-}
-
-void series_free(struct series *series)
-{
-    free(series->bins.items);
 }

@@ -18,7 +18,7 @@ struct bin {
     uint64_t bands[SERIES_BANDS / 64]; /* a bit for each band of the workspace that served a get */
 };
 
-/* It starts zeroed. Times count from its start, and never go back. */
+/* It starts zeroed; free `bins.items`. Times count from its start, and never go back. */
 struct series {
     ARRAY(struct bin) bins;
     unsigned time_shift; /* log2 of a bin's nanoseconds */
@@ -35,5 +35,3 @@ void series_touch(struct series *series, uint64_t offset, uint64_t size);
 
 /* Merges bins until at most so many (2 or more) are left. */
 void series_thin(struct series *series, size_t most);
-
-void series_free(struct series *series);

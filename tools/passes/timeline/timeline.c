@@ -7,9 +7,9 @@
 
 static void timeline_free(struct timeline *timeline)
 {
-    series_free(&timeline->series);
+    free(timeline->series.bins.items);
     peak_snapshots_free(&timeline->snapshots);
-    map_free(&timeline->map);
+    free(timeline->map.buffers.items);
     free(timeline->sites.all.items);
     free(timeline->types.all.items);
 }
@@ -18,8 +18,7 @@ static void timeline_free(struct timeline *timeline)
 static void take_process_usage(struct process_usages *process_usages, struct process_usages *sums,
                                size_t number, const struct usage *usage)
 {
-    ARRAY_EXTEND(sums->all, number + 1);
-    sums->all.items[number].number = (uint32_t)number;
+    ARRAY_AT(sums->all, number)->number = (uint32_t)number;
     uint64_t *before = sums->all.items[number].of;
     if (memcmp(before, usage->of, sizeof usage->of) == 0)
         return;

@@ -23,8 +23,7 @@ static void vote(const struct trace *trace, size_t width, uint64_t *votes, size_
         weighted += sum - width * leaving;
         uint64_t key = weighted + (width == 1 ? gets[at].stack : 0);
         size_t number = intern_add(&keys, &key, sizeof key);
-        ARRAY_EXTEND(last, number + 1);
-        size_t *seen = &last.items[number];
+        size_t *seen = ARRAY_AT(last, number);
         if (*seen != 0 && at + 1 - *seen <= longest)
             votes[at + 1 - *seen] += at + 1 - *seen;
         *seen = at + 1;
@@ -54,8 +53,7 @@ static struct candidate best_of_length(const struct trace *trace, size_t length)
             for (size_t at = begin; at < begin + length; at++)
                 sizes += scramble(gets[at].size);
             size_t number = intern_add(&keys, &sizes, sizeof sizes);
-            ARRAY_EXTEND(kinds, number + 1);
-            struct candidate *kind = &kinds.items[number];
+            struct candidate *kind = ARRAY_AT(kinds, number);
             if (kind->period.length == 0)
                 kind->period = (struct period){length, begin, end};
             for (size_t at = begin; at < end; at++)

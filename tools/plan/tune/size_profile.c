@@ -216,8 +216,7 @@ static void propose_pools(const struct size_profile *profile, struct plan *plan)
 void size_profile_propose(struct size_profile *profile, struct plan *plan)
 {
     end_all_buffers(profile);
-    if (profile->list.count != 0)
-        qsort(profile->list.items, profile->list.count, sizeof *profile->list.items, by_bytes_held);
+    ARRAY_SORT(profile->list, by_bytes_held);
     propose_matches(profile, plan);
     propose_pools(profile, plan);
 }
