@@ -65,6 +65,12 @@ domain() {
     synthetic interleaved "$TARN"
 }
 
+@test "replay stays exact among them" {
+    synthetic domains
+    "$TARN" replay rec --format json >replay.json
+    assert_json replay.json '.exact and [.growths, .workspace_hits, .reclaims] == [2, 1, 1]'
+}
+
 @test "domains of one kind, device and name add up over processes" {
     synthetic domains rec/8.tarn
     synthetic odd_domain rec/9.tarn

@@ -48,17 +48,18 @@ from encoder import (
 )
 
 
-def start(time=0, continues=0, module=b"/nowhere/app", command=b"app\0--fast\0", stacks=3):
+def start(time=0, continues=0, module=b"/nowhere/app", command=b"app\0--fast\0", stacks=3, limit=0):
     """Stack N is the single frame app+0xN0."""
-    out = record(START, time, continues, 65536, tail=command)
+    out = record(START, time, continues, 65536, 0, limit, tail=command)
     out += record(MODULE, 1, random.getrandbits(40), 2, tail=b"\xab\xcd" + module)
     for stack in range(1, stacks + 1):
         out += record(STACK, stack, tail=numbers(1, 16 * stack))
     return out + record(TYPE, 1, F32, tail=numbers(512, 512))
 
 
-def get(slot, size, stack=1, route=GROWTH, kind=0):
-    return record(GET, 1000, slot, size, route, stack, 0, kind, 0, size * (route == GROWTH))
+def get(slot, size, stack=1, route=GROWTH, kind=0, resized=None):
+    fresh, origin = size * (route == GROWTH), [] if resized is None else [0, resized + 1]
+    return record(GET, 1000, slot, size, route, stack, 0, kind, 0, fresh, *origin)
 
 
 def reclaim(slot, stack=3):
@@ -144,7 +145,7 @@ def nested(**how):
     """Two tensors lie in routed buffers. The second buffer ends first, and its slot is reused."""
     return b"".join(
         [
-            start(stacks=5),
+            start(stacks=5, limit=1 << 30),
             domains(**how),
             get(0, 4 * MIB),
             get(1, 4 * MIB),
@@ -156,7 +157,7 @@ def nested(**how):
             other_reclaim(4),
             reclaim(1),
             other_get(1, 8 * MIB, 3, stack=4),
-            get(4, MIB),
+            get(4, MIB, route=WORKSPACE_HIT),
         ]
     )
 
@@ -318,7 +319,10 @@ def contradictions(tarn):
 
 
 def requests(with_others):
-    """Twelve requests that leak. Other allocations come in between, and take turns in the slots."""
+    """Twelve requests that leak. Other allocations come in between, and take turns in the slots.
+
+    Some of them become routed buffers through realloc.
+    """
     out, free, others = [start(stacks=5), domains()], list(range(60, -1, -1)), []
 
     def interleave(parent=None):
@@ -338,7 +342,7 @@ def requests(with_others):
         slots = []
         for size, stack in (3 * MIB, 1), (5 * MIB, 1), (MIB, 2):
             slots.append(free.pop())
-            out.append(get(slots[-1], size, stack))
+            out.append(get(slots[-1], size, stack, resized=others[-1] if others else None))
             interleave(parent=slots[-1])
         for slot in slots[:2]:
             out.append(reclaim(slot))
