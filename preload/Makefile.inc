@@ -16,64 +16,64 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) \
 	preload/adapters/openvino.c \
 	preload/adapters/request.c preload/adapters/request.h \
 	preload/adapters/torch.c \
-	preload/entry/derived.c \
-	preload/entry/malloc.c \
-	preload/entry/new.c \
-	preload/entry/next.c preload/entry/next.h \
-	preload/entry/watch.c \
-	preload/guard/frames.c preload/guard/frames.h \
-	preload/guard/guard.c preload/guard/guard.h \
+	preload/interpose/derived.c \
+	preload/interpose/malloc.c \
+	preload/interpose/new.c \
+	preload/process/fast_path.c preload/process/fast_path.h \
+	preload/interpose/watch.c \
+	preload/stack/print.c preload/stack/print.h \
+	preload/backends/guard.c preload/backends/guard.h \
 	preload/heap/decay.c preload/heap/decay.h \
-	preload/heap/fork.c preload/heap/fork.h \
+	preload/process/fork.c preload/process/fork.h \
 	preload/heap/front.h \
 	preload/heap/heap.c preload/heap/heap.h \
-	preload/heap/pending.h \
+	preload/heap/type_hint.h \
 	preload/heap/pressure.c preload/heap/pressure.h \
 	preload/heap/process.c \
-	preload/heap/settings.c preload/heap/settings.h \
-	preload/heap/shelves.c preload/heap/shelves.h \
-	preload/heap/startup.c preload/heap/startup.h \
+	preload/process/settings.c preload/process/settings.h \
+	preload/heap/thread_cache.c preload/heap/thread_cache.h \
+	preload/process/startup.c preload/process/startup.h \
 	preload/heap/state.h \
-	preload/heap/strays.c preload/heap/strays.h \
-	preload/heap/tickets.c preload/heap/tickets.h \
-	preload/memory/contents.c preload/memory/contents.h \
-	preload/memory/jemalloc.c preload/memory/jemalloc.h \
-	preload/memory/keepers.c preload/memory/keepers.h \
-	preload/memory/moves.c preload/memory/moves.h \
-	preload/memory/nodes.c preload/memory/nodes.h \
-	preload/memory/pages.c preload/memory/pages.h \
-	preload/memory/region.c preload/memory/region.h \
-	preload/output/live.c preload/output/live.h \
-	preload/output/sample.c preload/output/sample.h \
-	preload/output/stats.c preload/output/stats.h \
-	preload/output/summary.c preload/output/summary.h \
-	preload/python/code.c preload/python/code.h \
-	preload/python/frames.c preload/python/frames.h \
-	preload/python/layout.c preload/python/layout.h \
-	preload/python/lines.c preload/python/lines.h \
-	preload/python/peek.c preload/python/peek.h \
-	preload/record/definitions.c preload/record/definitions.h \
-	preload/record/file.c preload/record/file.h \
-	preload/record/notes.c preload/record/notes.h \
-	preload/record/recorder.c preload/record/recorder.h \
-	preload/record/view.c preload/record/view.h \
-	preload/system/cgroup.c preload/system/cgroup.h \
-	preload/system/chores.c preload/system/chores.h \
-	preload/system/lock.c preload/system/lock.h \
-	preload/system/meta.c \
-	preload/system/say.c preload/system/say.h \
-	preload/system/symbols.c preload/system/symbols.h \
-	preload/system/sys.c preload/system/sys.h \
-	preload/unwind/digest.h \
-	preload/unwind/keep.c preload/unwind/keep.h \
-	preload/unwind/lock.c preload/unwind/lock.h \
-	preload/unwind/modules.c preload/unwind/modules.h \
-	preload/unwind/rule.c preload/unwind/rule.h \
-	preload/unwind/sources.c preload/unwind/sources.h \
-	preload/unwind/stack.h \
-	preload/unwind/stacks.c preload/unwind/stacks.h \
-	preload/unwind/unwind.c preload/unwind/unwind.h \
-	preload/unwind/watchers.c preload/unwind/watchers.h
+	preload/heap/external_filter.c preload/heap/external_filter.h \
+	preload/heap/size_cache.c preload/heap/size_cache.h \
+	preload/vm/zero_and_copy.c preload/vm/zero_and_copy.h \
+	preload/vm/jemalloc.c preload/vm/jemalloc.h \
+	preload/vm/long_lived_sites.c preload/vm/long_lived_sites.h \
+	preload/vm/moves.c preload/vm/moves.h \
+	preload/vm/numa.c preload/vm/numa.h \
+	preload/vm/vm.c preload/vm/vm.h \
+	preload/vm/region.c preload/vm/region.h \
+	preload/stats/live_page.c preload/stats/live_page.h \
+	preload/trace/sample.c preload/trace/sample.h \
+	preload/stats/stats_file.c preload/stats/stats_file.h \
+	preload/stats/summary.c preload/stats/summary.h \
+	preload/stack/python/code.c preload/stack/python/code.h \
+	preload/stack/python/frames.c preload/stack/python/frames.h \
+	preload/stack/python/layout.c preload/stack/python/layout.h \
+	preload/stack/python/lines.c preload/stack/python/lines.h \
+	preload/stack/python/peek.c preload/stack/python/peek.h \
+	preload/trace/definitions.c preload/trace/definitions.h \
+	preload/trace/file.c preload/trace/file.h \
+	preload/trace/notes.c preload/trace/notes.h \
+	preload/trace/recorder.c preload/trace/recorder.h \
+	preload/trace/view.c preload/trace/view.h \
+	preload/os/cgroup.c preload/os/cgroup.h \
+	preload/vm/deferred_syscalls.c preload/vm/deferred_syscalls.h \
+	preload/os/lock.c preload/os/lock.h \
+	preload/os/arena.c \
+	preload/os/log.c preload/os/log.h \
+	preload/os/symbols.c preload/os/symbols.h \
+	preload/os/sys.c preload/os/sys.h \
+	preload/stack/digest.h \
+	preload/stack/keep.c preload/stack/keep.h \
+	preload/stack/lock.c preload/stack/lock.h \
+	preload/stack/modules.c preload/stack/modules.h \
+	preload/stack/rule.c preload/stack/rule.h \
+	preload/stack/sources.c preload/stack/sources.h \
+	preload/stack/stack.h \
+	preload/stack/stacks.c preload/stack/stacks.h \
+	preload/stack/unwind.c preload/stack/unwind.h \
+	preload/stack/watchers.c preload/stack/watchers.h
 libtarn_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/preload -U_FORTIFY_SOURCE
 
 # The compiler must not reason about malloc here, and C++ exceptions pass through operator new.
@@ -87,14 +87,14 @@ libtarn_preload_so_LDADD = preload/embedded-jemalloc.o -ldl
 EXTRA_libtarn_preload_so_DEPENDENCIES = preload/preload.map
 
 # jemalloc as one object, with its symbols renamed or made local, and without its constructor.
-preload/embedded-jemalloc.o: preload/memory/jemalloc.syms $(JEMALLOC_ARCHIVE)
+preload/embedded-jemalloc.o: preload/vm/jemalloc.syms $(JEMALLOC_ARCHIVE)
 	@$(MKDIR_P) preload
 	$(AM_V_GEN)$(CC) -r -nostdlib -Wl,-u,mallocx -o $@.tmp $(JEMALLOC_ARCHIVE) && \
 	$(OBJCOPY) --redefine-syms=$< --wildcard --keep-global-symbol='embedded_*' \
 		--remove-section=.init_array $@.tmp $@ && rm $@.tmp
 
 CLEANFILES += preload/embedded-jemalloc.o
-EXTRA_DIST += preload/preload.map preload/memory/jemalloc.syms
+EXTRA_DIST += preload/preload.map preload/vm/jemalloc.syms
 
 ## Links the interposer so that it loads on glibc 2.28, whichever glibc it is built on.
 OLD_GLIBC = preload/compat/old-glibc.ld

@@ -1,8 +1,8 @@
 ## The unit tests are one program, built plain and under each sanitizer. tests/run runs everything.
 PLAIN_WALK_FILES = tests/relayout/plain.c tests/relayout/plain.h
 UNIT_FILES = $(PLAIN_WALK_FILES) \
-	preload/system/cgroup.c \
-	preload/system/sys.c \
+	preload/os/cgroup.c \
+	preload/os/sys.c \
 	tests/unit/api/arguments.c \
 	tests/unit/api/pool.c \
 	tests/unit/api/reusing.c \

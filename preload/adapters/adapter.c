@@ -4,9 +4,9 @@
 #include <unwind.h>
 
 #include "heap/heap.h"
-#include "heap/pending.h"
-#include "record/notes.h"
-#include "record/recorder.h"
+#include "heap/type_hint.h"
+#include "trace/notes.h"
+#include "trace/recorder.h"
 
 static THREAD_LOCAL struct {
     const char *label; /* NULL outside a cycle */
@@ -56,7 +56,7 @@ static void end_cycle(void)
 }
 
 DEFINE_CALL_THEN(call_then_end_cycle, end_cycle)
-DEFINE_CALL_THEN(call_then_drop_type, pending_drop)
+DEFINE_CALL_THEN(call_then_drop_type, type_hint_drop)
 
 void adapter_run_cycle(const char *label, void (*call)(void *context), void *context)
 {
@@ -75,6 +75,6 @@ void adapter_run_cycle(const char *label, void (*call)(void *context), void *con
 
 void adapter_run_typed(const struct tarn_type *type, void (*call)(void *context), void *context)
 {
-    pending_type = *type;
+    type_hint = *type;
     call_then_drop_type(call, context);
 }

@@ -17,9 +17,9 @@
 #include "adapters/hook.h"
 #include "engine/type.h"
 #include "format/recording.h"
-#include "system/sys.h"
-#include "unwind/modules.h"
-#include "unwind/watchers.h"
+#include "os/sys.h"
+#include "stack/modules.h"
+#include "stack/watchers.h"
 
 /* Tells the recording, now or whenever one is made, that the adapter has met its runtime. The text
  * is the build that it recognised, or else what was missing, in the formats of base/text.h. A later

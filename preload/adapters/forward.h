@@ -5,7 +5,7 @@
 #pragma once
 
 #include "adapters/hook.h"
-#include "system/sys.h"
+#include "os/sys.h"
 
 #define FORWARD_WORDS 12
 

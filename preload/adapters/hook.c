@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "system/say.h"
-#include "system/sys.h"
+#include "os/log.h"
+#include "os/sys.h"
 
 #define MOST_DEPENDENCIES 256
 #define EXIT_UNDEFINED_SYMBOL 127
@@ -142,6 +142,6 @@ struct hook_target hook_resolve(struct hook *hook, const void *caller)
 
 void hook_fail(const struct hook *hook)
 {
-    say("the program called %s, which no loaded library defines", hook->symbol);
+    log_line("the program called %s, which no loaded library defines", hook->symbol);
     _exit(EXIT_UNDEFINED_SYMBOL);
 }

@@ -8,8 +8,8 @@
  * runtime answers a failure. */
 #pragma once
 
-#include "system/symbols.h"
-#include "system/sys.h"
+#include "os/symbols.h"
+#include "os/sys.h"
 
 #define HOOK_CALLERS 32
 

@@ -2,10 +2,10 @@
  * their lines of the plan, and records their use. It keeps nothing per object, so objects may come
  * and go, cross a fork, or vanish with their library. */
 #include "format/link.h"
-#include "heap/settings.h"
-#include "heap/startup.h"
 #include "heap/state.h"
-#include "record/recorder.h"
+#include "process/settings.h"
+#include "process/startup.h"
+#include "trace/recorder.h"
 
 /* Unnamed objects beyond these are likely made per request, and share one name. */
 #define MOST_NUMBERED 64

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/adapter.h"
-#include "heap/settings.h"
+#include "process/settings.h"
 
 #define NAME "onnxruntime"
 

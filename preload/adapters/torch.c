@@ -5,9 +5,9 @@
  * sense. */
 #include "adapters/adapter.h"
 #include "adapters/forward.h"
-#include "entry/next.h"
 #include "heap/heap.h"
-#include "heap/startup.h"
+#include "process/fast_path.h"
+#include "process/startup.h"
 
 #define NAME "torch"
 
@@ -110,7 +110,7 @@ INLINED bool are_routable(uintptr_t dims, size_t rank)
     size_t most = WIDEST_ELEMENT;
     for (size_t axis = 0; axis < rank; axis++)
         most *= ((const size_t *)dims)[axis];
-    return !gate_passes_size(most);
+    return !size_is_small(most);
 }
 
 static bool has_routable_dims(const struct forward *call)
@@ -202,14 +202,14 @@ static void *bypassing;
 static struct hook allocate_hook = {.symbol = ALLOCATE, .met = meet_allocator};
 static struct hook free_hook = {.symbol = FREE};
 
-APART void *slow_allocate(size_t size, const void *caller)
+NOINLINE void *slow_allocate(size_t size, const void *caller)
 {
     struct hook_target target = hook_resolve(&allocate_hook, caller);
     void *(*allocate)(size_t) = target.function;
     void (*release)(void *) = (void *)target.build;
     if (allocate == NULL)
         hook_fail(&allocate_hook);
-    if (gate_passes_size(size) || release == NULL || !startup_ready() || gate_passes_size(size))
+    if (size_is_small(size) || release == NULL || !startup_ready() || size_is_small(size))
         return allocate(size);
 
     if (LOAD(bypassing) != allocate) {
@@ -227,11 +227,11 @@ EXPORT void *torch_allocate(size_t size) __asm__(ALLOCATE);
 void *torch_allocate(size_t size)
 {
     const void *caller = __builtin_return_address(0);
-    void *(*allocate)(size_t) = gate_passes_size(size) ? hook_peek(&allocate_hook, caller) : NULL;
+    void *(*allocate)(size_t) = size_is_small(size) ? hook_peek(&allocate_hook, caller) : NULL;
     return allocate != NULL ? allocate(size) : slow_allocate(size, caller);
 }
 
-APART void slow_free(void *data, const void *caller)
+NOINLINE void slow_free(void *data, const void *caller)
 {
     if (LOAD(bypassing) != NULL && heap_may_own(data) && heap_free(data))
         return;
@@ -245,7 +245,7 @@ EXPORT void torch_free(void *data) __asm__(FREE);
 void torch_free(void *data)
 {
     const void *caller = __builtin_return_address(0);
-    void (*release)(void *) = gate_passes_pointer(data) ? hook_peek(&free_hook, caller) : NULL;
+    void (*release)(void *) = pointer_is_foreign(data) ? hook_peek(&free_hook, caller) : NULL;
     if (release != NULL)
         release(data);
     else

@@ -10,9 +10,9 @@
 
 #include "heap/heap.h"
 #include "heap/pressure.h"
-#include "heap/settings.h"
-#include "heap/shelves.h"
-#include "system/say.h"
+#include "heap/thread_cache.h"
+#include "os/log.h"
+#include "process/settings.h"
 
 #define SHORTEST_PAUSE (10 * NS_PER_MS)
 #define PAUSE_UNDER_A_LIMIT (50 * NS_PER_MS)
@@ -118,7 +118,8 @@ static void create(void)
     heap_release(RELEASE_TRIM, 0);
     STORE(alive, false);
     if (!warned)
-        say("cannot start the decay thread (%s); idle memory goes back at once", error_text(error));
+        log_line("cannot start the decay thread (%s); idle memory goes back at once",
+                 error_text(error));
     warned = true;
 }
 

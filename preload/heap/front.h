@@ -2,11 +2,11 @@
  */
 #pragma once
 
-#include "heap/pending.h"
-#include "heap/shelves.h"
+#include "heap/size_cache.h"
 #include "heap/state.h"
-#include "heap/tickets.h"
-#include "memory/nodes.h"
+#include "heap/thread_cache.h"
+#include "heap/type_hint.h"
+#include "vm/numa.h"
 
 /* `type` is an adapter's, or NULL. */
 void *heap_get_from_router(size_t size, size_t alignment, bool zeroed,
@@ -17,7 +17,7 @@ INLINED void *heap_get_inline(size_t size, size_t alignment, bool zeroed)
     /* A signal handler that interrupted tarn must leave the pending type alone. */
     if (heap_self.inside)
         return NULL;
-    const struct tarn_type *type = pending_take(size);
+    const struct tarn_type *type = type_hint_take(size);
     bool is_plain = type == NULL && !zeroed && alignment <= 1 << TICKET_PAGE_SHIFT;
     void *data = is_plain ? shelves_get(size) : NULL;
     if (data == NULL)

@@ -2,24 +2,24 @@
 
 #include <stdlib.h>
 
-#include "entry/next.h"
-#include "guard/guard.h"
+#include "backends/guard.h"
 #include "heap/decay.h"
 #include "heap/front.h"
 #include "heap/pressure.h"
-#include "heap/settings.h"
-#include "heap/shelves.h"
-#include "heap/tickets.h"
-#include "memory/contents.h"
-#include "memory/jemalloc.h"
-#include "record/recorder.h"
-#include "system/chores.h"
-#include "system/say.h"
-#include "unwind/watchers.h"
+#include "heap/size_cache.h"
+#include "heap/thread_cache.h"
+#include "os/log.h"
+#include "process/fast_path.h"
+#include "process/settings.h"
+#include "stack/watchers.h"
+#include "trace/recorder.h"
+#include "vm/deferred_syscalls.h"
+#include "vm/jemalloc.h"
+#include "vm/zero_and_copy.h"
 
 #define HANDLER_PATIENCE (100 * NS_PER_MS)
 
-THREAD_LOCAL struct tarn_type pending_type;
+THREAD_LOCAL struct tarn_type type_hint;
 
 struct request {
     struct tarn_type type;
@@ -237,8 +237,8 @@ INLINED struct outcome get(const struct request *request)
 static void *take_from_next(size_t size, size_t alignment, bool zeroed)
 {
     if (alignment != 1)
-        return gate.next.memalign(alignment, size);
-    return zeroed ? gate.next.calloc(1, size) : gate.next.malloc(size);
+        return fast_path.next.memalign(alignment, size);
+    return zeroed ? fast_path.next.calloc(1, size) : fast_path.next.malloc(size);
 }
 
 static bool find_late_type(const struct request *request, struct tarn_type *type)
@@ -378,7 +378,7 @@ bool heap_free(void *data)
     struct stack storage;
     bool owned = reclaim(data, heap_unwind(&storage));
     if (owned && settings.options.observe)
-        gate.next.free(data);
+        fast_path.next.free(data);
     heap_leave();
     return owned;
 }
@@ -424,7 +424,7 @@ bool heap_size(const void *data, const char *function, size_t *size)
 static void *resize_observed(void *data, size_t old_size, struct request *request)
 {
     reclaim(data, request->stack);
-    void *moved = gate.next.realloc(data, request->type.size);
+    void *moved = fast_path.next.realloc(data, request->type.size);
     if (moved == NULL)
         describe(request, old_size, 1);
     request->observed = moved != NULL ? moved : data;

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "format/recording.h"
-#include "heap/strays.h"
-#include "memory/pages.h"
+#include "heap/external_filter.h"
+#include "vm/vm.h"
 
 bool heap_init(void);
 

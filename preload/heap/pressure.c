@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "system/cgroup.h"
+#include "os/cgroup.h"
 
 #define READING_LIFE (50 * NS_PER_MS)
 #define READING_LIFE_UNLIMITED NS_PER_SECOND

@@ -5,24 +5,24 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-#include "entry/next.h"
-#include "guard/guard.h"
+#include "backends/guard.h"
 #include "heap/decay.h"
 #include "heap/pressure.h"
-#include "heap/settings.h"
-#include "heap/shelves.h"
-#include "heap/startup.h"
-#include "heap/tickets.h"
-#include "memory/jemalloc.h"
-#include "memory/moves.h"
-#include "memory/nodes.h"
-#include "output/live.h"
-#include "output/sample.h"
-#include "output/stats.h"
-#include "output/summary.h"
-#include "record/recorder.h"
-#include "system/chores.h"
-#include "unwind/unwind.h"
+#include "heap/size_cache.h"
+#include "heap/thread_cache.h"
+#include "process/fast_path.h"
+#include "process/settings.h"
+#include "process/startup.h"
+#include "stack/unwind.h"
+#include "stats/live_page.h"
+#include "stats/stats_file.h"
+#include "stats/summary.h"
+#include "trace/recorder.h"
+#include "trace/sample.h"
+#include "vm/deferred_syscalls.h"
+#include "vm/jemalloc.h"
+#include "vm/moves.h"
+#include "vm/numa.h"
 
 struct generation *heap_current;
 struct offer heap_offer;
@@ -99,7 +99,7 @@ bool heap_init(void)
     if (heap_is_same_process == NULL || !pages_init(&backing) || !start_generation())
         return false;
     sys_advise(heap_is_same_process, sys_page_size(), MADV_WIPEONFORK);
-    gate.base = (uintptr_t)pages_region.base;
+    fast_path.base = (uintptr_t)pages_region.base;
 
     if (settings.options.guard) {
         strays_suspect_all(); /* the quarantine remembers more buffers than the filter does */
@@ -114,15 +114,15 @@ bool heap_init(void)
 
 void heap_watch_all_pointers(void)
 {
-    STORE(gate.span, SIZE_MAX);
+    STORE(fast_path.span, SIZE_MAX);
 }
 
 /* Lets `free` see what the workspace has grown by. */
 static void widen_gate(void)
 {
     size_t size = LOAD(pages_region.size);
-    size_t span = LOAD(gate.span);
-    while (span < size && !__atomic_compare_exchange_n(&gate.span, &span, size, false,
+    size_t span = LOAD(fast_path.span);
+    while (span < size && !__atomic_compare_exchange_n(&fast_path.span, &span, size, false,
                                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;
 }
@@ -163,7 +163,7 @@ static bool catch_up_with_fork(void)
         !unwind_is_unlocked() || LOAD(chores_lock.state) != LOCK_FREE || !lock_try(&heap_mutex);
     if (is_lost) {
         heap_mutex = (struct lock){0};
-        STORE(gate.threshold, SIZE_MAX);
+        STORE(fast_path.threshold, SIZE_MAX);
         return false;
     }
     decay_forget_thread();

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "heap/heap.h"
-#include "heap/settings.h"
+#include "os/lock.h"
+#include "process/settings.h"
 #include "router/router.h"
-#include "system/lock.h"
-#include "unwind/stack.h"
+#include "stack/stack.h"
 
 /* A forked child starts a router of its own, on addresses behind its parent's. It never reuses the
  * buffers that it inherited, so their pages stay shared, and its counters are its own. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "system/cgroup.h"
+#include "os/cgroup.h"
 #include "unit.h"
 
 #define MOUNT_1 "31 25 0:27 %s /cg\\040one rw shared:9 - cgroup cgroup rw,cpu,memory\n"

@@ -1,0 +1,219 @@
+/* The C allocation functions. Each passes a small block on in a few instructions, and has one exit
+ * to a slow path. What the heap declines goes to the small allocator too, so that bad arguments and
+ * a lack of memory get the answers that they would get without tarn. */
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "heap/front.h"
+#include "os/symbols.h"
+#include "process/fast_path.h"
+#include "process/settings.h"
+#include "process/startup.h"
+#include "vm/jemalloc.h"
+#include "vm/long_lived_sites.h"
+
+#define CALLER __builtin_return_address(0)
+
+INLINED bool is_routable(size_t size, const void *caller)
+{
+    if (startup_is_done())
+        return !size_is_small(size) && !next_is_system_code(caller);
+    next_resolve();
+    /* The first big request sets tarn up, which changes the threshold. */
+    return !size_is_small(size) && !next_is_system_code(caller) && startup_ready() &&
+           !size_is_small(size);
+}
+
+INLINED void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
+{
+    bool routable = is_routable(size, caller) && is_power_of_two(alignment);
+    return routable ? heap_get_inline(size, alignment, zeroed) : NULL;
+}
+
+/* One copy for all but malloc. */
+NOINLINE void *slow_route(size_t size, size_t alignment, bool zeroed, const void *caller)
+{
+    return route(size, alignment, zeroed, caller);
+}
+
+/* The allocator that an unrouted block came from. */
+static const struct allocator *owner_of(const void *data)
+{
+    next_resolve();
+    return jemalloc_owns(data) ? &fast_path.small : &fast_path.next;
+}
+
+NOINLINE void *slow_malloc(size_t size, const void *caller)
+{
+    void *data = route(size, 1, false, caller);
+    /* A plan has its pages touched on purpose. */
+    if (size >= KEEPERS_SMALLEST && pages_own(data) && settings.plan == NULL)
+        keepers_note_get(data, size, caller);
+    return data != NULL ? data : fast_path.small.malloc(size);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return size_is_small(size) ? fast_path.small.malloc(size) : slow_malloc(size, CALLER);
+}
+
+NOINLINE void slow_free(void *data)
+{
+    if (pages_own(data)) {
+        keepers_note_free(data);
+        if (shelves_put(data))
+            return;
+    }
+    if (!heap_may_own(data) || !heap_free(data))
+        owner_of(data)->free(data);
+}
+
+EXPORT void free(void *data)
+{
+    if (pointer_is_foreign(data))
+        fast_path.next.free(data);
+    else
+        slow_free(data);
+}
+
+NOINLINE void *slow_calloc(size_t count, size_t size, const void *caller)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    void *data = slow_route(total, 1, true, caller);
+    return data != NULL ? data : fast_path.small.calloc(count, size);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    /* The next allocator refuses a product that has wrapped. */
+    return size_is_small(count * size) ? fast_path.small.calloc(count, size)
+                                       : slow_calloc(count, size, CALLER);
+}
+
+static void *realloc_routed(void *data, size_t old_size, size_t size, const void *caller)
+{
+    keepers_note_free(data);
+    void *moved = is_routable(size, caller) ? heap_resize(data, old_size, size) : NULL;
+    if (moved != NULL)
+        return moved;
+    if (size != 0) {
+        moved = fast_path.small.malloc(size);
+        if (moved == NULL)
+            return size <= old_size ? data : NULL;
+        memcpy(moved, data, min_size(old_size, size));
+    }
+    heap_free(data);
+    return moved;
+}
+
+NOINLINE void *slow_realloc(void *data, size_t size, const void *caller)
+{
+    if (data == NULL)
+        return slow_malloc(size, caller);
+    size_t old_size;
+    if (heap_may_own(data) && heap_size(data, "realloc", &old_size))
+        return realloc_routed(data, old_size, size, caller);
+
+    const struct allocator *owner = owner_of(data);
+    void *moved =
+        jemalloc_owns(data) || next_knows_sizes() ? slow_route(size, 1, false, caller) : NULL;
+    if (moved == NULL)
+        return owner->realloc(data, size);
+    memcpy(moved, data, min_size(owner->usable_size(data), size));
+    owner->free(data);
+    return moved;
+}
+
+EXPORT void *realloc(void *data, size_t size)
+{
+    if (size_is_small(size) && pointer_is_foreign(data))
+        return fast_path.next.realloc(data, size);
+    return slow_realloc(data, size, CALLER);
+}
+
+static void *realloc_for_libc(void *data, size_t size)
+{
+    return slow_realloc(data, size, gnu_get_libc_version);
+}
+
+/* libc's reallocarray, which a library opened RTLD_DEEPBIND gets, jumps to realloc and so leaves no
+ * return address that would tell. Its calls get an entrance of their own. */
+__attribute__((constructor)) static void tell_libc_apart(void)
+{
+    int saved = errno;
+    const struct link_map *own = symbols_own_object();
+    if (symbols_definer(symbols_first_object(), "realloc") == own)
+        symbols_redirect(symbols_definer(own, "gnu_get_libc_version"), "realloc", realloc_for_libc);
+    errno = saved;
+}
+
+NOINLINE int slow_posix_memalign(void **result, size_t alignment, size_t size, const void *caller)
+{
+    void *data = slow_route(size, alignment < sizeof data ? 0 : alignment, false, caller);
+    if (data == NULL)
+        return fast_path.small.posix_memalign(result, alignment, size);
+    *result = data;
+    return 0;
+}
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    return size_is_small(size) ? fast_path.small.posix_memalign(result, alignment, size)
+                               : slow_posix_memalign(result, alignment, size, CALLER);
+}
+
+/* `small` is read late, as the first call fills it in. */
+NOINLINE void *slow_aligned(size_t alignment, size_t size, const void *caller,
+                            void *(*const *small)(size_t alignment, size_t size))
+{
+    void *data = slow_route(size, alignment, false, caller);
+    return data != NULL ? data : (*small)(alignment, size);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return size_is_small(size)
+               ? fast_path.small.aligned_alloc(alignment, size)
+               : slow_aligned(alignment, size, CALLER, &fast_path.small.aligned_alloc);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return size_is_small(size) ? fast_path.small.memalign(alignment, size)
+                               : slow_aligned(alignment, size, CALLER, &fast_path.small.memalign);
+}
+
+EXPORT void *valloc(size_t size)
+{
+    void *data = slow_route(size, sys_page_size(), false, CALLER);
+    return data != NULL ? data : fast_path.small.valloc(size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    /* A size that wraps becomes 0, which is not routed. */
+    void *data = slow_route(align_up(size, sys_page_size()), sys_page_size(), false, CALLER);
+    return data != NULL ? data : fast_path.small.pvalloc(size);
+}
+
+EXPORT size_t malloc_usable_size(void *data)
+{
+    size_t size;
+    if (heap_may_own(data) && heap_size(data, "malloc_usable_size", &size))
+        return size;
+    return owner_of(data)->usable_size(data);
+}
+
+EXPORT int malloc_trim(size_t pad)
+{
+    next_resolve();
+    bool released = heap_release(RELEASE_TRIM, 0) != 0;
+    if (fast_path.small.trim != fast_path.next.trim)
+        released |= fast_path.small.trim(pad) != 0;
+    return fast_path.next.trim(pad) != 0 || released;
+}

@@ -1,0 +1,75 @@
+/* The interposer's way to the kernel. These are raw system calls: other preloads cannot wrap them,
+ * they never allocate, and they are no cancellation points. They set errno. */
+#pragma once
+
+#include <limits.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/parse.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
+
+/* For the hot paths, where a call costs as much as the work. */
+#define INLINED __attribute__((always_inline)) static inline
+#define NOINLINE __attribute__((noinline)) static
+
+/* Other models can allocate on first use. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+
+size_t sys_page_size(void);
+pid_t sys_thread_id(void);
+
+/* Monotonic nanoseconds. */
+uint64_t sys_now(void);
+uint64_t sys_wall_clock(void);
+
+/* Returns NULL on failure. */
+void *sys_mmap(void *address, size_t size, int protection, int flags, int file, size_t offset);
+
+/* Zeroed, private memory, or NULL. */
+void *sys_map(size_t size);
+void sys_unmap(void *data, size_t size);
+bool sys_advise(void *data, size_t size, int advice);
+bool sys_protect(void *data, size_t size, int protection);
+
+/* How many bytes of these pages are in memory. SIZE_MAX if some are not mapped. */
+size_t sys_resident(void *data, size_t size);
+
+/* Whether the word at this address can be read. */
+bool sys_readable(uintptr_t address);
+
+/* Has the kernel copy from an address that may be wild, or that others may unmap meanwhile. */
+bool sys_copy(void *to, uintptr_t from, size_t size);
+
+/* Adds O_CLOEXEC. Returns -1 on failure. */
+int sys_open(const char *path, int flags, mode_t mode);
+void sys_close(int file);
+
+/* One write, without the signal that a closed pipe or a file at its size limit would raise. */
+bool sys_write_quietly(int file, const void *data, size_t size);
+
+/* Reads up to `capacity` bytes of a file. On failure, data is NULL. */
+struct slice sys_read_file(const char *path, char *buffer, size_t capacity);
+
+/* Calls `visit` with each line until it returns true, and tells whether it did. Lines that do not
+ * fit in the buffer are passed over. */
+bool sys_find_line(const char *path, char *buffer, size_t capacity,
+                   bool (*visit)(struct slice line, void *context), void *context);
+
+/* The soft limit of a resource, or SIZE_MAX. */
+size_t sys_limit(int resource);
+
+/* Runs `work` with a descriptor table of its own where the kernel allows, and waits for it. Files
+ * that it opens then cannot collide with a program that closes and reuses descriptors meanwhile.
+ * For one caller at a time, with all signals blocked. */
+void sys_run_apart(void (*work)(void));
+
+/* Waits until the kernel no longer counts an ended thread. */
+void sys_await_thread_gone(pid_t thread);

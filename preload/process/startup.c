@@ -1,0 +1,135 @@
+#include "process/startup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "heap/decay.h"
+#include "heap/heap.h"
+#include "os/log.h"
+#include "os/symbols.h"
+#include "process/fast_path.h"
+#include "process/fork.h"
+#include "process/settings.h"
+#include "stack/unwind.h"
+#include "vm/jemalloc.h"
+
+static enum state {
+    UNSTARTED,
+    STARTING,
+    READY,
+    FAILED
+} state;
+bool startup_done;
+static bool asked_while_starting;
+
+/* An allocator in front of tarn hides it, but a mere wrapper passes calls on. */
+static const struct link_map *find_shadow(void)
+{
+    const struct link_map *first = symbols_definer(symbols_first_object(), "malloc");
+    if (first == symbols_own_object())
+        return NULL;
+    if (!LOAD(asked_while_starting)) {
+        void *volatile probe = malloc(MIB);
+        free(probe);
+    }
+    return LOAD(asked_while_starting) ? NULL : first;
+}
+
+/* Such a program hands blocks from malloc to a function that tarn does not stand in front of. */
+static bool bypasses_tarn(void)
+{
+    static const char *const calls[] = {"sdallocx", "dallocx", "rallocx",      "xallocx",
+                                        "sallocx",  "tc_free", "tc_free_sized"};
+    const struct link_map *next = symbols_definer(symbols_own_object()->l_next, "malloc");
+    for (size_t index = 0; index < COUNT_OF(calls); index++) {
+        const struct link_map *user =
+            symbols_entry(next, calls[index]) != NULL ? symbols_first_object() : NULL;
+        while (user != NULL && !symbols_imports(user, calls[index]))
+            user = user->l_next;
+        if (user != NULL) {
+            log_line("%s calls %s in %s, which could not free tarn's buffers, so none is routed",
+                     user->l_name[0] != '\0' ? user->l_name : program_invocation_short_name,
+                     calls[index], next->l_name);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void serve_small_blocks(void)
+{
+    const struct allocator *small = jemalloc_serve_small();
+    if (small == NULL) {
+        log_line("cannot start the private jemalloc; small blocks stay with the next allocator");
+        return;
+    }
+    heap_watch_all_pointers();
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    fast_path.small = *small;
+}
+
+static bool set_up(void)
+{
+    const struct options *options = &settings.options;
+    log_init();
+    settings_load();
+    fork_register();
+    if (options->record != NULL || options->guard)
+        unwind_init();
+    if (!heap_init()) {
+        log_line(
+            "found no address space for the workspace; the program runs on the next allocator");
+        return false;
+    }
+    return true;
+}
+
+static void start(bool look_for_shadow)
+{
+    enum state expected = UNSTARTED;
+    if (!__atomic_compare_exchange_n(&state, &expected, STARTING, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED))
+        return;
+    int saved = errno;
+    const struct link_map *shadow = look_for_shadow ? find_shadow() : NULL;
+    if (shadow != NULL) {
+        bool is_program = shadow->l_name[0] == '\0';
+        log_line("shadowed by the allocator in %s, so no buffer is routed; %s",
+                 is_program ? program_invocation_short_name : shadow->l_name,
+                 is_program ? "link the program without it" : "put tarn first in LD_PRELOAD");
+    }
+    /* Even then it is set up, so that the stats and the recording exist and show nothing routed. */
+    bool ready = set_up() && shadow == NULL && !bypasses_tarn();
+    if (ready && settings.options.small == SMALL_JEMALLOC)
+        serve_small_blocks();
+    STORE(fast_path.threshold, ready ? settings.options.threshold : SIZE_MAX);
+    STORE(state, ready ? READY : FAILED);
+    STORE(startup_done, ready);
+    errno = saved;
+}
+
+bool startup_ready(void)
+{
+    if (LOAD(state) == READY)
+        return true;
+    if (LOAD(state) == STARTING)
+        STORE(asked_while_starting, true);
+    else if (environ != NULL) /* it is not before libc has started */
+        start(false);
+    return LOAD(state) == READY;
+}
+
+__attribute__((constructor)) static void at_load(void)
+{
+    int saved = errno;
+    next_resolve();
+    start(true);
+    if (LOAD(state) == READY)
+        decay_init();
+    errno = saved;
+}
+
+__attribute__((destructor)) static void at_exit_late(void)
+{
+    heap_finish();
+}

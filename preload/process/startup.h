@@ -1,0 +1,15 @@
+/* Sets the interposer up, once: at its constructor, or at a big request that comes before. */
+#pragma once
+
+#include "os/sys.h"
+
+/* Whether buffers can be routed. False during the set-up itself, and for good if that failed. */
+bool startup_ready(void);
+
+/* The same answer once it is true, without a call. */
+extern HIDDEN bool startup_done;
+
+static inline bool startup_is_done(void)
+{
+    return __builtin_expect(LOAD(startup_done), true);
+}

@@ -1,0 +1,10 @@
+/* Turns a place in a code object into a source. Places are cached by the object's serial number or
+ * else by what it says, never by its address alone, which another may take once it is freed. */
+#pragma once
+
+#include "stack/python/layout.h"
+
+bool code_is_code(const struct layout *layout, uintptr_t object);
+
+/* The source's id, or 0 if the object does not read as code. */
+uint32_t code_source(const struct layout *layout, uintptr_t code, size_t instruction);

@@ -1,0 +1,172 @@
+#include "stack/python/frames.h"
+
+#include "adapters/adapter.h"
+#include "stack/keep.h"
+#include "stack/lock.h"
+#include "stack/python/code.h"
+#include "stack/python/peek.h"
+#include "trace/notes.h"
+
+#define MOST_KEPT (PYTHON_INNER_FRAMES + PYTHON_OUTER_FRAMES)
+#define MOST_STEPS 20000
+#define OWNER_IS_EVALUATOR 3 /* or more: the frame lies on the C stack, and runs no code */
+#define REFERENCE_TAGS 3
+#define INSTRUCTION_SIZE 2
+
+struct interpreter {
+    const struct module *module;
+    struct layout layout;
+};
+
+/* The last that was met. Constant once published. */
+static const struct interpreter *current;
+
+bool python_meet(const struct module *module, const struct link_map *object)
+{
+    if (symbols_entry(object, PYTHON_EVALUATOR) == NULL)
+        return false;
+    char detail[NOTE_MAX_DETAIL];
+    struct text verdict = TEXT_OVER(detail);
+    struct interpreter found = {.module = module};
+    bool recognised = layout_recognise(object, &found.layout, &verdict);
+    adapter_note("python", recognised, "%s", detail);
+    if (!recognised)
+        return false;
+    unwind_lock();
+    struct interpreter *kept = keep_alloc(sizeof *kept);
+    if (kept != NULL) {
+        *kept = found;
+        STORE(current, kept);
+    }
+    unwind_unlock();
+    return kept != NULL;
+}
+
+struct cursor {
+    const struct layout *layout;
+    uintptr_t frame;
+    uintptr_t cframe;
+};
+
+static bool is_loaded(const struct module *module)
+{
+    struct placement placement;
+    return modules_place(module->placement.start, &placement) && modules_find(&placement) == module;
+}
+
+static struct cursor innermost(const struct layout *layout)
+{
+    struct cursor cursor = {.layout = layout};
+    uintptr_t thread = layout->is_initialized() ? (uintptr_t)layout->thread_state() : 0;
+    if (thread == 0)
+        return cursor;
+    if (layout->thread_cframe != 0)
+        cursor.cframe = peek_word(thread + layout->thread_cframe);
+    cursor.frame = peek_word(layout->thread_frame != 0 ? thread + layout->thread_frame
+                                                       : cursor.cframe + layout->cframe_frame);
+    /* Finalising frees the states of daemon threads under their feet, though not their frames. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (!layout->is_initialized())
+        cursor.frame = 0;
+    return cursor;
+}
+
+static uintptr_t code_of(const struct layout *layout, uintptr_t frame)
+{
+    return peek_word(frame + layout->frame_code) & ~(uintptr_t)REFERENCE_TAGS;
+}
+
+/* The index of the instruction that the frame is at; 0 if it has not started. */
+static size_t instruction_of(const struct layout *layout, uintptr_t frame, uintptr_t code)
+{
+    if (layout->minor == 10) {
+        int32_t index = peek_int(frame + layout->frame_instruction);
+        return index > 0 ? (size_t)index : 0;
+    }
+    uintptr_t bytecode = code + layout->code_bytecode;
+    size_t copy = layout->frame_copy != 0 ? (uint32_t)peek_int(frame + layout->frame_copy) : 0;
+    if (copy != 0) {
+        /* Another thread may replace and free this array, so only the kernel can vouch for it. */
+        uintptr_t copies = peek_word(code + layout->code_copies);
+        if (!sys_copy(&bytecode, copies + (1 + copy) * sizeof bytecode, sizeof bytecode))
+            return 0;
+    }
+    size_t index = (peek_word(frame + layout->frame_instruction) - bytecode) / INSTRUCTION_SIZE;
+    size_t count = peek_word(code + layout->object_type + sizeof(void *));
+    return index < count ? index : 0;
+}
+
+/* Moves outwards. Returns the anchor if that leaves a call of the evaluator, or else 0. */
+static uintptr_t step(struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    uintptr_t frame = cursor->frame;
+    cursor->frame = peek_word(frame + layout->frame_previous);
+    if (layout->minor >= 12)
+        return peek_byte(frame + layout->frame_owner) >= OWNER_IS_EVALUATOR ? frame : 0;
+    if (layout->minor == 11 && peek_byte(frame + layout->frame_owner) == 0)
+        return 0;
+    uintptr_t anchor = cursor->cframe;
+    cursor->cframe = peek_word(anchor + layout->cframe_previous);
+    return anchor;
+}
+
+/* 3.13 has a frame of its own making below a class's __init__, which tracebacks do not show. */
+static bool is_shim(const struct layout *layout, uintptr_t code)
+{
+    return layout->minor >= 13 &&
+           peek_word(code + layout->code_name) == peek_word(code + layout->code_file) &&
+           peek_int(code + layout->code_first_line) == 0;
+}
+
+static bool runs_code(const struct layout *layout, uintptr_t frame)
+{
+    return layout->minor < 12 || (peek_byte(frame + layout->frame_owner) < OWNER_IS_EVALUATOR &&
+                                  !is_shim(layout, code_of(layout, frame)));
+}
+
+/* Keeps the first frames and, unless there are more than fit, the rest; else those past `skipped`.
+ * Returns how many there are. */
+static size_t walk(struct cursor cursor, size_t skipped, struct python_stack *stack)
+{
+    const struct layout *layout = cursor.layout;
+    size_t depth = 0;
+    uint32_t anchored = 0;
+    stack->count = 0;
+    for (size_t steps = 0; cursor.frame != 0 && steps < MOST_STEPS; steps++) {
+        if (runs_code(layout, cursor.frame)) {
+            uintptr_t code = code_of(layout, cursor.frame);
+            if (!code_is_code(layout, code))
+                break;
+            if (stack->count < MOST_KEPT &&
+                (depth < PYTHON_INNER_FRAMES || depth >= PYTHON_INNER_FRAMES + skipped)) {
+                uint32_t source =
+                    code_source(layout, code, instruction_of(layout, cursor.frame, code));
+                stack->sources[stack->count] = source;
+                stack->anchors[stack->count] = 0;
+                stack->count += source != 0;
+            }
+            depth++;
+        }
+        uintptr_t anchor = step(&cursor);
+        while (anchor != 0 && anchored < stack->count)
+            stack->anchors[anchored++] = anchor;
+    }
+    return depth;
+}
+
+void python_capture(struct python_stack *stack)
+{
+    const struct interpreter *interpreter = LOAD(current);
+    stack->interpreter = NULL;
+    stack->count = 0;
+    stack->truncated = false;
+    if (interpreter == NULL || !is_loaded(interpreter->module))
+        return;
+    stack->interpreter = interpreter->module;
+    struct cursor cursor = innermost(&interpreter->layout);
+    size_t depth = walk(cursor, 0, stack);
+    stack->truncated = depth > MOST_KEPT;
+    if (stack->truncated)
+        walk(cursor, depth - MOST_KEPT, stack);
+}

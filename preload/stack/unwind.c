@@ -1,0 +1,312 @@
+#include "stack/unwind.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "os/log.h"
+#include "os/symbols.h"
+#include "os/sys.h"
+#include "process/settings.h"
+#include "stack/keep.h"
+#include "stack/python/frames.h"
+#include "stack/python/layout.h"
+#include "stack/rule.h"
+#include "stack/stacks.h"
+#include "stack/watchers.h"
+
+#define BUCKET_BITS 13
+#define MOST_RULES 100000
+#define MOST_STEPS 1024
+
+/* Readability is the same across this much, whatever the page size. */
+#define PROBE_STEP (4 * KIB)
+#define FARTHEST_PROBE (256 * KIB)
+
+struct cached_rule {
+    uint64_t frame;
+    const struct cached_rule *next;
+    struct rule rule;
+};
+
+static bool available;
+static const struct cached_rule *buckets[1 << BUCKET_BITS];
+static size_t rule_count;
+static struct placement own_code;
+
+/* In an interpreter that the process started with, until the first walk has met it. */
+static uintptr_t first_interpreter;
+
+/* The part of this thread's stack that is known to be readable. */
+static THREAD_LOCAL struct {
+    uintptr_t low;
+    uintptr_t high;
+} readable;
+
+void unwind_init(void)
+{
+    modules_init();
+    modules_place((uintptr_t)unwind_init, &own_code);
+    const struct link_map *python = symbols_definer(symbols_first_object(), PYTHON_EVALUATOR);
+    first_interpreter = python != NULL ? (uintptr_t)symbols_find(python, PYTHON_EVALUATOR) + 1 : 0;
+
+    /* Opening a library clears an error that the program has not asked for yet. The nearest thing
+     * to putting it back is a new error that quotes it. */
+    static char pending[512];
+    const char *error = dlerror();
+    struct text text = TEXT_OVER(pending);
+    text_add(&text, "%s", error != NULL ? error : "");
+
+    const char *failure = rule_init();
+    available = failure == NULL;
+    if (!available && settings.is_first)
+        log_line("cannot open libunwind (%s), so there will be no stacks; install libunwind8",
+                 failure);
+    if (text.length != 0)
+        (void)dlsym(RTLD_DEFAULT, pending);
+}
+
+bool unwind_is_available(void)
+{
+    return available;
+}
+
+/* Widens the known part up to the address, or starts anew there if it lies on another stack. */
+static bool probe(uintptr_t address)
+{
+    uintptr_t page = align_down(address, PROBE_STEP);
+    while (page >= readable.high && page - readable.high < FARTHEST_PROBE &&
+           sys_readable(readable.high))
+        readable.high += PROBE_STEP;
+    while (page < readable.low && readable.low - page < FARTHEST_PROBE &&
+           sys_readable(readable.low - PROBE_STEP))
+        readable.low -= PROBE_STEP;
+    if (page >= readable.low && page < readable.high)
+        return true;
+    if (!sys_readable(page))
+        return false;
+    readable.low = page;
+    readable.high = page + PROBE_STEP;
+    return true;
+}
+
+static bool step(const struct rule *rule, uintptr_t registers[REGISTER_COUNT])
+{
+    uintptr_t values[REGISTER_COUNT + RULE_MAX_LOADS];
+    for (size_t index = 0; index < REGISTER_COUNT; index++)
+        values[index] = registers[index];
+    for (size_t index = 0; index < rule->load_count; index++) {
+        uintptr_t address = values[rule->loads[index].value] + (uintptr_t)rule->loads[index].offset;
+        if (address % sizeof address != 0 ||
+            (address - readable.low >= readable.high - readable.low && !probe(address)))
+            return false;
+        values[REGISTER_COUNT + index] = *(const uintptr_t *)address;
+    }
+    for (size_t index = 0; index < REGISTER_COUNT; index++)
+        registers[index] =
+            values[rule->results[index].value] + (uintptr_t)rule->results[index].offset;
+    /* The high bits of a return address may hold a signature. */
+    registers[REGISTER_IP] = frame_address(registers[REGISTER_IP]);
+    return true;
+}
+
+static const struct cached_rule *find_rule(const struct cached_rule *cached, uint64_t frame)
+{
+    while (cached != NULL && cached->frame != frame)
+        cached = cached->next;
+    return cached;
+}
+
+static const struct rule *rule_for(const struct module *module, uintptr_t address, uint64_t frame)
+{
+    const struct cached_rule **bucket = &buckets[scramble(frame) >> (64 - BUCKET_BITS)];
+    const struct cached_rule *cached = find_rule(LOAD(*bucket), frame);
+    if (cached != NULL)
+        return &cached->rule;
+
+    unwind_lock();
+    cached = find_rule(*bucket, frame);
+    struct cached_rule *added =
+        cached == NULL && rule_count < MOST_RULES ? keep_alloc(sizeof *added) : NULL;
+    if (added != NULL) {
+        added->frame = frame;
+        added->next = *bucket;
+        rule_derive(module, address, &added->rule);
+        rule_count++;
+        STORE(*bucket, added);
+        cached = added;
+    }
+    unwind_unlock();
+    return cached != NULL ? &cached->rule : NULL;
+}
+
+static bool holds(const struct placement *placement, uintptr_t return_address)
+{
+    return return_address - 1 - placement->start < placement->end - placement->start;
+}
+
+/* Stacks pass through a few modules again and again, and none of them can be closed meanwhile. */
+struct recent_modules {
+    const struct module *modules[8];
+    size_t count;
+    bool met_interpreter;
+};
+
+static const struct module *module_at(uintptr_t address, struct recent_modules *recent)
+{
+    for (size_t index = min_size(recent->count, COUNT_OF(recent->modules)); index-- != 0;) {
+        if (holds(&recent->modules[index]->placement, address))
+            return recent->modules[index];
+    }
+    struct placement placement;
+    if (!modules_place(address - 1, &placement))
+        return NULL;
+    const struct module *module = modules_find(&placement);
+    if (module == NULL) {
+        unwind_lock();
+        bool is_new = modules_find(&placement) == NULL;
+        module = modules_add(&placement);
+        unwind_unlock();
+        if (is_new && module != NULL && placement.object != NULL) {
+            recent->met_interpreter |= python_meet(module, placement.object);
+            watchers_meet(module, placement.object);
+        }
+    }
+    if (module != NULL)
+        recent->modules[recent->count++ % COUNT_OF(recent->modules)] = module;
+    return module;
+}
+
+static inline __attribute__((always_inline)) void read_registers(uintptr_t *registers)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("lea 0(%%rip), %%rax\n\t"
+                     "mov %%rax, 0(%0)\n\t"
+                     "mov %%rsp, 8(%0)\n\t"
+                     "mov %%rbp, 16(%0)\n\t"
+                     "mov %%rbx, 24(%0)"
+                     :
+                     : "r"(registers)
+                     : "rax", "memory");
+#else
+    __asm__ volatile("mov x10, sp\n\t"
+                     "adr x9, .\n\t"
+                     "stp x9, x10, [%0]\n\t"
+                     "stp x29, x30, [%0, 16]"
+                     :
+                     : "r"(registers)
+                     : "x9", "x10", "memory");
+#endif
+}
+
+/* The instruction has not run, so one byte on stands for it as a return address does for a call. */
+static void read_interrupted(const ucontext_t *context, uintptr_t *registers)
+{
+    const mcontext_t *saved = &context->uc_mcontext;
+#if defined(__x86_64__)
+    registers[REGISTER_IP] = (uintptr_t)saved->gregs[REG_RIP] + 1;
+    registers[REGISTER_SP] = (uintptr_t)saved->gregs[REG_RSP];
+    registers[REGISTER_FP] = (uintptr_t)saved->gregs[REG_RBP];
+    registers[REGISTER_EXTRA] = (uintptr_t)saved->gregs[REG_RBX];
+#else
+    registers[REGISTER_IP] = saved->pc + 1;
+    registers[REGISTER_SP] = saved->sp;
+    registers[REGISTER_FP] = saved->regs[29];
+    registers[REGISTER_EXTRA] = saved->regs[30];
+#endif
+}
+
+/* Merges the Python frames into the native ones as the walk goes outwards. */
+struct merge {
+    struct stack *stack;
+    struct python_stack python;
+    uint32_t placed; /* of the Python frames */
+};
+
+/* Places the Python frames that the native frame between these addresses evaluates. */
+static void place_python(struct merge *merge, uintptr_t low, uintptr_t high)
+{
+    const struct python_stack *python = &merge->python;
+    uint32_t end = merge->placed;
+    /* A frame whose evaluator was not found goes with the next one that is. */
+    for (uint32_t index = end; index < python->count; index++) {
+        if (python->anchors[index] - low < high - low)
+            end = index + 1;
+        else if (end != merge->placed || python->anchors[index] >= high)
+            break;
+    }
+    while (merge->placed < end)
+        merge->stack->frames[merge->stack->count++] =
+            frame_make(MODULE_OF_SOURCES, python->sources[merge->placed++]);
+}
+
+/* Returns false if there is no room, beside that which is kept for the Python frames. */
+static bool place_native(struct merge *merge, const struct module *module, uint64_t frame)
+{
+    struct stack *stack = merge->stack;
+    if (merge->placed != 0 && module == merge->python.interpreter)
+        return true;
+    if (stack->count + (merge->python.count - merge->placed) == STACK_MAX_FRAMES) {
+        stack->truncated = true;
+        return false;
+    }
+    stack->frames[stack->count++] = frame;
+    return true;
+}
+
+__attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t *interrupted,
+                                           struct recent_modules *recent)
+{
+    struct merge merge;
+    merge.stack = stack;
+    merge.placed = 0;
+    python_capture(&merge.python);
+    stack->count = 0;
+    stack->truncated = merge.python.truncated;
+
+    uintptr_t registers[REGISTER_COUNT] = {0};
+    if (interrupted != NULL)
+        read_interrupted(interrupted, registers);
+    else
+        read_registers(registers);
+    const struct module *module = NULL;
+    bool goes_on = true;
+    for (size_t steps = 0; goes_on && steps < MOST_STEPS && registers[REGISTER_IP] != 0; steps++) {
+        uintptr_t address = registers[REGISTER_IP];
+        uintptr_t low = registers[REGISTER_SP];
+        if (module == NULL || !holds(&module->placement, address))
+            module = module_at(address, recent);
+        uint64_t frame =
+            module != NULL ? frame_make(module->id, address - module->placement.base) : address;
+        const struct rule *rule = module != NULL ? rule_for(module, address, frame) : NULL;
+        goes_on = rule != NULL && !rule->ends && step(rule, registers);
+        if (holds(&own_code, address))
+            continue;
+        if (goes_on && stack->count < STACK_CALLER_FRAMES)
+            stack->callers_end = registers[REGISTER_SP];
+        if (goes_on && module == merge.python.interpreter)
+            place_python(&merge, low, registers[REGISTER_SP]);
+        goes_on &= place_native(&merge, module, frame);
+    }
+    place_python(&merge, 0, UINTPTR_MAX);
+}
+
+void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
+{
+    stack->id = 0;
+    stack->count = 0;
+    stack->truncated = false;
+    stack->callers_end = 0;
+    if (!available)
+        return;
+    struct recent_modules recent = {.count = 0};
+    if (LOAD(first_interpreter) != 0) {
+        module_at(LOAD(first_interpreter), &recent);
+        STORE(first_interpreter, 0);
+    }
+    do {
+        recent.met_interpreter = false;
+        walk(stack, interrupted, &recent);
+    } while (recent.met_interpreter);
+    if (settings.options.record != NULL)
+        stack->id = stacks_intern(stack);
+}

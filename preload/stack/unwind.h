@@ -1,0 +1,17 @@
+/* Walks the calling thread's stack by cached rules. A known return address costs no lock and no
+ * system call. Every read is checked, so a bad table or a foreign stack only ends the walk. */
+#pragma once
+
+#include <ucontext.h>
+
+#include "stack/lock.h"
+#include "stack/stack.h"
+
+/* Without libunwind it warns, and stacks are empty. */
+void unwind_init(void);
+bool unwind_is_available(void);
+
+/* Leaves out tarn's own frames. Python frames stand in place of the native frames that evaluate
+ * them, and outside the innermost, the interpreter's other native frames are left out as well.
+ * `interrupted` is NULL, or a signal handler's context to start from. */
+void unwind_capture(struct stack *stack, const ucontext_t *interrupted);

@@ -1,0 +1,29 @@
+#include "stats/summary.h"
+
+#include <errno.h>
+
+#include "os/log.h"
+#include "os/sys.h"
+#include "process/settings.h"
+
+void summary_print(const struct counters *counters, bool has_huge_pages)
+{
+    const uint64_t *of = counters->of;
+    log_line("%s (pid %d): %lu gets of %s in all, %lu reclaims", program_invocation_short_name,
+             getpid(), of[COUNTER_GETS], size_text(of[COUNTER_REQUESTED_BYTES]).text,
+             of[COUNTER_RECLAIMS]);
+    if (of[COUNTER_GETS] == 0) {
+        log_line("  no buffer was routed; the threshold is %s",
+                 size_text(settings.options.threshold).text);
+        return;
+    }
+    log_line("  %lu pool hits, %lu workspace hits, %lu growths, %lu spills (%s)",
+             of[COUNTER_POOL_HITS], of[COUNTER_WORKSPACE_HITS], of[COUNTER_GROWTHS],
+             of[COUNTER_SPILLS], size_text(of[COUNTER_SPILLED_BYTES]).text);
+    log_line("  peak live %s, peak footprint %s, released %s, live at exit %s",
+             size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
+             size_text(of[COUNTER_PEAK_FOOTPRINT_BYTES]).text,
+             size_text(of[COUNTER_RELEASED_BYTES]).text, size_text(of[COUNTER_LIVE_BYTES]).text);
+    if (!has_huge_pages)
+        log_line("  huge pages are off, so fresh memory costs more faults");
+}
