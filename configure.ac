@@ -21,6 +21,10 @@ AC_CHECK_DECL([__clang__], [WARNINGS="$WARNINGS -Wno-missing-field-initializers"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+AC_ARG_ENABLE([debug],
+    [AS_HELP_STRING([--enable-debug], [check the heap's consistency after each use (slow)])])
+AS_IF([test "$enable_debug" = yes], [CPPFLAGS="$CPPFLAGS -DTARN_DEBUG"])
+
 AS_IF([test -z "$OBJCOPY"], [TARN_MISSING([binutils])])
 TARN_NEED_HEADER([uthash.h], [uthash-dev])
 TARN_NEED_HEADER([dlpack/dlpack.h], [libdlpack-dev])

@@ -2,8 +2,6 @@
 noinst_PROGRAMS += bench/calls
 bench_calls_SOURCES = bench/calls.c
 
-UNIT_FILES += tests/unit/engine/homes.c
-
 check_PROGRAMS += tests/bin/bench-library
 tests_bin_bench_library_SOURCES = bench/library.c
 tests_bin_bench_library_LDADD = libtarn.la -ljemalloc

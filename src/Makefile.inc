@@ -1,7 +1,9 @@
 # Everything but the metadata allocator, which each user of the engines supplies (base/meta.h).
 CORE_FILES = \
 	src/base/arith.h \
+	src/base/check.h \
 	src/base/clock.h \
+	src/base/digest.h \
 	src/base/hash.h \
 	src/base/meta.h \
 	src/base/parse.c src/base/parse.h \
@@ -10,7 +12,7 @@ CORE_FILES = \
 	src/base/text.c src/base/text.h \
 	src/base/tree.c src/base/tree.h \
 	src/engine/extents.c src/engine/extents.h \
-	src/engine/homes.c src/engine/homes.h \
+	src/engine/numa.c src/engine/numa.h \
 	src/engine/pool.c src/engine/pool.h \
 	src/engine/residency.c src/engine/residency.h \
 	src/engine/reusing.c src/engine/reusing.h \
@@ -22,6 +24,8 @@ CORE_FILES = \
 	src/format/names.c src/format/names.h \
 	src/format/plan.c src/format/plan.h \
 	src/format/recording.c src/format/recording.h \
+	src/proc/cgroup.c src/proc/cgroup.h \
+	src/proc/files.c src/proc/files.h \
 	src/router/counters.c src/router/counters.h \
 	src/router/plan_cursor.c src/router/plan_cursor.h \
 	src/router/options.c src/router/options.h \

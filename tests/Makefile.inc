@@ -1,8 +1,6 @@
 ## The unit tests are one program, built plain and under each sanitizer. tests/run runs everything.
 PLAIN_WALK_FILES = tests/relayout/plain.c tests/relayout/plain.h
-UNIT_FILES = $(PLAIN_WALK_FILES) \
-	preload/os/cgroup.c \
-	preload/os/sys.c \
+UNIT_FILES = $(PLAIN_WALK_FILES) $(HEAP_FILES) \
 	tests/unit/api/arguments.c \
 	tests/unit/api/pool.c \
 	tests/unit/api/reusing.c \
@@ -13,6 +11,7 @@ UNIT_FILES = $(PLAIN_WALK_FILES) \
 	tests/unit/base/parse.c \
 	tests/unit/base/text.c \
 	tests/unit/engine/extents.c \
+	tests/unit/engine/numa.c \
 	tests/unit/engine/pool.c \
 	tests/unit/format/codec.c \
 	tests/unit/format/plan.c \
@@ -20,7 +19,9 @@ UNIT_FILES = $(PLAIN_WALK_FILES) \
 	tests/unit/main.c \
 	tests/unit/planner/api.c \
 	tests/unit/planner/search.c \
-	tests/unit/preload/cgroup.c \
+	tests/unit/preload/heap.c \
+	tests/unit/preload/pages.c \
+	tests/unit/proc/cgroup.c \
 	tests/unit/relayout/methods.c \
 	tests/unit/relayout/prepare.h \
 	tests/unit/relayout/refusals.c \
@@ -33,8 +34,10 @@ UNIT_FILES = $(PLAIN_WALK_FILES) \
 	tests/unit/router/snapshot.c \
 	tests/unit/router/steps.c \
 	tests/unit/support/fake.c tests/unit/support/fake.h \
+	tests/unit/support/fake_pages.c tests/unit/support/fake_pages.h \
 	tests/unit/support/handles.h \
 	tests/unit/support/rig.c tests/unit/support/rig.h \
+	tests/unit/support/test_heap.c tests/unit/support/test_heap.h \
 	tests/unit/tensor/allocators.c \
 	tests/unit/tensor/dlpack.c \
 	tests/unit/tensor/faults.c \
@@ -46,7 +49,7 @@ UNIT_FILES = $(PLAIN_WALK_FILES) \
 	tests/unit/tensor/values.c \
 	tests/unit/tensor/views.c \
 	tests/unit/unit.h
-UNIT_CFLAGS = $(AM_CFLAGS) -I$(srcdir)/preload -I$(srcdir)/tests/unit -fno-omit-frame-pointer
+UNIT_CFLAGS = $(AM_CFLAGS) -DTARN_DEBUG -I$(srcdir)/preload -I$(srcdir)/tests/unit -fno-omit-frame-pointer
 
 check_PROGRAMS += tests/bin/unit tests/bin/unit-asan tests/bin/unit-tsan
 tests_bin_unit_SOURCES = $(UNIT_FILES) $(API_FILES)
@@ -56,7 +59,8 @@ tests_bin_unit_asan_SOURCES = $(UNIT_FILES) $(API_FILES) $(CORE_FILES)
 tests_bin_unit_asan_CFLAGS = $(UNIT_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
 tests_bin_unit_asan_LDADD = -lcmocka
 tests_bin_unit_tsan_SOURCES = $(UNIT_FILES) $(API_FILES) $(CORE_FILES)
-tests_bin_unit_tsan_CFLAGS = $(UNIT_CFLAGS) -fsanitize=thread
+## gcc warns of the fence that orders the counters for `tarn top`, which is another process.
+tests_bin_unit_tsan_CFLAGS = $(UNIT_CFLAGS) -fsanitize=thread -Wno-unknown-warning-option -Wno-tsan
 tests_bin_unit_tsan_LDADD = -lcmocka
 
 ## These use one thread, and would take a minute under TSan.
@@ -74,6 +78,16 @@ tests_bin_relayout_property_LDADD = libcore.la
 tests_bin_unit_LDFLAGS = -Wl,--wrap=posix_memalign
 tests_bin_unit_asan_LDFLAGS = $(tests_bin_unit_LDFLAGS)
 tests_bin_unit_tsan_LDFLAGS = $(tests_bin_unit_LDFLAGS)
+
+## Two more builds of the interposer: with a made-up adapter, and as --enable-debug makes it.
+PRELOAD_VARIANT = $(AM_V_CCLD)$(libtarn_preload_so_LINK) $(libtarn_preload_so_CPPFLAGS)
+check_DATA += tests/bin/libtarn-made-up.so tests/bin/libtarn-debug.so
+CLEANFILES += tests/bin/libtarn-made-up.so tests/bin/libtarn-debug.so
+tests/bin/libtarn-made-up.so: tests/domains/adapter.c libtarn-preload.so | tests/bin
+	$(PRELOAD_VARIANT) $< $(libtarn_preload_so_OBJECTS) $(libtarn_preload_so_LDADD)
+tests/bin/libtarn-debug.so: preload/heap/heap.c libtarn-preload.so | tests/bin
+	$(PRELOAD_VARIANT) -DTARN_DEBUG $< $(filter-out %-heap.o,$(libtarn_preload_so_OBJECTS)) \
+		$(libtarn_preload_so_LDADD)
 
 test-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(check_DATA) fuzzers

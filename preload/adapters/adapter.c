@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <unwind.h>
 
-#include "heap/heap.h"
-#include "heap/type_hint.h"
-#include "trace/notes.h"
+#include "process/startup.h"
+#include "process/type_hint.h"
+#include "trace/definitions.h"
 #include "trace/recorder.h"
 
 static THREAD_LOCAL struct {
@@ -21,13 +21,9 @@ void adapter_note(const char *name, bool active, const char *format, ...)
     va_start(arguments, format);
     text_add_list(&text, format, arguments);
     va_end(arguments);
-    heap_note_adapter(name, active, detail);
-}
-
-void adapter_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
-{
-    if (recorder_is_on())
-        heap_mark(edge, origin, label != NULL ? label : "");
+    /* A runtime's constructor may run before tarn's. */
+    if (startup_ready())
+        trace_note_adapter(name, active, detail);
 }
 
 /* Defines `name(call, context)`, which runs `finish` after the call, also when an exception or a
@@ -51,7 +47,7 @@ void adapter_mark(enum mark_edge edge, enum mark_origin origin, const char *labe
 
 static void end_cycle(void)
 {
-    adapter_mark(MARK_END, MARK_BY_ADAPTER, cycle.label);
+    trace_mark(MARK_END, MARK_BY_ADAPTER, cycle.label);
     cycle.label = NULL;
 }
 
@@ -69,7 +65,7 @@ void adapter_run_cycle(const char *label, void (*call)(void *context), void *con
     }
     cycle.label = label;
     cycle.frame = frame;
-    adapter_mark(MARK_BEGIN, MARK_BY_ADAPTER, label);
+    trace_mark(MARK_BEGIN, MARK_BY_ADAPTER, label);
     call_then_end_cycle(call, context);
 }
 

@@ -3,7 +3,7 @@
  *
  *     EXPORT int engine_run(void *engine)
  *     {
- *         static struct hook hook = {.symbol = "engine_run", .met = note_build};
+ *         static struct hook hook = {.symbol = "engine_run", .on_resolve = note_build};
  *         struct call call = {HOOK_RESOLVE(&hook).function, engine};
  *         if (call.real == NULL)
  *             return ENGINE_FAILED;
@@ -15,26 +15,20 @@
 #pragma once
 
 #include "adapters/hook.h"
-#include "engine/type.h"
-#include "format/recording.h"
 #include "os/sys.h"
-#include "stack/modules.h"
 #include "stack/watchers.h"
+#include "trace/trace.h"
 
 /* Tells the recording, now or whenever one is made, that the adapter has met its runtime. The text
  * is the build that it recognised, or else what was missing, in the formats of base/text.h. A later
- * note under the same name replaces it. Takes the heap's lock, so it is not for every call. */
+ * note under the same name replaces it. Takes the recorder's lock, so it is not for every call. */
 __attribute__((format(printf, 3, 4))) void adapter_note(const char *name, bool active,
                                                         const char *format, ...);
-
-/* Marks an edge of this thread's cycle. The label may be NULL, and is cut at MARK_MAX_LABEL.
- * Returns at once unless recording. */
-void adapter_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
 
 /* Runs `call` as one cycle, which also ends if it throws. A cycle inside another one on the same
  * thread is part of that one. The label must be static. */
 void adapter_run_cycle(const char *label, void (*call)(void *context), void *context);
 
-/* Runs `call` with a pending type: the first buffer of exactly its size that this thread gets
+/* Runs `call` with a type hint: the first buffer of exactly its size that this thread gets
  * meanwhile has that type. */
 void adapter_run_typed(const struct tarn_type *type, void (*call)(void *context), void *context);

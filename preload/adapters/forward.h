@@ -33,10 +33,10 @@ void forward_call(void *context);
 
 /* The empty asm forbids a tail call, which would write the words back to the stack, where the last
  * ones are not arguments but the caller's own. */
-#define FORWARD_BODY(name, mangled, on_meeting, handler, object, passes)                           \
+#define FORWARD_BODY(name, mangled, recognise, handler, object, passes)                            \
     struct forward_result name(FORWARD_PARAMETERS)                                                 \
     {                                                                                              \
-        static struct hook hook = {.symbol = (mangled), .met = (on_meeting)};                      \
+        static struct hook hook = {.symbol = (mangled), .on_resolve = (recognise)};                \
         forward_function *plain = (passes) ? hook_peek(&hook, __builtin_return_address(0)) : NULL; \
         if (plain != NULL) {                                                                       \
             struct forward_result result = plain(FORWARD_WORD_LIST);                               \
@@ -51,25 +51,25 @@ void forward_call(void *context);
     }
 
 /* Exports `mangled`. Its `handler` gets a struct forward, and must have forward_call run once. */
-#define FORWARD(name, mangled, met, handler)       \
+#define FORWARD(name, mangled, recognise, handler) \
     EXPORT forward_function name __asm__(mangled); \
-    FORWARD_BODY(name, mangled, met, handler, false, false)
+    FORWARD_BODY(name, mangled, recognise, handler, false, false)
 
 /* The same for a function that returns an object with a destructor. Word 0 is then the result's
  * address, and the arguments may take seven more. Where `passes`, an expression over w0 to w11, is
  * true, the handler may be left out. */
 #if defined(__aarch64__)
 /* That address comes in x8, so the registers are moved up by one. */
-#define FORWARD_RETURNING_OBJECT(name, mangled, met, handler, passes)                  \
+#define FORWARD_RETURNING_OBJECT(name, mangled, recognise, handler, passes)            \
     __asm__(".pushsection .text\n.balign 4\n.globl " mangled "\n.type " mangled        \
             ", %function\n" mangled ":\n.cfi_startproc\nhint 34\n"                     \
             "mov x7, x6\nmov x6, x5\nmov x5, x4\nmov x4, x3\nmov x3, x2\nmov x2, x1\n" \
             "mov x1, x0\nmov x0, x8\nb " #name "\n.cfi_endproc\n"                      \
             ".size " mangled ", . - " mangled "\n.popsection");                        \
     __attribute__((used)) forward_function name;                                       \
-    FORWARD_BODY(name, mangled, met, handler, true, false)
+    FORWARD_BODY(name, mangled, recognise, handler, true, false)
 #else
-#define FORWARD_RETURNING_OBJECT(name, mangled, met, handler, passes) \
-    EXPORT forward_function name __asm__(mangled);                    \
-    FORWARD_BODY(name, mangled, met, handler, false, passes)
+#define FORWARD_RETURNING_OBJECT(name, mangled, recognise, handler, passes) \
+    EXPORT forward_function name __asm__(mangled);                          \
+    FORWARD_BODY(name, mangled, recognise, handler, false, passes)
 #endif

@@ -15,34 +15,11 @@ uintptr_t hook_closes;
 struct search {
     const char *symbol;
     uintptr_t address;
-    const struct link_map *caller; /* NULL for generated code */
-    uintptr_t start, end;          /* of the caller's code */
+    struct segment caller; /* without an object for generated code */
     const struct link_map *definer;
     bool has_older_rival; /* another definer was there before the caller */
     const void *global;   /* the definition in the global scope, once asked for */
 };
-
-void hook_forget_targets(void)
-{
-    __atomic_add_fetch(&hook_closes, 1, __ATOMIC_RELEASE);
-}
-
-static int find_caller(struct dl_phdr_info *info, size_t size, void *context)
-{
-    (void)size;
-    struct search *search = context;
-    for (size_t index = 0; index < info->dlpi_phnum; index++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[index];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type != PT_LOAD || search->address - start >= segment->p_memsz)
-            continue;
-        search->start = start;
-        search->end = start + segment->p_memsz;
-        search->caller = symbols_object_of(info);
-        return 1;
-    }
-    return 0;
-}
 
 /* Breadth first, as the loader searches the scope of a library that was opened RTLD_LOCAL. */
 static const struct link_map *search_dependencies(const struct link_map *root, const char *symbol)
@@ -68,16 +45,17 @@ static void choose_definer(void *context)
 {
     struct search *search = context;
     const struct link_map *first = symbols_definer(symbols_own_object()->l_next, search->symbol);
-    dl_iterate_phdr(find_caller, search);
+    struct segment code = symbols_segment_at(search->address);
+    search->caller = code.end != 0 ? code : search->caller;
     search->definer = first;
-    if (first == NULL || search->caller == NULL ||
+    if (first == NULL || search->caller.object == NULL ||
         symbols_definer(first->l_next, search->symbol) == NULL)
         return;
 
-    const struct link_map *local = search_dependencies(search->caller, search->symbol);
+    const struct link_map *local = search_dependencies(search->caller.object, search->symbol);
     search->definer = local != NULL ? local : first;
-    for (const struct link_map *older = search->caller; older != symbols_own_object() && older;
-         older = older->l_prev) {
+    for (const struct link_map *older = search->caller.object;
+         older != symbols_own_object() && older; older = older->l_prev) {
         const void *function = symbols_find(older, search->symbol);
         search->has_older_rival |= function != NULL && older != search->definer;
         if (function != NULL && function == search->global)
@@ -108,8 +86,8 @@ __attribute__((noinline)) static struct hook_target look_up(struct hook *hook, u
 {
     int saved = errno;
     uintptr_t closes_before = LOAD(hook_closes);
-    struct search search = {hook->symbol, caller, .start = align_down(caller, sys_page_size())};
-    search.end = search.start + sys_page_size();
+    uintptr_t page = align_down(caller, sys_page_size());
+    struct search search = {hook->symbol, caller, .caller = {page, page + sys_page_size(), NULL}};
     symbols_with_loader_lock(choose_definer, &search);
     if (search.has_older_rival) {
         /* The rival wins if it was opened RTLD_GLOBAL, which only the loader knows. */
@@ -122,9 +100,10 @@ __attribute__((noinline)) static struct hook_target look_up(struct hook *hook, u
     struct hook_target target = {0};
     if (search.definer != NULL) {
         target.function = symbols_find(search.definer, hook->symbol);
-        target.build = hook->met != NULL ? hook->met(search.definer) : 0;
-        remember(hook, &(struct hook_caller){search.start, search.end - search.start, closes_before,
-                                             (uintptr_t)target.function, target.build});
+        target.build = hook->on_resolve != NULL ? hook->on_resolve(search.definer) : 0;
+        remember(hook,
+                 &(struct hook_caller){search.caller.start, search.caller.end - search.caller.start,
+                                       closes_before, (uintptr_t)target.function, target.build});
     }
     errno = saved;
     return target;

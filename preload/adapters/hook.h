@@ -19,7 +19,7 @@ struct hook {
     /* Optional. Runs with no lock held each time that a target was looked up, before it is first
      * called: the place to recognise the build and call adapter_note. Its result is kept with the
      * target, as that copy's `build`. */
-    uintptr_t (*met)(const struct link_map *definer);
+    uintptr_t (*on_resolve)(const struct link_map *definer);
 
     /* The rest is a cache, which starts as zeros. `sequence` is odd while it is written. */
     unsigned sequence;
@@ -34,7 +34,7 @@ struct hook_target {
     uintptr_t build;
 };
 
-extern HIDDEN uintptr_t hook_closes; /* of libraries, so far */
+extern HIDDEN uintptr_t hook_closes; /* of libraries so far; each makes all targets stale */
 
 /* Fails if the entry is another caller's, out of date, or being written. */
 INLINED bool hook_read(struct hook *hook, size_t index, const void *caller,
@@ -64,6 +64,3 @@ struct hook_target hook_resolve(struct hook *hook, const void *caller);
 
 /* Ends the process as the loader would have, for a call with no target and no way to fail. */
 __attribute__((noreturn)) void hook_fail(const struct hook *hook);
-
-/* A library is being closed. */
-void hook_forget_targets(void);

@@ -2,10 +2,10 @@
  * their lines of the plan, and records their use. It keeps nothing per object, so objects may come
  * and go, cross a fork, or vanish with their library. */
 #include "format/link.h"
-#include "heap/state.h"
 #include "process/settings.h"
 #include "process/startup.h"
 #include "trace/recorder.h"
+#include "trace/trace.h"
 
 /* Unnamed objects beyond these are likely made per request, and share one name. */
 #define MOST_NUMBERED 64
@@ -40,25 +40,6 @@ static void offer_reserves(const struct plan *plan, const struct link_object *ob
     }
 }
 
-static void record_use(const struct link_object *object, const struct link_use *use)
-{
-    /* The first use in a pause goes through, so that the recorder learns of the gap. */
-    static bool was_paused;
-    bool is_paused = !recorder_is_on();
-    if (LOAD(was_paused) != is_paused)
-        STORE(was_paused, is_paused);
-    else if (is_paused)
-        return;
-    if (!heap_enter())
-        return;
-    struct stack storage;
-    const struct stack *stack = heap_unwind(&storage);
-    heap_begin_get();
-    recorder_use(object, use, stack);
-    heap_end();
-    heap_leave();
-}
-
 link_recorder *tarn_link_1(struct link_object *object, const char *name, link_taker *take,
                            void *context)
 {
@@ -68,5 +49,5 @@ link_recorder *tarn_link_1(struct link_object *object, const char *name, link_ta
     give_name(object, name);
     if (settings.plan != NULL && (object->flags & OBJECT_TAKES_RESERVES) != 0)
         offer_reserves(settings.plan, object, take, context);
-    return settings.options.record != NULL ? record_use : NULL;
+    return recorder_is_enabled() ? trace_use : NULL;
 }

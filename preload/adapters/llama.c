@@ -40,7 +40,7 @@ EXPORT uintptr_t llama_decode(void *context, any_batch batch, void *b, void *c, 
 EXPORT uintptr_t llama_decode(void *context, any_batch batch, void *b, void *c, void *d, void *e,
                               void *f)
 {
-    static struct hook hook = {.symbol = "llama_decode", .met = recognise};
+    static struct hook hook = {.symbol = "llama_decode", .on_resolve = recognise};
     struct hook_target target = HOOK_RESOLVE(&hook);
     void *words[] = {context, b, c, d, e, f};
     struct call call = {target.function, words, &batch, (uintptr_t)INVALID_BATCH};

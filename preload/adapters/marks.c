@@ -7,15 +7,15 @@ EXPORT void tarn_mark_end(void);
 
 void tarn_mark(const char *label)
 {
-    adapter_mark(MARK_NEXT, MARK_BY_PROGRAM, label);
+    trace_mark(MARK_NEXT, MARK_BY_PROGRAM, label);
 }
 
 void tarn_mark_begin(const char *label)
 {
-    adapter_mark(MARK_BEGIN, MARK_BY_PROGRAM, label);
+    trace_mark(MARK_BEGIN, MARK_BY_PROGRAM, label);
 }
 
 void tarn_mark_end(void)
 {
-    adapter_mark(MARK_END, MARK_BY_PROGRAM, NULL);
+    trace_mark(MARK_END, MARK_BY_PROGRAM, NULL);
 }

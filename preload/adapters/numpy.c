@@ -50,7 +50,7 @@ static const struct {
 static uint32_t numpy_module; /* its id; 0 until met */
 static size_t type_offset;    /* in any object */
 
-static void meet(const struct module *module, const struct link_map *object)
+static void on_module(const struct module *module, const struct link_map *object)
 {
     if (!symbols_object_is(object, "_multiarray_umath."))
         return;
@@ -186,4 +186,4 @@ static bool find_type(const struct stack *stack, size_t size, struct tarn_type *
     return found;
 }
 
-ADAPTER_WATCHER(.meet = meet, .find_type = find_type);
+ADAPTER_WATCHER(.on_module = on_module, .find_type = find_type);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/adapter.h"
+#include "adapters/forward.h"
 #include "process/settings.h"
 
 #define NAME "onnxruntime"
@@ -19,6 +20,8 @@
 
 #define MOST_RUNTIMES 4
 
+typedef uintptr_t word;
+
 struct api_base {
     void *const *(*get_api)(uint32_t version);
     const char *(*get_version)(void);
@@ -33,24 +36,11 @@ static struct runtime {
     void *table[TABLE_CAPACITY];
 } runtimes[MOST_RUNTIMES];
 
-struct call {
-    void *(*real)(void *, void *, void *, void *, void *, void *, void *, void *);
-    void *words[8];
-    void *status;
-};
-
-static void call_real(void *context)
+static void *run(void *real, struct forward call)
 {
-    struct call *call = context;
-    void **word = call->words;
-    call->status =
-        call->real(word[0], word[1], word[2], word[3], word[4], word[5], word[6], word[7]);
-}
-
-static void *run(struct call *call)
-{
-    adapter_run_cycle("Run", call_real, call);
-    return call->status;
+    call.target.function = real;
+    adapter_run_cycle("Run", forward_call, &call);
+    return (void *)call.result.first;
 }
 
 static void *const *get_api(const struct runtime *runtime, uint32_t version)
@@ -60,18 +50,18 @@ static void *const *get_api(const struct runtime *runtime, uint32_t version)
 }
 
 /* No argument tells which runtime a call is for, so each has functions of its own. */
-#define DEFINE_STAND_INS(n)                                                                      \
-    static void *const *get_api_##n(uint32_t version)                                            \
-    {                                                                                            \
-        return get_api(&runtimes[n], version);                                                   \
-    }                                                                                            \
-    static void *run_##n(void *a, void *b, void *c, void *d, void *e, void *f, void *g, void *h) \
-    {                                                                                            \
-        return run(&(struct call){runtimes[n].real_run, {a, b, c, d, e, f, g, h}, NULL});        \
-    }                                                                                            \
-    static void *run_with_binding_##n(void *a, void *b, void *c)                                 \
-    {                                                                                            \
-        return run(&(struct call){runtimes[n].real_run_with_binding, {a, b, c}, NULL});          \
+#define DEFINE_STAND_INS(n)                                                                    \
+    static void *const *get_api_##n(uint32_t version)                                          \
+    {                                                                                          \
+        return get_api(&runtimes[n], version);                                                 \
+    }                                                                                          \
+    static void *run_##n(word a, word b, word c, word d, word e, word f, word g, word h)       \
+    {                                                                                          \
+        return run(runtimes[n].real_run, (struct forward){.words = {a, b, c, d, e, f, g, h}}); \
+    }                                                                                          \
+    static void *run_with_binding_##n(word a, word b, word c)                                  \
+    {                                                                                          \
+        return run(runtimes[n].real_run_with_binding, (struct forward){.words = {a, b, c}});   \
     }
 
 DEFINE_STAND_INS(0)
@@ -94,22 +84,6 @@ struct adoption {
     size_t entries; /* that can be read: the table does not tell where it ends */
     const struct runtime *runtime;
 };
-
-static int measure_table(struct dl_phdr_info *info, size_t size, void *context)
-{
-    (void)size;
-    struct adoption *adoption = context;
-    for (size_t index = 0; index < info->dlpi_phnum; index++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[index];
-        size_t offset = (uintptr_t)adoption->table - info->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) {
-            size_t entries = (segment->p_memsz - offset) / sizeof(void *);
-            adoption->entries = entries < TABLE_CAPACITY ? entries : TABLE_CAPACITY;
-            return 1;
-        }
-    }
-    return 0;
-}
 
 /* Addresses alone do not tell: another build may have been loaded where a closed one was. */
 static bool stands_for(const struct runtime *runtime, const struct adoption *adoption)
@@ -162,7 +136,8 @@ static uintptr_t recognise(const struct link_map *definer)
         return 0;
     }
     adoption.table = adoption.base->get_api(1);
-    dl_iterate_phdr(measure_table, &adoption);
+    size_t readable = excess(symbols_segment_at((word)adoption.table).end, (word)adoption.table);
+    adoption.entries = min_size(readable / sizeof(void *), TABLE_CAPACITY);
     if (adoption.entries <= RUN_WITH_BINDING) {
         adapter_note(NAME, false, "the table of release %s was not found", version);
         return 0;
@@ -179,7 +154,7 @@ static uintptr_t recognise(const struct link_map *definer)
 EXPORT const struct api_base *OrtGetApiBase(void);
 const struct api_base *OrtGetApiBase(void)
 {
-    static struct hook hook = {.symbol = "OrtGetApiBase", .met = recognise};
+    static struct hook hook = {.symbol = "OrtGetApiBase", .on_resolve = recognise};
     struct hook_target target = HOOK_RESOLVE(&hook);
     if (target.build != 0 || target.function == NULL)
         return (const struct api_base *)target.build;

@@ -4,19 +4,18 @@
 #pragma once
 
 #include "adapters/adapter.h"
-
-#define REQUEST_WORDS 7
+#include "adapters/forward.h"
 
 /* For a call that has no way to fail. */
 #define REQUEST_CANNOT_FAIL INTPTR_MIN
 
 struct request_hook {
-    struct hook hook; /* whose `met` returns 0 for a build that it does not recognise */
+    struct hook hook; /* whose `on_resolve` returns 0 for a build that it does not recognise */
     const char *label;
     intptr_t failure; /* the result when no library defines the call */
 };
 
-uintptr_t request_pass(struct request_hook *request, const void *caller, const uintptr_t *words);
+uintptr_t request_pass(struct request_hook *request, const void *caller, struct forward *call);
 
 /* Notes the adapter, and tells whether the library defines `companion` as its runtime does. */
 bool request_recognise(const char *name, const struct link_map *definer, const char *companion);
@@ -29,7 +28,7 @@ bool request_recognise(const char *name, const struct link_map *definer, const c
                           uintptr_t f, uintptr_t g)                                        \
     {                                                                                      \
         static struct request_hook request = {                                             \
-            {.symbol = #name, .met = (recognise)}, (label), (failure)};                    \
+            {.symbol = #name, .on_resolve = (recognise)}, (label), (failure)};             \
         return request_pass(&request, __builtin_return_address(0),                         \
-                            (const uintptr_t[REQUEST_WORDS]){a, b, c, d, e, f, g});        \
+                            &(struct forward){.words = {a, b, c, d, e, f, g}});            \
     }

@@ -5,8 +5,7 @@
  * sense. */
 #include "adapters/adapter.h"
 #include "adapters/forward.h"
-#include "heap/heap.h"
-#include "process/fast_path.h"
+#include "process/process.h"
 #include "process/startup.h"
 
 #define NAME "torch"
@@ -79,7 +78,7 @@ static void note_build(const struct link_map *library)
 }
 
 /* Returns whether the build is recognised. */
-static uintptr_t meet_empty(const struct link_map *library)
+static uintptr_t recognise_empty(const struct link_map *library)
 {
     STORE(hooks_are_reached, true);
     note_build(library);
@@ -87,20 +86,20 @@ static uintptr_t meet_empty(const struct link_map *library)
 }
 
 /* Returns the function of the stable C interface that tells a tensor's kind, or 0. */
-static uintptr_t meet_resize(const struct link_map *library)
+static uintptr_t recognise_resize(const struct link_map *library)
 {
-    return meet_empty(library) ? (uintptr_t)symbols_find(library, GET_SCALAR_TYPE) : 0;
+    return recognise_empty(library) ? (uintptr_t)symbols_find(library, GET_SCALAR_TYPE) : 0;
 }
 
 /* The only way to learn of a build whose calls never come here. */
-static void meet_module(const struct module *module, const struct link_map *object)
+static void on_module(const struct module *module, const struct link_map *object)
 {
     (void)module;
     if (symbols_object_is(object, "libtorch_cpu"))
         note_build(object);
 }
 
-ADAPTER_WATCHER(.meet = meet_module);
+ADAPTER_WATCHER(.on_module = on_module);
 
 /* Whether the words hold dims, of a tensor that may be big enough to route. */
 INLINED bool are_routable(uintptr_t dims, size_t rank)
@@ -171,17 +170,18 @@ static void resize(struct forward *call)
 }
 
 #define IS_SMALL (!are_routable(w1, w2))
-FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, meet_empty, empty, IS_SMALL)
-FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, meet_empty, empty, IS_SMALL)
-FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, meet_empty, empty_strided, IS_SMALL)
-FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, meet_empty, empty_onednn, IS_SMALL)
-FORWARD(torch_resize, RESIZE, meet_resize, resize)
+FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, recognise_empty, empty, IS_SMALL)
+FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, recognise_empty, empty, IS_SMALL)
+FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, recognise_empty, empty_strided,
+                         IS_SMALL)
+FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, recognise_empty, empty_onednn, IS_SMALL)
+FORWARD(torch_resize, RESIZE, recognise_resize, resize)
 
 /* Builds with an allocator of their own */
 
 /* Returns the library's free_cpu if tarn may serve its buffers, or 0. That takes every free to come
  * here, and none of the debugging flags that fill or bind new memory. */
-static uintptr_t meet_allocator(const struct link_map *library)
+static uintptr_t recognise_allocator(const struct link_map *library)
 {
     static const char *const FLAGS[] = {"FLAGS_caffe2_cpu_allocator_do_zero_fill",
                                         "FLAGS_caffe2_cpu_allocator_do_junk_fill",
@@ -199,7 +199,7 @@ static uintptr_t meet_allocator(const struct link_map *library)
 /* The alloc_cpu that was seen to bypass malloc. */
 static void *bypassing;
 
-static struct hook allocate_hook = {.symbol = ALLOCATE, .met = meet_allocator};
+static struct hook allocate_hook = {.symbol = ALLOCATE, .on_resolve = recognise_allocator};
 static struct hook free_hook = {.symbol = FREE};
 
 NOINLINE void *slow_allocate(size_t size, const void *caller)
@@ -214,12 +214,12 @@ NOINLINE void *slow_allocate(size_t size, const void *caller)
 
     if (LOAD(bypassing) != allocate) {
         void *own = allocate(size);
-        if (own == NULL || heap_may_own(own))
+        if (own == NULL || owner_of(own, CALL_FREE) == NULL)
             return own;
         release(own);
         STORE(bypassing, (void *)allocate);
     }
-    void *data = heap_get(size, TENSOR_ALIGNMENT, false);
+    void *data = process_get(size, TENSOR_ALIGNMENT, false, NULL);
     return data != NULL ? data : allocate(size);
 }
 
@@ -233,8 +233,10 @@ void *torch_allocate(size_t size)
 
 NOINLINE void slow_free(void *data, const void *caller)
 {
-    if (LOAD(bypassing) != NULL && heap_may_own(data) && heap_free(data))
+    if (LOAD(bypassing) != NULL && owner_of(data, CALL_FREE) == NULL) {
+        heap_free(&process_heap, data);
         return;
+    }
     void (*release)(void *) = hook_resolve(&free_hook, caller).function;
     if (release == NULL)
         hook_fail(&free_hook);

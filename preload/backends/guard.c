@@ -1,13 +1,13 @@
-#include "backends/guard.h"
-
+/* --guard: each buffer has a mapping of its own that ends at an inaccessible page, and stays
+ * inaccessible for a while once freed. A fault there is reported with where the buffer was
+ * allocated and freed, and then takes its normal course. */
 #include <signal.h>
-#include <sys/mman.h>
 
-#include "base/hash.h"
+#include "backends/unrouted.h"
 #include "os/log.h"
-#include "os/sys.h"
 #include "stack/print.h"
 #include "stack/unwind.h"
+#include "vm/guard_pages.h"
 
 #define KEPT_FRAMES 16
 #define SMALLEST_ALIGNMENT 16
@@ -24,18 +24,16 @@ struct history {
 };
 
 struct guarded {
-    char *data;
+    struct unrouted_buffer listed;
     size_t size;
-    char *mapping;
-    char *guard_page; /* the mapping's last */
-    bool freed;
+    struct guard_pages pages;
     struct history allocation;
     struct history release;
     struct guarded *next_freed;
-    UT_hash_handle hh; /* by data */
 };
 
-static struct guarded *buffers;
+/* There is one, as there is one handler for SIGSEGV. */
+static struct unrouted guard;
 static struct sigaction previous_action;
 
 static struct {
@@ -45,9 +43,14 @@ static struct {
     size_t size;
 } quarantine;
 
-static size_t mapping_size(const struct guarded *buffer)
+static struct guarded *guarded_of(struct unrouted_buffer *listed)
 {
-    return (size_t)(buffer->guard_page - buffer->mapping) + sys_page_size();
+    return listed != NULL ? CONTAINER_OF(listed, struct guarded, listed) : NULL;
+}
+
+static bool is_freed(const struct guarded *buffer)
+{
+    return buffer->listed.size == 0;
 }
 
 static void keep_history(struct history *history, const struct stack *stack)
@@ -57,31 +60,31 @@ static void keep_history(struct history *history, const struct stack *stack)
         history->frames[index] = stack->frames[index];
 }
 
-static void tell_history(const struct guarded *buffer)
+static void print_history(const struct guarded *buffer)
 {
     stack_print("allocated at", buffer->allocation.frames, buffer->allocation.count);
-    if (buffer->freed)
+    if (is_freed(buffer))
         stack_print("freed at", buffer->release.frames, buffer->release.count);
 }
 
 /* Runs without the lock, which the faulting thread could not wait for. */
 static bool explain_fault(const char *address, const ucontext_t *context)
 {
-    const struct guarded *buffer = buffers;
-    while (buffer != NULL && (size_t)(address - buffer->mapping) >= mapping_size(buffer))
-        buffer = buffer->hh.next;
-    if (buffer == NULL || (!buffer->freed && address < buffer->guard_page))
+    const struct guarded *buffer = guarded_of(guard.buffers);
+    while (buffer != NULL && (size_t)(address - buffer->pages.mapping) >= buffer->pages.size)
+        buffer = guarded_of(buffer->listed.hh.next);
+    if (buffer == NULL || (!is_freed(buffer) && address < buffer->pages.guard))
         return false;
 
     log_line("%s: access at byte %ld of a buffer of %zu bytes at %p",
-             buffer->freed ? "use after free" : "overrun", address - buffer->data, buffer->size,
-             (void *)buffer->data);
+             is_freed(buffer) ? "use after free" : "overrun", address - buffer->listed.data,
+             buffer->size, (void *)buffer->listed.data);
     static struct stack stack;
-    if (unwind_is_unlocked()) {
+    if (lock_is_free(&store.lock)) {
         unwind_capture(&stack, context);
         stack_print("accessed at", stack.frames, min_size(stack.count, KEPT_FRAMES));
     }
-    tell_history(buffer);
+    print_history(buffer);
     return true;
 }
 
@@ -104,19 +107,6 @@ static void on_fault(int number, siginfo_t *info, void *context)
     }
 }
 
-void guard_init(void)
-{
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigaction(SIGSEGV, &action, &previous_action);
-}
-
-static void discard(struct guarded *buffer)
-{
-    HASH_DEL(buffers, buffer);
-    sys_unmap(buffer->mapping, mapping_size(buffer));
-    meta_free(buffer, sizeof *buffer);
-}
-
 static void shrink_quarantine(size_t count, size_t size)
 {
     while (quarantine.count > count || (quarantine.count > 1 && quarantine.size > size)) {
@@ -124,89 +114,89 @@ static void shrink_quarantine(size_t count, size_t size)
         quarantine.oldest = oldest->next_freed;
         quarantine.count--;
         quarantine.size -= oldest->size;
-        discard(oldest);
+        HASH_DEL(guard.buffers, &oldest->listed);
+        sys_unmap(oldest->pages.mapping, oldest->pages.size);
+        meta_free(oldest, sizeof *oldest);
     }
 }
 
-static bool map_buffer(struct guarded *buffer, size_t size, size_t alignment)
-{
-    size_t page = sys_page_size();
-    size_t padded = align_up(size, min_size(alignment, page));
-    size_t total = align_up(padded, page) + excess(alignment, page) + page;
-    char *mapping = sys_map(total);
-    if (mapping == NULL)
-        return false;
-    char *data = (char *)align_up((uintptr_t)mapping + align_up(padded, page) - padded, alignment);
-    *buffer = (struct guarded){
-        .data = data, .size = size, .mapping = mapping, .guard_page = data + padded};
-    if (total > mapping_size(buffer))
-        sys_unmap(mapping + mapping_size(buffer), total - mapping_size(buffer));
-    memset(data + size, PADDING_BYTE, padded - size);
-    if (sys_protect(buffer->guard_page, page, PROT_NONE)) {
-        HASH_ADD_PTR(buffers, data, buffer);
-        if (HASH_ADDED(buffer))
-            return true;
-    }
-    sys_unmap(mapping, mapping_size(buffer));
-    return false;
-}
-
-void *guard_get(size_t size, size_t alignment, const struct stack *stack)
+static bool get(struct backend *backend, const struct request *request, struct lease *lease)
 {
     static bool warned;
-    if (HASH_COUNT(buffers) - quarantine.count >= MOST_LIVE) {
+    if (HASH_COUNT(guard.buffers) - quarantine.count >= MOST_LIVE) {
         if (!warned)
             log_line("more than %d live buffers; further ones are not guarded", MOST_LIVE);
         warned = true;
-        return NULL;
+        return false;
     }
+    size_t size = request->type.size;
+    size_t alignment = max_size(request->alignment, SMALLEST_ALIGNMENT);
     struct guarded *buffer = meta_alloc(sizeof *buffer);
-    if (buffer == NULL || !map_buffer(buffer, size, max_size(alignment, SMALLEST_ALIGNMENT))) {
-        /* The next allocator is asked now, and may need the addresses. */
-        shrink_quarantine(0, 0);
-        meta_free(buffer, sizeof *buffer);
-        return NULL;
+    char *data = buffer != NULL ? guard_pages_map(&buffer->pages, size, alignment) : NULL;
+    if (data != NULL) {
+        memset(data + size, PADDING_BYTE, (size_t)(buffer->pages.guard - data) - size);
+        buffer->listed =
+            (struct unrouted_buffer){.data = data, size, align_up(size, sys_page_size())};
+        buffer->size = size;
+        keep_history(&buffer->allocation, request->stack);
+        if (unrouted_add(backend, &buffer->listed, lease))
+            return true;
+        sys_unmap(buffer->pages.mapping, buffer->pages.size);
     }
-    keep_history(&buffer->allocation, stack);
-    return buffer->data;
+    /* The next allocator is asked now, and may need the addresses. */
+    shrink_quarantine(0, 0);
+    meta_free(buffer, sizeof *buffer);
+    return false;
 }
 
-bool guard_free(void *data, const struct stack *stack)
+static enum reclaim_result reclaim(struct backend *backend, void *data, const struct stack *stack)
 {
-    struct guarded *buffer;
-    HASH_FIND_PTR(buffers, &data, buffer);
-    if (buffer == NULL)
-        return true;
-    buffer->freed = true;
+    struct guarded *buffer = guarded_of(unrouted_find(backend, data));
+    if (buffer == NULL || is_freed(buffer))
+        return RECLAIM_UNKNOWN;
+    unrouted_end(backend, &buffer->listed);
     keep_history(&buffer->release, stack);
-    const char *padding = buffer->data + buffer->size;
+    const char *padding = (char *)data + buffer->size;
     bool readable = sys_readable(align_down((uintptr_t)padding, sizeof(uintptr_t)));
-    for (; readable && padding < buffer->guard_page; padding++) {
+    for (; readable && padding < buffer->pages.guard; padding++) {
         if ((unsigned char)*padding == PADDING_BYTE)
             continue;
         log_line("overrun: write at byte %ld of a buffer of %zu bytes at %p, found as it was freed",
-                 padding - buffer->data, buffer->size, data);
-        tell_history(buffer);
-        return false;
+                 padding - (char *)data, buffer->size, data);
+        print_history(buffer);
+        return RECLAIM_CORRUPT;
     }
 
-    sys_mmap(buffer->mapping, mapping_size(buffer), PROT_NONE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    guard_pages_revoke(&buffer->pages);
     *(quarantine.count == 0 ? &quarantine.oldest : &quarantine.newest->next_freed) = buffer;
     quarantine.newest = buffer;
     quarantine.count++;
     quarantine.size += buffer->size;
     shrink_quarantine(QUARANTINE_COUNT, QUARANTINE_SIZE);
+    return RECLAIM_DONE;
+}
+
+static bool was_freed(const struct backend *backend, const void *data)
+{
+    const struct guarded *buffer = guarded_of(unrouted_find(backend, data));
+    if (buffer == NULL)
+        return false;
+    log_line("the buffer of %zu bytes at %p is no longer live", buffer->size, data);
+    print_history(buffer);
     return true;
 }
 
-bool guard_explain_freed(const void *data)
+struct backend *guard_create(void)
 {
-    const struct guarded *buffer;
-    HASH_FIND_PTR(buffers, &data, buffer);
-    if (buffer == NULL || !buffer->freed)
-        return false;
-    log_line("the buffer of %zu bytes at %p is no longer live", buffer->size, data);
-    tell_history(buffer);
-    return true;
+    static const struct backend_calls calls = {UNROUTED_CALLS,
+                                               .recording_flags = RECORDING_GUARDED,
+                                               .needs_stacks = true,
+                                               .remembers_freed = true,
+                                               .get = get,
+                                               .reclaim = reclaim,
+                                               .was_freed = was_freed};
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGSEGV, &action, &previous_action);
+    guard.backend = (struct backend){.calls = &calls, .counters = &guard.counters};
+    return &guard.backend;
 }

@@ -1,502 +1,303 @@
-#include "heap/state.h"
+#include "heap/heap.h"
 
-#include <stdlib.h>
+#include <sys/sysinfo.h>
 
-#include "backends/guard.h"
-#include "heap/decay.h"
-#include "heap/front.h"
-#include "heap/pressure.h"
-#include "heap/size_cache.h"
-#include "heap/thread_cache.h"
+#include "base/check.h"
 #include "os/log.h"
-#include "process/fast_path.h"
-#include "process/settings.h"
-#include "stack/watchers.h"
+#include "stack/unwind.h"
 #include "trace/recorder.h"
-#include "vm/deferred_syscalls.h"
-#include "vm/jemalloc.h"
-#include "vm/zero_and_copy.h"
 
-#define HANDLER_PATIENCE (100 * NS_PER_MS)
+#define PAUSE_UNDER_A_LIMIT (50 * NS_PER_MS)
+#define LONGEST_PAUSE (250 * NS_PER_MS)
 
-THREAD_LOCAL struct tarn_type type_hint;
+THREAD_LOCAL struct heap_thread heap_thread;
 
-struct request {
-    struct tarn_type type;
-    size_t alignment;
-    unsigned flags; /* enum get_flag */
-    const struct stack *stack;
-    const struct tarn_type *late_type; /* for the recording alone, or NULL */
-    const struct buffer *from; /* the one that a realloc leaves, if it is this process's own */
-    void *observed;            /* the next allocator's block */
-    bool is_plain;             /* any buffer of its size would do */
-};
-
-/* What is left to do for a get once the lock is dropped. */
-struct outcome {
-    char *data;
-    size_t span; /* 0 for a spill */
-    struct extent dirty;
-    size_t growth; /* of the footprint, once that is big enough to matter to a cgroup */
-    bool plan_matched;
-    bool may_move_pages; /* from the buffer that a realloc leaves */
-};
-
-static size_t page_size(void)
+/* What the decay thread has to look after: under a cgroup's limit, the reserve too. */
+static size_t releasable(const struct heap *heap)
 {
-    return LOAD(heap_current)->router.workspace.granule;
+    const struct router *router = heap->backend->router;
+    if (router == NULL)
+        return 0;
+    return LOAD(heap->pressure.is_limited) ? excess(router->workspace.pages.held, router->lent)
+                                           : router_idle(router);
 }
 
-static void describe(struct request *request, size_t size, size_t alignment)
+/* ---- Sections ---- */
+
+void heap_leave(struct heap *heap)
 {
-    request->alignment = alignment;
-    request->is_plain = false;
-    type_init_bytes(&request->type, size, alignment > page_size() ? alignment : 0);
+    bool starts_decay = heap_thread.starts_decay;
+    heap_thread.starts_decay = false;
+    reentry_leave();
+    if (starts_decay)
+        decay_thread_start(&heap->decay);
 }
 
-static void apply_pending_type(struct tarn_type *type, const struct tarn_type *pending)
+const struct stack *heap_unwind(const struct heap *heap, struct stack *storage)
 {
-    struct tarn_type bytes = {.size = type->size, .alignment = type->alignment};
-    *type = *pending;
-    type->size = bytes.size;
-    type->alignment = bytes.alignment;
-}
-
-static size_t footprint_of(const struct router *router)
-{
-    return router->counters.of[COUNTER_FOOTPRINT_BYTES];
-}
-
-/* Pages that were never lent are zero, though a huge page may have made them held. That holds only
- * until pages move, since a moved huge page brings its contents along. */
-static struct extent note_lent(const struct grant *grant, size_t span)
-{
-    struct extent dirty = grant->dirty;
-    uintptr_t begin = (uintptr_t)grant->buffer->data;
-    if (span == 0 || begin + span <= heap_current->lent_end)
-        return dirty;
-    if (heap_current->router.workspace.moved == 0)
-        dirty.size = min_size(dirty.size, excess(heap_current->lent_end, begin + dirty.offset));
-    heap_current->lent_end = begin + span;
-    return dirty;
-}
-
-INLINED struct outcome note_get(const struct request *request, const struct grant *grant,
-                                size_t footprint_before)
-{
-    struct router *router = &heap_current->router;
-    size_t fresh = footprint_of(router) - footprint_before;
-    size_t span = grant->buffer->spilled ? 0 : grant->buffer->span;
-    chores_await(grant->buffer->data, span);
-    if (settings.options.record != NULL)
-        recorder_get(router, grant, request->flags, request->from, fresh, request->stack);
-    if (request->late_type != NULL)
-        recorder_retype(grant->buffer, request->late_type);
-    return (struct outcome){
-        .data = grant->buffer->data,
-        .span = span,
-        .dirty = note_lent(grant, span),
-        .growth = router->workspace.pages.held > DECAY_WORTHWHILE ? fresh : 0,
-        .plan_matched = router->plan_stage == PLAN_MATCHED,
-    };
-}
-
-/* What lies on other threads' shelves is free space too, and does not count as live. It is fetched
- * only if that makes a difference to a peak. */
-static bool ask_router(const struct request *request, struct grant *grant)
-{
-    struct router *router = &heap_current->router;
-    bool zeroed = (request->flags & GET_ZEROED) != 0;
-    if (shelves_are_open()) {
-        const uint64_t *counters = router->counters.of;
-        size_t below_peak = counters[COUNTER_PEAK_LIVE_BYTES] - counters[COUNTER_LIVE_BYTES];
-        router->workspace.stays_warm = true;
-        bool is_served = request->from == NULL && request->type.size <= below_peak &&
-                         router_get(router, &request->type, zeroed, NULL, grant);
-        router->workspace.stays_warm = false;
-        if (is_served)
-            return true;
-        shelves_empty_all();
-    }
-    return router_get(router, &request->type, zeroed, request->from, grant);
-}
-
-INLINED struct outcome get_locked(const struct request *request, struct offer offer)
-{
-    struct router *router = &heap_current->router;
-    size_t footprint = footprint_of(router);
-    if (settings.options.guard)
-        offer.data = guard_get(request->type.size, request->alignment, request->stack);
-    else if (settings.options.observe)
-        offer.data = request->observed;
-    heap_offer = offer;
-    struct grant grant;
-    bool is_granted = ask_router(request, &grant);
-    if (offer.size != 0 && heap_offer.data != NULL)
-        jemalloc_unspill(offer.data, offer.size);
-    heap_offer.data = NULL;
-    if (!is_granted) {
-        if (settings.options.guard && offer.data != NULL)
-            guard_free(offer.data, request->stack);
-        /* The attempt emptied the pool, as does a tick, which a replay can repeat. */
-        heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
-        return (struct outcome){0};
-    }
-    if (request->is_plain)
-        shelves_admit(grant.buffer);
-    if (grant.buffer->spilled) {
-        strays_add(grant.buffer->data);
-        heap_watch_all_pointers();
-    }
-    return note_get(request, &grant, footprint);
-}
-
-static void warm_reserve(void)
-{
-    size_t allowed = pressure_room();
-    heap_begin();
-    struct router *router = &heap_current->router;
-    size_t footprint = footprint_of(router);
-    size_t size = router_warm(router, allowed);
-    char *base = router->workspace.base;
-    recorder_warm(allowed, footprint_of(router) - footprint);
-    chores_await(base, size);
-    heap_end();
-    if (size != 0)
-        contents_touch(base, pages_mapped(base, size));
-}
-
-/* Runs before the new pages are touched. */
-INLINED void follow_up(const struct outcome *outcome)
-{
-    size_t shortfall = outcome->growth == 0 ? 0 : pressure_shortfall(outcome->growth, false);
-    if (shortfall != 0) {
-        heap_begin();
-        heap_release_locked(RELEASE_PRESSURE, shortfall, NULL);
-        heap_end();
-    }
-    if (outcome->plan_matched)
-        warm_reserve();
-}
-
-/* Makes the spill before the lock, if what is lent leaves no doubt. A stale reading is harmless. */
-static struct offer spill_ahead(const struct request *request)
-{
-    const struct router *router = &LOAD(heap_current)->router;
-    size_t span = align_up(request->type.size, page_size());
-    if (LOAD(router->lent) + span <= LOAD(router->workspace.limit) || settings.plan != NULL ||
-        settings.options.guard || settings.options.observe)
-        return (struct offer){0};
-    return (struct offer){jemalloc_spill(span, max_size(request->alignment, page_size())), span};
-}
-
-static bool was_refused(const struct outcome *outcome)
-{
-    return pages_mapped(outcome->data, outcome->span) != outcome->span;
-}
-
-/* The kernel has refused pages that the router counts as its own, and that are free again. */
-static void forget_refused(void)
-{
-    heap_begin();
-    const struct reusing *workspace = &heap_current->router.workspace;
-    heap_release_locked(RELEASE_TRIM, pages_mapped(workspace->base, workspace->capacity) + 1, NULL);
-    heap_end();
-}
-
-static bool reclaim(void *data, const struct stack *stack);
-
-/* Takes the buffer back if it has no pages. */
-static bool undo_if_refused(struct outcome *outcome, const struct stack *stack)
-{
-    if (!was_refused(outcome))
-        return false;
-    reclaim(outcome->data, stack);
-    forget_refused();
-    *outcome = (struct outcome){.plan_matched = outcome->plan_matched};
-    return true;
-}
-
-INLINED struct outcome get(const struct request *request)
-{
-    struct outcome outcome;
-    /* After a refusal, the router knows better and spills. */
-    for (int tries = 0; tries < 2; tries++) {
-        struct offer offer = spill_ahead(request);
-        heap_begin_get();
-        outcome = get_locked(request, offer);
-        heap_self.starts_decay |= shelves_relieve();
-        heap_end();
-        if (!undo_if_refused(&outcome, request->stack))
-            break;
-    }
-    follow_up(&outcome);
-    return outcome;
-}
-
-static void *take_from_next(size_t size, size_t alignment, bool zeroed)
-{
-    if (alignment != 1)
-        return fast_path.next.memalign(alignment, size);
-    return zeroed ? fast_path.next.calloc(1, size) : fast_path.next.malloc(size);
-}
-
-static bool find_late_type(const struct request *request, struct tarn_type *type)
-{
-    return request->stack != NULL && request->stack->count != 0 &&
-           request->type.kind == TARN_KIND_BYTES && recorder_is_on() &&
-           watchers_find_type(request->stack, request->type.size, type);
-}
-
-void *heap_get_from_router(size_t size, size_t alignment, bool zeroed, const struct tarn_type *type)
-{
-    if (size > heap_largest_request || alignment > heap_largest_request || !heap_enter())
+    if (!heap->backend->calls->needs_stacks && !(heap->is_traced && recorder_is_on()))
         return NULL;
-    struct stack storage;
-    struct request request;
-    describe(&request, size, alignment);
-    if (type != NULL)
-        apply_pending_type(&request.type, type);
-    request.is_plain = type == NULL && request.type.alignment == 0;
-    request.flags = zeroed ? GET_ZEROED : 0;
-    request.stack = heap_unwind(&storage);
-    struct tarn_type late_type;
-    request.late_type = find_late_type(&request, &late_type) ? &late_type : NULL;
-    request.from = NULL;
-    request.observed = settings.options.observe ? take_from_next(size, alignment, zeroed) : NULL;
-
-    struct outcome outcome = get(&request);
-    if (zeroed && outcome.dirty.size != 0)
-        contents_zero(outcome.data + outcome.dirty.offset, outcome.dirty.size);
-    heap_leave();
-    return request.observed != NULL ? request.observed : outcome.data;
+    unwind_capture(storage, NULL);
+    return storage;
 }
 
-void *heap_get(size_t size, size_t alignment, bool zeroed)
+void heap_begin(struct heap *heap, bool may_create_file)
 {
-    return heap_get_inline(size, alignment, zeroed);
-}
-
-static struct buffer *find_in_routers(const void *data, struct generation **owner)
-{
-    for (*owner = heap_current; *owner != NULL; *owner = (*owner)->parent) {
-        struct buffer *buffer = router_find(&(*owner)->router, data);
-        if (buffer != NULL)
-            return buffer;
-    }
-    return NULL;
-}
-
-static struct buffer *find(const void *data, struct generation **owner)
-{
-    /* The router would take a shelved buffer for a live one. */
-    if ((tickets_find(data) & TICKET_SHELVED) != 0)
-        shelves_empty_all();
-    return find_in_routers(data, owner);
-}
-
-/* For a pointer that is no live buffer: aborts, unless it is somebody else's. Under the lock. */
-static void require_foreign(const void *data, const char *function)
-{
-    const struct reusing *workspace = &heap_current->router.workspace;
-    bool was_freed = strays_was_freed(data);
-    if (pages_own(data)) {
-        struct extent first_byte = {(uintptr_t)data - (uintptr_t)workspace->base, 1};
-        was_freed = reusing_find(workspace, data) != NULL ||
-                    ((uintptr_t)data % sys_page_size() == 0 &&
-                     extents_is_free(&workspace->extents, first_byte));
-    } else if (settings.options.guard) {
-        was_freed = guard_explain_freed(data);
-    }
-    if (!was_freed && !pages_own(data))
+    if (stats_file_is_mapped(&heap->stats))
+        stats_file_verify(&heap->stats);
+    heap_lock(heap);
+    thread_caches_flush_own(heap);
+    if (!heap->is_traced)
         return;
-
-    /* A handler for the abort may well allocate. */
-    heap_unlock();
-    heap_leave();
-    if (strcmp(function, "free") == 0 && was_freed)
-        die("double free of the buffer at %p", data);
-    die("invalid %s of %p, which %s", function, data,
-        was_freed ? "was already freed" : "is not the start of a buffer");
+    recorder_lock();
+    if (recorder_wants_snapshot(may_create_file)) {
+        heap_tick_locked(heap);
+        recorder_snapshot(heap->backend->router, heap->backend->counters);
+    }
 }
 
-static void reclaim_locked(struct generation *owner, struct buffer *buffer,
+/* Returns whether the caller is to create the live page. */
+static bool publish(struct heap *heap)
+{
+    size_t idle = releasable(heap);
+    heap->settled = min_size(heap->settled, idle);
+    size_t unnoticed = heap->settled + ROUTER_IDLE_WORTH_A_THREAD;
+    bool decays = heap->options->decay != DECAY_NEVER;
+    heap_thread.starts_decay |= decays && idle > unnoticed && !LOAD(heap->decay.is_alive);
+    heap->caches.allowance =
+        decays && !LOAD(heap->decay.is_running) ? excess(unnoticed, idle) : SIZE_CEILING;
+    if (stats_file_is_mapped(&heap->stats))
+        stats_file_write(&heap->stats, heap->backend->counters);
+    return live_counters_publish(&heap->live, heap->backend->counters);
+}
+
+static void unlock_and_follow_up(struct heap *heap)
+{
+#ifdef TARN_DEBUG
+    const char *broken = heap_check(heap);
+    if (broken != NULL)
+        die("the heap is inconsistent: %s", broken);
+#endif
+    if (heap->is_traced)
+        recorder_unlock();
+    heap_unlock(heap);
+    deferred_run(&heap->vm.deferred);
+    if (heap->is_traced)
+        recorder_sample_process(true);
+}
+
+void heap_end(struct heap *heap)
+{
+    bool creates_live_page = publish(heap);
+    unlock_and_follow_up(heap);
+    if (!creates_live_page)
+        return;
+    struct live_page *page = live_page_create();
+    heap_lock(heap);
+    live_counters_install(&heap->live, page);
+    heap_unlock(heap);
+}
+
+const char *heap_check(struct heap *heap)
+{
+    CHECK_PART(heap->backend->calls->check(heap->backend));
+    CHECK_PART(thread_caches_check(heap));
+    CHECK_PART(vm_check(&heap->vm));
+    return heap->is_traced ? recorder_check() : NULL;
+}
+
+void heap_note_altered(struct heap *heap, const void *data, size_t size)
+{
+    if (!heap_enter(heap))
+        return;
+    heap_lock(heap);
+    altered_ranges_add(&heap->vm.altered, data, size);
+    /* A cache would hand the pages on as they are. */
+    size_cache_remove_range(&heap->sizes, data, size);
+    heap_unlock(heap);
+    heap_leave(heap);
+}
+
+/* ---- Giving memory back ---- */
+
+size_t heap_release_locked(struct heap *heap, enum release_cause cause, uint64_t argument,
                            const struct stack *stack)
 {
-    struct router *router = &owner->router;
-    char *data = buffer->data;
-    size_t span = buffer->span;
-    uint32_t slot = buffer->slot;
-    bool spilled = buffer->spilled;
-    tickets_withdraw(data);
-    if (spilled)
-        strays_remove(data);
-    if (!spilled || settings.options.small == SMALL_JEMALLOC) /* else it is unmapped */
-        pages_restore(data, span);
-    size_t footprint = footprint_of(router);
-    router_reclaim(router, buffer);
-
-    if (owner == heap_current && settings.options.record != NULL)
-        recorder_reclaim(slot, footprint - footprint_of(router), false, stack);
-    if (owner != heap_current && !spilled)
-        router->workspace.backing.release(NULL, data, span);
-    if (settings.options.decay == 0)
-        heap_release_locked(RELEASE_DECAY, recorder_time(), NULL);
+    struct router *router = heap->backend->router;
+    thread_caches_flush_all(heap, false);
+    size_t bytes = router != NULL ? router_release(router, cause, argument) : 0;
+    if (heap->is_traced)
+        recorder_event(
+            (struct record){.kind = RECORD_RELEASE, .release = {0, cause, bytes, argument}}, stack);
+    return bytes;
 }
 
-/* Returns false if the pointer is foreign. An observed block is left for the caller to free. */
-static bool reclaim(void *data, const struct stack *stack)
+void heap_tick_locked(struct heap *heap)
 {
-    struct generation *owner;
-    heap_begin();
-    struct buffer *buffer = find(data, &owner);
-    if (buffer == NULL)
-        require_foreign(data, "free");
-    else
-        reclaim_locked(owner, buffer, stack);
-    heap_self.starts_decay |= shelves_relieve();
-    bool intact = buffer == NULL || !settings.options.guard || guard_free(data, stack);
-    heap_end();
-    if (!intact) {
-        heap_leave();
-        abort();
-    }
-    return buffer != NULL;
+    heap_release_locked(heap, RELEASE_DECAY, heap->vm.region.hooks->now() - heap->time_zero, NULL);
 }
 
-bool heap_free(void *data)
+size_t heap_release(struct heap *heap, enum release_cause cause, uint64_t argument)
 {
-    /* From a signal handler that interrupted tarn, leaking is the safe thing to do. */
-    if (heap_self.inside)
-        return true;
-    /* Asking first spares a foreign block the unwinding. */
-    size_t size;
-    if (heap_may_unwind() && !pages_own(data) && !heap_size(data, "free", &size))
-        return false;
-    if (!heap_enter())
-        return true;
+    if (!heap_enter(heap))
+        return 0;
     struct stack storage;
-    bool owned = reclaim(data, heap_unwind(&storage));
-    if (owned && settings.options.observe)
-        fast_path.next.free(data);
-    heap_leave();
-    return owned;
+    const struct stack *stack = cause == RELEASE_TRIM ? heap_unwind(heap, &storage) : NULL;
+    heap_begin(heap, false);
+    size_t released = heap_release_locked(heap, cause, argument, stack);
+    heap_end(heap);
+    heap_leave(heap);
+    return released;
 }
 
-/* A signal handler has interrupted tarn. If the lock stays taken, its holder is this very thread,
- * or waits for a lock that this thread holds; either way it changes nothing meanwhile. */
-static bool lock_from_handler(void)
+static void retire_decay_thread(struct heap *heap)
 {
-    for (uint64_t until = sys_now() + HANDLER_PATIENCE; sys_now() < until;) {
-        if (heap_try_lock())
-            return true;
-        syscall(SYS_sched_yield);
+    heap->settled = releasable(heap);
+    decay_thread_retire(&heap->decay);
+}
+
+static void do_round(void *context)
+{
+    struct heap *heap = context;
+    size_t shortfall = pressure_shortfall(&heap->pressure, 0, LOAD(heap->pressure.is_limited));
+    if (shortfall != 0)
+        heap_release(heap, RELEASE_PRESSURE, shortfall);
+    bool ticks = sys_now() >= heap->next_tick;
+    if ((!ticks && !thread_caches_are_open(&heap->caches)) || !heap_enter(heap))
+        return;
+    heap_begin(heap, false);
+    bool was_contended = thread_caches_are_open(&heap->caches);
+    thread_caches_flush_all(heap, true);
+    if (ticks) {
+        heap->next_tick = sys_now() + max_size(heap->options->decay / ROUTER_TICKS_PER_DECAY,
+                                               DECAY_SHORTEST_PAUSE);
+        heap_tick_locked(heap);
+        bool watches_limit =
+            LOAD(heap->pressure.is_limited) && releasable(heap) > ROUTER_IDLE_WORTH_A_THREAD;
+        heap->is_last_round =
+            !was_contended && !heap->backend->router->decay_pending && !watches_limit;
+        if (heap->is_last_round)
+            retire_decay_thread(heap);
     }
-    return false;
+    heap_end(heap);
+    heap_leave(heap);
 }
 
-bool heap_size(const void *data, const char *function, size_t *size)
+static uint64_t decay_round(struct decay_thread *decay, bool is_first)
 {
-    uint64_t ticket = tickets_find(data);
-    if (ticket_is_lent(ticket)) {
-        *size = ticket_size(ticket);
-        return true;
-    }
-    bool entered = heap_enter();
-    if (entered)
-        heap_lock();
-    bool has_locked = entered || (!heap_self.locked && lock_from_handler());
-    struct generation *owner;
-    const struct buffer *buffer = entered ? find(data, &owner) : find_in_routers(data, &owner);
-    if (buffer != NULL)
-        *size = buffer->size;
-    else if (entered)
-        require_foreign(data, function);
-    if (has_locked)
-        heap_drop_lock();
-    if (entered)
-        heap_leave();
-    return buffer != NULL;
+    struct heap *heap = CONTAINER_OF(decay, struct heap, decay);
+    heap->next_tick = is_first ? 0 : heap->next_tick;
+    heap->is_last_round = false;
+    heap->run_round(do_round, heap);
+    uint64_t longest = LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE;
+    return heap->is_last_round ? 0 : min_size(excess(heap->next_tick, sys_now()) + 1, longest);
 }
 
-/* Once the next allocator has the block back, another thread may get its address. So it leaves the
- * books first, and returns to them if the realloc fails. */
-static void *resize_observed(void *data, size_t old_size, struct request *request)
+/* With nobody to release it later, it goes now. */
+static void release_now(struct decay_thread *decay)
 {
-    reclaim(data, request->stack);
-    void *moved = fast_path.next.realloc(data, request->type.size);
-    if (moved == NULL)
-        describe(request, old_size, 1);
-    request->observed = moved != NULL ? moved : data;
-    get(request);
-    return moved;
+    heap_release(CONTAINER_OF(decay, struct heap, decay), RELEASE_TRIM, 0);
 }
 
-static bool resize_in_place(struct buffer *buffer, struct request *request, struct outcome *outcome)
+/* ---- Start, fork and exit ---- */
+
+static size_t memory_and_swap(void)
 {
-    struct router *router = &heap_current->router;
-    size_t footprint = footprint_of(router);
-    size_t old_span = buffer->span;
-    struct grant grant;
-    tickets_withdraw(buffer->data);
-    if (buffer->size < request->type.size)
-        shelves_empty_all();
-    if (settings.options.guard || !router_resize(router, buffer, &request->type, &grant))
+    struct sysinfo machine;
+    if (syscall(SYS_sysinfo, &machine) != 0)
+        return SIZE_CEILING / 2;
+    return (machine.totalram + machine.totalswap) * machine.mem_unit;
+}
+
+void heap_init(struct heap *heap, struct backend *backend, const struct options *options,
+               const char *cgroup_root)
+{
+    heap->options = options;
+    heap->is_traced = options->record != NULL;
+    heap->time_zero = heap->vm.region.hooks->now();
+    heap->largest_request = memory_and_swap();
+    heap->follows_plan = backend->router != NULL && backend->router->plan != NULL;
+    heap->run_round = sys_run_with_private_files;
+    heap->decay.round = decay_round;
+    heap->decay.on_failure = release_now;
+    heap->pressure.cgroup.root = cgroup_root;
+    heap->caches.are_on = backend->router != NULL && !heap->is_traced && !heap->follows_plan &&
+                          heap->options->decay != 0;
+    heap->sizes.base = heap->vm.region.base;
+    live_counters_reset(&heap->live);
+    if (backend->calls->remembers_freed)
+        memset(heap->externals.counters, UINT8_MAX, sizeof heap->externals.counters);
+    STORE(heap->backend, backend);
+}
+
+void heap_before_fork(struct heap *heap)
+{
+    heap_begin(heap, false);
+    thread_caches_flush_all(heap, true);
+    const struct router *router = heap->backend->router;
+    /* The decay thread stays away after a fork, so what it would have released goes now. */
+    if (heap->options->decay != DECAY_NEVER && router != NULL && router_idle(router) != 0)
+        heap_release_locked(heap, RELEASE_FORK, 0, NULL);
+    retire_decay_thread(heap);
+    publish(heap);
+    deferred_run_all(&heap->vm.deferred);
+    lock_take(&heap->vm.deferred.lock);
+}
+
+static void become_child(struct heap *heap)
+{
+    pressure_after_fork_in_child(&heap->pressure);
+    thread_caches_after_fork_in_child(heap);
+    heap->backend->calls->become_child(heap->backend);
+    stats_file_after_fork_in_child(&heap->stats);
+    live_counters_reset(&heap->live);
+    if (heap->is_traced)
+        recorder_after_fork_in_child();
+    *reentry_is_same_process = true;
+}
+
+void heap_after_fork(struct heap *heap, bool in_child)
+{
+    lock_drop(&heap->vm.deferred.lock);
+    if (in_child)
+        become_child(heap);
+    unlock_and_follow_up(heap);
+}
+
+bool heap_catch_up_with_fork(struct heap *heap)
+{
+    if (!lock_is_free(&heap->vm.deferred.lock) || recorder_is_locked() || !lock_try(&heap->lock))
         return false;
-    if (buffer->span < old_span)
-        pages_restore(buffer->data + buffer->span, old_span - buffer->span);
-    recorder_reclaim(buffer->slot, 0, true, request->stack);
-    request->flags |= GET_IN_PLACE;
-    *outcome = note_get(request, &grant, footprint);
+    if (heap->decay.process != 0)
+        decay_thread_enable(&heap->decay);
+    become_child(heap);
+    lock_drop(&heap->lock);
     return true;
 }
 
-static struct outcome resize_or_get(const void *data, struct request *request)
+bool heap_finish(struct heap *heap, struct counters *counters)
 {
-    struct generation *owner;
-    struct outcome outcome;
-    heap_begin_get();
-    struct buffer *buffer = find(data, &owner);
-    request->from = buffer != NULL && owner == heap_current ? buffer : NULL;
-    if (request->from == NULL || !resize_in_place(buffer, request, &outcome))
-        outcome = get_locked(request, (struct offer){0});
-    outcome.may_move_pages = outcome.span != 0 && buffer != NULL && !buffer->spilled &&
-                             pages_may_move(data, buffer->span);
-    heap_end();
-    return outcome;
-}
-
-static void *resize_routed(void *data, size_t old_size, struct request *request)
-{
-    struct outcome outcome = resize_or_get(data, request);
-    if (outcome.data == data && was_refused(&outcome)) {
-        describe(request, old_size, 1);
-        outcome = resize_or_get(data, request);
-        if (outcome.data != NULL && outcome.data != data) /* no metadata was left to shrink it */
-            reclaim(outcome.data, request->stack);
-        forget_refused();
-        return NULL;
+    if (!heap_enter(heap)) {
+        /* A signal handler that interrupted tarn has called exit. */
+        if (heap_thread.has_lock)
+            stats_file_complete(&heap->stats);
+        return false;
     }
-    undo_if_refused(&outcome, request->stack);
-    follow_up(&outcome);
-
-    if (outcome.data != NULL && outcome.data != data) {
-        contents_move(outcome.data, outcome.dirty, data, min_size(old_size, request->type.size),
-                      outcome.may_move_pages);
-        reclaim(data, request->stack);
+    if (heap->is_traced && recorder_is_on())
+        recorder_sample_process(false);
+    if (stats_file_is_mapped(&heap->stats))
+        stats_file_verify(&heap->stats);
+    heap_lock(heap);
+    thread_caches_flush_all(heap, true);
+    publish(heap);
+    *counters = *heap->backend->counters;
+    if (heap->is_traced) {
+        recorder_lock();
+        recorder_finish();
     }
-    return outcome.data;
-}
-
-void *heap_resize(void *data, size_t old_size, size_t size)
-{
-    if (size > heap_largest_request || !heap_enter())
-        return NULL;
-    struct stack storage;
-    struct request request = {.flags = GET_RESIZED, .stack = heap_unwind(&storage)};
-    describe(&request, size, 1);
-    void *result = settings.options.observe ? resize_observed(data, old_size, &request)
-                                            : resize_routed(data, old_size, &request);
-    heap_leave();
-    return result;
+    unlock_and_follow_up(heap);
+    stats_file_finish(&heap->stats, counters);
+    heap_thread.starts_decay = false;
+    heap_leave(heap);
+    return true;
 }

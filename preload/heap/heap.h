@@ -1,59 +1,117 @@
-/* The process's router behind its one lock, with all that happens around a routed call: unwinding
- * before the lock; recording and the stats under it; system calls, zeroing, copying, the cgroup and
- * the decay thread after it. Thread-safe. Every call leaves errno alone. */
+/* One backend behind one lock, with what surrounds each use of it: thread caches, the recording and
+ * the counters under the lock; system calls, the cgroup and the decay thread after it.
+ * heap/allocate.h has the calls for buffers. Thread-safe, and every call leaves errno alone. */
 #pragma once
 
-#include "format/recording.h"
+#include "backends/backend.h"
+#include "heap/decay_thread.h"
 #include "heap/external_filter.h"
-#include "vm/vm.h"
+#include "heap/pressure.h"
+#include "heap/size_cache.h"
+#include "heap/thread_cache.h"
+#include "os/reentry.h"
+#include "stats/live_page.h"
+#include "stats/stats_file.h"
 
-bool heap_init(void);
+/* It starts zeroed, and is too big to be cleared: most of it is never touched. */
+struct heap {
+    /* Constant once started. */
+    struct backend *backend; /* NULL until then; the lock guards what it points to */
+    bool is_traced;
+    bool follows_plan;
+    const struct options *options;
+    uint64_t time_zero;     /* of the ticks */
+    size_t largest_request; /* the kernel would refuse glibc more, but let the workspace grow */
+    void (*run_round)(void (*work)(void *context), void *context);
 
-/* At exit. The heap goes on serving afterwards. */
-void heap_finish(void);
+    _Alignas(64) struct lock lock; /* guards the next two */
+    size_t settled;                /* idle bytes that a decay thread would not release */
+    struct live_counters live;
 
-/* False for nearly every foreign pointer, and takes no lock. */
-static inline bool heap_may_own(const void *data)
-{
-    return pages_own(data) || strays_may_hold(data);
-}
+    /* The decay thread's own. */
+    uint64_t next_tick;
+    bool is_last_round;
 
-/* Sends every pointer down the slow path from now on. */
-void heap_watch_all_pointers(void);
+    /* Each tells its own rules. */
+    struct decay_thread decay;
+    struct stats_file stats;
+    struct pressure pressure;
+    struct thread_caches caches;
+    struct size_cache sizes;
+    struct external_filter externals;
+    struct vm vm;
+};
 
-/* Returns NULL to decline, which leaves the request to the small allocator. */
-void *heap_get(size_t size, size_t alignment, bool zeroed);
+extern HIDDEN THREAD_LOCAL struct heap_thread {
+    bool has_lock;
+    bool starts_decay;   /* as it leaves */
+    unsigned collisions; /* times that it found the lock taken */
+} heap_thread;
 
-/* These return false if the pointer is foreign after all. They abort on one that lies in the
- * workspace but is no live buffer. */
-bool heap_free(void *data);
-bool heap_size(const void *data, const char *function, size_t *size);
-
-/* Reallocates a live buffer to a size that is routed. Returns NULL to decline. */
-void *heap_resize(void *data, size_t old_size, size_t size);
+/* `vm` is set up before, and so is `stats` if it has a file. The recorder is the caller's to start.
+ * `cgroup_root` comes before the paths of /proc and /sys. */
+void heap_init(struct heap *heap, struct backend *backend, const struct options *options,
+               const char *cgroup_root);
 
 /* Returns the bytes released. */
-size_t heap_release(enum release_cause cause, uint64_t argument);
+size_t heap_release(struct heap *heap, enum release_cause cause, uint64_t argument);
 
-/* A decay tick from the thread. Returns whether the thread is still needed. */
-bool heap_tick(void);
+/* The program is changing the attributes of these pages. */
+void heap_note_altered(struct heap *heap, const void *data, size_t size);
 
-/* A round of the thread between ticks. */
-void heap_close_shelves(void);
+/* At exit. The heap goes on serving afterwards. Returns false if it cannot give its counters. */
+bool heap_finish(struct heap *heap, struct counters *counters);
 
-/* The program is changing the attributes of these pages, which may be anybody's. */
-void heap_note_altered(const void *data, size_t size);
+/* ---- Inside tarn ---- */
 
-/* These write to the recording, but do not create this process's file. */
-void heap_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
-void heap_note_adapter(const char *name, bool active, const char *detail);
+/* As os/reentry.h. Entering fails before the heap has started. */
+static inline bool heap_enter(const struct heap *heap)
+{
+    return LOAD(heap->backend) != NULL && reentry_enter();
+}
 
-/* Marks this thread as inside tarn, where it is not routed again, and saves errno. Returns false,
- * with nothing to leave, if it already is: in a signal handler, or in a call that tarn itself made.
- */
-bool heap_enter(void);
-void heap_leave(void);
+void heap_leave(struct heap *heap);
 
-/* The first locks the heap, and the second unlocks it. */
-void heap_before_fork(void);
-void heap_after_fork(bool in_child);
+/* The bare lock, for a section that defers no call and records nothing. */
+static inline bool heap_try_lock(struct heap *heap)
+{
+    heap_thread.has_lock = lock_try(&heap->lock);
+    if (!heap_thread.has_lock)
+        heap_thread.collisions++;
+    return heap_thread.has_lock;
+}
+
+static inline void heap_lock(struct heap *heap)
+{
+    if (heap_try_lock(heap))
+        return;
+    lock_wait(&heap->lock);
+    heap_thread.has_lock = true;
+}
+
+static inline void heap_unlock(struct heap *heap)
+{
+    heap_thread.has_lock = false;
+    lock_drop(&heap->lock);
+}
+
+/* Bracket a use of the backend: lock, flush the caches, and bring the recording up to date; then
+ * publish the counters, unlock, and do what had to wait for that. */
+void heap_begin(struct heap *heap, bool may_create_file);
+void heap_end(struct heap *heap);
+
+/* Between them. The first two release, and record it. */
+size_t heap_release_locked(struct heap *heap, enum release_cause cause, uint64_t argument,
+                           const struct stack *stack);
+void heap_tick_locked(struct heap *heap);
+const char *heap_check(struct heap *heap);
+
+/* Unwinds into `storage` if anybody wants the stack, else returns NULL. Never under the lock. */
+const struct stack *heap_unwind(const struct heap *heap, struct stack *storage);
+
+/* The first takes all the heap's locks but the decay thread's, and the second drops them. */
+void heap_before_fork(struct heap *heap);
+void heap_after_fork(struct heap *heap, bool in_child);
+
+/* After a fork that ran no handlers. Fails if another thread held one of those locks. */
+bool heap_catch_up_with_fork(struct heap *heap);

@@ -1,46 +1,30 @@
 #include "heap/pressure.h"
 
-#include <pthread.h>
-
-#include "os/cgroup.h"
-
 #define READING_LIFE (50 * NS_PER_MS)
 #define READING_LIFE_UNLIMITED NS_PER_SECOND
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest; never nested */
-static struct cgroup cgroup;
-static bool limited;     /* also read without the lock */
-static size_t allowance; /* growth that needs no new reading */
-static uint64_t read_at;
-
-static struct cgroup_room read_room(size_t wanted)
+static struct cgroup_room read_room(struct pressure *pressure, size_t wanted)
 {
-    cgroup.root = "";
-    struct cgroup_room room = cgroup_read(&cgroup, wanted);
-    STORE(limited, room.limited);
+    struct cgroup_room room = cgroup_read(&pressure->cgroup, wanted);
+    STORE(pressure->is_limited, room.limited);
     /* Others in the group grow too. */
-    allowance = room.room / 4;
-    read_at = sys_now();
+    pressure->allowance = room.room / 4;
+    pressure->read_at = sys_now();
     return room;
 }
 
-size_t pressure_shortfall(size_t growth, bool afresh)
+size_t pressure_shortfall(struct pressure *pressure, size_t growth, bool afresh)
 {
     size_t shortfall = 0;
-    pthread_mutex_lock(&lock);
-    if (afresh || growth >= allowance ||
-        sys_now() - read_at > (limited ? READING_LIFE : READING_LIFE_UNLIMITED)) {
-        struct cgroup_room room = read_room(growth);
+    lock_take(&pressure->lock);
+    uint64_t life = pressure->is_limited ? READING_LIFE : READING_LIFE_UNLIMITED;
+    if (afresh || growth >= pressure->allowance || sys_now() - pressure->read_at > life) {
+        struct cgroup_room room = read_room(pressure, growth);
         shortfall = room.shortfall + excess(growth, room.room);
     }
-    allowance = excess(allowance, growth);
-    pthread_mutex_unlock(&lock);
+    pressure->allowance = excess(pressure->allowance, growth);
+    lock_drop(&pressure->lock);
     return shortfall;
-}
-
-bool pressure_is_possible(void)
-{
-    return LOAD(limited);
 }
 
 static bool visit_memory_line(struct slice line, void *available)
@@ -48,22 +32,21 @@ static bool visit_memory_line(struct slice line, void *available)
     return slice_is(slice_split(&line, ":"), "memavailable") && parse_size(line, available);
 }
 
-size_t pressure_room(void)
+size_t pressure_room(struct pressure *pressure)
 {
     uint64_t available = SIZE_MAX;
-    pthread_mutex_lock(&lock);
-    size_t room = read_room(SIZE_MAX).room;
-    sys_find_line("/proc/meminfo", cgroup.lines, sizeof cgroup.lines, visit_memory_line,
-                  &available);
-    pthread_mutex_unlock(&lock);
+    lock_take(&pressure->lock);
+    size_t room = read_room(pressure, SIZE_MAX).room;
+    proc_find_line("/proc/meminfo", pressure->cgroup.lines, sizeof pressure->cgroup.lines,
+                   visit_memory_line, &available);
+    lock_drop(&pressure->lock);
     return min_size(room, available / 2);
 }
 
-void pressure_after_fork_in_child(void)
+void pressure_after_fork_in_child(struct pressure *pressure)
 {
     /* Another thread may have been halfway through a reading. */
-    if (pthread_mutex_trylock(&lock) != 0)
-        cgroup.searched = false;
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    allowance = 0;
+    pressure->cgroup.searched &= lock_is_free(&pressure->lock);
+    pressure->lock = (struct lock){0};
+    pressure->allowance = 0;
 }

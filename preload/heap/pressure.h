@@ -2,17 +2,23 @@
  * without the heap's lock, as it reads files. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "os/lock.h"
+#include "proc/cgroup.h"
+
+/* It starts zeroed, but for the cgroup's `root`. */
+struct pressure {
+    bool is_limited;  /* by the last reading; also read without the lock */
+    struct lock lock; /* guards the rest; never nested */
+    size_t allowance; /* growth that needs no new reading */
+    uint64_t read_at;
+    struct cgroup cgroup;
+};
 
 /* How much should be released before `growth` more bytes are touched. Unless `afresh`, a recent
  * reading serves while it leaves ample room. */
-size_t pressure_shortfall(size_t growth, bool afresh);
-
-/* Whether the last reading found any limit. */
-bool pressure_is_possible(void);
+size_t pressure_shortfall(struct pressure *pressure, size_t growth, bool afresh);
 
 /* How much can be touched in advance: the room under the limits, and half of the machine's. */
-size_t pressure_room(void);
+size_t pressure_room(struct pressure *pressure);
 
-void pressure_after_fork_in_child(void);
+void pressure_after_fork_in_child(struct pressure *pressure);

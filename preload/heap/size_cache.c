@@ -1,37 +1,36 @@
 #include "heap/size_cache.h"
 
-uint64_t tickets[1 << TICKET_TABLE_BITS];
-
-void tickets_issue(const void *data, size_t size)
+void size_cache_add(struct size_cache *cache, const void *data, size_t size)
 {
-    uint64_t page = (uint64_t)((const char *)data - pages_region.base) >> TICKET_PAGE_SHIFT;
-    uint64_t *slot = tickets_slot(data);
+    uint64_t page = (uint64_t)((const char *)data - cache->base) >> ENTRY_PAGE_SHIFT;
+    uint64_t *slot = size_cache_slot(cache, data);
     uint64_t before = LOAD(*slot);
-    if (size >= TICKET_SHELVED || page > UINT32_MAX || (before & TICKET_SHELVED) != 0)
+    if (size >= ENTRY_CACHED || page > UINT32_MAX || (before & ENTRY_CACHED) != 0)
         return;
-    /* The owner of the ticket that is there may be shelving its buffer just now. */
+    /* The owner of the entry that is there may be caching its buffer just now. */
     if (before == 0)
         STORE(*slot, page << 32 | size);
     else
-        tickets_replace(slot, before, page << 32 | size);
+        size_cache_replace(slot, before, page << 32 | size);
 }
 
-void tickets_withdraw_range(const void *data, size_t size)
+void size_cache_remove_range(struct size_cache *cache, const void *data, size_t size)
 {
-    uintptr_t end = (uintptr_t)data + min_size(size, SIZE_CEILING);
-    for (size_t index = 0; index < COUNT_OF(tickets); index++) {
-        uint64_t ticket = LOAD(tickets[index]);
-        uintptr_t begin = (uintptr_t)ticket_data(ticket);
-        if (ticket_is_lent(ticket) && begin < end && (uintptr_t)data < begin + ticket_size(ticket))
-            tickets_replace(&tickets[index], ticket, 0);
+    size = min_size(size, SIZE_CEILING);
+    for (uint64_t *slot = cache->entries; slot < cache->entries + COUNT_OF(cache->entries);
+         slot++) {
+        uint64_t entry = LOAD(*slot);
+        if (entry_is_live(entry) &&
+            ranges_overlap(entry_data(cache, entry), entry_size(entry), data, size))
+            size_cache_replace(slot, entry, 0);
     }
 }
 
-void tickets_after_fork_in_child(void)
+void size_cache_clear(struct size_cache *cache)
 {
-    /* Most pages of the table are shared or untouched, and can stay so. */
-    for (size_t index = 0; index < COUNT_OF(tickets); index++) {
-        if (tickets[index] != 0)
-            tickets[index] = 0;
+    /* In a child, most pages of the table are shared or untouched, and can stay so. */
+    for (size_t index = 0; index < COUNT_OF(cache->entries); index++) {
+        if (cache->entries[index] != 0)
+            cache->entries[index] = 0;
     }
 }

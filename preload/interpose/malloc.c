@@ -7,19 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "heap/front.h"
 #include "os/symbols.h"
-#include "process/fast_path.h"
-#include "process/settings.h"
+#include "process/process.h"
 #include "process/startup.h"
-#include "vm/jemalloc.h"
-#include "vm/long_lived_sites.h"
 
 #define CALLER __builtin_return_address(0)
 
 INLINED bool is_routable(size_t size, const void *caller)
 {
-    if (startup_is_done())
+    if (__builtin_expect(LOAD(startup_done), true))
         return !size_is_small(size) && !next_is_system_code(caller);
     next_resolve();
     /* The first big request sets tarn up, which changes the threshold. */
@@ -27,31 +23,16 @@ INLINED bool is_routable(size_t size, const void *caller)
            !size_is_small(size);
 }
 
-INLINED void *route(size_t size, size_t alignment, bool zeroed, const void *caller)
-{
-    bool routable = is_routable(size, caller) && is_power_of_two(alignment);
-    return routable ? heap_get_inline(size, alignment, zeroed) : NULL;
-}
-
 /* One copy for all but malloc. */
 NOINLINE void *slow_route(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
-    return route(size, alignment, zeroed, caller);
-}
-
-/* The allocator that an unrouted block came from. */
-static const struct allocator *owner_of(const void *data)
-{
-    next_resolve();
-    return jemalloc_owns(data) ? &fast_path.small : &fast_path.next;
+    bool routable = is_routable(size, caller) && is_power_of_two(alignment);
+    return routable ? process_get(size, alignment, zeroed, NULL) : NULL;
 }
 
 NOINLINE void *slow_malloc(size_t size, const void *caller)
 {
-    void *data = route(size, 1, false, caller);
-    /* A plan has its pages touched on purpose. */
-    if (size >= KEEPERS_SMALLEST && pages_own(data) && settings.plan == NULL)
-        keepers_note_get(data, size, caller);
+    void *data = is_routable(size, caller) ? process_get(size, 1, false, caller) : NULL;
     return data != NULL ? data : fast_path.small.malloc(size);
 }
 
@@ -62,13 +43,11 @@ EXPORT void *malloc(size_t size)
 
 NOINLINE void slow_free(void *data)
 {
-    if (pages_own(data)) {
-        keepers_note_free(data);
-        if (shelves_put(data))
-            return;
-    }
-    if (!heap_may_own(data) || !heap_free(data))
-        owner_of(data)->free(data);
+    const struct allocator *owner = owner_of(data, CALL_FREE);
+    if (owner == NULL)
+        heap_free(&process_heap, data);
+    else
+        owner->free(data);
 }
 
 EXPORT void free(void *data)
@@ -95,10 +74,12 @@ EXPORT void *calloc(size_t count, size_t size)
                                        : slow_calloc(count, size, CALLER);
 }
 
-static void *realloc_routed(void *data, size_t old_size, size_t size, const void *caller)
+static void *realloc_buffer(void *data, size_t size, const void *caller)
 {
-    keepers_note_free(data);
-    void *moved = is_routable(size, caller) ? heap_resize(data, old_size, size) : NULL;
+    size_t old_size = heap_size(&process_heap, data, CALL_REALLOC);
+    void *moved = is_routable(size, caller)
+                      ? process_hand_out(heap_resize(&process_heap, data, old_size, size))
+                      : NULL;
     if (moved != NULL)
         return moved;
     if (size != 0) {
@@ -107,7 +88,7 @@ static void *realloc_routed(void *data, size_t old_size, size_t size, const void
             return size <= old_size ? data : NULL;
         memcpy(moved, data, min_size(old_size, size));
     }
-    heap_free(data);
+    heap_free(&process_heap, data);
     return moved;
 }
 
@@ -115,13 +96,11 @@ NOINLINE void *slow_realloc(void *data, size_t size, const void *caller)
 {
     if (data == NULL)
         return slow_malloc(size, caller);
-    size_t old_size;
-    if (heap_may_own(data) && heap_size(data, "realloc", &old_size))
-        return realloc_routed(data, old_size, size, caller);
-
-    const struct allocator *owner = owner_of(data);
-    void *moved =
-        jemalloc_owns(data) || next_knows_sizes() ? slow_route(size, 1, false, caller) : NULL;
+    const struct allocator *owner = owner_of(data, CALL_REALLOC);
+    if (owner == NULL)
+        return realloc_buffer(data, size, caller);
+    bool knows_size = owner != &fast_path.next || fast_path.next_knows_sizes;
+    void *moved = knows_size ? slow_route(size, 1, false, caller) : NULL;
     if (moved == NULL)
         return owner->realloc(data, size);
     memcpy(moved, data, min_size(owner->usable_size(data), size));
@@ -203,16 +182,15 @@ EXPORT void *pvalloc(size_t size)
 
 EXPORT size_t malloc_usable_size(void *data)
 {
-    size_t size;
-    if (heap_may_own(data) && heap_size(data, "malloc_usable_size", &size))
-        return size;
-    return owner_of(data)->usable_size(data);
+    const struct allocator *owner = owner_of(data, CALL_USABLE_SIZE);
+    return owner != NULL ? owner->usable_size(data)
+                         : heap_size(&process_heap, data, CALL_USABLE_SIZE);
 }
 
 EXPORT int malloc_trim(size_t pad)
 {
     next_resolve();
-    bool released = heap_release(RELEASE_TRIM, 0) != 0;
+    bool released = heap_release(&process_heap, RELEASE_TRIM, 0) != 0;
     if (fast_path.small.trim != fast_path.next.trim)
         released |= fast_path.small.trim(pad) != 0;
     return fast_path.next.trim(pad) != 0 || released;

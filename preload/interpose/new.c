@@ -47,7 +47,7 @@ enum form {
 static const char *const FORM_NAMES[] = {NEW_FORMS(AS_STRING) DELETE_FORMS(AS_STRING)};
 
 static enum {
-    UNSURVEYED,
+    UNKNOWN,
     STANDARD,
     REPLACED
 } operators;
@@ -69,9 +69,9 @@ static bool is_standard_library(const struct link_map *object)
 }
 
 /* Runs before the program can open libraries, or at its first new if that comes sooner. */
-__attribute__((constructor)) static void survey(void)
+__attribute__((constructor)) static void find_operators(void)
 {
-    if (LOAD(operators) != UNSURVEYED)
+    if (LOAD(operators) != UNKNOWN)
         return;
     bool replaced = false;
     for (enum form form = 0; form < FORM_COUNT; form++) {
@@ -87,7 +87,7 @@ static void *forwarding_target(enum form form)
 {
     if (__builtin_expect(LOAD(operators) == STANDARD, true))
         return NULL;
-    survey();
+    find_operators();
     return LOAD(operators) == REPLACED ? forward_to[form] : NULL;
 }
 

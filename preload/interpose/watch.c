@@ -2,10 +2,9 @@
 #include <sys/mman.h>
 
 #include "adapters/hook.h"
-#include "heap/decay.h"
-#include "heap/heap.h"
 #include "os/symbols.h"
 #include "process/fork.h"
+#include "process/process.h"
 
 #define ADVICE_GUARD_INSTALL 102
 
@@ -17,28 +16,34 @@
         LOAD(next);                                \
     })
 
-/* With glibc, these changes end when a big block is unmapped. Here the pages live on. */
+/* With glibc, these changes end when a big block is unmapped. In tarn's regions, pages live on. */
+static void note_altered(const void *data, size_t size)
+{
+    if (vm_holds(&process_heap.vm, data) || jemalloc_owns(data))
+        heap_note_altered(&process_heap, data, size);
+}
+
 EXPORT int madvise(void *data, size_t size, int advice)
 {
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
         advice == ADVICE_GUARD_INSTALL)
-        heap_note_altered(data, size);
+        note_altered(data, size);
     return NEXT(madvise)(data, size, advice);
 }
 
 EXPORT int mprotect(void *data, size_t size, int protection)
 {
     if (protection != (PROT_READ | PROT_WRITE))
-        heap_note_altered(data, size);
+        note_altered(data, size);
     return NEXT(mprotect)(data, size, protection);
 }
 
 /* Starting a thread under the loader's list lock deadlocks against a concurrent dlopen. */
 EXPORT int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
 {
-    decay_defer_start();
+    decay_thread_defer_start();
     int result = NEXT(dl_iterate_phdr)(visit, context);
-    decay_allow_start();
+    decay_thread_allow_start(&process_heap.decay);
     return result;
 }
 
@@ -57,5 +62,5 @@ EXPORT void __cxa_finalize(void *owner);
 void __cxa_finalize(void *owner)
 {
     NEXT(__cxa_finalize)(owner);
-    hook_forget_targets();
+    __atomic_add_fetch(&hook_closes, 1, __ATOMIC_RELEASE);
 }

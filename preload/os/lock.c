@@ -30,7 +30,7 @@ void lock_wait(struct lock *lock)
 {
     for (unsigned backoff = SHORTEST_BACKOFF; backoff <= LONGEST_BACKOFF; backoff *= 2) {
         relax(backoff);
-        if (LOAD(lock->state) == LOCK_FREE && lock_try(lock))
+        if (lock_is_free(lock) && lock_try(lock))
             return;
     }
     while (__atomic_exchange_n(&lock->state, LOCK_AWAITED, __ATOMIC_ACQUIRE) != LOCK_FREE)

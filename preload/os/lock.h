@@ -25,6 +25,11 @@ static inline bool lock_try(struct lock *lock)
                                        __ATOMIC_RELAXED);
 }
 
+static inline bool lock_is_free(const struct lock *lock)
+{
+    return LOAD(lock->state) == LOCK_FREE;
+}
+
 static inline void lock_take(struct lock *lock)
 {
     if (!lock_try(lock))

@@ -2,13 +2,13 @@
  * those of base/text.h. Safe in signal handlers. */
 #pragma once
 
-/* Notes which file the stream is. From then on, say keeps quiet if the program has replaced it with
- * a regular file that it does not use as a log. */
+/* Notes which file the stream is. From then on, the log keeps quiet if the program has replaced it
+ * with a regular file that it does not use as a log. */
 void log_init(void);
 
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 
-/* Says it and aborts. */
+/* Logs a line and aborts. */
 __attribute__((format(printf, 1, 2), noreturn)) void die(const char *format, ...);
 
 /* Describes an errno value, without the locale's help. */

@@ -44,6 +44,26 @@ const struct link_map *symbols_object_of(const struct dl_phdr_info *info)
     return object;
 }
 
+static int find_segment(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct segment *found = context;
+    for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++) {
+        uintptr_t start = info->dlpi_addr + at->p_vaddr;
+        if (at->p_type == PT_LOAD && found->start - start < at->p_memsz) {
+            *found = (struct segment){start, start + at->p_memsz, symbols_object_of(info)};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+struct segment symbols_segment_at(uintptr_t address)
+{
+    struct segment found = {.start = address};
+    return dl_iterate_phdr(find_segment, &found) != 0 ? found : (struct segment){0};
+}
+
 static struct tables tables_of(const struct link_map *object)
 {
     struct tables tables = {0};

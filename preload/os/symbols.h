@@ -15,6 +15,13 @@ const struct link_map *symbols_own_object(void);
 /* The object that dl_iterate_phdr describes, or NULL. */
 const struct link_map *symbols_object_of(const struct dl_phdr_info *info);
 
+/* The loaded segment that holds an address, under the loader's lock. All zero if none does. */
+struct segment {
+    uintptr_t start, end;
+    const struct link_map *object;
+};
+struct segment symbols_segment_at(uintptr_t address);
+
 /* The object's own definition of a symbol, in its default version, or NULL. */
 const ElfW(Sym) * symbols_entry(const struct link_map *object, const char *name);
 void *symbols_find(const struct link_map *object, const char *name);

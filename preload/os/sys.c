@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <sys/uio.h>
 #include <time.h>
 
+#define ADVICE_POPULATE_WRITE 23
 #define SYS_CLOSE_RANGE 436
 #define CLOSE_RANGE_AND_UNSHARE 2U
 
@@ -65,6 +67,18 @@ bool sys_advise(void *data, size_t size, int advice)
 bool sys_protect(void *data, size_t size, int protection)
 {
     return syscall(SYS_mprotect, data, size, (long)protection) == 0;
+}
+
+void sys_populate(void *data, size_t size)
+{
+    if (sys_advise(data, size, ADVICE_POPULATE_WRITE) || errno != EINVAL)
+        return;
+    /* Before Linux 5.14: have the kernel add 0 to a word of each page, which is atomic, and fails
+     * harmlessly on a page that the program has protected. */
+    uint32_t nobody = 0;
+    for (size_t at = 0; at < size; at += sys_page_size())
+        syscall(SYS_futex, &nobody, FUTEX_WAKE_OP_PRIVATE, 0, 0L, (char *)data + at,
+                FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0));
 }
 
 size_t sys_resident(void *data, size_t size)
@@ -123,57 +137,6 @@ bool sys_write_quietly(int file, const void *data, size_t size)
     return written == (long)size;
 }
 
-/* Reads until the buffer is full or the file ends. Returns -1 on failure. */
-static long read_fully(int file, char *buffer, size_t capacity)
-{
-    size_t length = 0;
-    while (length < capacity) {
-        long count = syscall(SYS_read, file, buffer + length, capacity - length);
-        if (count == 0)
-            break;
-        if (count < 0 && errno != EINTR)
-            return -1;
-        length += count < 0 ? 0 : (size_t)count;
-    }
-    return (long)length;
-}
-
-struct slice sys_read_file(const char *path, char *buffer, size_t capacity)
-{
-    int file = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
-    if (file < 0)
-        return (struct slice){0};
-    long length = read_fully(file, buffer, capacity);
-    sys_close(file);
-    return length < 0 ? (struct slice){0} : (struct slice){buffer, (size_t)length};
-}
-
-bool sys_find_line(const char *path, char *buffer, size_t capacity,
-                   bool (*visit)(struct slice line, void *context), void *context)
-{
-    int file = sys_open(path, O_RDONLY, 0);
-    if (file < 0)
-        return false;
-    bool found = false;
-    bool overlong = false;
-    size_t kept = 0;
-    long count;
-    while (!found && (count = read_fully(file, buffer + kept, capacity - kept)) > 0) {
-        struct slice rest = {buffer, kept + (size_t)count};
-        while (!found && memchr(rest.data, '\n', rest.length) != NULL) {
-            struct slice line = slice_split(&rest, "\n");
-            found = !overlong && visit(line, context);
-            overlong = false;
-        }
-        overlong |= rest.length == capacity;
-        kept = overlong ? 0 : rest.length;
-        if (!found)
-            memmove(buffer, rest.data, kept);
-    }
-    sys_close(file);
-    return found;
-}
-
 size_t sys_limit(int resource)
 {
     struct rlimit limit;
@@ -182,27 +145,32 @@ size_t sys_limit(int resource)
     return limit.rlim_cur;
 }
 
-static int run_work(void *work)
+struct job {
+    void (*work)(void *context);
+    void *context;
+};
+
+static int run_job(void *argument)
 {
+    const struct job *job = argument;
     /* Trades the shared table for an empty one. A copy would keep files open that the program has
      * closed. Before Linux 5.9 this fails, and the table stays shared. */
     syscall(SYS_CLOSE_RANGE, 0U, ~0U, CLOSE_RANGE_AND_UNSHARE);
-    (*(void (**)(void))work)();
+    job->work(job->context);
     return 0;
 }
 
-void sys_run_apart(void (*work)(void))
+void sys_run_with_private_files(void (*work)(void *context), void *context)
 {
-    /* It can borrow the caller's thread-local data, since CLONE_VFORK holds the caller meanwhile.
-     */
+    /* It can borrow the caller's thread-local data, as CLONE_VFORK holds the caller meanwhile. */
     static _Alignas(64) char stack[64 * KIB];
     int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                 CLONE_VFORK;
-    pid_t thread = clone(run_work, stack + sizeof stack, flags, &work);
+    pid_t thread = clone(run_job, stack + sizeof stack, flags, &(struct job){work, context});
     if (thread > 0)
         sys_await_thread_gone(thread);
     else
-        work();
+        work(context);
 }
 
 void sys_await_thread_gone(pid_t thread)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
-#include "base/parse.h"
+#include "proc/files.h"
 
 #define EXPORT __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -22,6 +22,11 @@
 
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+
+static inline bool ranges_overlap(const void *a, size_t a_size, const void *b, size_t b_size)
+{
+    return (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;
+}
 
 size_t sys_page_size(void);
 pid_t sys_thread_id(void);
@@ -39,6 +44,9 @@ void sys_unmap(void *data, size_t size);
 bool sys_advise(void *data, size_t size, int advice);
 bool sys_protect(void *data, size_t size, int protection);
 
+/* Faults pages in for writing without changing them, so others may be using them. */
+void sys_populate(void *data, size_t size);
+
 /* How many bytes of these pages are in memory. SIZE_MAX if some are not mapped. */
 size_t sys_resident(void *data, size_t size);
 
@@ -55,21 +63,13 @@ void sys_close(int file);
 /* One write, without the signal that a closed pipe or a file at its size limit would raise. */
 bool sys_write_quietly(int file, const void *data, size_t size);
 
-/* Reads up to `capacity` bytes of a file. On failure, data is NULL. */
-struct slice sys_read_file(const char *path, char *buffer, size_t capacity);
-
-/* Calls `visit` with each line until it returns true, and tells whether it did. Lines that do not
- * fit in the buffer are passed over. */
-bool sys_find_line(const char *path, char *buffer, size_t capacity,
-                   bool (*visit)(struct slice line, void *context), void *context);
-
 /* The soft limit of a resource, or SIZE_MAX. */
 size_t sys_limit(int resource);
 
 /* Runs `work` with a descriptor table of its own where the kernel allows, and waits for it. Files
  * that it opens then cannot collide with a program that closes and reuses descriptors meanwhile.
  * For one caller at a time, with all signals blocked. */
-void sys_run_apart(void (*work)(void));
+void sys_run_with_private_files(void (*work)(void *context), void *context);
 
 /* Waits until the kernel no longer counts an ended thread. */
 void sys_await_thread_gone(pid_t thread);

@@ -6,7 +6,6 @@
 struct fast_path fast_path = {.span = SIZE_MAX};
 
 static bool resolved;
-static bool knows_sizes;
 
 static struct code code_of_definer(const char *symbol)
 {
@@ -40,7 +39,7 @@ void next_resolve(void)
     fast_path.small = fast_path.next;
 
     const struct link_map *behind = symbols_own_object()->l_next;
-    knows_sizes =
+    fast_path.next_knows_sizes =
         symbols_definer(behind, "malloc") == symbols_definer(behind, "malloc_usable_size");
     fast_path.system_code[0] = code_of_definer("gnu_get_libc_version");
     fast_path.system_code[1] = code_of_definer("_dl_debug_state");
@@ -48,9 +47,4 @@ void next_resolve(void)
     STORE(resolved, true);
     STORE(fast_path.span, 0);
     STORE(fast_path.threshold, THRESHOLD_MINIMUM);
-}
-
-bool next_knows_sizes(void)
-{
-    return knows_sizes;
 }

@@ -2,33 +2,19 @@
  * that it is none of tarn's business. */
 #pragma once
 
+#include "os/allocator.h"
 #include "os/sys.h"
-
-struct allocator {
-    void *(*malloc)(size_t size);
-    void *(*calloc)(size_t count, size_t size);
-    void *(*realloc)(void *data, size_t size);
-    void (*free)(void *data);
-    int (*posix_memalign)(void **data, size_t alignment, size_t size);
-    void *(*aligned_alloc)(size_t alignment, size_t size);
-    void *(*memalign)(size_t alignment, size_t size);
-    void *(*valloc)(size_t size);
-    void *(*pvalloc)(size_t size);
-    size_t (*usable_size)(void *data);
-    int (*trim)(size_t pad);
-};
 
 /* Read without a lock. Until next_resolve has run, every call takes the slow path. */
 struct fast_path {
     size_t threshold; /* smaller requests go to `small` */
 
-    /* Only a pointer in this range can be tarn's. Once it owns any outside the workspace, the span
-     * is SIZE_MAX, which takes in every pointer. */
+    /* Only a pointer in this range can be tarn's. It is all that the workspace could grow to, until
+     * tarn owns a pointer outside that. */
     uintptr_t base;
     size_t span;
 
-    /* Of libc and the loader. The code of an object lies between its base and its dynamic section.
-     */
+    /* Of libc and the loader: an object's code lies between its base and its dynamic section. */
     struct code {
         uintptr_t base;
         size_t size;
@@ -36,6 +22,7 @@ struct fast_path {
 
     struct allocator small; /* serves what is not routed */
     struct allocator next;  /* owns what tarn does not */
+    bool next_knows_sizes;  /* of its own blocks */
 };
 
 extern HIDDEN struct fast_path fast_path;
@@ -51,11 +38,13 @@ static inline bool pointer_is_foreign(const void *data)
     return __builtin_expect((uintptr_t)data - fast_path.base >= span, true);
 }
 
+static inline void fast_path_check_all_pointers(void)
+{
+    STORE(fast_path.span, SIZE_MAX);
+}
+
 /* Finds the next allocator. The process's first call does that, before it has threads. */
 void next_resolve(void);
-
-/* Whether the next allocator knows the sizes of its own blocks. */
-bool next_knows_sizes(void);
 
 /* Whether code at this address belongs to libc or the loader. Their blocks are never routed, as a
  * library opened RTLD_DEEPBIND frees them straight into glibc. */

@@ -87,7 +87,7 @@ static void load_plan(const char *path)
         return;
     char cause[512];
     struct text error = TEXT_OVER(cause);
-    struct slice text = sys_read_file(path, buffer, PLAN_MAX_SIZE + 1);
+    struct slice text = proc_read_file(path, buffer, PLAN_MAX_SIZE + 1);
     if (text.data == NULL)
         warn(path, error_text(errno), "running without the plan");
     else if (!plan_parse(text, path, &plan, &error))

@@ -3,15 +3,16 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "heap/decay.h"
-#include "heap/heap.h"
 #include "os/log.h"
 #include "os/symbols.h"
-#include "process/fast_path.h"
 #include "process/fork.h"
+#include "process/process.h"
 #include "process/settings.h"
 #include "stack/unwind.h"
-#include "vm/jemalloc.h"
+#include "stats/summary.h"
+#include "trace/recorder.h"
+#include "trace/trace.h"
+#include "vm/kernel.h"
 
 static enum state {
     UNSTARTED,
@@ -58,14 +59,45 @@ static bool bypasses_tarn(void)
 
 static void serve_small_blocks(void)
 {
-    const struct allocator *small = jemalloc_serve_small();
+    struct region region;
+    const struct allocator *small =
+        kernel_place_region(&region, REGION_SMALL_BLOCKS) ? jemalloc_serve_small(region) : NULL;
     if (small == NULL) {
         log_line("cannot start the private jemalloc; small blocks stay with the next allocator");
         return;
     }
-    heap_watch_all_pointers();
+    fast_path_check_all_pointers();
     __atomic_thread_fence(__ATOMIC_RELEASE);
     fast_path.small = *small;
+}
+
+/* The only place that knows the modes. */
+static struct backend *create_backend(const struct options *options)
+{
+    if (options->observe)
+        return passthrough_create(&fast_path.next);
+    if (options->guard)
+        return guard_create();
+    return routed_create(&process_heap.vm, options, settings.plan);
+}
+
+static void lock_heap(bool may_create_file)
+{
+    heap_begin(&process_heap, may_create_file);
+    heap_end(&process_heap);
+}
+
+static void start_recording(const struct backend *backend, bool has_stacks)
+{
+    uint32_t flags = backend->calls->recording_flags | (has_stacks ? 0 : RECORDING_NO_STACKS);
+    trace_visit_heap = lock_heap;
+    heap_lock(&process_heap);
+    recorder_lock();
+    recorder_init(&settings.options, flags, process_heap.vm.huge_size, settings.is_first);
+    if (settings.is_first)
+        recorder_snapshot(backend->router, backend->counters);
+    recorder_unlock();
+    heap_unlock(&process_heap);
 }
 
 static bool set_up(void)
@@ -74,13 +106,30 @@ static bool set_up(void)
     log_init();
     settings_load();
     fork_register();
-    if (options->record != NULL || options->guard)
-        unwind_init();
-    if (!heap_init()) {
+    struct region region;
+    struct backend *backend = NULL;
+    if (kernel_place_region(&region, REGION_WORKSPACE) && reentry_watch_forks(fork_catch_up)) {
+        vm_init(&process_heap.vm, region, kernel_huge_page_size(),
+                options->numa && kernel_has_several_nodes());
+        backend = create_backend(options);
+    }
+    if (backend == NULL) {
         log_line(
             "found no address space for the workspace; the program runs on the next allocator");
         return false;
     }
+
+    bool records = options->record != NULL;
+    const char *failure = records || backend->calls->needs_stacks ? unwind_init(records) : NULL;
+    if (failure != NULL && settings.is_first)
+        log_line("cannot open libunwind (%s), so there will be no stacks; install libunwind8",
+                 failure);
+    stats_file_init(&process_heap.stats, options->stats, settings.run, settings.is_first);
+    heap_init(&process_heap, backend, options, "");
+    if (records)
+        start_recording(backend, failure == NULL);
+    fast_path.base = (uintptr_t)region.base;
+    STORE(fast_path.span, region.range);
     return true;
 }
 
@@ -91,6 +140,7 @@ static void start(bool look_for_shadow)
                                      __ATOMIC_RELAXED))
         return;
     int saved = errno;
+    next_resolve();
     const struct link_map *shadow = look_for_shadow ? find_shadow() : NULL;
     if (shadow != NULL) {
         bool is_program = shadow->l_name[0] == '\0';
@@ -122,14 +172,16 @@ bool startup_ready(void)
 __attribute__((constructor)) static void at_load(void)
 {
     int saved = errno;
-    next_resolve();
     start(true);
     if (LOAD(state) == READY)
-        decay_init();
+        fork_register_decay();
     errno = saved;
 }
 
 __attribute__((destructor)) static void at_exit_late(void)
 {
-    heap_finish();
+    struct counters counters;
+    if (heap_finish(&process_heap, &counters) && settings.options.summary &&
+        (settings.is_first || counters.of[COUNTER_GETS] != 0))
+        summary_print(&counters, settings.options.threshold, process_heap.vm.huge_size != 0);
 }

@@ -8,8 +8,3 @@ bool startup_ready(void);
 
 /* The same answer once it is true, without a call. */
 extern HIDDEN bool startup_done;
-
-static inline bool startup_is_done(void)
-{
-    return __builtin_expect(LOAD(startup_done), true);
-}

@@ -7,7 +7,7 @@
 #include "format/recording.h"
 #include "os/symbols.h"
 #include "os/sys.h"
-#include "stack/keep.h"
+#include "stack/store.h"
 
 #define BUCKET_BITS 9
 
@@ -161,6 +161,12 @@ static void find_build_id(struct module *module)
     }
 }
 
+static const char *copy_of(struct slice text)
+{
+    char *copy = metadata_alloc(&store.memory, text.length + 1);
+    return copy != NULL ? memcpy(copy, text.data, text.length) : NULL;
+}
+
 static bool visit_mapping(struct slice line, void *context)
 {
     struct module *module = context;
@@ -173,7 +179,7 @@ static bool visit_mapping(struct slice line, void *context)
     const char *slash = memchr(line.data, '/', line.length);
     if (slash == NULL || !slice_is(from, start))
         return false;
-    module->path = keep_string((struct slice){slash, (size_t)(line.data + line.length - slash)});
+    module->path = copy_of((struct slice){slash, (size_t)(line.data + line.length - slash)});
     return true;
 }
 
@@ -182,8 +188,8 @@ const struct module *modules_add(const struct placement *placement)
     const struct module *known = modules_find(placement);
     if (known != NULL || last_id + 1 == RECORDING_MAX_MODULES)
         return known;
-    struct module *module = keep_alloc(sizeof *module);
-    const char *name = keep_string(slice_of(placement->name));
+    struct module *module = metadata_alloc(&store.memory, sizeof *module);
+    const char *name = copy_of(slice_of(placement->name));
     if (module == NULL || name == NULL)
         return NULL;
     module->placement = *placement;
@@ -193,7 +199,7 @@ const struct module *modules_add(const struct placement *placement)
     /* The program has no name, and a relative one may date from before a chdir. */
     static char lines[PATH_MAX + 256];
     if (name[0] != '/')
-        sys_find_line("/proc/thread-self/maps", lines, sizeof lines, visit_mapping, module);
+        proc_find_line("/proc/thread-self/maps", lines, sizeof lines, visit_mapping, module);
     if (module->path == NULL)
         module->path = name;
 

@@ -9,8 +9,8 @@
 #include "os/log.h"
 #include "os/sys.h"
 #include "stack/modules.h"
-#include "stack/sources.h"
 #include "stack/stack.h"
+#include "stack/store.h"
 
 #define LONGEST_NAME 200
 
@@ -78,9 +78,9 @@ void stack_print(const char *title, const uint64_t *frames, size_t count)
     log_line("  %s%s", title, count == 0 ? " an unknown place" : "");
     for (size_t index = 0; index < count; index++) {
         if (frame_module(frames[index]) == MODULE_OF_SOURCES) {
-            const struct source *source = sources_by_id(frame_address(frames[index]));
-            const char *function = source->text.data;
-            log_line("    %s (%s:%u)", function, function + strlen(function) + 1, source->line);
+            const struct interned *source = LOAD(store.sources.by_id[frame_address(frames[index])]);
+            const char *function = (const char *)source->words;
+            log_line("    %s (%s:%lu)", function, function + strlen(function) + 1, source->tag);
             continue;
         }
         const struct module *module = modules_by_id(frame_module(frames[index]));

@@ -1,17 +1,13 @@
 #include "stack/unwind.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 
-#include "os/log.h"
 #include "os/symbols.h"
 #include "os/sys.h"
-#include "process/settings.h"
-#include "stack/keep.h"
 #include "stack/python/frames.h"
 #include "stack/python/layout.h"
 #include "stack/rule.h"
-#include "stack/stacks.h"
+#include "stack/store.h"
 #include "stack/watchers.h"
 
 #define BUCKET_BITS 13
@@ -28,7 +24,10 @@ struct cached_rule {
     struct rule rule;
 };
 
+struct store store;
+
 static bool available;
+static bool gives_ids;
 static const struct cached_rule *buckets[1 << BUCKET_BITS];
 static size_t rule_count;
 static struct placement own_code;
@@ -42,8 +41,9 @@ static THREAD_LOCAL struct {
     uintptr_t high;
 } readable;
 
-void unwind_init(void)
+const char *unwind_init(bool wants_ids)
 {
+    gives_ids = wants_ids;
     modules_init();
     modules_place((uintptr_t)unwind_init, &own_code);
     const struct link_map *python = symbols_definer(symbols_first_object(), PYTHON_EVALUATOR);
@@ -56,18 +56,14 @@ void unwind_init(void)
     struct text text = TEXT_OVER(pending);
     text_add(&text, "%s", error != NULL ? error : "");
 
+    static char cause[512];
     const char *failure = rule_init();
     available = failure == NULL;
-    if (!available && settings.is_first)
-        log_line("cannot open libunwind (%s), so there will be no stacks; install libunwind8",
-                 failure);
+    struct text copy = TEXT_OVER(cause);
+    text_add(&copy, "%s", available ? "" : failure);
     if (text.length != 0)
         (void)dlsym(RTLD_DEFAULT, pending);
-}
-
-bool unwind_is_available(void)
-{
-    return available;
+    return available ? NULL : cause;
 }
 
 /* Widens the known part up to the address, or starts anew there if it lies on another stack. */
@@ -123,10 +119,11 @@ static const struct rule *rule_for(const struct module *module, uintptr_t addres
     if (cached != NULL)
         return &cached->rule;
 
-    unwind_lock();
+    lock_take(&store.lock);
     cached = find_rule(*bucket, frame);
-    struct cached_rule *added =
-        cached == NULL && rule_count < MOST_RULES ? keep_alloc(sizeof *added) : NULL;
+    struct cached_rule *added = cached == NULL && rule_count < MOST_RULES
+                                    ? metadata_alloc(&store.memory, sizeof *added)
+                                    : NULL;
     if (added != NULL) {
         added->frame = frame;
         added->next = *bucket;
@@ -135,7 +132,7 @@ static const struct rule *rule_for(const struct module *module, uintptr_t addres
         STORE(*bucket, added);
         cached = added;
     }
-    unwind_unlock();
+    lock_drop(&store.lock);
     return cached != NULL ? &cached->rule : NULL;
 }
 
@@ -148,7 +145,6 @@ static bool holds(const struct placement *placement, uintptr_t return_address)
 struct recent_modules {
     const struct module *modules[8];
     size_t count;
-    bool met_interpreter;
 };
 
 static const struct module *module_at(uintptr_t address, struct recent_modules *recent)
@@ -162,14 +158,12 @@ static const struct module *module_at(uintptr_t address, struct recent_modules *
         return NULL;
     const struct module *module = modules_find(&placement);
     if (module == NULL) {
-        unwind_lock();
+        lock_take(&store.lock);
         bool is_new = modules_find(&placement) == NULL;
         module = modules_add(&placement);
-        unwind_unlock();
-        if (is_new && module != NULL && placement.object != NULL) {
-            recent->met_interpreter |= python_meet(module, placement.object);
-            watchers_meet(module, placement.object);
-        }
+        lock_drop(&store.lock);
+        if (is_new && module != NULL && placement.object != NULL)
+            watchers_on_module(module, placement.object);
     }
     if (module != NULL)
         recent->modules[recent->count++ % COUNT_OF(recent->modules)] = module;
@@ -303,10 +297,19 @@ void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
         module_at(LOAD(first_interpreter), &recent);
         STORE(first_interpreter, 0);
     }
+    /* A walk that comes upon an interpreter has missed its frames. */
+    const void *interpreter;
     do {
-        recent.met_interpreter = false;
+        interpreter = LOAD(python_interpreter);
         walk(stack, interrupted, &recent);
-    } while (recent.met_interpreter);
-    if (settings.options.record != NULL)
-        stack->id = stacks_intern(stack);
+    } while (interpreter != LOAD(python_interpreter));
+    if (!gives_ids || stack->count == 0)
+        return;
+    struct slice frames = {(const char *)stack->frames, stack->count * sizeof *stack->frames};
+    stack->id = intern(&store.stacks, frames, stack->truncated, NULL);
+    if (stack->id == 0 && !LOAD(store.stacks.has_overflowed)) {
+        lock_take(&store.lock);
+        stack->id = intern(&store.stacks, frames, stack->truncated, &store.memory);
+        lock_drop(&store.lock);
+    }
 }

@@ -4,12 +4,11 @@
 
 #include <ucontext.h>
 
-#include "stack/lock.h"
 #include "stack/stack.h"
+#include "stack/store.h"
 
-/* Without libunwind it warns, and stacks are empty. */
-void unwind_init(void);
-bool unwind_is_available(void);
+/* Returns NULL, or why libunwind cannot be opened; stacks are then empty. */
+const char *unwind_init(bool wants_ids);
 
 /* Leaves out tarn's own frames. Python frames stand in place of the native frames that evaluate
  * them, and outside the innermost, the interpreter's other native frames are left out as well.

@@ -9,19 +9,38 @@
  * an allocation, with no lock held. */
 struct adapter_watcher {
     /* A stack has passed through this library for the first time. */
-    void (*meet)(const struct module *module, const struct link_map *object);
+    void (*on_module)(const struct module *module, const struct link_map *object);
 
     /* The type of an untyped buffer that is being got. Only the recording learns of it, so that
      * buffers are routed as they are without one. The stack has at least one frame. */
     bool (*find_type)(const struct stack *stack, size_t size, struct tarn_type *type);
 };
 
-/* At most one in a file: ADAPTER_WATCHER(.meet = meet); */
+/* At most one in a file: ADAPTER_WATCHER(.on_module = on_module); */
 #define ADAPTER_WATCHER(...)                                                             \
     __attribute__((used, retain,                                                         \
                    section("watchers"))) static const struct adapter_watcher watcher = { \
         __VA_ARGS__}
 
-/* These ask every watcher. */
-void watchers_meet(const struct module *module, const struct link_map *object);
-bool watchers_find_type(const struct stack *stack, size_t size, struct tarn_type *type);
+/* Weak, as a program that links no adapter has no such section. */
+__attribute__((weak)) extern const struct adapter_watcher
+    first_watcher[] __asm__("__start_watchers");
+__attribute__((weak)) extern const struct adapter_watcher watchers_end[] __asm__("__stop_watchers");
+
+static inline void watchers_on_module(const struct module *module, const struct link_map *object)
+{
+    for (const struct adapter_watcher *watcher = first_watcher; watcher < watchers_end; watcher++) {
+        if (watcher->on_module != NULL)
+            watcher->on_module(module, object);
+    }
+}
+
+static inline bool watchers_find_type(const struct stack *stack, size_t size,
+                                      struct tarn_type *type)
+{
+    for (const struct adapter_watcher *watcher = first_watcher; watcher < watchers_end; watcher++) {
+        if (watcher->find_type != NULL && watcher->find_type(stack, size, type))
+            return true;
+    }
+    return false;
+}

@@ -2,11 +2,7 @@
 
 #include <sys/shm.h>
 
-static struct live_page unseen;
-struct live_page *live_page = &unseen;
-static bool tried;
-
-struct live_page *live_create(void)
+struct live_page *live_page_create(void)
 {
     long segment = syscall(SYS_shmget, IPC_PRIVATE, LIVE_SEGMENT_SIZE, 0600);
     if (segment < 0)
@@ -20,29 +16,28 @@ struct live_page *live_create(void)
     return made;
 }
 
-void live_install(struct live_page *page)
+void live_counters_install(struct live_counters *live, struct live_page *page)
 {
     if (page == NULL)
         return;
-    live_page = page;
-    live_publish(&unseen.counters);
+    live->page = page;
+    live_counters_publish(live, &live->unshared.counters);
 }
 
-bool live_publish(const struct counters *counters)
+bool live_counters_publish(struct live_counters *live, const struct counters *counters)
 {
-    live_begin()->counters = *counters;
-    live_end(live_page);
-    if (tried || counters->of[COUNTER_GETS] == 0)
+    *live_page_begin(live->page) = *counters;
+    live_page_end(live->page);
+    if (live->was_requested || counters->of[COUNTER_GETS] == 0)
         return false;
-    tried = true;
+    live->was_requested = true;
     return true;
 }
 
-void live_after_fork_in_child(void)
+void live_counters_reset(struct live_counters *live)
 {
-    /* The child inherits the page, since a fork in a signal handler may return into a write. */
-    if (live_page != &unseen)
-        syscall(SYS_shmdt, live_page);
-    live_page = &unseen;
-    tried = false;
+    /* A child inherits the page, since a fork in a signal handler may return into a write. */
+    if (live->page != NULL && live->page != &live->unshared)
+        syscall(SYS_shmdt, live->page);
+    *live = (struct live_counters){.page = &live->unshared};
 }

@@ -1,29 +1,32 @@
-/* The counters for `tarn top`. The heap's lock guards all but live_create. */
+/* The counters for `tarn top`. The heap's lock guards all but live_page_create. */
 #pragma once
 
 #include "format/live.h"
 #include "os/sys.h"
 
-/* Private memory until the process has its page. */
-extern HIDDEN struct live_page *live_page;
+struct live_counters {
+    struct live_page *page; /* the next, until the process has a shared one */
+    struct live_page unshared;
+    bool was_requested;
+};
 
-/* Bracket a change of the counters. */
-static inline struct live_page *live_begin(void)
+/* Also for a forked child. */
+void live_counters_reset(struct live_counters *live);
+
+/* Bracket a change of the page's counters. */
+static inline struct counters *live_page_begin(struct live_page *page)
 {
-    struct live_page *page = live_page;
     STORE(page->sequence, page->sequence | 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
-    return page;
+    return &page->counters;
 }
 
-static inline void live_end(struct live_page *page)
+static inline void live_page_end(struct live_page *page)
 {
     STORE(page->sequence, (page->sequence | 1) + 1);
 }
 
-/* Returns true once, when the caller should create the page and then install it. */
-bool live_publish(const struct counters *counters);
-struct live_page *live_create(void);
-void live_install(struct live_page *page);
-
-void live_after_fork_in_child(void);
+/* Returns true once, when the caller should create a shared page and then install it. */
+bool live_counters_publish(struct live_counters *live, const struct counters *counters);
+struct live_page *live_page_create(void);
+void live_counters_install(struct live_counters *live, struct live_page *page);

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "os/log.h"
 #include "os/sys.h"
-#include "process/settings.h"
 
 #define NUMBER_WIDTH 20
 
@@ -17,22 +17,6 @@
 #define UNLOCKED ' '
 #define LOCKED '\t'
 #define LOCK_PATIENCE (200 * NS_PER_MS) /* after which its holder must have been killed */
-
-struct document {
-    char text[1024];
-    size_t size;
-    size_t number_at[COUNTER_COUNT];
-};
-
-bool stats_in_file;
-
-static struct document blank;
-static char path[PATH_MAX];
-static char *mapped;
-static bool is_stream;
-static struct counters published;
-static char draft[sizeof blank.text];
-static bool is_drafted;
 
 static void write_number(char *field, uint64_t value)
 {
@@ -54,10 +38,11 @@ static uint64_t read_number(const char *field)
     return value;
 }
 
-static void compose(struct document *document, const struct counters *counters)
+static void compose(struct stats_document *document, const char *run,
+                    const struct counters *counters)
 {
     struct text text = TEXT_OVER(document->text);
-    text_add(&text, "{%c\n  \"run\": \"%s\"", UNLOCKED, settings.run);
+    text_add(&text, "{%c\n  \"run\": \"%s\"", UNLOCKED, run);
     for (size_t index = 0; index < COUNTER_COUNT; index++) {
         const char *key = COUNTER_KEYS[index];
         text_add(&text, ",\n  \"%s\":%.*s", key, (int)excess(20, strlen(key)), "                ");
@@ -69,10 +54,10 @@ static void compose(struct document *document, const struct counters *counters)
     document->size = text.length;
 }
 
-static void expand_path(void)
+static void expand_path(struct stats_file *file)
 {
-    struct text text = TEXT_OVER(path);
-    for (const char *letter = settings.options.stats; *letter != '\0'; letter++) {
+    struct text text = TEXT_OVER(file->path);
+    for (const char *letter = file->pattern; *letter != '\0'; letter++) {
         if (letter[0] == '%' && letter[1] == 'p') {
             text_add(&text, "%d", getpid());
             letter++;
@@ -82,86 +67,96 @@ static void expand_path(void)
     }
 }
 
-static bool names_a_stream(void)
+static bool names_a_stream(struct stats_file *file)
 {
     /* These stand for a descriptor, whatever file that is open on. */
-    if (strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-        strncmp(path, "/proc/", 6) == 0)
+    if (strncmp(file->path, "/dev/std", 8) == 0 || strncmp(file->path, "/dev/fd/", 8) == 0 ||
+        strncmp(file->path, "/proc/", 6) == 0)
         return true;
     struct stat status;
-    return syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 && !S_ISREG(status.st_mode) &&
-           !S_ISDIR(status.st_mode);
+    return syscall(SYS_newfstatat, AT_FDCWD, file->path, &status, 0) == 0 &&
+           !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
 /* Opens the file if another process of this run wrote it. */
-static int open_existing(void)
+static int open_existing(struct stats_file *file)
 {
-    int file = sys_open(path, O_RDWR, 0);
-    char found[sizeof blank.text];
-    size_t token_end = blank.number_at[0];
-    if (file < 0 || (syscall(SYS_read, file, found, sizeof found) == (long)blank.size &&
-                     memcmp(found + 2, blank.text + 2, token_end - 2) == 0))
-        return file;
-    sys_close(file);
+    int descriptor = sys_open(file->path, O_RDWR, 0);
+    char found[sizeof file->blank.text];
+    size_t token_end = file->blank.number_at[0];
+    if (descriptor < 0 ||
+        (syscall(SYS_read, descriptor, found, sizeof found) == (long)file->blank.size &&
+         memcmp(found + 2, file->blank.text + 2, token_end - 2) == 0))
+        return descriptor;
+    sys_close(descriptor);
     return -1;
 }
 
-static int create(void)
+static int create(struct stats_file *file)
 {
     /* Processes of an earlier run may still have the old file mapped. */
     struct stat status;
-    if (syscall(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (syscall(SYS_newfstatat, AT_FDCWD, file->path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(status.st_mode))
-        syscall(SYS_unlinkat, AT_FDCWD, path, 0);
-    int file = sys_open(path, O_RDWR | O_CREAT, 0666);
-    if (file < 0 || (sys_write_quietly(file, blank.text, blank.size) &&
-                     syscall(SYS_ftruncate, file, blank.size) == 0))
-        return file;
-    sys_close(file);
+        syscall(SYS_unlinkat, AT_FDCWD, file->path, 0);
+    int descriptor = sys_open(file->path, O_RDWR | O_CREAT, 0666);
+    if (descriptor < 0 || (sys_write_quietly(descriptor, file->blank.text, file->blank.size) &&
+                           syscall(SYS_ftruncate, descriptor, file->blank.size) == 0))
+        return descriptor;
+    sys_close(descriptor);
     return -1;
 }
 
-static void complain(void)
+static void complain(struct stats_file *file)
 {
-    log_line("cannot write the stats to %s: %s", path, error_text(errno));
+    log_line("cannot write the stats to %s: %s", file->path, error_text(errno));
 }
 
-void stats_init(void)
+static void open_file(struct stats_file *file)
 {
-    if (settings.options.stats == NULL)
+    compose(&file->blank, file->run, &(struct counters){0});
+    expand_path(file);
+    file->is_stream = names_a_stream(file);
+    if (file->is_stream)
         return;
-    compose(&blank, &(struct counters){0});
-    expand_path();
-    is_stream = names_a_stream();
-    if (is_stream)
-        return;
-    int file = open_existing();
-    if (file < 0)
-        file = create();
-    if (file >= 0) {
-        mapped = sys_mmap(NULL, blank.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        sys_close(file);
+    int descriptor = open_existing(file);
+    if (descriptor < 0)
+        descriptor = create(file);
+    if (descriptor >= 0) {
+        file->mapped =
+            sys_mmap(NULL, file->blank.size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        sys_close(descriptor);
     }
-    stats_in_file = mapped != NULL;
-    if (mapped == NULL && settings.is_first)
-        complain();
+    file->is_mapped = file->mapped != NULL;
+    if (file->mapped == NULL && file->is_first)
+        complain(file);
 }
 
-void stats_after_fork_in_child(void)
+void stats_file_init(struct stats_file *file, const char *pattern, const char *run, bool is_first)
 {
-    published = (struct counters){0};
-    if (!stats_in_file || strstr(settings.options.stats, "%p") == NULL)
-        return;
-    sys_unmap(mapped, blank.size);
-    mapped = NULL;
-    stats_in_file = false;
-    stats_init();
+    file->pattern = pattern;
+    file->run = run;
+    file->is_first = is_first;
+    if (pattern != NULL)
+        open_file(file);
 }
 
-static void lock_file(void)
+void stats_file_after_fork_in_child(struct stats_file *file)
+{
+    file->is_first = false;
+    file->published = (struct counters){0};
+    if (!file->is_mapped || strstr(file->pattern, "%p") == NULL)
+        return;
+    sys_unmap(file->mapped, file->blank.size);
+    file->mapped = NULL;
+    file->is_mapped = false;
+    open_file(file);
+}
+
+static void lock_file(struct stats_file *file)
 {
     uint64_t deadline = 0;
-    while (__atomic_exchange_n(&mapped[LOCK_AT], LOCKED, __ATOMIC_ACQUIRE) == LOCKED) {
+    while (__atomic_exchange_n(&file->mapped[LOCK_AT], LOCKED, __ATOMIC_ACQUIRE) == LOCKED) {
         if (deadline == 0)
             deadline = sys_now() + LOCK_PATIENCE;
         if (sys_now() > deadline)
@@ -170,51 +165,53 @@ static void lock_file(void)
     }
 }
 
-void stats_complete(void)
+void stats_file_complete(struct stats_file *file)
 {
-    if (!LOAD(is_drafted))
+    if (!LOAD(file->is_staged))
         return;
-    memcpy(mapped + LOCK_AT + 1, draft + LOCK_AT + 1, blank.size - LOCK_AT - 1);
-    STORE(is_drafted, false);
-    STORE(mapped[LOCK_AT], UNLOCKED);
+    memcpy(file->mapped + LOCK_AT + 1, file->staged + LOCK_AT + 1, file->blank.size - LOCK_AT - 1);
+    STORE(file->is_staged, false);
+    STORE(file->mapped[LOCK_AT], UNLOCKED);
 }
 
-void stats_check_file(void)
+void stats_file_verify(struct stats_file *file)
 {
     /* Touching a file that somebody has emptied would be SIGBUS. */
     int saved = errno;
-    if (!sys_readable((uintptr_t)mapped) &&
-        __atomic_exchange_n(&stats_in_file, false, __ATOMIC_ACQ_REL))
-        log_line("%s was emptied, so this process no longer keeps its stats there", path);
+    if (!sys_readable((uintptr_t)file->mapped) &&
+        __atomic_exchange_n(&file->is_mapped, false, __ATOMIC_ACQ_REL))
+        log_line("%s was emptied, so this process no longer keeps its stats there", file->path);
     errno = saved;
 }
 
-void stats_write_file(const struct counters *counters)
+void stats_file_write(struct stats_file *file, const struct counters *counters)
 {
-    if (memcmp(counters, &published, sizeof published) == 0)
+    if (memcmp(counters, &file->published, sizeof file->published) == 0)
         return;
-    lock_file();
-    /* Drafting first leaves a kill only the few nanoseconds of one copy to tear the numbers in. */
-    memcpy(draft, mapped, blank.size);
+    lock_file(file);
+    /* Staging them first leaves a kill only the few nanoseconds of one copy to tear the numbers in.
+     */
+    memcpy(file->staged, file->mapped, file->blank.size);
     for (size_t index = 0; index < COUNTER_COUNT; index++) {
-        char *field = draft + blank.number_at[index];
-        if (counters->of[index] != published.of[index])
-            write_number(field, read_number(field) + counters->of[index] - published.of[index]);
+        char *field = file->staged + file->blank.number_at[index];
+        if (counters->of[index] != file->published.of[index])
+            write_number(field,
+                         read_number(field) + counters->of[index] - file->published.of[index]);
     }
-    STORE(is_drafted, true);
-    stats_complete();
-    published = *counters;
+    STORE(file->is_staged, true);
+    stats_file_complete(file);
+    file->published = *counters;
 }
 
-void stats_finish(const struct counters *counters)
+void stats_file_finish(struct stats_file *file, const struct counters *counters)
 {
-    if (!is_stream || (!settings.is_first && counters->of[COUNTER_GETS] == 0))
+    if (!file->is_stream || (!file->is_first && counters->of[COUNTER_GETS] == 0))
         return;
-    struct document document;
-    compose(&document, counters);
-    int file = sys_open(path, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
-    if (file < 0 || !sys_write_quietly(file, document.text, document.size))
-        complain();
-    if (file >= 0)
-        sys_close(file);
+    struct stats_document document;
+    compose(&document, file->run, counters);
+    int descriptor = sys_open(file->path, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
+    if (descriptor < 0 || !sys_write_quietly(descriptor, document.text, document.size))
+        complain(file);
+    if (descriptor >= 0)
+        sys_close(descriptor);
 }

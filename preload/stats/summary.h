@@ -1,8 +1,8 @@
 /* The few lines of --summary. */
 #pragma once
 
-#include <stdbool.h>
+#include <stddef.h>
 
 #include "router/counters.h"
 
-void summary_print(const struct counters *counters, bool has_huge_pages);
+void summary_print(const struct counters *counters, size_t threshold, bool has_huge_pages);

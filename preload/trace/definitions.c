@@ -1,52 +1,46 @@
 #include "trace/definitions.h"
 
-#include "base/hash.h"
+#include <string.h>
+
 #include "format/names.h"
 #include "os/log.h"
-#include "os/sys.h"
 #include "stack/modules.h"
-#include "stack/sources.h"
-#include "stack/stacks.h"
+#include "stack/store.h"
 #include "trace/file.h"
 
-/* A type's kind and dims. */
-struct known_type {
-    uint32_t id;
-    UT_hash_handle hh;
-    uint64_t words[];
-};
+#define MOST_NOTES 16
+#define NOTE_MAX_NAME 31
 
-/* An OBJECT or a POOL_TYPE, by its record's kind, two fields and text. */
-struct known_name {
-    uint32_t id;
-    UT_hash_handle hh;
-    uint8_t key[];
-};
-
-static struct known_name *names;
-static uint32_t last_name;
-
-static struct known_type *types_by_words;
-static struct known_type *types_by_id[RECORDING_MAX_TYPES];
-static uint32_t last_type;
+/* An entry is a record without its id: the tag is the last of its four fields, and the key is the
+ * kind and the other two, a byte each, and then the tail. */
+#define KEY_HEAD 3
+static struct intern_table types, domains, names;
+static struct metadata memory;
 
 /* A bit for each id that the segment has defined. */
+typedef uint8_t id_set[INTERN_MOST_IDS / CHAR_BIT];
 static struct {
-    uint8_t modules[RECORDING_MAX_MODULES / CHAR_BIT];
-    uint8_t sources[RECORDING_MAX_SOURCES / CHAR_BIT];
-    uint8_t stacks[RECORDING_MAX_STACKS / CHAR_BIT];
-    uint8_t types[RECORDING_MAX_TYPES / CHAR_BIT];
-    uint8_t names[RECORDING_MAX_NAMES / CHAR_BIT];
+    id_set modules, sources, stacks, types, domains, names;
 } written;
+
+static struct note {
+    bool active;
+    bool written;
+    size_t size;
+    char tail[NOTE_MAX_NAME + 1 + NOTE_MAX_DETAIL];
+} notes[MOST_NOTES];
 
 static uint8_t tail[PATH_MAX + BUILD_ID_MAX_SIZE];
 
 _Static_assert(sizeof tail >= (size_t)STACK_MAX_FRAMES * 2 * NUMBER_MAX_SIZE, "a stack must fit");
 
-static void note_overflow(bool *warned, unsigned most, const char *plural)
+static void note_overflow(const struct intern_table *table, bool *warned, const char *plural)
 {
+    if (!LOAD(table->has_overflowed))
+        return;
     if (!*warned)
-        log_line("more than %u different %s; further ones are recorded as unknown", most, plural);
+        log_line("more than %d different %s; further ones are recorded as unknown", INTERN_MOST_IDS,
+                 plural);
     *warned = true;
     file_add_flags(RECORDING_OVERFLOWED);
 }
@@ -54,46 +48,45 @@ static void note_overflow(bool *warned, unsigned most, const char *plural)
 uint32_t definitions_stack_id(const struct stack *stack)
 {
     static bool warned;
-    if (stack == NULL)
-        return 0;
-    if (sources_overflowed())
-        file_add_flags(RECORDING_OVERFLOWED);
-    if (stack->id == 0 && stack->count != 0 && stacks_are_full())
-        note_overflow(&warned, RECORDING_MAX_STACKS, "stacks");
-    return stack->id;
+    note_overflow(&store.stacks, &warned, "stacks");
+    note_overflow(&store.sources, &(bool){true}, "");
+    return stack != NULL ? stack->id : 0;
 }
 
-static uint32_t add_type(const uint64_t *words, unsigned size)
+/* The record's tail lies in `tail` up to `end`, behind room for the head. */
+static uint32_t intern_record(struct intern_table *table, const struct record *record,
+                              const uint8_t *end)
+{
+    memcpy(tail, (uint8_t[]){record->kind, (uint8_t)record->fields[1], (uint8_t)record->fields[2]},
+           KEY_HEAD);
+    struct slice key = {(char *)tail, (size_t)(end - tail)};
+    bool is_full = table == &domains && table->last_id + 1 == RECORDING_MAX_DOMAINS;
+    return intern(table, key, record->fields[3], is_full ? NULL : &memory);
+}
+
+uint32_t definitions_type_id(const struct tarn_type *type)
 {
     static bool warned;
-    if (last_type + 1 == RECORDING_MAX_TYPES) {
-        note_overflow(&warned, RECORDING_MAX_TYPES, "types");
+    if (type == NULL || type->kind == TARN_KIND_BYTES)
         return 0;
-    }
-    struct known_type *known = meta_alloc(sizeof *known + size);
-    if (known == NULL)
-        return 0;
-    memcpy(known->words, words, size);
-    HASH_ADD_KEYPTR(hh, types_by_words, known->words, size, known);
-    if (!HASH_ADDED(known)) {
-        meta_free(known, sizeof *known + size);
-        return 0;
-    }
-    known->id = ++last_type;
-    types_by_id[known->id] = known;
-    return known->id;
+    uint8_t *end = tail + KEY_HEAD;
+    for (size_t axis = 0; axis < type->rank; axis++)
+        end = number_encode(end, (uint64_t)type->dims[axis]);
+    uint32_t id =
+        intern_record(&types, &(struct record){.kind = RECORD_TYPE, .type = {0, type->kind}}, end);
+    note_overflow(&types, &warned, "types");
+    return id;
 }
 
-uint32_t definitions_intern_type(const struct tarn_type *type)
+uint32_t definitions_name_id(struct record record, const char *name)
 {
-    if (type->kind == TARN_KIND_BYTES)
-        return 0;
-    uint64_t words[1 + TARN_MAX_RANK] = {type->kind};
-    memcpy(words + 1, type->dims, type->rank * sizeof *words);
-    unsigned size = (1 + type->rank) * (unsigned)sizeof *words;
-    const struct known_type *known;
-    HASH_FIND(hh, types_by_words, words, size, known);
-    return known != NULL ? known->id : add_type(words, size);
+    static bool warned;
+    bool is_domain = record.kind == RECORD_DOMAIN;
+    size_t length = strnlen(name, is_domain ? DOMAIN_MAX_NAME : FULL_TYPE_MAX_SIZE);
+    uint32_t id = intern_record(is_domain ? &domains : &names, &record,
+                                mempcpy(tail + KEY_HEAD, name, length));
+    note_overflow(&names, &warned, "pools, workspaces and their types");
+    return id;
 }
 
 static bool is_written(const uint8_t *bits, uint64_t id)
@@ -101,16 +94,25 @@ static bool is_written(const uint8_t *bits, uint64_t id)
     return id == 0 || (bits[id / CHAR_BIT] >> id % CHAR_BIT & 1) != 0;
 }
 
-/* Appends the record, with `tail` up to `end`, and notes that the segment has it. */
-static bool write_definition(struct record *record, const uint8_t *end, uint8_t *bits)
+/* Appends the record with this tail, and notes that the segment has it. */
+static bool append(struct record record, const void *start, size_t size, uint8_t *bits)
 {
-    record->tail = tail;
-    record->tail_size = (size_t)(end - tail);
-    if (!file_append(record))
+    record.tail = start;
+    record.tail_size = size;
+    if (!file_append(&record))
         return false;
-    uint64_t id = record->fields[0];
-    bits[id / CHAR_BIT] |= (uint8_t)(1U << id % CHAR_BIT);
+    bits[record.fields[0] / CHAR_BIT] |= (uint8_t)(1U << record.fields[0] % CHAR_BIT);
     return true;
+}
+
+static bool write_interned(const struct intern_table *table, uint64_t id, uint8_t *bits)
+{
+    if (is_written(bits, id))
+        return true;
+    const struct interned *entry = table->by_id[id];
+    const uint8_t *key = (const uint8_t *)entry->words;
+    return append((struct record){.kind = key[0], .fields = {id, key[1], key[2], entry->tag}},
+                  key + KEY_HEAD, entry->size - KEY_HEAD, bits);
 }
 
 static bool write_module(uint32_t id)
@@ -120,104 +122,75 @@ static bool write_module(uint32_t id)
     const struct module *module = modules_by_id(id);
     uint8_t *end = mempcpy(tail, module->build_id, module->build_id_size);
     end = mempcpy(end, module->path, strnlen(module->path, PATH_MAX));
-    struct record record = {.kind = RECORD_MODULE};
-    record.module.id = id;
-    record.module.base = module->placement.base;
-    record.module.build_id_size = module->build_id_size;
-    return write_definition(&record, end, written.modules);
+    struct record record = {.kind = RECORD_MODULE,
+                            .module = {id, module->placement.base, module->build_id_size}};
+    return append(record, tail, (size_t)(end - tail), written.modules);
 }
 
 static bool write_source(uint64_t id)
 {
     if (is_written(written.sources, id))
         return true;
-    const struct source *source = sources_by_id(id);
-    uint8_t *end = mempcpy(tail, source->text.data, min_size(source->text.length, sizeof tail));
-    struct record record = {.kind = RECORD_SOURCE, .source = {id, source->line}};
-    return write_definition(&record, end, written.sources);
+    const struct interned *source = LOAD(store.sources.by_id[id]);
+    return append((struct record){.kind = RECORD_SOURCE, .source = {id, source->tag}},
+                  source->words, min_size(source->size, sizeof tail), written.sources);
 }
 
-bool definitions_write_stack(uint32_t id)
+static bool write_stack(uint64_t id)
 {
     if (is_written(written.stacks, id))
         return true;
-    const struct known_stack *stack = stacks_by_id(id);
-    size_t count = stack->count;
-    for (size_t index = 0; index < count; index++) {
-        uint64_t frame = stack->frames[index];
-        if (frame_module(frame) == MODULE_OF_SOURCES ? !write_source(frame_address(frame))
-                                                     : !write_module(frame_module(frame)))
+    const struct interned *stack = LOAD(store.stacks.by_id[id]);
+    const uint64_t *last = stack->words + stack->size / sizeof *last;
+    for (const uint64_t *frame = stack->words; frame < last; frame++) {
+        if (frame_module(*frame) == MODULE_OF_SOURCES ? !write_source(frame_address(*frame))
+                                                      : !write_module(frame_module(*frame)))
             return false;
     }
     uint8_t *end = tail;
-    for (size_t index = 0; index < count; index++) {
-        end = number_encode(end, frame_module(stack->frames[index]));
-        end = number_encode(end, frame_address(stack->frames[index]));
+    for (const uint64_t *frame = stack->words; frame < last; frame++)
+        end = number_encode(number_encode(end, frame_module(*frame)), frame_address(*frame));
+    return append((struct record){.kind = RECORD_STACK, .stack = {id, stack->tag}}, tail,
+                  (size_t)(end - tail), written.stacks);
+}
+
+bool definitions_write(uint64_t stack, uint64_t type, uint64_t domain)
+{
+    return write_stack(stack) && write_interned(&types, type, written.types) &&
+           write_interned(&domains, domain, written.domains);
+}
+
+bool definitions_write_name(uint64_t id)
+{
+    return write_interned(&names, id, written.names);
+}
+
+void definitions_set_note(const char *name, bool active, const char *detail)
+{
+    struct note fresh = {.active = active};
+    char *end = mempcpy(fresh.tail, name, strnlen(name, NOTE_MAX_NAME));
+    end = mempcpy(end + 1, detail, strnlen(detail, NOTE_MAX_DETAIL));
+    fresh.size = (size_t)(end - fresh.tail);
+    for (struct note *note = notes; note < notes + MOST_NOTES; note++) {
+        if (note->size != 0 && strcmp(note->tail, fresh.tail) != 0)
+            continue;
+        if (note->active != active || memcmp(note->tail, fresh.tail, sizeof fresh.tail) != 0)
+            *note = fresh;
+        return;
     }
-    struct record record = {.kind = RECORD_STACK};
-    record.stack.id = id;
-    record.stack.truncated = stack->truncated;
-    return write_definition(&record, end, written.stacks);
 }
 
-bool definitions_write_type(uint32_t id)
+bool definitions_write_notes(bool all)
 {
-    if (is_written(written.types, id))
-        return true;
-    const struct known_type *type = types_by_id[id];
-    uint8_t *end = tail;
-    for (size_t index = 1; index < type->hh.keylen / sizeof *type->words; index++)
-        end = number_encode(end, type->words[index]);
-    struct record record = {.kind = RECORD_TYPE};
-    record.type.id = id;
-    record.type.kind = type->words[0];
-    return write_definition(&record, end, written.types);
-}
-
-static uint32_t intern_name(const uint8_t *key, unsigned size)
-{
-    static bool warned;
-    struct known_name *known;
-    HASH_FIND(hh, names, key, size, known);
-    if (known != NULL)
-        return known->id;
-    if (last_name + 1 == RECORDING_MAX_NAMES) {
-        note_overflow(&warned, RECORDING_MAX_NAMES, "pools, workspaces and their types");
-        return 0;
+    for (struct note *note = notes; note < notes + MOST_NOTES && note->size != 0; note++) {
+        struct record record = {.kind = RECORD_ADAPTER, .adapter = {note->active}};
+        record.tail = (const uint8_t *)note->tail;
+        record.tail_size = note->size;
+        if ((all || !note->written) && !file_append(&record))
+            return false;
+        note->written = true;
     }
-    known = meta_alloc(sizeof *known + size);
-    if (known == NULL)
-        return 0;
-    memcpy(known->key, key, size);
-    HASH_ADD_KEYPTR(hh, names, known->key, size, known);
-    if (!HASH_ADDED(known)) {
-        meta_free(known, sizeof *known + size);
-        return 0;
-    }
-    known->id = ++last_name;
-    return known->id;
-}
-
-static bool write_name(struct record *record, const char *text, uint64_t *id)
-{
-    uint8_t *end = mempcpy(tail, text, strnlen(text, FULL_TYPE_MAX_SIZE));
-    uint8_t fields[] = {0, (uint8_t)record->kind, (uint8_t)record->object.kind,
-                        (uint8_t)record->object.flags};
-    memcpy(end, fields, sizeof fields);
-    *id = record->fields[0] = intern_name(tail, (unsigned)((size_t)(end - tail) + sizeof fields));
-    return is_written(written.names, *id) || write_definition(record, end, written.names);
-}
-
-bool definitions_write_object(const struct link_object *object, uint64_t *id)
-{
-    struct record record = {.kind = RECORD_OBJECT, .object = {0, object->kind, object->flags}};
-    return write_name(&record, object->name, id);
-}
-
-bool definitions_write_pool_type(const char *type, uint64_t *id)
-{
-    *id = 0;
-    return type == NULL || write_name(&(struct record){.kind = RECORD_POOL_TYPE}, type, id);
+    return true;
 }
 
 void definitions_reset(void)

@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
 #include "format/codec.h"
 #include "os/sys.h"
-#include "trace/view.h"
 
 #define FIRST_OFFSET 256
 #define SMALLEST_VIEW (16 * KIB)
@@ -17,8 +17,16 @@
 
 _Static_assert(sizeof(struct recording_header) <= FIRST_OFFSET, "the header must fit");
 
+/* A mapped part of the file. No descriptor stays open. */
+struct view {
+    uint8_t *data; /* NULL if there is none */
+    size_t offset; /* at the start of a page */
+    size_t end;
+};
+
 static struct {
     char path[PATH_MAX];
+    struct stat identity;
     struct recording_header *header; /* in `head`; NULL if there is no file */
     struct view head;
 
@@ -41,37 +49,81 @@ static size_t segment_offset(void)
     return FIRST_OFFSET + segment_index() * file.segment_size;
 }
 
-/* Views grow with the file, which keeps a short recording small even if it is never trimmed. */
-static size_t view_size(void)
+static int reopen(void)
 {
-    return min_size(max_size(file.used / 4, SMALLEST_VIEW), LARGEST_VIEW);
+    struct stat now;
+    int descriptor = sys_open(file.path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
+    if (descriptor < 0 ||
+        (syscall(SYS_fstat, descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
+         now.st_ino == file.identity.st_ino))
+        return descriptor;
+    sys_close(descriptor);
+    errno = ESTALE;
+    return -1;
 }
 
-/* How much of the segment to map past `end`. */
-static size_t ahead_of(size_t end, size_t wanted)
+/* Writing to a mapped hole on a full disk would be SIGBUS. */
+static bool allocate(int descriptor, size_t offset, size_t end)
 {
-    bool exiting = (file.header->flags & RECORDING_EXITED) != 0;
-    return exiting ? 0 : min_size(wanted, segment_offset() + file.segment_size - end);
+    errno = EFBIG;
+    if (end > sys_limit(RLIMIT_FSIZE))
+        return false;
+    long status;
+    do {
+        status = syscall(SYS_fallocate, descriptor, 0, offset, end - offset);
+    } while (status != 0 && errno == EINTR);
+    if (status == 0 || errno != EOPNOTSUPP)
+        return status == 0;
+
+    static const char zeros[4 * KIB];
+    long size = syscall(SYS_lseek, descriptor, 0L, SEEK_END);
+    for (size_t at = (size_t)size; size >= 0 && at < end; at += sizeof zeros) {
+        if (!sys_write_quietly(descriptor, zeros, min_size(sizeof zeros, end - at)))
+            return false;
+    }
+    return size >= 0;
+}
+
+static void unmap(struct view *view)
+{
+    if (view->data != NULL)
+        sys_unmap(view->data, view->end - view->offset);
+    *view = (struct view){0};
+}
+
+static bool map(struct view *view, size_t offset, size_t end)
+{
+    unmap(view);
+    offset = align_down(offset, sys_page_size());
+    int descriptor = reopen();
+    if (descriptor < 0)
+        return false;
+    if (allocate(descriptor, offset, end))
+        view->data =
+            sys_mmap(NULL, end - offset, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
+    sys_close(descriptor);
+    if (view->data == NULL)
+        return false;
+    sys_populate(view->data, end - offset);
+    *view = (struct view){view->data, offset, end};
+    return true;
 }
 
 bool file_append(const struct record *record)
 {
     size_t needed = CODEC_MAX_HEAD + record->tail_size;
-    size_t end = file.cursor + needed;
-    if (end > file.view.end) {
+    if (file.cursor + needed > file.view.end) {
+        /* Views grow with the file, which keeps a short recording small if it is never trimmed. */
+        size_t ahead = min_size(max_size(file.used / 4, SMALLEST_VIEW), LARGEST_VIEW);
+        ahead = (file.header->flags & RECORDING_EXITED) != 0 ? 0 : ahead;
         errno = ENOBUFS;
         if (needed > file_segment_left() ||
-            !view_cover(&file.view, file.cursor, end, ahead_of(end, SMALLEST_VIEW)))
+            !map(&file.view, file.cursor,
+                 file.cursor + min_size(needed + ahead, file_segment_left())))
             return false;
     }
     uint8_t *start = file.view.data + (file.cursor - file.view.offset);
     file.cursor += (size_t)(codec_encode(&file.codec, start, record) - start);
-
-    if (file.view.end - file.cursor < view_size() / 2) {
-        size_t ahead = ahead_of(file.view.end, view_size());
-        if (ahead != 0)
-            view_order(&file.view, file.cursor, file.view.end + ahead);
-    }
     return true;
 }
 
@@ -85,7 +137,7 @@ void file_publish(void)
 
 void file_next_segment(void)
 {
-    view_drop(&file.view);
+    unmap(&file.view);
     codec_reset(&file.codec);
     file.sequence++;
     file.cursor = segment_offset();
@@ -127,9 +179,9 @@ bool file_create(const char *folder, const struct recording_header *header, size
     if (descriptor < 0)
         return false;
     bool written = sys_write_quietly(descriptor, header, sizeof *header) &&
-                   view_set_file(file.path, descriptor);
+                   syscall(SYS_fstat, descriptor, &file.identity) == 0;
     sys_close(descriptor);
-    if (written && view_cover(&file.head, 0, FIRST_OFFSET, 0))
+    if (written && map(&file.head, 0, FIRST_OFFSET))
         file.header = (struct recording_header *)file.head.data;
     if (file.header == NULL) {
         int cause = errno;
@@ -162,15 +214,18 @@ void file_add_flags(uint32_t flags)
 
 void file_trim(void)
 {
-    view_drop(&file.view);
-    if (file.header != NULL)
-        view_cut_file(file.used);
+    unmap(&file.view);
+    int descriptor = file.header != NULL ? reopen() : -1;
+    if (descriptor < 0)
+        return;
+    syscall(SYS_ftruncate, descriptor, file.used);
+    sys_close(descriptor);
 }
 
 void file_forget(void)
 {
-    view_drop(&file.view);
-    view_drop(&file.head);
+    unmap(&file.view);
+    unmap(&file.head);
     file.header = NULL;
 }
 

@@ -1,5 +1,5 @@
 /* This process's file in a recording, written through a shared mapping so that it survives a kill.
- * The length is published last. The heap's lock guards it. */
+ * The length is published last. The recorder's lock guards it. */
 #pragma once
 
 #include "format/recording.h"

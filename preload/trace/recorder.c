@@ -2,15 +2,13 @@
 
 #include <errno.h>
 
+#include "os/lock.h"
 #include "os/log.h"
-#include "os/sys.h"
-#include "process/settings.h"
 #include "router/snapshot.h"
-#include "stack/unwind.h"
 #include "trace/definitions.h"
 #include "trace/file.h"
-#include "trace/notes.h"
-#include "trace/view.h"
+#include "trace/live_table.h"
+#include "trace/process_sample.h"
 
 #define COMMAND_MAX_SIZE 1024
 #define SAMPLE_INTERVAL (20 * NS_PER_MS)
@@ -19,40 +17,75 @@
  * One that does not is lost, and the next snapshot says so. */
 #define SEGMENT_SLACK (4 * KIB)
 
-static const char *control; /* NULL unless this process may record; also read without the lock */
-static bool is_forked;
-static uint64_t time_zero;
-static uint64_t wall_clock_zero;
+static struct {
+    struct lock lock;    /* guards the rest */
+    const char *control; /* NULL unless this process may record; also read without the lock */
+    const struct options *options;
+    struct recording_header header;
 
-static bool in_sync;        /* the file has every event since its last snapshot */
-static bool snapshot_fits;  /* so far, while one is written */
-static uint64_t event_time; /* of the last event */
-static uint64_t next_sample_time;
-static pid_t event_thread;
-static THREAD_LOCAL pid_t own_thread; /* 0 until asked for */
+    bool in_sync;        /* the file has every event since its last snapshot */
+    bool snapshot_fits;  /* so far, while one is written */
+    uint64_t snapshots;  /* that were begun */
+    uint64_t event_time; /* of the last event */
+    uint64_t next_sample_time;
+    pid_t event_thread;
+    struct live_table live;
+} recorder;
 
-/* The mark that opened this thread's cycle while there was no file to write it to. */
 static THREAD_LOCAL struct {
-    bool waiting;
+    pid_t id; /* 0 until asked for */
+    bool has_lock;
+    bool takes_sample;
+
+    /* The mark that opened this thread's cycle while there was no file to write it to. */
+    bool has_early_mark;
     enum mark_edge edge;
     enum mark_origin origin;
     char label[MARK_MAX_LABEL];
-} early_mark;
+} self;
 
-uint64_t recorder_time(void)
+bool recorder_is_enabled(void)
 {
-    return sys_now() - time_zero;
+    return LOAD(recorder.control) != NULL;
 }
 
 bool recorder_is_on(void)
 {
-    const char *state = LOAD(control);
+    const char *state = LOAD(recorder.control);
     return state != NULL && LOAD(*state) == CONTROL_STARTED;
 }
 
-void recorder_drain(void)
+void recorder_lock(void)
 {
-    view_serve();
+    /* Set early and cleared late, for a signal handler's sake. */
+    STORE(self.has_lock, true);
+    lock_take(&recorder.lock);
+    recorder.in_sync &= recorder_is_on();
+}
+
+void recorder_unlock(void)
+{
+    if (recorder.in_sync && recorder.event_time >= recorder.next_sample_time) {
+        recorder.next_sample_time = recorder.event_time + SAMPLE_INTERVAL;
+        self.takes_sample = true;
+    }
+    lock_drop(&recorder.lock);
+    STORE(self.has_lock, false);
+}
+
+bool recorder_is_locked(void)
+{
+    return !lock_is_free(&recorder.lock);
+}
+
+bool recorder_is_mine(void)
+{
+    return self.has_lock;
+}
+
+static uint64_t now(void)
+{
+    return sys_now() - recorder.header.monotonic_clock;
 }
 
 static void give_up(void)
@@ -62,166 +95,319 @@ static void give_up(void)
     if (file_exists())
         log_line("%s ends here: %s; the program runs on", file_path(), cause);
     else
-        log_line("cannot record into %s: %s; the program runs on", settings.options.record, cause);
+        log_line("cannot record into %s: %s; the program runs on", recorder.options->record, cause);
     file_add_flags(RECORDING_CUT_SHORT);
     file_trim();
     file_forget();
-    in_sync = false;
-    STORE(control, NULL);
+    recorder.in_sync = false;
+    STORE(recorder.control, NULL);
 }
 
-static bool create_file(const struct router *router)
+/* ---- Events ---- */
+
+static void publish(bool appended)
 {
-    struct recording_header header = {
-        .version = RECORDING_VERSION,
-        .flags = (settings.options.observe ? RECORDING_OBSERVED : 0) |
-                 (settings.options.guard ? RECORDING_GUARDED : 0) |
-                 (is_forked ? RECORDING_FORKED : 0) |
-                 (unwind_is_available() ? 0 : RECORDING_NO_STACKS),
-        .pid = (uint32_t)getpid(),
-        .parent_pid = (uint32_t)getppid(),
-        .wall_clock = wall_clock_zero,
-        .monotonic_clock = time_zero,
-        .page_size = router->workspace.backing.page_size,
-        .huge_page_size = router->workspace.backing.huge_page_size,
-    };
-    memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
+    if (appended)
+        file_publish();
+    else if (errno == ENOBUFS)
+        recorder.in_sync = false;
+    else
+        give_up();
+}
+
+static bool write_thread(void)
+{
+    if (self.id == 0)
+        self.id = sys_thread_id();
+    if (self.id == recorder.event_thread)
+        return true;
+    recorder.event_thread = self.id;
+    return file_append(&(struct record){.kind = RECORD_THREAD, .thread = {(uint64_t)self.id}});
+}
+
+/* Fills in the delay, which every event starts with. */
+static void write_event(struct record *event, uint64_t stack, uint64_t type, uint64_t domain)
+{
+    if (!recorder.in_sync)
+        return;
+    uint64_t time = now();
+    event->fields[0] = time - recorder.event_time;
+    recorder.event_time = time;
+    publish(definitions_write(stack, type, domain) && write_thread() && file_append(event));
+}
+
+static void write_late_type(const struct live *live)
+{
+    struct record event = {.kind = RECORD_RETYPE, .retype = {0, live->slot, live->late_type}};
+    if (live->late_type != 0)
+        write_event(&event, 0, live->late_type, 0);
+}
+
+void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
+{
+    struct record event = {.kind = RECORD_MARK, .mark = {0, edge, origin}};
+    event.tail = (const uint8_t *)label;
+    event.tail_size = strnlen(label, MARK_MAX_LABEL);
+    self.has_early_mark = !file_exists() && edge != MARK_END;
+    if (self.has_early_mark) {
+        self.edge = edge;
+        self.origin = origin;
+        memcpy(memset(self.label, 0, sizeof self.label), label, event.tail_size);
+    }
+    write_event(&event, 0, 0, 0);
+}
+
+/* Returns whether the recording is in sync. */
+static bool write_early_mark(void)
+{
+    if (recorder.in_sync && self.has_early_mark)
+        recorder_mark(self.edge, self.origin, self.label);
+    return recorder.in_sync;
+}
+
+void recorder_allocation(const struct allocation *allocation)
+{
+    const struct routing *routing = &allocation->routing;
+    bool is_written = write_early_mark();
+    recorder_free(allocation->key, NULL, 0, false);
+    struct live *live = recorder_is_enabled() ? live_table_add(&recorder.live, allocation) : NULL;
+    if (live == NULL && recorder_is_enabled())
+        give_up();
+    if (live == NULL || !is_written)
+        return;
+
+    const struct live *from =
+        live_table_find(&recorder.live, (struct allocation_id){0, (uintptr_t)routing->from});
+    uint32_t type = definitions_type_id(&live->type);
+    live->stack = definitions_stack_id(allocation->stack);
+    struct record event = {.kind = RECORD_GET,
+                           .get = {0, live->slot, live->size, routing->route, live->stack,
+                                   routing->page, type, routing->flags, routing->fresh,
+                                   live->type.alignment, from != NULL ? from->slot + 1 : 0,
+                                   live->key.domain, live->weight, live_parent(live),
+                                   live->key.domain != DOMAIN_OF_BUFFERS ? live->key.id : 0}};
+    write_event(&event, live->stack, type, live->key.domain);
+    live->time = recorder.event_time;
+    live->late_type = definitions_type_id(routing->late_type);
+    write_late_type(live);
+}
+
+void recorder_free(struct allocation_id key, const struct stack *stack, size_t dropped,
+                   bool in_place)
+{
+    struct live *live = live_table_find(&recorder.live, key);
+    if (live == NULL)
+        return;
+    uint32_t id = definitions_stack_id(stack);
+    struct record event = {.kind = RECORD_RECLAIM,
+                           .reclaim = {0, live->slot, id, dropped, in_place}};
+    write_event(&event, id, 0, 0);
+    live_table_remove(&recorder.live, live);
+}
+
+void recorder_event(struct record event, const struct stack *stack)
+{
+    uint32_t id = definitions_stack_id(stack);
+    if (event.kind == RECORD_RELEASE)
+        event.release.stack = id;
+    write_event(&event, id, 0, 0);
+}
+
+void recorder_use(const struct link_object *object, const struct link_use *use,
+                  const struct stack *stack)
+{
+    if (!write_early_mark())
+        return;
+    uint32_t id = definitions_stack_id(stack);
+    uint32_t name = definitions_name_id(
+        (struct record){.kind = RECORD_OBJECT, .object = {0, object->kind, object->flags}},
+        object->name);
+    uint32_t type = use->type == NULL
+                        ? 0
+                        : definitions_name_id((struct record){.kind = RECORD_POOL_TYPE}, use->type);
+    struct record event = {.kind = RECORD_USE,
+                           .use = {0, name, use->action, id, type, use->size, use->demand,
+                                   use->capacity, use->lent, use->reserved, use->growths,
+                                   use->spills, use->spilled}};
+    if (!definitions_write_name(name) || !definitions_write_name(type))
+        publish(false);
+    else if (name != 0)
+        write_event(&event, id, 0, 0);
+}
+
+void recorder_note_adapter(const char *name, bool active, const char *detail)
+{
+    definitions_set_note(name, active, detail);
+    if (recorder.in_sync)
+        publish(definitions_write_notes(false));
+}
+
+void recorder_sample_process(bool only_if_due)
+{
+    struct record sample;
+    if ((self.takes_sample || !only_if_due) &&
+        process_sample_take(&sample, (recorder.header.flags & RECORDING_FORKED) != 0)) {
+        recorder_lock();
+        write_event(&sample, 0, 0, 0);
+        recorder_unlock();
+    }
+    self.takes_sample = false;
+}
+
+/* ---- Snapshots ---- */
+
+bool recorder_wants_snapshot(bool may_create_file)
+{
+    if (!recorder_is_on())
+        return false;
+    return recorder.in_sync ? file_segment_left() < SEGMENT_SLACK
+                            : may_create_file || file_exists();
+}
+
+static bool open_segment(void)
+{
+    if (file_exists() && recorder.options->window == 0)
+        return true;
     definitions_reset();
-    return file_create(settings.options.record, &header, settings.options.window);
+    if (file_exists()) {
+        file_next_segment();
+        return true;
+    }
+    recorder.header.pid = (uint32_t)getpid();
+    recorder.header.parent_pid = (uint32_t)getppid();
+    return file_create(recorder.options->record, &recorder.header, recorder.options->window);
 }
 
-static bool write_start(const struct router *router, bool continues)
+static bool write_start(const struct router *router)
 {
+    const struct options *options = router != NULL ? &router->options : recorder.options;
     static char text[RECORD_MAX_TAIL];
-    struct slice command = sys_read_file("/proc/self/cmdline", text, COMMAND_MAX_SIZE);
+    struct slice command = proc_read_file("/proc/self/cmdline", text, COMMAND_MAX_SIZE);
     if (command.length != 0)
         text[command.length - 1] = '\0';
-    const struct options *options = &router->options;
-    event_time = recorder_time();
-    event_thread = 0;
+    recorder.event_time = now();
+    recorder.event_thread = 0;
     struct record start = {
         .kind = RECORD_START,
-        .start = {event_time, continues, options->threshold, options->reserve, options->limit,
-                  options->decay, options->small},
+        .start = {recorder.event_time, recorder.in_sync, options->threshold, options->reserve,
+                  router != NULL ? options->limit : 0, options->decay, options->small},
         .tail = (const uint8_t *)command.data,
         .tail_size = command.length,
     };
     if (!file_append(&start))
         return false;
-    if (router->plan == NULL)
+    if (router == NULL || router->plan == NULL)
         return true;
-    struct text plan = TEXT_OVER(text);
-    plan_format(router->plan, &plan);
+    struct text lines = TEXT_OVER(text);
+    plan_format(router->plan, &lines);
     return file_append(
-        &(struct record){.kind = RECORD_PLAN, .tail = (uint8_t *)text, .tail_size = plan.length});
+        &(struct record){.kind = RECORD_PLAN, .tail = (uint8_t *)text, .tail_size = lines.length});
 }
 
-static void write_snapshot_record(struct record *record, const struct buffer *buffer)
+/* The record has what only the router knows. */
+static bool write_live(struct record *record, struct live *live)
 {
-    if (!snapshot_fits)
-        return;
-    uint32_t type = buffer != NULL ? definitions_intern_type(&buffer->entry->type) : 0;
-    uint32_t stack = 0;
-    if (record->kind == RECORD_LIVE && buffer != NULL) {
-        stack = buffer->note.stack;
-        record->live.stack = stack;
-        record->live.type = type;
-        record->live.route = buffer->note.route;
-        record->live.time = buffer->note.time;
-    } else if (record->kind == RECORD_IDLE) {
-        record->idle.type = type;
+    live->listed = recorder.snapshots;
+    record->live.slot = live->slot;
+    record->live.size = live->size;
+    record->live.route = live->route;
+    record->live.stack = live->stack;
+    record->live.type = definitions_type_id(&live->type);
+    record->live.time = live->time;
+    record->live.alignment = live->type.alignment;
+    record->live.spilled |= live->route == ROUTE_SPILL;
+    record->live.domain = live->key.domain;
+    record->live.weight = live->weight;
+    record->live.parent = live_parent(live);
+    record->live.address = live->key.domain != DOMAIN_OF_BUFFERS ? live->key.id : 0;
+    return definitions_write(live->stack, record->live.type, live->key.domain) &&
+           file_append(record);
+}
+
+static bool write_from_router(struct record *record, const struct buffer *buffer)
+{
+    if (record->kind == RECORD_IDLE) {
+        record->idle.type = definitions_type_id(&buffer->entry->type);
+        return definitions_write(0, record->idle.type, 0) && file_append(record);
     }
-    snapshot_fits =
-        definitions_write_stack(stack) && definitions_write_type(type) && file_append(record);
-}
-
-static bool write_snapshot(const struct router *router)
-{
-    bool continues = in_sync;
-    bool is_window = settings.options.window != 0;
-    if (!file_exists()) {
-        if (!create_file(router))
+    if (record->kind == RECORD_LIVE) {
+        struct allocation_id key = {DOMAIN_OF_BUFFERS, (uintptr_t)buffer->data};
+        struct live *live = live_table_find(&recorder.live, key);
+        return live == NULL || write_live(record, live);
+    }
+    /* The router has listed its own buffers by now. */
+    for (struct live *live = recorder.live.all; record->kind == RECORD_STATE && live != NULL;
+         live = live->hh.next) {
+        if (live->listed != recorder.snapshots &&
+            !write_live(&(struct record){.kind = RECORD_LIVE}, live))
             return false;
-    } else if (is_window) {
-        file_next_segment();
-        definitions_reset();
     }
-    snapshot_fits = write_start(router, continues);
-    snapshot_take(router, write_snapshot_record);
-    if (!snapshot_fits || !notes_write(true))
-        return false;
-    file_publish();
-    /* Else the window would hold little but snapshots. */
-    errno = ENOBUFS;
-    return file_segment_left() > SEGMENT_SLACK + file_segment_size() / 8;
+    return file_append(record);
 }
 
-static void write_event(struct record *event, uint32_t stack, uint32_t type);
-
-static void write_late_type(const struct buffer *buffer)
+static void add_to_snapshot(struct record *record, const struct buffer *buffer)
 {
-    uint32_t type = buffer->note.late_type;
-    if (in_sync && type != 0 && !buffer->idle)
-        write_event(&(struct record){.kind = RECORD_RETYPE, .retype = {0, buffer->slot, type}}, 0,
-                    type);
+    recorder.snapshot_fits = recorder.snapshot_fits && write_from_router(record, buffer);
 }
 
-void recorder_retype(struct buffer *buffer, const struct tarn_type *type)
+void recorder_snapshot(const struct router *router, const struct counters *counters)
 {
-    buffer->note.late_type = in_sync ? definitions_intern_type(type) & 0xffffff : 0;
-    write_late_type(buffer);
-}
-
-void recorder_snapshot(const struct router *router)
-{
-    if (control == NULL)
+    if (!recorder_is_enabled())
         return;
-    in_sync = write_snapshot(router);
-    if (!in_sync)
+    recorder.snapshots++;
+    recorder.snapshot_fits = open_segment() && write_start(router);
+    struct record state = {.kind = RECORD_STATE, .state = {counters->of[COUNTER_FOOTPRINT_BYTES]}};
+    if (router != NULL)
+        snapshot_take(router, add_to_snapshot);
+    else
+        add_to_snapshot(&state, NULL);
+    recorder.in_sync = recorder.snapshot_fits && definitions_write_notes(true);
+    if (recorder.in_sync) {
+        file_publish();
+        /* Else the window would hold little but snapshots. */
+        errno = ENOBUFS;
+        recorder.in_sync = file_segment_left() > SEGMENT_SLACK + file_segment_size() / 8;
+    }
+    if (!recorder.in_sync)
         give_up();
-    /* A snapshot holds only what the router knows. */
-    for (const struct buffer *buffer = router->workspace.buffers; buffer != NULL && in_sync;
-         buffer = buffer->hh.next)
-        write_late_type(buffer);
+    for (const struct live *live = recorder.live.all; live != NULL; live = live->hh.next)
+        write_late_type(live);
 }
 
-bool recorder_wants_snapshot(bool may_create_file)
-{
-    if (!recorder_is_on()) {
-        in_sync = false;
-        return false;
-    }
-    return in_sync ? file_segment_left() < SEGMENT_SLACK : may_create_file || file_exists();
-}
+/* ---- The process ---- */
 
 static void start_clock(void)
 {
-    time_zero = sys_now();
-    wall_clock_zero = sys_wall_clock();
-    next_sample_time = 0;
+    recorder.header.monotonic_clock = sys_now();
+    recorder.header.wall_clock = sys_wall_clock();
+    recorder.next_sample_time = 0;
 }
 
-void recorder_init(const struct router *router)
+void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
+                   bool is_first)
 {
+    recorder.options = options;
+    recorder.header = (struct recording_header){.version = RECORDING_VERSION,
+                                                .flags = flags,
+                                                .page_size = sys_page_size(),
+                                                .huge_page_size = huge_page_size};
+    memcpy(recorder.header.magic, RECORDING_MAGIC, sizeof recorder.header.magic);
     start_clock();
-    if (settings.options.record == NULL)
-        return;
-    STORE(control, file_map_control(settings.options.record, !settings.options.paused));
-    if (settings.is_first && control == NULL)
+    STORE(recorder.control, file_map_control(options->record, !options->paused));
+    if (is_first && !recorder_is_enabled())
         give_up();
-    else if (settings.is_first)
-        recorder_snapshot(router);
 }
 
 void recorder_after_fork_in_child(void)
 {
-    view_after_fork_in_child();
     file_forget();
     start_clock();
-    is_forked = true;
-    in_sync = false;
-    own_thread = 0;
-    early_mark.waiting = false;
+    recorder.header.flags |= RECORDING_FORKED;
+    recorder.in_sync = false;
+    /* The parent's records are left where they are, so that their pages stay shared. */
+    recorder.live = (struct live_table){0};
+    self.id = 0;
+    self.has_early_mark = self.takes_sample = false;
 }
 
 void recorder_finish(void)
@@ -230,144 +416,7 @@ void recorder_finish(void)
     file_trim();
 }
 
-static bool write_thread(void)
+const char *recorder_check(void)
 {
-    if (own_thread == 0)
-        own_thread = sys_thread_id();
-    if (own_thread == event_thread)
-        return true;
-    event_thread = own_thread;
-    return file_append(&(struct record){.kind = RECORD_THREAD, .thread = {(uint64_t)own_thread}});
-}
-
-static void publish(bool appended)
-{
-    if (appended)
-        file_publish();
-    else if (errno == ENOBUFS)
-        in_sync = false;
-    else
-        give_up();
-}
-
-/* Fills in the delay, which every event starts with. */
-static void write_event(struct record *event, uint32_t stack, uint32_t type)
-{
-    uint64_t now = recorder_time();
-    event->fields[0] = now - event_time;
-    event_time = now;
-    publish(definitions_write_stack(stack) && definitions_write_type(type) && write_thread() &&
-            file_append(event));
-}
-
-void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
-{
-    early_mark.waiting = !file_exists() && edge != MARK_END;
-    if (early_mark.waiting) {
-        early_mark.edge = edge;
-        early_mark.origin = origin;
-        memset(early_mark.label, 0, sizeof early_mark.label);
-        memcpy(early_mark.label, label, strnlen(label, MARK_MAX_LABEL));
-    }
-    if (!in_sync)
-        return;
-    struct record event = {.kind = RECORD_MARK, .mark = {0, edge, origin}};
-    event.tail = (const uint8_t *)label;
-    event.tail_size = strnlen(label, MARK_MAX_LABEL);
-    write_event(&event, 0, 0);
-}
-
-void recorder_note_adapter(const char *name, bool active, const char *detail)
-{
-    notes_set(name, active, detail);
-    if (in_sync)
-        publish(notes_write(false));
-}
-
-void recorder_get(const struct router *router, const struct grant *grant, unsigned flags,
-                  const struct buffer *from, size_t fresh, const struct stack *stack)
-{
-    struct buffer *buffer = grant->buffer;
-    buffer->note = (struct buffer_note){.route = (uint8_t)grant->route};
-    if (in_sync && early_mark.waiting)
-        recorder_mark(early_mark.edge, early_mark.origin, early_mark.label);
-    if (!in_sync)
-        return;
-    const struct reusing *workspace = &router->workspace;
-    uint32_t type = definitions_intern_type(&buffer->entry->type);
-    buffer->note.stack = definitions_stack_id(stack);
-    struct record event = {.kind = RECORD_GET};
-    event.get.slot = buffer->slot;
-    event.get.size = buffer->size;
-    event.get.route = grant->route;
-    event.get.stack = buffer->note.stack;
-    event.get.page = reusing_offset_of(workspace, buffer) / workspace->backing.page_size;
-    event.get.type = type;
-    event.get.flags = flags | grant->flags;
-    event.get.fresh = fresh;
-    event.get.alignment = buffer->entry->type.alignment;
-    event.get.from = from != NULL ? from->slot + 1 : 0;
-    write_event(&event, buffer->note.stack, type);
-    buffer->note.time = event_time;
-}
-
-void recorder_reclaim(uint32_t slot, size_t dropped, bool in_place, const struct stack *stack)
-{
-    if (!in_sync)
-        return;
-    uint32_t id = definitions_stack_id(stack);
-    write_event(
-        &(struct record){.kind = RECORD_RECLAIM, .reclaim = {0, slot, id, dropped, in_place}}, id,
-        0);
-}
-
-void recorder_release(enum release_cause cause, uint64_t argument, size_t bytes,
-                      const struct stack *stack)
-{
-    if (!in_sync)
-        return;
-    uint32_t id = definitions_stack_id(stack);
-    write_event(
-        &(struct record){.kind = RECORD_RELEASE, .release = {0, cause, bytes, argument, id}}, id,
-        0);
-}
-
-void recorder_warm(size_t allowed, size_t fresh)
-{
-    if (in_sync)
-        write_event(&(struct record){.kind = RECORD_WARM, .warm = {0, allowed, fresh}}, 0, 0);
-}
-
-void recorder_use(const struct link_object *object, const struct link_use *use,
-                  const struct stack *stack)
-{
-    if (in_sync && early_mark.waiting)
-        recorder_mark(early_mark.edge, early_mark.origin, early_mark.label);
-    if (!in_sync)
-        return;
-    uint32_t id = definitions_stack_id(stack);
-    struct record event = {
-        .kind = RECORD_USE,
-        .use = {0, 0, use->action, id, 0, use->size, use->demand, use->capacity, use->lent,
-                use->reserved, use->growths, use->spills, use->spilled},
-    };
-    if (!definitions_write_object(object, &event.use.object) ||
-        !definitions_write_pool_type(use->type, &event.use.type))
-        publish(false);
-    else if (event.use.object != 0)
-        write_event(&event, id, 0);
-}
-
-bool recorder_claim_sample(void)
-{
-    if (!in_sync || event_time < next_sample_time)
-        return false;
-    next_sample_time = event_time + SAMPLE_INTERVAL;
-    return true;
-}
-
-void recorder_sample(struct record *sample)
-{
-    if (in_sync && recorder_is_on())
-        write_event(sample, 0, 0);
+    return live_table_check(&recorder.live);
 }

@@ -1,49 +1,58 @@
-/* Writes what the router sees and does into the recording, in the router's order. Every call does
- * nothing while no recording is being made. When writing fails it warns once and stops for good.
- * The heap's lock guards all but recorder_is_on and recorder_drain. */
+/* Writes events into the recording, in the order of its own lock. That comes after the heap's,
+ * which holds it for each of its sections, so that routed buffers appear in the router's order.
+ * While the recording is paused, only the table of live allocations is kept up. When writing fails,
+ * it warns once and stops for good. Sources other than the heap use trace/trace.h. */
 #pragma once
 
 #include "format/link.h"
 #include "router/router.h"
-#include "stack/stack.h"
+#include "trace/event.h"
 
-/* The command's first process gets its file at once, and any other with its first buffer. */
-void recorder_init(const struct router *router);
-void recorder_after_fork_in_child(void);
-void recorder_finish(void);
+/* `flags` are the header's. The command's first process warns, and has its file at once: it must
+ * write a snapshot next. Any other gets its file with its first allocation. */
+void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
+                   bool is_first);
 
+/* Whether the process may record, and whether it does just now. */
+bool recorder_is_enabled(void);
 bool recorder_is_on(void);
 
-/* Call after every unlock of the heap's lock, still inside tarn: does the work that can wait until
- * then. It keeps errno. */
-void recorder_drain(void);
+/* Only inside tarn. */
+void recorder_lock(void);
+void recorder_unlock(void);
+bool recorder_is_locked(void); /* by any thread */
+bool recorder_is_mine(void);
 
-/* Nanoseconds since this process's time 0, whether or not it records. */
-uint64_t recorder_time(void);
+/* Once no lock is held: measures the whole process. */
+void recorder_sample_process(bool only_if_due);
 
-/* Ask before each use of the router. A snapshot is due after a pause and when a window moves on. */
+/* ---- Under the lock ---- */
+
+/* Ask before any event. A snapshot is due after a pause and when a window moves on. */
 bool recorder_wants_snapshot(bool may_create_file);
-void recorder_snapshot(const struct router *router);
 
-/* Also fills in the buffer's note. A stack may be NULL. */
-void recorder_get(const struct router *router, const struct grant *grant, unsigned flags,
-                  const struct buffer *from, size_t fresh, const struct stack *stack);
-void recorder_retype(struct buffer *buffer, const struct tarn_type *type);
-void recorder_reclaim(uint32_t slot, size_t dropped, bool in_place, const struct stack *stack);
-void recorder_release(enum release_cause cause, uint64_t argument, size_t bytes,
-                      const struct stack *stack);
-void recorder_warm(size_t allowed, size_t fresh);
+/* `router` is NULL if the backend has none. */
+void recorder_snapshot(const struct router *router, const struct counters *counters);
+
+/* A key that is still live is first freed. One that is unknown, such as a parent process's, is
+ * passed over. `dropped` and `in_place` are as in a RECLAIM. */
+void recorder_allocation(const struct allocation *allocation);
+void recorder_free(struct allocation_id key, const struct stack *stack, size_t dropped,
+                   bool in_place);
+
+/* For a RELEASE or a WARM. Fills in the delay and the stack. */
+void recorder_event(struct record event, const struct stack *stack);
 
 /* A call on one of the program's own pools or workspaces. */
 void recorder_use(const struct link_object *object, const struct link_use *use,
                   const struct stack *stack);
 
-/* A cycle that begins before the process has a file is marked at its thread's first get. */
+/* A cycle that begins before the process has a file is marked at its thread's first allocation. */
 void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
 
-/* Keeps the note even while no recording is being made. */
+/* Keeps the note even while the recording is paused. */
 void recorder_note_adapter(const char *name, bool active, const char *detail);
 
-/* Whether it is time to measure the process. It says so to one caller only. */
-bool recorder_claim_sample(void);
-void recorder_sample(struct record *sample);
+void recorder_after_fork_in_child(void);
+void recorder_finish(void);
+const char *recorder_check(void);

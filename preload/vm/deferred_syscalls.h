@@ -1,31 +1,46 @@
 /* System calls that are decided under the heap's lock and made after it, in the same order.
  *
- * The router goes on as if a chore were done, so its decisions do not depend on timing. Whoever is
- * lent pages that a chore has yet to reach waits for it, or does it. Nobody else waits. */
+ * The router goes on as if a call were made, so its decisions do not depend on timing. Whoever is
+ * lent pages that a call has yet to reach waits for it, or makes it. Nobody else waits. */
 #pragma once
 
 #include "os/lock.h"
 
-typedef void chore_function(void *data, size_t size);
-typedef void move_function(void *to, void *from, size_t size);
+#define DEFERRED_QUEUE_LENGTH 1024
 
-/* Held while chores run. It comes after the heap's lock. */
-extern HIDDEN struct lock chores_lock;
+struct vm;
+struct deferred_call;
+typedef void deferred_function(struct vm *vm, const struct deferred_call *call);
 
-/* How many chores must be done before this thread goes on, or 0. */
-extern HIDDEN THREAD_LOCAL uint64_t chores_due;
+struct deferred_call {
+    deferred_function *run;
+    struct vm *vm;
+    char *data;
+    char *from; /* the same, unless it is a move */
+    size_t size;
+};
 
-/* These four need the heap's lock. The range is what the chore acts on, or what is being lent. */
-void chores_add(chore_function *function, void *data, size_t size);
-void chores_add_move(move_function *function, void *to, void *from, size_t size);
-void chores_await(const void *data, size_t size);
-void chores_finish_all(void);
+/* It starts zeroed. */
+struct deferred_queue {
+    uint64_t added;   /* guarded by the heap's lock */
+    uint64_t done;    /* written under the next */
+    struct lock lock; /* held while calls run; it comes after the heap's */
+    struct deferred_call calls[DEFERRED_QUEUE_LENGTH];
+};
 
-void chores_do_due(void);
+/* How many calls must be done before this thread goes on, or 0. */
+extern HIDDEN THREAD_LOCAL uint64_t deferred_due;
 
-/* After the heap's lock: does what this thread has added or awaits. */
-static inline void chores_do(void)
+/* These three need the heap's lock. */
+void deferred_add(struct deferred_queue *queue, struct deferred_call call);
+void deferred_await(const struct deferred_queue *queue, const void *data, size_t size);
+void deferred_run_all(struct deferred_queue *queue);
+
+void deferred_run_due(struct deferred_queue *queue);
+
+/* After the heap's lock: makes the calls that this thread has added or awaits. */
+static inline void deferred_run(struct deferred_queue *queue)
 {
-    if (chores_due != 0)
-        chores_do_due();
+    if (deferred_due != 0)
+        deferred_run_due(queue);
 }

@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "os/log.h"
-#include "vm/deferred_syscalls.h"
 
 /* Below this, jemalloc would pack spills into slabs, which it cannot purge one by one. */
 #define SMALLEST_SPILL_PAGES 4
@@ -91,7 +90,7 @@ void *for_jemalloc_mmap(void *address, size_t size, int protection, int flags, i
 int for_jemalloc_munmap(void *data, size_t size)
 {
     if (serves_small)
-        region_drop(data, size);
+        region_drop(&jemalloc_region, data, size);
     else
         sys_unmap(data, size);
     return 0;
@@ -139,25 +138,15 @@ static bool boot_on_own_stack(void)
 
 void *jemalloc_spill(size_t size, size_t alignment)
 {
-    /* The lock keeps a fork away from the start, and shows a fork without handlers what it hit. */
-    void *data = NULL;
-    lock_take(&chores_lock);
-    if (fork_handlers.prepare != NULL || boot_on_own_stack())
-        data = embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * own_page_size),
-                                spill_flags | MALLOCX_ZERO | __builtin_ctzl(alignment));
-    lock_drop(&chores_lock);
-    return data;
+    if (fork_handlers.prepare == NULL && !boot_on_own_stack())
+        return NULL;
+    return embedded_mallocx(max_size(size, SMALLEST_SPILL_PAGES * own_page_size),
+                            spill_flags | MALLOCX_ZERO | __builtin_ctzl(alignment));
 }
 
-static void purge_spill(void *data, size_t size)
+void jemalloc_unspill(void *data)
 {
-    (void)size;
     embedded_dallocx(data, spill_flags);
-}
-
-void jemalloc_unspill(void *data, size_t size)
-{
-    chores_add(purge_spill, data, size);
 }
 
 /* glibc rounds a bad alignment up, where jemalloc refuses it. */
@@ -176,11 +165,6 @@ static void *small_memalign(size_t alignment, size_t size)
 static void *small_valloc(size_t size)
 {
     return embedded_aligned_alloc(sys_page_size(), size);
-}
-
-static size_t small_usable_size(void *data)
-{
-    return embedded_malloc_usable_size(data);
 }
 
 static int small_trim(size_t pad)
@@ -205,7 +189,7 @@ static bool create_spill_arena(void)
     return embedded_mallctl(name, NULL, NULL, &(ssize_t){0}, sizeof(ssize_t)) == 0;
 }
 
-const struct allocator *jemalloc_serve_small(void)
+const struct allocator *jemalloc_serve_small(struct region region)
 {
     /* Blocks of whole pages are whole pages already, so valloc serves for pvalloc. */
     static const struct allocator small = {
@@ -218,12 +202,11 @@ const struct allocator *jemalloc_serve_small(void)
         .memalign = small_memalign,
         .valloc = small_valloc,
         .pvalloc = small_valloc,
-        .usable_size = small_usable_size,
+        .usable_size = (size_t(*)(void *))embedded_malloc_usable_size,
         .trim = small_trim,
     };
-    serves_small = region_place(&jemalloc_region, REGION_SMALL);
-    if (!serves_small)
-        return NULL;
+    jemalloc_region = region;
+    serves_small = true;
     boot();
     return create_spill_arena() ? &small : NULL;
 }

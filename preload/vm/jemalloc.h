@@ -2,18 +2,17 @@
  * deaf to the host's settings, and does nothing until first used. */
 #pragma once
 
-#include "process/fast_path.h"
+#include "os/allocator.h"
 #include "vm/region.h"
 
-/* Spills are zeroed, and purged when freed. The second is a chore, under the heap's lock. */
+/* The hooks for spills, which are purged when freed. */
 void *jemalloc_spill(size_t size, size_t alignment);
-void jemalloc_unspill(void *data, size_t size);
+void jemalloc_unspill(void *data);
 
-/* Moves jemalloc into a region of its own, before its first use, and returns its functions. NULL if
- * that fails. */
-const struct allocator *jemalloc_serve_small(void);
+/* Moves jemalloc into this region, before its first use, and returns its functions, or NULL. */
+const struct allocator *jemalloc_serve_small(struct region region);
 
-extern struct region jemalloc_region;
+extern HIDDEN struct region jemalloc_region;
 
 /* Whether a block is from jemalloc_serve_small's allocator, given that it is no spill. */
 static inline bool jemalloc_owns(const void *data)
@@ -21,6 +20,6 @@ static inline bool jemalloc_owns(const void *data)
     return region_holds(&jemalloc_region, data);
 }
 
-/* Its fork handlers, which run inside the heap's lock and the chores'. */
+/* Its fork handlers, which run inside all of tarn's locks. */
 void jemalloc_before_fork(void);
 void jemalloc_after_fork(bool in_child);

@@ -1,4 +1,4 @@
-/* Notices the callers of malloc that keep every buffer, such as a BLAS library's scratch memory.
+/* Notices the callers of malloc that never free, such as a BLAS library for its scratch memory.
  *
  * Such buffers tend to be oversized. On recycled pages they would be resident in full for the rest
  * of the process, where glibc's fresh pages cost only what is touched. So those pages are dropped
@@ -7,8 +7,30 @@
 
 #include "base/arith.h"
 
-#define KEEPERS_SMALLEST MIB
+#define LONG_LIVED_SMALLEST MIB
+#define LONG_LIVED_TABLE_BITS 8
 
-/* `data` is a new buffer of the workspace, at least that big, whose contents do not matter yet. */
-void keepers_note_get(void *data, size_t size, const void *caller);
-void keepers_note_free(const void *data);
+/* It starts zeroed. */
+struct long_lived_sites {
+    /* Frees are counted only while some site waits for them, as all threads share the count. */
+    size_t frees;
+    size_t frees_wanted;
+
+    /* Slots are never reused: a site that finds its own taken is left alone. */
+    struct long_lived_site {
+        const void *caller;
+        size_t first_seen; /* in frees */
+        unsigned gets;
+        unsigned frees;
+        bool is_cleared;
+    } sites[1 << LONG_LIVED_TABLE_BITS];
+
+    struct watched_buffer {
+        const void *data;
+        struct long_lived_site *site;
+    } watched[1 << LONG_LIVED_TABLE_BITS];
+};
+
+/* Returns whether this new buffer is likely to stay for good. */
+bool long_lived_note_get(struct long_lived_sites *table, const void *data, const void *caller);
+void long_lived_note_free(struct long_lived_sites *table, const void *data);

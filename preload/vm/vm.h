@@ -1,43 +1,96 @@
-/* Real pages for the router: the backing's hooks over one region, with the choice between huge and
- * small pages. The hooks leave their system calls to chores. The heap's lock guards all but
- * pages_own and pages_mapped. */
+/* The one owner of the workspace's pages: whether each is mapped, huge, resident, altered by the
+ * program or on which node is known here, and nothing else advises the kernel about them.
+ *
+ * The router says which pages it wants and gives back through `backing` and `mover`. Those run
+ * under the heap's lock, and defer their system calls. The rest of this folder is policy that only
+ * answers questions, and the system is behind hooks, so all of it runs on fake pages too. */
 #pragma once
 
-#include "tarn.h"
-#include "vm/region.h"
+#include "engine/numa.h"
+#include "engine/reusing.h"
+#include "router/pace.h"
+#include "vm/altered_ranges.h"
+#include "vm/deferred_syscalls.h"
+#include "vm/long_lived_sites.h"
+#include "vm/thp_probe.h"
 
-extern HIDDEN struct region pages_region;
+/* It starts zeroed, and is too big to be cleared: most of it is never touched. */
+struct vm {
+    struct region region; /* grows under the deferred calls' lock */
+    size_t huge_size;     /* constant, as are the next two; 0 if huge pages are not used */
+    bool follows_nodes;
+    tarn_backing backing; /* each workspace that is made from it starts behind the one before */
 
-/* Fills in the page sizes and the hooks for the block, and leaves those for spills to the caller.
- * Each workspace that is made from them starts behind the one before. */
-bool pages_init(tarn_backing *backing);
+    /* Atomic. */
+    bool may_be_refused;   /* growth; it is then mapped at once */
+    unsigned failed_moves; /* in a row */
+    size_t realloc_moves;
 
-/* How much more the workspaces may map under `ulimit -v` and `-d`, or SIZE_MAX. */
-size_t pages_addresses_left(void);
+    /* Guarded by the heap's lock. */
+    size_t promised; /* the size of the region once the deferred calls are made */
+    struct ready_spill {
+        void *data; /* what the router's next spill gets, if that is no bigger; or NULL */
+        size_t size;
+    } ready_spill;
+    struct pace move_pace;
+    struct altered_ranges altered;
 
-static inline bool pages_own(const void *data)
+    /* Each tells its own rules. */
+    struct thp_probe probe;
+    struct long_lived_sites long_lived;
+    struct deferred_queue deferred;
+    struct numa numa;
+};
+
+extern const struct mover VM_MOVER;
+
+void vm_init(struct vm *vm, struct region region, size_t huge_size, bool follows_nodes);
+
+static inline bool vm_holds(const struct vm *vm, const void *data)
 {
-    return region_holds(&pages_region, data);
+    return region_holds(&vm->region, data);
 }
 
 /* How much of a range of the workspace exists. Growth is promised before it is mapped, so this is
- * less than all when the kernel has refused. From then on, growth is mapped at once. */
-static inline size_t pages_mapped(const void *data, size_t size)
+ * less than all when the kernel has refused. */
+static inline size_t vm_mapped(const struct vm *vm, const void *data, size_t size)
 {
-    size_t offset = (size_t)((const char *)data - pages_region.base);
-    return min_size(size, excess(LOAD(pages_region.size), offset));
+    size_t offset = (uintptr_t)data - (uintptr_t)vm->region.base;
+    return min_size(size, excess(LOAD(vm->region.size), offset));
 }
 
-/* For chores. The first gives pages back; the second says that they are about to leave. */
-void pages_drop(void *data, size_t size);
-void pages_recall_scout(const void *data, size_t size);
+/* ---- Under the heap's lock ---- */
 
-/* Remembers that the program changed these pages in a way that would harm their next owner. */
-void pages_note_altered(const void *data, size_t size);
+/* Undoes what is noted in `altered`, as the pages leave their owner. */
+void vm_restore(struct vm *vm, void *data, size_t size);
 
 /* Whether these pages may be remapped elsewhere: they would take no such change along, and the
  * kernel has no reason to refuse a mapping. */
-bool pages_may_move(const void *data, size_t size);
+bool vm_may_move(const struct vm *vm, const void *data, size_t size);
 
-/* Undoes any such change, as the pages leave their owner. */
-void pages_restore(void *data, size_t size);
+/* Frees the ready spill, if the router did not take it. */
+void vm_drop_ready_spill(struct vm *vm);
+
+const char *vm_check(const struct vm *vm);
+
+/* ---- Without it ---- */
+
+/* How much more the workspaces may map under `ulimit -v` and `-d`, or SIZE_MAX. */
+size_t vm_addresses_left(const struct vm *vm);
+
+struct ready_spill vm_make_spill(struct vm *vm, size_t size, size_t alignment);
+
+/* Faults pages in without changing them, so they may hold live buffers. */
+void vm_populate(struct vm *vm, char *data, size_t size);
+
+/* The rest is for pages that the caller owns. */
+
+/* Trades them for fresh ones, which are small if `for_sparse_use`. Fails if they are locked. */
+bool vm_discard(struct vm *vm, char *data, size_t size, bool for_sparse_use);
+
+/* As region_move. */
+bool vm_move(struct vm *vm, char *target, char *source, size_t size);
+
+/* Drops those pages of a new buffer that would be better fresh: the remote ones, and all if its
+ * `caller`, which may be NULL, never frees. Leaves errno alone. */
+void vm_adapt_to_owner(struct vm *vm, char *data, size_t size, const void *caller);

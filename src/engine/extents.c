@@ -1,6 +1,7 @@
 #include "engine/extents.h"
 
 #include "base/arith.h"
+#include "base/check.h"
 #include "base/meta.h"
 
 /* How many holes are tried for an alignment, before moving on to those that are sure to fit. */
@@ -177,4 +178,24 @@ bool extents_hole_below(const struct extents *set, size_t offset, struct extent 
     if (found != NULL)
         *hole = extent_of(found);
     return found != NULL;
+}
+
+const char *extents_check(const struct extents *set, size_t *free_bytes)
+{
+    size_t nodes = 0;
+    *free_bytes = 0;
+    size_t above = set->top;
+    for (const struct hole *hole = hole_below(set, SIZE_MAX); hole != NULL; nodes++) {
+        struct extent extent = extent_of(hole);
+        CHECK(extent.size != 0 && end_of(extent) < above);
+        CHECK(tree_from(set->by_size, (struct tree_key){extent.size, extent.offset}) ==
+              &hole->by_size);
+        *free_bytes += extent.size;
+        above = extent.offset;
+        hole = hole_below(set, above);
+    }
+    for (const struct hole *spare = set->spares; spare != NULL; spare = spare->next_spare)
+        nodes++;
+    CHECK(nodes == set->nodes);
+    return NULL;
 }

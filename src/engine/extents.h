@@ -41,3 +41,6 @@ void extents_give(struct extents *set, struct extent extent);
 
 /* Finds the last hole that starts below `offset`. */
 bool extents_hole_below(const struct extents *set, size_t offset, struct extent *hole);
+
+/* A consistency check, which also adds up the holes. */
+const char *extents_check(const struct extents *set, size_t *free_bytes);

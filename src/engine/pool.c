@@ -1,5 +1,7 @@
 #include "engine/pool.h"
 
+#include "base/check.h"
+
 #define MOST_ALIKE_TRIES 16
 #define MOST_DORMANT 24
 
@@ -350,4 +352,25 @@ void pool_clear(struct pool *pool)
         if (pool->shares && entry->buffers == 0)
             forget(entry);
     }
+}
+
+const char *pool_check(const struct pool *pool)
+{
+    size_t buffers = 0;
+    size_t idle = 0;
+    size_t dormant = 0;
+    for (const struct pool_entry *entry = pool->entries; entry != NULL; entry = entry->hh.next) {
+        CHECK(!entry->dormant || entry->buffers == 0);
+        buffers += entry->buffers;
+        dormant += entry->dormant;
+        for (const struct buffer *buffer = entry->idle; buffer != NULL; buffer = buffer->next) {
+            CHECK(buffer->idle && buffer->entry == entry && buffer->size == entry->type.size);
+            CHECK(entry->listed || buffer->reserved || !pool->shares);
+            idle++;
+        }
+    }
+    CHECK(idle == pool->figures[TARN_POOL_IDLE]);
+    CHECK(buffers == idle + pool_lent(pool));
+    CHECK(dormant == pool->dormant);
+    return NULL;
 }

@@ -76,6 +76,8 @@ void pool_clear(struct pool *pool);
 /* For replay: takes a workspace's buffer in, as lent. */
 bool pool_adopt(struct pool *pool, struct buffer *buffer, const struct tarn_type *type);
 
+const char *pool_check(const struct pool *pool);
+
 static inline uint64_t pool_lent(const struct pool *pool)
 {
     return pool->figures[TARN_POOL_ALLOCS] - pool->figures[TARN_POOL_FREES] -

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/check.h"
 #include "base/meta.h"
 
 #define WORD_BITS 64
@@ -345,4 +346,16 @@ void residency_restore(struct residency *pages, struct extent run, uint64_t idle
         set_held(pages, overlap(chunk_run(pages, index), wanted), true);
         pages->chunks[index].idle_since = idle_since;
     }
+}
+
+const char *residency_check(const struct residency *pages)
+{
+    size_t total = 0;
+    for (size_t index = 0; index < pages->chunk_count; index++) {
+        struct run held;
+        CHECK(count_held(pages, chunk_run(pages, index), &held) == pages->chunks[index].held);
+        total += pages->chunks[index].held;
+    }
+    CHECK(total << pages->page_shift == pages->held);
+    return NULL;
 }

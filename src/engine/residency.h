@@ -70,3 +70,5 @@ void residency_sweep(struct residency *pages, struct extent extent, struct sweep
 bool residency_next_run(const struct residency *pages, size_t offset, struct extent *run,
                         uint64_t *idle_since);
 void residency_restore(struct residency *pages, struct extent run, uint64_t idle_since);
+
+const char *residency_check(const struct residency *pages);

@@ -1,5 +1,7 @@
 #include "engine/reusing.h"
 
+#include "base/check.h"
+
 /* Keeps the search for pages to move short among many small holes. */
 #define MOST_HOLES_TRIED 128
 
@@ -76,12 +78,12 @@ static bool prepare_record(struct reusing *workspace)
 {
     if (workspace->spares != NULL)
         return true;
-    if (!extents_prepare(&workspace->extents, (size_t)workspace->slots + 2))
+    if (!extents_prepare(&workspace->extents, workspace->records + 2))
         return false;
     workspace->spares = meta_alloc(sizeof *workspace->spares);
     if (workspace->spares == NULL)
         return false;
-    workspace->spares->slot = workspace->slots++;
+    workspace->records++;
     return true;
 }
 
@@ -360,4 +362,26 @@ struct buffer *reusing_restore(struct reusing *workspace, size_t size, struct ex
         reusing_expand(workspace, place.offset + place.size) != TARN_OK)
         return NULL;
     return add_in_block(workspace, size, place);
+}
+
+const char *reusing_check(const struct reusing *workspace)
+{
+    size_t in_holes;
+    CHECK_PART(extents_check(&workspace->extents, &in_holes));
+    CHECK_PART(residency_check(&workspace->pages));
+    size_t in_block = 0;
+    size_t in_spills = 0;
+    for (const struct buffer *buffer = workspace->buffers; buffer != NULL;
+         buffer = buffer->hh.next) {
+        struct extent place = place_of(workspace, buffer);
+        CHECK(buffer->size != 0 && buffer->size <= buffer->span);
+        *(buffer->spilled ? &in_spills : &in_block) += buffer->span;
+        if (buffer->spilled)
+            continue;
+        CHECK(!extents_is_free(&workspace->extents, (struct extent){place.offset, 1}));
+        CHECK(buffer->cold || residency_holds(&workspace->pages, place));
+    }
+    CHECK(in_block + in_holes == workspace->extents.top);
+    CHECK(in_spills == workspace->spill_footprint);
+    return NULL;
 }

@@ -9,9 +9,8 @@
 
 struct buffer {
     char *data;
-    size_t size;   /* as requested */
-    size_t span;   /* the bytes that are the buffer's own */
-    uint32_t slot; /* a dense number, unique among the buffers that exist */
+    size_t size; /* as requested */
+    size_t span; /* the bytes that are the buffer's own */
     bool spilled;
     bool cold; /* its pages are not held yet */
 
@@ -20,14 +19,6 @@ struct buffer {
     bool reserved;
     struct pool_entry *entry;
     struct buffer *next; /* on an idle stack, or among the spare records */
-
-    /* The interposer's. The engines never look at it. */
-    struct buffer_note {
-        uint64_t time;
-        uint32_t stack;
-        uint32_t route : 8;
-        uint32_t late_type : 24;
-    } note;
 
     UT_hash_handle hh; /* by data */
 };
@@ -73,7 +64,7 @@ struct reusing {
 
     struct buffer *buffers;
     struct buffer *spares;
-    uint32_t slots;
+    size_t records; /* of buffers, and spare */
 
     /* Called before placing or releasing, for pools to return their surplus. */
     void (*take_back)(struct reusing *workspace);
@@ -124,6 +115,8 @@ void reusing_sweep(struct reusing *workspace, struct sweep *sweep);
 /* For replay: recreates a buffer at a known place, or as a spill. Returns NULL if that is taken. */
 struct buffer *reusing_restore(struct reusing *workspace, size_t size, struct extent place,
                                bool spilled);
+
+const char *reusing_check(const struct reusing *workspace);
 
 static inline size_t reusing_footprint(const struct reusing *workspace)
 {

@@ -17,7 +17,7 @@ struct link_use {
     const char *type; /* of a pool's buffer, from full_type_format; or NULL */
 };
 
-/* Takes the heap's lock, so the caller holds no lock of the library. */
+/* Takes the interposer's locks, so the caller holds no lock of the library. */
 typedef void link_recorder(const struct link_object *object, const struct link_use *use);
 
 /* Offers `amount` buffers of a type to a pool, or with no type, so many bytes to a workspace. */

@@ -68,7 +68,8 @@ struct recording_header {
 };
 
 enum record_kind {
-    /* A snapshot, in this order. One opens each segment, and follows each pause. */
+    /* A snapshot, in this order, but that a LIVE outside the workspace may come just before STATE.
+     * One opens each segment, and follows each pause. */
     RECORD_START = 1,
     RECORD_PLAN = 2, /* tail: the plan's text */
     RECORD_LIVE = 3,

@@ -25,6 +25,8 @@ const struct option_row OPTION_TABLE[] = {
      SYNTAX_SECONDS, FIELD(decay), 0},
     {"small", "TARN_SMALL", "next|jemalloc", "who serves blocks below the threshold (next)", LIVE,
      SYNTAX_SMALL, FIELD(small), 0},
+    {"numa", "TARN_NUMA", NULL, "move reused memory to the NUMA node that keeps using it", LIVE,
+     SYNTAX_SWITCH, FIELD(numa), 0},
     {"plan", "TARN_PLAN", "FILE", "follow a plan from tarn tune", ALL, SYNTAX_PATH, FIELD(plan), 0},
     {"stats", "TARN_STATS", "FILE", "keep the counters in a JSON file; %p is the pid", LIVE,
      SYNTAX_PATH, FIELD(stats), 0},

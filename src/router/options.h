@@ -19,6 +19,7 @@ struct options {
     uint64_t limit; /* TARN_NO_LIMIT for none */
     uint64_t decay; /* nanoseconds, or DECAY_NEVER */
     enum small_blocks small;
+    bool numa;
     const char *plan;
     const char *stats;
     bool summary;

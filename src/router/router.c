@@ -1,5 +1,6 @@
 #include "router/router.h"
 
+#include "base/check.h"
 #include "router/staleness.h"
 
 /* A buffer creeps if it is larger than the last idle one by at most this fraction. */
@@ -94,7 +95,7 @@ static void hold_against_plan(struct router *router, const struct grant *grant)
 static void count_footprint(struct router *router)
 {
     counters_set_level(&router->counters, COUNTER_FOOTPRINT_BYTES,
-                       router->options.observe ? 0 : reusing_footprint(&router->workspace));
+                       reusing_footprint(&router->workspace));
 }
 
 static size_t span_in_block(const struct buffer *buffer)
@@ -284,4 +285,21 @@ void router_retire(struct router *router)
     router->plan_stage = PLAN_SETTLED;
     pool_clear(&router->pool);
     router_release(router, RELEASE_FORK, 0);
+}
+
+const char *router_check(const struct router *router)
+{
+    CHECK_PART(reusing_check(&router->workspace));
+    CHECK_PART(pool_check(&router->pool));
+    size_t live = 0;
+    size_t lent = 0;
+    for (const struct buffer *buffer = router->workspace.buffers; buffer != NULL;
+         buffer = buffer->hh.next) {
+        live += buffer->idle ? 0 : buffer->size;
+        lent += buffer->idle ? 0 : span_in_block(buffer);
+    }
+    CHECK(lent == router->lent);
+    CHECK(live == router->counters.of[COUNTER_LIVE_BYTES]);
+    CHECK(reusing_footprint(&router->workspace) == router->counters.of[COUNTER_FOOTPRINT_BYTES]);
+    return NULL;
 }

@@ -74,3 +74,6 @@ size_t router_idle(const struct router *router);
 
 /* Ends the reserves and releases all idle pages. */
 void router_retire(struct router *router);
+
+/* A consistency check, of the pool and the workspace too. */
+const char *router_check(const struct router *router);

@@ -8,9 +8,7 @@ enum part {
     PART_PLACE  /* after them: the cycle's length, then the cursor's fields */
 };
 
-typedef void emitter(struct record *record, const struct buffer *buffer);
-
-static void take_live(const struct router *router, emitter *emit)
+static void take_live(const struct router *router, snapshot_emitter *emit)
 {
     const struct reusing *workspace = &router->workspace;
     size_t page = workspace->backing.page_size;
@@ -19,7 +17,6 @@ static void take_live(const struct router *router, emitter *emit)
         if (buffer->idle)
             continue;
         struct record record = {.kind = RECORD_LIVE};
-        record.live.slot = buffer->slot;
         record.live.size = buffer->size;
         record.live.page = reusing_offset_of(workspace, buffer) / page;
         record.live.pages = buffer->span / page;
@@ -30,7 +27,7 @@ static void take_live(const struct router *router, emitter *emit)
     }
 }
 
-static void take_idle(const struct router *router, emitter *emit)
+static void take_idle(const struct router *router, snapshot_emitter *emit)
 {
     size_t page = router->workspace.backing.page_size;
     for (const struct pool_entry *entry = router->pool.entries; entry != NULL;
@@ -52,7 +49,7 @@ static void take_idle(const struct router *router, emitter *emit)
     }
 }
 
-static void take_numbers(emitter *emit, const uint64_t *numbers, size_t count)
+static void take_numbers(snapshot_emitter *emit, const uint64_t *numbers, size_t count)
 {
     uint8_t tail[(1 + 2 * STEPS_PER_RECORD) * NUMBER_MAX_SIZE];
     uint8_t *end = tail;
@@ -64,7 +61,7 @@ static void take_numbers(emitter *emit, const uint64_t *numbers, size_t count)
          NULL);
 }
 
-static void take_cursor(const struct router *router, emitter *emit)
+static void take_cursor(const struct router *router, snapshot_emitter *emit)
 {
     const struct plan *plan = router->plan;
     uint64_t numbers[1 + 2 * STEPS_PER_RECORD];
@@ -85,7 +82,7 @@ static void take_cursor(const struct router *router, emitter *emit)
     take_numbers(emit, place, COUNT_OF(place));
 }
 
-void snapshot_take(const struct router *router, emitter *emit)
+void snapshot_take(const struct router *router, snapshot_emitter *emit)
 {
     const struct reusing *workspace = &router->workspace;
     take_live(router, emit);

@@ -3,12 +3,13 @@
 
 #include "router/router.h"
 
-/* Calls `emit` with the LIVE, IDLE, HELD, PLAN_CURSOR and STATE records; only the first two have a
- * `buffer`.
- * Type ids and what a buffer's note holds are the caller's to fill in. The pool must have no
- * surplus, as after any release. */
-void snapshot_take(const struct router *router,
-                   void (*emit)(struct record *record, const struct buffer *buffer));
+/* Only LIVE and IDLE have a `buffer`. Slots and the ids of stacks and types are the emitter's to
+ * fill in, as are a buffer's route and time. */
+typedef void snapshot_emitter(struct record *record, const struct buffer *buffer);
+
+/* Emits the LIVE, IDLE, HELD, PLAN_CURSOR and STATE records. The pool must have no surplus, as
+ * after any release. */
+void snapshot_take(const struct router *router, snapshot_emitter *emit);
 
 /* Adds what a PLAN_CURSOR record holds to the recorded plan, which has no steps before the first.
  */

@@ -19,7 +19,8 @@ setup() {
     put $THP/defrag 'always defer defer+madvise [madvise] never'
     put $THP/hpage_pmd_size $((2 * MiB))
     put proc/sys/vm/overcommit_memory 0
-    put proc/self/mounts 'proc /proc proc rw 0 0' 'cgroup2 /sys/fs/cgroup cgroup2 rw 0 0'
+    put proc/self/mountinfo '2 1 0:2 / /proc rw - proc proc rw' \
+        '3 1 0:3 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw'
     put proc/self/cgroup '0::/pod/server'
 }
 
@@ -79,8 +80,8 @@ os.execv(sys.argv[1], sys.argv[1:])'
 }
 
 @test "a version 1 limit is found in a container that sees only its own group" {
-    put proc/self/mounts 'cgroup2 /sys/fs/cgroup/unified cgroup2 rw 0 0' \
-        'cgroup /sys/fs/cgroup/my\040memory cgroup rw,memory 0 0'
+    put proc/self/mountinfo '3 1 0:3 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw' \
+        '4 1 0:4 /docker/abc /sys/fs/cgroup/my\040memory rw - cgroup cgroup rw,memory'
     put proc/self/cgroup '0::/' '4:memory:/docker/abc'
     put 'sys/fs/cgroup/my memory/memory.limit_in_bytes' 9223372036854771712
     finds 0 'cgroup: no memory limit'

@@ -46,7 +46,7 @@ last_owner() {
     echo 0-1 >online
     # shellcheck disable=SC2016
     run -0 bounded "${UNSHARE[@]}" sh -c 'mount --bind online /sys/devices/system/node/online &&
-        exec "$@"' sh "$TARN" run -- "$BIN/changes_node"
+        exec "$@"' sh "$TARN" run --numa -- "$BIN/changes_node"
 }
 
 @test "many buffers that are touched sparsely stop getting huge pages" {

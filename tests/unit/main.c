@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/meta.h"
+#include "os/metadata.h"
 #include "unit.h"
 
 #define MAX_TESTS 1024
@@ -15,6 +16,7 @@ static size_t test_count;
 static atomic_size_t meta_bytes;
 static long calls_before_fault = FAULT_NEVER; /* tests with threads leave it so */
 static bool struck;
+static struct metadata *own_memory;
 
 void fault_after(long calls)
 {
@@ -35,8 +37,15 @@ bool fault_struck(void)
     return struck;
 }
 
+void meta_use(struct metadata *memory)
+{
+    own_memory = memory;
+}
+
 void *meta_alloc(size_t size)
 {
+    if (own_memory != NULL)
+        return metadata_alloc(own_memory, size);
     void *data = fault_strikes() ? NULL : calloc(1, size);
     if (data != NULL)
         atomic_fetch_add_explicit(&meta_bytes, size, memory_order_relaxed);
@@ -46,6 +55,10 @@ void *meta_alloc(size_t size)
 /* A wrong size shows as a leak. Relaxed order keeps the count from hiding races. */
 void meta_free(void *data, size_t size)
 {
+    if (own_memory != NULL) {
+        metadata_free(own_memory, data, size);
+        return;
+    }
     if (data != NULL)
         atomic_fetch_sub_explicit(&meta_bytes, size, memory_order_relaxed);
     free(data);
@@ -60,6 +73,7 @@ static void run_body(void **state)
 {
     void (**body)(void) = *state;
     meta_bytes = 0;
+    own_memory = NULL;
     fault_after(FAULT_NEVER);
     (*body)();
     assert_int_equal(meta_in_use(), 0);

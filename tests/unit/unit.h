@@ -26,8 +26,20 @@ void unit_register(const char *name, void (*body)(void));
 #define assert_ok(call) assert_int_equal(call, TARN_OK)
 #define assert_aligned(data, alignment) assert_int_equal((uintptr_t)(data) % (alignment), 0)
 
+/* For the result of a check of base/check.h. */
+static inline void assert_consistent(const char *broken)
+{
+    if (broken != NULL)
+        fail_msg("%s", broken);
+}
+
 /* The bytes of metadata that are allocated now. */
 size_t meta_in_use(void);
+
+/* Has the engines take the interposer's kind of memory, which is not counted and takes no lock.
+ * NULL ends that. */
+struct metadata;
+void meta_use(struct metadata *memory);
 
 /* Of the calls that may fail (meta_alloc, and the fake backing's allocate, reserve and extend),
  * lets `calls` succeed and refuses the next. FAULT_NEVER calls that off. */

@@ -2,13 +2,12 @@
 
 #include <string.h>
 
+#include "base/digest.h"
 #include "format/recording.h"
 #include "os/sys.h"
-#include "stack/digest.h"
-#include "stack/lock.h"
 #include "stack/python/lines.h"
 #include "stack/python/peek.h"
-#include "stack/sources.h"
+#include "stack/store.h"
 
 #define SLOT_BITS 13
 #define ID_MASK ((UINT64_C(1) << 17) - 1)
@@ -82,12 +81,13 @@ static char *encode(char *out, struct string string)
 static uint32_t add_source(struct string name, struct string file, uint32_t line)
 {
     static char text[2 * 4 * LONGEST_STRING + 1]; /* under the unwinder's lock */
-    unwind_lock();
+    lock_take(&store.lock);
     char *end = encode(text, name);
     *end++ = '\0';
     end = encode(end, file);
-    uint32_t id = sources_intern((struct slice){text, (size_t)(end - text)}, line);
-    unwind_unlock();
+    uint32_t id =
+        intern(&store.sources, (struct slice){text, (size_t)(end - text)}, line, &store.memory);
+    lock_drop(&store.lock);
     return id;
 }
 

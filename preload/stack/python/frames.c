@@ -1,11 +1,8 @@
 #include "stack/python/frames.h"
 
-#include "adapters/adapter.h"
-#include "stack/keep.h"
-#include "stack/lock.h"
 #include "stack/python/code.h"
 #include "stack/python/peek.h"
-#include "trace/notes.h"
+#include "stack/store.h"
 
 #define MOST_KEPT (PYTHON_INNER_FRAMES + PYTHON_OUTER_FRAMES)
 #define MOST_STEPS 20000
@@ -18,27 +15,20 @@ struct interpreter {
     struct layout layout;
 };
 
-/* The last that was met. Constant once published. */
-static const struct interpreter *current;
+const struct interpreter *python_interpreter;
 
-bool python_meet(const struct module *module, const struct link_map *object)
+bool python_adopt(const struct module *module, const struct link_map *object, struct text *verdict)
 {
-    if (symbols_entry(object, PYTHON_EVALUATOR) == NULL)
-        return false;
-    char detail[NOTE_MAX_DETAIL];
-    struct text verdict = TEXT_OVER(detail);
     struct interpreter found = {.module = module};
-    bool recognised = layout_recognise(object, &found.layout, &verdict);
-    adapter_note("python", recognised, "%s", detail);
-    if (!recognised)
+    if (!layout_recognise(object, &found.layout, verdict))
         return false;
-    unwind_lock();
-    struct interpreter *kept = keep_alloc(sizeof *kept);
+    lock_take(&store.lock);
+    struct interpreter *kept = metadata_alloc(&store.memory, sizeof *kept);
     if (kept != NULL) {
         *kept = found;
-        STORE(current, kept);
+        STORE(python_interpreter, kept);
     }
-    unwind_unlock();
+    lock_drop(&store.lock);
     return kept != NULL;
 }
 
@@ -157,7 +147,7 @@ static size_t walk(struct cursor cursor, size_t skipped, struct python_stack *st
 
 void python_capture(struct python_stack *stack)
 {
-    const struct interpreter *interpreter = LOAD(current);
+    const struct interpreter *interpreter = LOAD(python_interpreter);
     stack->interpreter = NULL;
     stack->count = 0;
     stack->truncated = false;

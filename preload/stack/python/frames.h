@@ -2,6 +2,7 @@
  * and changes nothing in the interpreter. */
 #pragma once
 
+#include "base/text.h"
 #include "stack/modules.h"
 
 /* Of a deeper stack, the middle is left out. */
@@ -19,7 +20,11 @@ struct python_stack {
     uintptr_t anchors[PYTHON_INNER_FRAMES + PYTHON_OUTER_FRAMES];
 };
 
-/* Looks at a module that the unwinder has just added. Returns whether its frames will be read. */
-bool python_meet(const struct module *module, const struct link_map *object);
+/* Reads this interpreter's frames from now on, if it is a known build. `verdict` gets the build, or
+ * else what was missing. */
+bool python_adopt(const struct module *module, const struct link_map *object, struct text *verdict);
+
+/* The last that was adopted. Constant once published. */
+extern const struct interpreter *python_interpreter;
 
 void python_capture(struct python_stack *stack);

@@ -40,6 +40,7 @@ static void check(struct rig *rig)
         live += each->size;
         *(fake_in_block(fake, each->data) ? &in_block : &spilled) += each->span;
     }
+    assert_consistent(router_check(&rig->router));
     assert_int_equal(fake->allocated, spilled);
     assert_int_equal(rig->router.lent, in_block);
     assert_int_equal(pool_lent(&rig->router.pool), rig->live_count);
@@ -84,7 +85,6 @@ static char *add_granted(struct rig *rig, const struct tarn_type *type)
     for (const struct rig_buffer *each = rig->live; each < rig->live + rig->live_count; each++) {
         assert_true(each->data + each->span <= buffer->data ||
                     buffer->data + buffer->span <= each->data);
-        assert_int_not_equal(router_find(&rig->router, each->data)->slot, buffer->slot);
     }
     assert_true(rig->live_count < RIG_BUFFERS);
     rig->live[rig->live_count++] = (struct rig_buffer){buffer->data, buffer->size, buffer->span};

@@ -1,5 +1,4 @@
 /* The kernel's settings and limits. */
-#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "live/doctor/doctor.h"
+#include "proc/cgroup.h"
 
 #define THP_FOLDER "/sys/kernel/mm/transparent_hugepage/"
 #define OVERCOMMIT_STRICT 2
@@ -98,73 +98,15 @@ struct verdict check_address_limit(const char *root)
                       "lift ulimit -v and ulimit -d, and limit the cgroup's memory instead");
 }
 
-/* Returns the folder of the memory controller, or NULL. Version 1 has it where both are mounted. */
-static char *find_controller(const char *root, bool *version_1)
-{
-    FILE *mounts = open_under(root, "/proc/self/mounts");
-    if (mounts == NULL)
-        return NULL;
-    char *folder = NULL;
-    for (const struct mntent *mount; !*version_1 && (mount = getmntent(mounts)) != NULL;) {
-        *version_1 = strcmp(mount->mnt_type, "cgroup") == 0 && hasmntopt(mount, "memory") != NULL;
-        if (*version_1 || (folder == NULL && strcmp(mount->mnt_type, "cgroup2") == 0)) {
-            free(folder);
-            folder = must_format("%s%s", root, mount->mnt_dir);
-        }
-    }
-    fclose(mounts);
-    return folder;
-}
-
-/* Returns the folder of this process's group, or else a copy of the controller's. */
-static char *find_group(const char *root, const char *controller, bool version_1)
-{
-    FILE *groups = open_under(root, "/proc/self/cgroup");
-    char *line = NULL;
-    size_t capacity = 0;
-    const char *path = NULL;
-    while (groups != NULL && path == NULL && getline(&line, &capacity, groups) > 0) {
-        char *rest = line;
-        strsep(&rest, ":");
-        const char *names = strsep(&rest, ":");
-        if (rest != NULL && (version_1 ? strstr(names, "memory") != NULL : *names == '\0'))
-            path = strsep(&rest, "\n");
-    }
-    char *group = must_format("%s%s", controller, path != NULL ? path : "");
-    free(line);
-    if (groups != NULL)
-        fclose(groups);
-    return group;
-}
-
-/* A container may see only the top of its path, so missing groups are passed over. */
-static uint64_t lowest_limit(char *group, size_t top_length)
-{
-    static const char *const FILES[] = {"/memory.max", "/memory.high", "/memory.limit_in_bytes"};
-    uint64_t limit = UINT64_MAX;
-    for (;;) {
-        for (size_t index = 0; index < COUNT_OF(FILES); index++)
-            limit = min_size(limit, read_number(group, FILES[index]));
-        char *slash = strrchr(group + top_length, '/');
-        if (slash == NULL)
-            return limit;
-        *slash = '\0';
-    }
-}
-
+/* Through the interposer's own reader, so that this is what the interposer will see. */
 struct verdict check_cgroup(const char *root)
 {
-    bool version_1 = false;
-    char *controller = find_controller(root, &version_1);
-    if (controller == NULL)
+    struct cgroup_room room = cgroup_read(&(struct cgroup){.root = root}, 0);
+    uint64_t limit = room.limit;
+    if (!room.is_mounted)
         return verdict_of(GRADE_NOTE, must_format("not mounted, so tarn sees no memory limit"),
                           "if there is a limit, mount /sys/fs/cgroup, or run with --limit SIZE");
-    char *group = find_group(root, controller, version_1);
-    uint64_t limit = lowest_limit(group, strlen(controller));
-    free(group);
-    free(controller);
-    /* Version 1 writes "no limit" as a number near 2^63. */
-    if (limit >= SIZE_CEILING)
+    if (limit == SIZE_MAX)
         return verdict_of(GRADE_OK, must_format("no memory limit"), NULL);
     return verdict_of(GRADE_OK,
                       must_format("a limit of %s; tarn keeps no idle memory above %s",

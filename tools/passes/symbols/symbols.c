@@ -70,7 +70,8 @@ static void name_past_library(struct sites *sites)
         for (size_t index = 0; index < location->frames.count; index++) {
             struct frame *frame = &location->frames.items[index];
             if (in_library ||
-                patterns_match("tarn_pool_* tarn_workspace_* tarn_tensor_* watched_*", frame->name))
+                patterns_match("tarn_pool_* tarn_workspace_* tarn_tensor_* recorded_pool_* "
+"recorded_workspace_* watched_*", frame->name))
                 found = frame->is_wrapper = true;
         }
     }

@@ -1,0 +1,38 @@
+#include "os/metadata.h"
+
+#include <string.h>
+
+#include "os/sys.h"
+
+#define SLAB_SIZE (256 * KIB)
+
+void *metadata_alloc(struct metadata *metadata, size_t size)
+{
+    if (size > METADATA_LARGEST_LISTED)
+        return sys_map(size);
+    size = align_up(max_size(size, 1), METADATA_STEP);
+    void **block = metadata->free_lists[size / METADATA_STEP];
+    if (block != NULL) {
+        metadata->free_lists[size / METADATA_STEP] = *block;
+        return memset(block, 0, size);
+    }
+    if (metadata->slab_left < size) {
+        metadata->slab = sys_map(SLAB_SIZE);
+        metadata->slab_left = metadata->slab != NULL ? SLAB_SIZE : 0;
+        if (metadata->slab == NULL)
+            return NULL;
+    }
+    metadata->slab_left -= size;
+    return metadata->slab + metadata->slab_left;
+}
+
+void metadata_free(struct metadata *metadata, void *data, size_t size)
+{
+    if (data != NULL && size > METADATA_LARGEST_LISTED) {
+        sys_unmap(data, size);
+    } else if (data != NULL) {
+        size_t list = align_up(max_size(size, 1), METADATA_STEP) / METADATA_STEP;
+        *(void **)data = metadata->free_lists[list];
+        metadata->free_lists[list] = data;
+    }
+}

@@ -1,0 +1,37 @@
+#include "os/reentry.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+THREAD_LOCAL bool reentry_is_inside;
+bool *reentry_is_same_process = &(bool){true};
+
+static THREAD_LOCAL int saved_errno;
+static bool (*catch_up_with_fork)(void);
+
+bool reentry_watch_forks(bool (*catch_up)(void))
+{
+    bool *page = sys_map(sys_page_size());
+    if (page == NULL)
+        return false;
+    sys_advise(page, sys_page_size(), MADV_WIPEONFORK);
+    *page = true;
+    catch_up_with_fork = catch_up;
+    STORE(reentry_is_same_process, page);
+    return true;
+}
+
+bool reentry_enter(void)
+{
+    if (reentry_is_inside)
+        return false;
+    reentry_mark(true);
+    saved_errno = errno;
+    return *reentry_is_same_process || catch_up_with_fork();
+}
+
+void reentry_leave(void)
+{
+    errno = saved_errno;
+    reentry_mark(false);
+}

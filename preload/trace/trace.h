@@ -1,0 +1,32 @@
+/* The event stream, as any source of allocations sees it:
+ *
+ *     uint32_t domain = trace_add_domain(DOMAIN_ARENA, "my runtime", 0, 0);
+ *     trace_allocation((struct allocation){.key = {domain, address}, .size = size});
+ *     trace_free((struct allocation_id){domain, address});
+ *
+ * These take the stack themselves, and the heap's lock only for a snapshot. They are thread-safe,
+ * leave errno alone, and do nothing unless the process may record. Report an allocation once it
+ * exists, and a free before the id can be handed out again. */
+#pragma once
+
+#include "format/link.h"
+#include "trace/event.h"
+
+/* A snapshot needs the heap's state. This takes the heap's lock, which writes one if it is due, and
+ * drops it again. It is set before the recorder starts. */
+extern void (*trace_visit_heap)(bool may_create_file);
+
+/* `device` and `interval` are as in a DOMAIN record. Returns 0 if the process does not record or
+ * has too many; events in that domain are ignored. */
+uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t device,
+                          uint64_t interval);
+
+void trace_allocation(struct allocation allocation);
+void trace_free(struct allocation_id key);
+
+/* As their namesakes in trace/recorder.h. A label may be NULL, and is cut at MARK_MAX_LABEL. */
+void trace_use(const struct link_object *object, const struct link_use *use);
+void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
+
+/* This one also works from inside an allocation, where the unwinder comes upon a runtime. */
+void trace_note_adapter(const char *name, bool active, const char *detail);

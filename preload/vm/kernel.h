@@ -1,0 +1,19 @@
+/* Real pages for vm/. */
+#pragma once
+
+#include "vm/region.h"
+
+extern const struct vm_hooks KERNEL_HOOKS;
+
+enum region_purpose {
+    REGION_WORKSPACE,
+    REGION_SMALL_BLOCKS
+};
+
+/* Chooses addresses far from where the kernel puts other mappings, and maps nothing. */
+bool kernel_place_region(struct region *region, enum region_purpose purpose);
+
+/* 0 if transparent huge pages are off, or too big to be of use. */
+size_t kernel_huge_page_size(void);
+
+bool kernel_has_several_nodes(void);

@@ -1,0 +1,159 @@
+#include "proc/cgroup.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "proc/files.h"
+
+/* Version 1 writes "no limit" as a number near 2^63. */
+#define NO_LIMIT SIZE_CEILING
+
+static bool list_holds(struct slice list, const char *word)
+{
+    while (list.length != 0) {
+        if (slice_is(slice_split(&list, ","), word))
+            return true;
+    }
+    return false;
+}
+
+/* mountinfo writes awkward characters as a backslash and three octal digits. */
+static void copy_unescaped(struct text text, struct slice from)
+{
+    for (size_t at = 0; at < from.length; at++) {
+        const char *letter = from.data + at;
+        if (*letter == '\\' && at + 3 < from.length) {
+            text_add(&text, "%c", (letter[1] - '0') * 64 + (letter[2] - '0') * 8 + letter[3] - '0');
+            at += 3;
+        } else {
+            text_add(&text, "%c", *letter);
+        }
+    }
+}
+
+/* Where both are mounted the controller is version 1's, so the search goes on past a version 2. */
+static bool visit_mount(struct slice line, void *context)
+{
+    struct cgroup *cgroup = context;
+    struct slice fields[5];
+    for (size_t index = 0; index < COUNT_OF(fields); index++)
+        fields[index] = slice_split(&line, " ");
+    while (line.length != 0 && !slice_is(slice_split(&line, " "), "-"))
+        continue;
+    struct slice kind = slice_split(&line, " ");
+    slice_split(&line, " ");
+
+    bool version_1 = slice_is(kind, "cgroup") && list_holds(line, "memory");
+    if (version_1 || (slice_is(kind, "cgroup2") && !cgroup->version_2)) {
+        cgroup->version_2 = !version_1;
+        copy_unescaped(TEXT_OVER(cgroup->mount_root), fields[3]);
+        copy_unescaped(TEXT_OVER(cgroup->mount_point), fields[4]);
+    }
+    return version_1;
+}
+
+/* Leaves the group's folder in `path`. */
+static bool visit_membership(struct slice line, void *context)
+{
+    struct cgroup *cgroup = context;
+    slice_split(&line, ":");
+    struct slice controllers = slice_split(&line, ":");
+    if (cgroup->version_2 ? controllers.length != 0 : !list_holds(controllers, "memory"))
+        return false;
+
+    size_t shown = strcmp(cgroup->mount_root, "/") == 0 ? 0 : strlen(cgroup->mount_root);
+    bool below_mount = line.length >= shown && memcmp(line.data, cgroup->mount_root, shown) == 0;
+    struct text path = TEXT_OVER(cgroup->path);
+    text_add(&path, "%s%s", cgroup->root, cgroup->mount_point);
+    if (below_mount && line.length > shown + 1)
+        text_add(&path, "%.*s", (int)(line.length - shown), line.data + shown);
+    return true;
+}
+
+static bool find_line(struct cgroup *cgroup, size_t folder_length, const char *name,
+                      bool (*visit)(struct slice, void *), void *context)
+{
+    struct text path = text_over(cgroup->path + folder_length, PATH_MAX - folder_length);
+    text_add(&path, "%s/%s", folder_length == 0 ? cgroup->root : "", name);
+    return proc_find_line(cgroup->path, cgroup->lines, sizeof cgroup->lines, visit, context);
+}
+
+static bool visit_number(struct slice line, void *number)
+{
+    return parse_count(line, number);
+}
+
+static size_t read_number(struct cgroup *cgroup, size_t folder_length, const char *name)
+{
+    uint64_t number = NO_LIMIT;
+    find_line(cgroup, folder_length, name, visit_number, &number);
+    return min_size(number, NO_LIMIT);
+}
+
+struct file_pages {
+    bool version_2;
+    size_t cached;
+    size_t mapped;
+};
+
+static bool visit_statistic(struct slice line, void *context)
+{
+    struct file_pages *pages = context;
+    struct slice key = slice_split(&line, " ");
+    uint64_t bytes = 0;
+    parse_count(line, &bytes);
+    if (slice_is(key, pages->version_2 ? "inactive_file" : "total_inactive_file") ||
+        slice_is(key, pages->version_2 ? "active_file" : "total_active_file"))
+        pages->cached += bytes;
+    else if (slice_is(key, pages->version_2 ? "file_mapped" : "total_mapped_file"))
+        pages->mapped = bytes;
+    return false;
+}
+
+static void read_group(struct cgroup *cgroup, size_t length, size_t wanted,
+                       struct cgroup_room *room)
+{
+    bool version_2 = cgroup->version_2;
+    size_t limit = version_2 ? min_size(read_number(cgroup, length, "memory.max"),
+                                        read_number(cgroup, length, "memory.high"))
+                             : read_number(cgroup, length, "memory.limit_in_bytes");
+    if (limit == NO_LIMIT)
+        return;
+    room->limit = min_size(room->limit, limit);
+    size_t used =
+        read_number(cgroup, length, version_2 ? "memory.current" : "memory.usage_in_bytes");
+    if (used == NO_LIMIT)
+        return;
+
+    size_t safe = limit - limit / 8;
+    if (excess(safe, used) <= wanted) {
+        struct file_pages pages = {.version_2 = version_2};
+        find_line(cgroup, length, "memory.stat", visit_statistic, &pages);
+        used = excess(used, excess(pages.cached, pages.mapped));
+    }
+    room->limited = true;
+    room->room = min_size(room->room, excess(safe, used));
+    room->shortfall = max_size(room->shortfall, excess(used, safe));
+}
+
+struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
+{
+    struct cgroup_room room = {.limit = SIZE_MAX, .room = SIZE_MAX};
+    if (!cgroup->searched)
+        find_line(cgroup, 0, "proc/self/mountinfo", visit_mount, cgroup);
+    cgroup->searched = true;
+    room.is_mounted = cgroup->mount_point[0] != '\0';
+    /* Groups and limits are read afresh, as both can change under a running process. */
+    if (!room.is_mounted ||
+        !find_line(cgroup, 0, "proc/self/cgroup", visit_membership, cgroup))
+        return room;
+
+    size_t top = strlen(cgroup->root) + strlen(cgroup->mount_point);
+    for (size_t length = strlen(cgroup->path);;) {
+        read_group(cgroup, length, wanted, &room);
+        if (length <= top)
+            return room;
+        while (--length > top && cgroup->path[length] != '/')
+            continue;
+    }
+}

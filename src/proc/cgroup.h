@@ -1,0 +1,30 @@
+/* Reads how near this process is to a memory limit: that of its cgroup or of any above it, in
+ * version 1 or 2, memory.high included. Takes no lock. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/arith.h"
+
+struct cgroup_room {
+    bool is_mounted;
+    size_t limit; /* the lowest, or SIZE_MAX */
+    bool limited; /* and its use could be read */
+    size_t room;      /* what can be added while staying an eighth below every limit */
+    size_t shortfall; /* or what must go to get there */
+};
+
+/* The reader's state and scratch space; all zero to begin with, but for `root`. */
+struct cgroup {
+    const char *root; /* put before every path: empty for this machine */
+    bool searched;
+    bool version_2;
+    char mount_point[512];
+    char mount_root[512]; /* the group that the mount point shows */
+    char path[PATH_MAX];
+    char lines[4096];
+};
+
+/* Pages of files that nobody maps count as free, since the kernel drops them first. They are only
+ * looked up if the room would otherwise be less than `wanted`. */
+struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted);

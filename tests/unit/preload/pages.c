@@ -1,0 +1,216 @@
+/* What happens to the pages of buffers, on a pretend kernel. */
+#include "support/test_heap.h"
+
+#define HUGE (2 * MIB)
+
+static struct heap *start(void)
+{
+    return test_heap_create(OPTION_DEFAULTS, HUGE, NULL);
+}
+
+static char *touched(struct heap *heap, size_t size, size_t part)
+{
+    char *data = test_malloc_in(heap, size);
+    fake_touch(data, part);
+    return data;
+}
+
+static size_t count_all(const struct heap *heap, unsigned state)
+{
+    return fake_count(fake_pages.base, heap->vm.region.size, state);
+}
+
+TEST(dense_buffers_get_huge_pages_and_a_filled_probe_gets_one_too)
+{
+    struct heap *heap = start();
+    for (int count = 0; count < 32; count++)
+        touched(heap, 8 * MIB, 8 * MIB);
+    assert_in_range(count_all(heap, PAGE_HUGE), 256 * MIB - HUGE, 256 * MIB);
+    test_heap_destroy(heap);
+}
+
+TEST(sparse_buffers_stop_getting_huge_pages)
+{
+    struct heap *heap = start();
+    for (int count = 0; count < 100; count++)
+        touched(heap, 8 * MIB, FAKE_PAGE);
+    assert_in_range(count_all(heap, PAGE_HUGE), HUGE, 64 * MIB);
+    assert_in_range(count_all(heap, PAGE_RESIDENT), 0, 17 * MIB);
+    test_heap_destroy(heap);
+}
+
+TEST(a_probe_that_tarn_has_emptied_itself_does_not_make_memory_look_sparse)
+{
+    struct heap *heap = start();
+    char *last = NULL;
+    while (heap->vm.probe.chunk == NULL)
+        last = touched(heap, 8 * MIB, 8 * MIB);
+    assert_true(vm_discard(&heap->vm, last, 8 * MIB, false));
+    for (int count = 0; count < 40; count++)
+        touched(heap, 8 * MIB, 8 * MIB);
+    assert_in_range(count_all(heap, PAGE_SMALL), 0, 2 * HUGE);
+    test_heap_destroy(heap);
+}
+
+TEST(a_partly_released_huge_page_is_kept_from_filling_up_again)
+{
+    struct heap *heap = start();
+    char *kept = touched(heap, MIB, MIB);
+    heap_free(heap, touched(heap, 3 * MIB, 3 * MIB));
+    assert_int_equal(heap_release(heap, RELEASE_TRIM, 0), 3 * MIB);
+    assert_int_equal(count_all(heap, PAGE_RESIDENT), MIB);
+    assert_int_equal(fake_count(kept, HUGE, PAGE_SMALL), HUGE);
+    test_heap_destroy(heap);
+}
+
+TEST(locked_pages_are_released_by_mapping_over_them)
+{
+    struct heap *heap = start();
+    char *data = touched(heap, HUGE, HUGE);
+    data[0] = 1;
+    fake_set(data, HUGE, PAGE_LOCKED);
+    heap_free(heap, data);
+    heap_release(heap, RELEASE_TRIM, 0);
+    assert_int_equal(count_all(heap, PAGE_RESIDENT | PAGE_LOCKED), 0);
+    assert_int_equal(data[0], 0);
+    test_heap_destroy(heap);
+}
+
+TEST(what_an_owner_did_to_its_pages_does_not_reach_the_next)
+{
+    struct heap *heap = start();
+    char *buffers[100];
+    for (size_t index = 0; index < COUNT_OF(buffers); index++) {
+        buffers[index] = test_malloc_in(heap, MIB);
+        heap_note_altered(heap, buffers[index] + FAKE_PAGE, FAKE_PAGE);
+        fake_set(buffers[index] + FAKE_PAGE, FAKE_PAGE, PAGE_READ_ONLY | PAGE_NOT_INHERITED);
+    }
+    for (size_t index = 0; index < COUNT_OF(buffers); index++) {
+        heap_free(heap, buffers[index]);
+        assert_int_equal(count_all(heap, PAGE_READ_ONLY | PAGE_NOT_INHERITED),
+                         (COUNT_OF(buffers) - 1 - index) * FAKE_PAGE);
+    }
+    test_heap_destroy(heap);
+}
+
+/* Leaves a hole of one huge page, and asks for a buffer that does not fit it. */
+static char *outgrow_a_hole(struct heap *heap)
+{
+    char *hole = touched(heap, HUGE, HUGE);
+    touched(heap, HUGE, HUGE);
+    heap_free(heap, hole);
+    return test_malloc_in(heap, 2 * HUGE);
+}
+
+TEST(free_huge_pages_move_to_a_new_buffer)
+{
+    struct heap *heap = start();
+    assert_int_equal(fake_count(outgrow_a_hole(heap), 2 * HUGE, PAGE_RESIDENT), HUGE);
+    assert_int_equal(count_all(heap, PAGE_RESIDENT), 2 * HUGE);
+    test_heap_destroy(heap);
+}
+
+TEST(a_move_that_breaks_off_leaves_no_hole_and_no_resident_source)
+{
+    struct heap *heap = start();
+    fake_pages.breaks_moves = true;
+    outgrow_a_hole(heap);
+    assert_int_equal(fake_pages.moves, 1);
+    assert_int_equal(count_all(heap, PAGE_MAPPED), 4 * HUGE);
+    assert_int_equal(fake_count(fake_pages.base, HUGE, PAGE_RESIDENT), 0);
+    test_heap_destroy(heap);
+}
+
+TEST(calloc_writes_zeros_on_resident_pages_and_drops_mostly_untouched_ones)
+{
+    struct heap *heap = test_heap_create(OPTION_DEFAULTS, 0, NULL);
+    for (size_t used = FAKE_PAGE; used <= MIB; used *= 256) {
+        char *data = touched(heap, MIB, used);
+        data[0] = 1;
+        heap_free(heap, data);
+        assert_ptr_equal(heap_get(heap, MIB, 1, true, NULL, NULL), data);
+        assert_int_equal(data[0], 0);
+        assert_int_equal(count_all(heap, PAGE_RESIDENT), used == MIB ? MIB : 0);
+        heap_free(heap, data);
+    }
+    test_heap_destroy(heap);
+}
+
+TEST(a_site_that_never_frees_gets_fresh_pages_and_one_that_frees_keeps_warm_ones)
+{
+    static const char scratch, temporary;
+    struct heap *heap = start();
+    heap_get(heap, MIB, 1, false, NULL, &scratch);
+    for (int count = 0; count < 40; count++) {
+        char *data = heap_get(heap, 4 * MIB, 1, false, NULL, &temporary);
+        assert_true(count == 0 || fake_count(data, 4 * MIB, PAGE_RESIDENT) == 4 * MIB);
+        fake_touch(data, 4 * MIB);
+        heap_free(heap, data);
+    }
+    char *kept = heap_get(heap, 4 * MIB, 1, false, NULL, &scratch);
+    assert_int_equal(fake_count(kept, 4 * MIB, PAGE_RESIDENT), 0);
+    test_heap_destroy(heap);
+}
+
+TEST(pages_follow_another_node_only_if_that_is_asked_for)
+{
+    for (int asked = 0; asked < 2; asked++) {
+        struct options options = OPTION_DEFAULTS;
+        options.numa = asked;
+        struct heap *heap = test_heap_create(options, HUGE, NULL);
+        heap_free(heap, touched(heap, HUGE, HUGE));
+        fake_pages.node = 1;
+        int drops = 0;
+        for (int count = 0; count < 3 * NUMA_PATIENCE; count++) {
+            char *data = test_malloc_in(heap, HUGE);
+            drops += fake_count(data, HUGE, PAGE_RESIDENT) == 0;
+            fake_touch(data, HUGE);
+            heap_free(heap, data);
+        }
+        assert_int_equal(drops, asked);
+        test_heap_destroy(heap);
+    }
+}
+
+TEST(a_chunk_that_a_neighbour_shares_never_follows_another_node)
+{
+    struct options options = OPTION_DEFAULTS;
+    options.numa = true;
+    struct heap *heap = test_heap_create(options, HUGE, NULL);
+    char *data = touched(heap, 4 * HUGE, 4 * HUGE);
+    fake_pages.node = 1;
+    for (int count = 0; count < 3 * NUMA_PATIENCE; count++)
+        vm_adapt_to_owner(&heap->vm, data + FAKE_PAGE, 3 * HUGE - 2 * FAKE_PAGE, NULL);
+    assert_int_equal(fake_count(data + HUGE, HUGE, PAGE_RESIDENT), 0);
+    assert_int_equal(count_all(heap, PAGE_RESIDENT), 3 * HUGE);
+    test_heap_destroy(heap);
+}
+
+TEST(growth_that_the_kernel_refuses_spills_and_a_refused_realloc_keeps_its_buffer)
+{
+    for (int by_realloc = 0; by_realloc < 2; by_realloc++) {
+        struct heap *heap = start();
+        fake_pages.most_mapped = 2 * HUGE;
+        char *first = test_malloc_in(heap, HUGE);
+        if (by_realloc)
+            assert_null(heap_resize(heap, first, HUGE, 4 * HUGE));
+        assert_int_equal(heap_size(heap, first, CALL_USABLE_SIZE), HUGE);
+        char *second = test_malloc_in(heap, 4 * HUGE);
+        assert_false(vm_holds(&heap->vm, second));
+        assert_true(heap_owns(heap, second, CALL_FREE));
+        heap_free(heap, second);
+        assert_int_equal(fake_pages.spills, 0);
+        test_heap_destroy(heap);
+    }
+}
+
+TEST(reusing_a_buffer_makes_no_system_call)
+{
+    struct heap *heap = start();
+    heap_free(heap, touched(heap, HUGE, HUGE));
+    size_t before = fake_pages.calls;
+    for (size_t size = 64 * KIB; size <= HUGE; size += 60 * KIB)
+        heap_free(heap, test_malloc_in(heap, size));
+    assert_int_equal(fake_pages.calls, before);
+    test_heap_destroy(heap);
+}
