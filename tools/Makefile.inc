@@ -13,7 +13,8 @@ ANALYSIS_CODE = \
 	tools/passes/timeline/peak_snapshots.c tools/passes/timeline/series.c \
 	tools/passes/timeline/timeline.c \
 	tools/plan/replay/replay.c \
-	tools/reader/reader.c tools/reader/stream.c \
+	tools/reader/definitions.c tools/reader/header.c tools/reader/reader.c \
+	tools/reader/slots.c tools/reader/stream.c tools/reader/validator.c \
 	tools/util/intern.c tools/util/memory.c
 CSV_CODE = tools/plan/pack/csv_input.c tools/plan/pack/csv_rows.c
 
