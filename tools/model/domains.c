@@ -148,7 +148,9 @@ static int domains_by_usage(const void *a, const void *b)
     const struct domain *first = *(struct domain *const *)a;
     const struct domain *second = *(struct domain *const *)b;
     int order = usage_compare(&first->figures.usage, &second->figures.usage);
-    return order != 0 ? order : strcmp(first->name, second->name);
+    order = order != 0 ? order : strcmp(first->name, second->name);
+    order = order != 0 ? order : larger_first(second->kind, first->kind);
+    return order != 0 ? order : larger_first(second->device, first->device);
 }
 
 static int sites_by_usage(const void *a, const void *b)

@@ -10,8 +10,9 @@
  *   bytes. Alignments are 0 or a power of two. A RETYPE names a live slot and a type.
  * - A USE names an object, and a known action. Its type is 0 or a POOL_TYPE.
  * - A DOMAIN has a known kind and a name within the limit. A `parent` is 0 or another slot, plus 1,
- *   which is live, or will be by the end of the snapshot. A routed buffer has none, and its `from`
- *   never names an allocation of another domain.
+ *   which is live, or will be by the end of the snapshot unless that is cut or damaged. Parents
+ *   in a snapshot may form a circle. A routed buffer has none, and its `from` never names an
+ *   allocation of another domain.
  * - THREAD records and unknown kinds are left out, and a type of an unknown kind reads as 0. */
 #pragma once
 
