@@ -97,6 +97,34 @@ domain() {
     run -1 grep 'No buffer' report.txt
 }
 
+@test "a recording with other allocations gets no all-clear" {
+    for case in domains_only domains; do
+        report "$case"
+        assert_contains "$(head -n 1 report.txt)" 'but the findings cover only the big buffers'
+        run -1 grep 'nothing to fix' report.txt
+    done
+    report domains_leak
+    assert_contains "$(head -n 1 report.txt)" 'to fix. The findings cover only the big buffers'
+    report story
+    run -1 grep 'only the big buffers' report.txt
+}
+
+@test "check and diff say that they leave other allocations out" {
+    synthetic story plain/7.tarn
+    synthetic domains_only
+    for words in 'check --max-peak 1G' 'diff plain'; do
+        # shellcheck disable=SC2086  # Several words.
+        "$TARN" $words rec >/dev/null 2>with && "$TARN" $words plain >/dev/null 2>without
+        assert_contains "$(<with)" 'only the big buffers'
+        run -1 grep 'only the big buffers' without
+    done
+}
+
+@test "devices that hold the same come in the order of their numbers" {
+    report devices
+    assert_json report.json '[.domains[].device] == [1, 2, 3]'
+}
+
 @test "a domain's name is escaped" {
     report odd_domain
     grep -qF '</script>\x1b[2J"\x0a\xff (arena' report.txt

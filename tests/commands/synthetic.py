@@ -224,6 +224,13 @@ CASES = {
     "domains_continued": lambda: recording(nested(), nested_snapshot(1), version=3),
     "domains_window": lambda: recording(nested_snapshot(1), sequences=(5,), version=3),
     "domains_only": lambda: recording(start() + domains() + other_get(0, MIB, 2), version=3),
+    "domains_leak": lambda: requests(with_others=True),
+    "devices": lambda: recording(
+        start()
+        + b"".join(record(DOMAIN, n, DEVICE, 4 - n, tail=b"gpu") for n in (1, 2, 3))
+        + b"".join(other_get(n, MIB, n) for n in (1, 2, 3)),
+        version=3,
+    ),
     "odd_domain": lambda: recording(nested(name=b'</script>\x1b[2J"\n\xff'), version=3),
     "many_domains": many_domains,
     "crowded": crowded,

@@ -31,7 +31,7 @@ from encoder import (
     numbers,
     record,
 )
-from synthetic import recording, start
+from synthetic import domains, nested, other_get, recording, start
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 HOSTILE = [MARKUP, '=cmd|"/c calc"!A1,x', "a;b 7\nc\x1b[2J\u202e", " @SUM(1)", "@DATA@ $& \\"]
@@ -121,6 +121,8 @@ CASES = {
     "busy": lambda: [busy()[0]],
     "wordy": lambda: [wordy()],
     "family": lambda: [*family(20), server()],
+    "domains": lambda: [recording(nested(name=MARKUP.encode()), version=3)],
+    "domains_only": lambda: [recording(start() + domains() + other_get(0, MIB, 2), version=3)],
     "empty": lambda: [recording(start())],
 }
 

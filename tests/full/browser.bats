@@ -43,6 +43,14 @@ browse() {
     browse thinned busy
 }
 
+@test "the Domains tab lists other allocations, searches them and opens to their sites" {
+    browse domains domains
+}
+
+@test "a recording with only other allocations opens on them, and gives no all-clear" {
+    browse domains_only domains_only
+}
+
 @test "a recording without buffers says so" {
     browse empty empty
 }

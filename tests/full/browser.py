@@ -187,6 +187,36 @@ def thinned(page):
     tour(page)
 
 
+def domains(page):
+    assert "only the big buffers" in page.text("#findings")
+    assert "nothing to fix" not in page.text("#findings")
+    assert len(page.texts("#table tbody tr")) == 1, "the sites are those of routed buffers"
+    page.find("#tabs [value=domains]").click()
+    sampled = "mallocsmall blocks · estimated from samples"
+    assert [page.texts(f"#table tbody tr:nth-child({row}) td") for row in (1, 2, 3)] == [
+        ["gpudevice 1", "8.00 MiB", "8.00 MiB", "0 B", "1", "8.00 MiB"],
+        [f"{MARKUP}arena", "3.00 MiB", "3.00 MiB", "3.00 MiB", "2", "3.00 MiB"],
+        [sampled, "3.00 MiB", "3.00 MiB", "0 B", "24,576", "2.00 MiB"],
+    ], page.texts("#table td")
+    assert not page.all("img")
+
+    page.press("/", "estimated")
+    (button,) = page.all("#table td button")
+    button.click()
+    assert page.texts(".detail li") == [
+        "app+0x50~2.00 MiB at the peak, ~2.00 MiB in ~8,192 allocations, ~2.00 MiB never freed",
+        "app+0x40~1.00 MiB at the peak, ~1.00 MiB in ~16,384 allocations, ~0 B never freed",
+    ], page.texts(".detail li")
+
+
+def domains_only(page):
+    assert page.text("#findings h2") == "No problem found in the big buffers"
+    assert not page.all(".healthy")
+    assert "No buffer was recorded" not in page.text("#notes")
+    assert page.text("#tabs [aria-pressed=true]") == "Domains"
+    assert page.texts("#table td button") == ["tensorsarena"]
+
+
 def empty(page):
     assert "No buffer was recorded" in page.text("#notes")
 

@@ -37,6 +37,9 @@ static int judge(const struct model *model, const char *const *flags, const uint
     }
     if (model_count_flagged(model, RECORDING_CUT_SHORT) != 0)
         log_line("the recorder gave up early, so only part of the run was checked");
+    if (model->domains.all.count != 0)
+        log_line(
+            "the budgets cover only the big buffers (tarn report lists the other allocations)");
     int status = output_close(stdout, NULL);
     return kept ? status : STATUS_FAILED;
 }

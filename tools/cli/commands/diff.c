@@ -26,6 +26,8 @@ static int compare(const struct model sides[2], bool as_json, const char *path)
     else
         write_diff_text(out, &comparison);
     comparison_free(&comparison);
+    if (sides[BEFORE].domains.all.count != 0 || sides[AFTER].domains.all.count != 0)
+        log_line("only the big buffers were compared (tarn report lists the other allocations)");
     return output_close(out, path);
 }
 

@@ -25,6 +25,27 @@ struct screen {
 #define PRINT_LINE(screen, ...) \
     ((screen)->lines++, print_fitted((screen)->out, LINE_WIDTH, __VA_ARGS__))
 
+/* No rule looks at the other domains, so a recording that has any gets no all-clear. */
+static void print_headline(struct screen *screen, size_t problems)
+{
+    bool has_domains = screen->model->domains.all.count != 0;
+    const char *scope =
+        has_domains ? " The findings cover only the big buffers, not the other allocations below."
+                    : "";
+    if (problems != 0) {
+        set_colour(screen->out, COLOUR_RED);
+        PRINT_LINE(screen, "%zu thing%s to fix.%s", problems, plural(problems, "s"), scope);
+    } else if (has_domains) {
+        PRINT_LINE(screen, "%s",
+                   "No problem found, but the findings cover only the big buffers, not the other "
+                   "allocations below.");
+    } else {
+        set_colour(screen->out, COLOUR_GREEN);
+        PRINT_LINE(screen, "%s", "There is nothing to fix.");
+    }
+    set_colour(screen->out, COLOUR_PLAIN);
+}
+
 /* Every finding gets its summary while there is room. Problems then get their other two lines, and
  * the rest their evidence. */
 static void print_findings(struct screen *screen)
@@ -34,13 +55,7 @@ static void print_findings(struct screen *screen)
     size_t room = FINDING_LINES;
     size_t shown = count <= room - 2 ? count : room - 3;
     room -= shown + (shown < count);
-    set_colour(screen->out, findings.problems != 0 ? COLOUR_RED : COLOUR_GREEN);
-    if (findings.problems != 0)
-        PRINT_LINE(screen, "%zu thing%s to fix.", findings.problems,
-                   plural(findings.problems, "s"));
-    else
-        PRINT_LINE(screen, "%s", "There is nothing to fix.");
-    set_colour(screen->out, COLOUR_PLAIN);
+    print_headline(screen, findings.problems);
     for (size_t index = 0; index < shown; index++) {
         const struct finding *finding = &findings.all.items[index];
         set_colour(screen->out, finding->is_problem ? COLOUR_BOLD : COLOUR_PLAIN);

@@ -17,10 +17,20 @@ function findingItem(finding) {
       finding.site && siteButton(finding.site)));
 }
 
+// No rule looks at the other domains, so a recording that has any gets no all-clear.
+function headline(problems, hasDomains) {
+  if (problems) return element("h2", {className: "problem"}, `${counted(problems, "thing")} to fix`);
+  if (hasDomains) return element("h2", {}, "No problem found in the big buffers");
+  return element("h2", {className: "healthy"}, "There is nothing to fix");
+}
+
 export function showFindings() {
   const problems = report.findings.filter(finding => finding.problem).length;
-  byId("findings").append(
-    element("h2", {className: problems ? "problem" : "healthy"},
-      problems ? `${counted(problems, "thing")} to fix` : "There is nothing to fix"),
-    ...report.findings.map(findingItem));
+  const hasDomains = report.domains.length !== 0;
+  byId("findings").append(headline(problems, hasDomains));
+  if (hasDomains) {
+    byId("findings").append(element("p", {className: "hint"},
+      "The findings cover only the big buffers, not the other allocations in the Domains table."));
+  }
+  byId("findings").append(...report.findings.map(findingItem));
 }

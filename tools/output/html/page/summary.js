@@ -92,6 +92,7 @@ export function setUpSummary() {
     ? `${process.pid} · ${sizeText(process.peak_live_bytes)} · ${commandText(process).slice(0, 60)}`
     : `All ${countText(about.processCount)} processes`)));
   select.onchange = () => chooseView(views[select.selectedIndex]);
-  byId("release").textContent = `tarn ${about.release}. The figures cover buffers at or above the threshold.`;
+  byId("release").textContent = `tarn ${about.release}. The figures cover buffers at or above the threshold` +
+    (report.domains.length === 0 ? "." : ", except in the Domains table.");
   for (const show of [showSubject, showNotes, showTiles]) watch(["view"], show);
 }
