@@ -22,9 +22,13 @@ INLINED void *heap_get(struct heap *heap, size_t size, size_t alignment, bool ze
     void *data = is_cacheable ? thread_cache_get(heap, size) : NULL;
     if (data == NULL)
         data = heap_get_slowly(heap, size, alignment, zeroed, type);
+    if (size < LONG_LIVED_SMALLEST || zeroed || !vm_holds(&heap->vm, data))
+        return data;
     /* A plan has its pages touched on purpose. */
-    if (size >= LONG_LIVED_SMALLEST && !zeroed && vm_holds(&heap->vm, data))
-        vm_adapt_to_owner(&heap->vm, data, size, heap->follows_plan ? NULL : caller);
+    bool stays = caller != NULL && !heap->follows_plan &&
+                 long_lived_note_get(&heap->vm.long_lived, data, caller);
+    if (stays || heap->vm.follows_nodes)
+        vm_adapt_to_owner(&heap->vm, data, size, stays);
     return data;
 }
 

@@ -5,17 +5,24 @@
 
 #define COLLISIONS_FOR_A_CACHE 16
 
+/* Constant in each copy of `get` and `put`, so that the usual one calls nothing. */
+enum kind {
+    PRIVATE,
+    SHARED,
+    SHARED_WITH_FILE
+};
+
 static THREAD_LOCAL struct {
     struct thread_cache *cache; /* or NULL */
     uint64_t epoch;
 } own;
 
 /* Returns false rather than wait, or if the cache was closed. */
-INLINED bool try_lock(struct heap *heap, struct thread_cache *cache, bool is_shared)
+INLINED bool try_lock(struct heap *heap, struct thread_cache *cache, enum kind kind)
 {
-    if (is_shared && stats_file_is_mapped(&heap->stats))
+    if (kind == SHARED_WITH_FILE)
         stats_file_verify(&heap->stats);
-    if (is_shared)
+    if (kind != PRIVATE)
         return heap_try_lock(heap);
     if (!lock_try(&cache->lock))
         return false;
@@ -26,17 +33,17 @@ INLINED bool try_lock(struct heap *heap, struct thread_cache *cache, bool is_sha
     return false;
 }
 
-INLINED void unlock(struct heap *heap, struct thread_cache *cache, bool is_shared)
+INLINED void unlock(struct heap *heap, struct thread_cache *cache, enum kind kind)
 {
-    if (is_shared && stats_file_is_mapped(&heap->stats))
+    if (kind == SHARED_WITH_FILE && stats_file_is_mapped(&heap->stats))
         stats_file_write(&heap->stats, &heap->live.page->counters);
-    if (is_shared)
+    if (kind != PRIVATE)
         heap_unlock(heap);
     else
         lock_drop(&cache->lock);
 }
 
-INLINED void *get(struct heap *heap, struct thread_cache *cache, size_t size, bool is_shared)
+INLINED void *get(struct heap *heap, struct thread_cache *cache, size_t size, enum kind kind)
 {
     /* Without the lock, this is only a guess. */
     uint32_t index = LOAD(cache->count);
@@ -45,7 +52,7 @@ INLINED void *get(struct heap *heap, struct thread_cache *cache, size_t size, bo
     if (index == UINT32_MAX || !reentry_try_enter())
         return NULL;
     char *data = NULL;
-    if (try_lock(heap, cache, is_shared)) {
+    if (try_lock(heap, cache, kind)) {
         uint64_t entry = cache->entries[index];
         if (index < cache->count && entry_size(entry) == size) {
             for (STORE(cache->count, cache->count - 1); index < cache->count; index++)
@@ -55,58 +62,70 @@ INLINED void *get(struct heap *heap, struct thread_cache *cache, size_t size, bo
             data = entry_data(&heap->sizes, entry);
             STORE(*size_cache_slot(&heap->sizes, data), entry);
         }
-        if (is_shared && data != NULL) {
+        if (kind != PRIVATE && data != NULL) {
             struct live_page *page = heap->live.page;
             heap->caches.allowance += align_up(size, heap->vm.region.page_size);
             counters_add_get(live_page_begin(page), ROUTE_POOL_HIT, size);
             live_page_end(page);
         }
-        unlock(heap, cache, is_shared);
+        unlock(heap, cache, kind);
     }
     reentry_mark(false);
     return data;
 }
 
-INLINED bool put(struct heap *heap, struct thread_cache *cache, void *data, bool is_shared)
+INLINED bool put(struct heap *heap, struct thread_cache *cache, void *data, enum kind kind)
 {
     uint64_t *slot = size_cache_slot(&heap->sizes, data);
     uint64_t entry = size_cache_find(&heap->sizes, data);
     if (!entry_is_live(entry) || !reentry_try_enter())
         return false;
     bool is_cached = false;
-    if (try_lock(heap, cache, is_shared)) {
+    if (try_lock(heap, cache, kind)) {
         /* Only a holder of the heap's lock takes an entry away. */
         size_t span = align_up(entry_size(entry), heap->vm.region.page_size);
         is_cached = cache->count < THREAD_CACHE_LENGTH &&
-                    (is_shared ? span <= heap->caches.allowance && LOAD(*slot) == entry
-                               : size_cache_replace(slot, entry, entry | ENTRY_CACHED));
+                    (kind != PRIVATE ? span <= heap->caches.allowance && LOAD(*slot) == entry
+                                     : size_cache_replace(slot, entry, entry | ENTRY_CACHED));
         if (is_cached) {
             STORE(cache->entries[cache->count], entry);
             STORE(cache->count, cache->count + 1);
         }
-        if (is_cached && is_shared) {
+        if (is_cached && kind != PRIVATE) {
             struct live_page *page = heap->live.page;
             STORE(*slot, entry | ENTRY_CACHED);
             heap->caches.allowance -= span;
             counters_add_reclaim(live_page_begin(page), entry_size(entry));
             live_page_end(page);
         }
-        unlock(heap, cache, is_shared);
+        unlock(heap, cache, kind);
     }
     reentry_mark(false);
     return is_cached;
 }
 
+NOINLINE void *get_otherwise(struct heap *heap, size_t size)
+{
+    return own.cache != NULL ? get(heap, own.cache, size, PRIVATE)
+                             : get(heap, &heap->caches.shared, size, SHARED_WITH_FILE);
+}
+
+NOINLINE bool put_otherwise(struct heap *heap, void *data)
+{
+    return own.cache != NULL ? put(heap, own.cache, data, PRIVATE)
+                             : put(heap, &heap->caches.shared, data, SHARED_WITH_FILE);
+}
+
 void *thread_cache_get(struct heap *heap, size_t size)
 {
-    return own.cache != NULL ? get(heap, own.cache, size, false)
-                             : get(heap, &heap->caches.shared, size, true);
+    bool is_plain = own.cache == NULL && !stats_file_is_mapped(&heap->stats);
+    return is_plain ? get(heap, &heap->caches.shared, size, SHARED) : get_otherwise(heap, size);
 }
 
 bool thread_cache_put(struct heap *heap, void *data)
 {
-    return own.cache != NULL ? put(heap, own.cache, data, false)
-                             : put(heap, &heap->caches.shared, data, true);
+    bool is_plain = own.cache == NULL && !stats_file_is_mapped(&heap->stats);
+    return is_plain ? put(heap, &heap->caches.shared, data, SHARED) : put_otherwise(heap, data);
 }
 
 static void flush(struct heap *heap, struct thread_cache *cache)

@@ -76,12 +76,11 @@ void vm_populate(struct vm *vm, char *data, size_t size)
     vm->region.hooks->populate(data, vm_mapped(vm, data, size));
 }
 
-void vm_adapt_to_owner(struct vm *vm, char *data, size_t size, const void *caller)
+void vm_adapt_to_owner(struct vm *vm, char *data, size_t size, bool stays)
 {
     int saved = errno;
     size = align_down(size, vm->region.page_size);
-    if (caller != NULL && long_lived_note_get(&vm->long_lived, data, caller) &&
-        vm->region.hooks->resident(data, size) >= size / 2)
+    if (stays && vm->region.hooks->resident(data, size) >= size / 2)
         vm_discard(vm, data, size, true);
     if (vm->follows_nodes && size >= NUMA_CHUNK) {
         unsigned node = vm->region.hooks->numa_node();

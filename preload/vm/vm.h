@@ -91,6 +91,6 @@ bool vm_discard(struct vm *vm, char *data, size_t size, bool for_sparse_use);
 /* As region_move. */
 bool vm_move(struct vm *vm, char *target, char *source, size_t size);
 
-/* Drops those pages of a new buffer that would be better fresh: the remote ones, and all if its
- * `caller`, which may be NULL, never frees. Leaves errno alone. */
-void vm_adapt_to_owner(struct vm *vm, char *data, size_t size, const void *caller);
+/* Drops those pages of a new buffer that would be better fresh: the remote ones, and all if it
+ * `stays` for good. Leaves errno alone. */
+void vm_adapt_to_owner(struct vm *vm, char *data, size_t size, bool stays);

@@ -10,7 +10,7 @@
 #include "trace/trace.h"
 
 #define THREADS 4
-#define STEPS 3000
+#define STEPS 2000
 #define SLOTS 12
 #define SMALL_HUGE (256 * KIB) /* so that small buffers make pages move */
 

@@ -180,7 +180,7 @@ TEST(a_chunk_that_a_neighbour_shares_never_follows_another_node)
     char *data = touched(heap, 4 * HUGE, 4 * HUGE);
     fake_pages.node = 1;
     for (int count = 0; count < 3 * NUMA_PATIENCE; count++)
-        vm_adapt_to_owner(&heap->vm, data + FAKE_PAGE, 3 * HUGE - 2 * FAKE_PAGE, NULL);
+        vm_adapt_to_owner(&heap->vm, data + FAKE_PAGE, 3 * HUGE - 2 * FAKE_PAGE, false);
     assert_int_equal(fake_count(data + HUGE, HUGE, PAGE_RESIDENT), 0);
     assert_int_equal(count_all(heap, PAGE_RESIDENT), 3 * HUGE);
     test_heap_destroy(heap);
