@@ -7,17 +7,17 @@ preload_PROGRAMS = libtarn-preload.so
 HEAP_FILES = \
 	preload/backends/guard.c preload/backends/passthrough.c preload/backends/routed.c \
 	preload/backends/unrouted.c preload/heap/allocate.c preload/heap/decay_thread.c \
-	preload/heap/external_filter.c preload/heap/heap.c preload/heap/pressure.c \
-	preload/heap/size_cache.c preload/heap/thread_cache.c preload/os/intern.c preload/os/lock.c \
-	preload/os/log.c preload/os/metadata.c preload/os/reentry.c preload/os/symbols.c preload/os/sys.c \
-	preload/stack/modules.c preload/stack/print.c preload/stack/rule.c preload/stack/unwind.c \
-	preload/stack/python/code.c preload/stack/python/frames.c preload/stack/python/layout.c \
-	preload/stack/python/lines.c preload/stack/python/peek.c preload/stats/live_page.c \
-	preload/stats/stats_file.c preload/stats/summary.c preload/trace/definitions.c \
-	preload/trace/file.c preload/trace/live_table.c preload/trace/process_sample.c \
-	preload/trace/recorder.c preload/trace/trace.c preload/vm/altered_ranges.c \
-	preload/vm/deferred_syscalls.c preload/vm/guard_pages.c preload/vm/long_lived_sites.c \
-	preload/vm/region.c preload/vm/thp_probe.c preload/vm/vm.c preload/vm/zero_and_copy.c
+	preload/heap/heap.c preload/heap/pressure.c preload/heap/thread_cache.c preload/os/intern.c \
+	preload/os/lock.c preload/os/log.c preload/os/metadata.c preload/os/reentry.c \
+	preload/os/symbols.c preload/os/sys.c preload/stack/modules.c preload/stack/print.c \
+	preload/stack/rule.c preload/stack/unwind.c preload/stack/python/code.c \
+	preload/stack/python/frames.c preload/stack/python/layout.c preload/stack/python/lines.c \
+	preload/stack/python/peek.c preload/stats/live_page.c preload/stats/stats_file.c \
+	preload/stats/summary.c preload/trace/definitions.c preload/trace/file.c \
+	preload/trace/live_table.c preload/trace/process_sample.c preload/trace/recorder.c \
+	preload/trace/trace.c preload/vm/deferred_syscalls.c preload/vm/guard_pages.c \
+	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/thp_probe.c preload/vm/vm.c \
+	preload/vm/zero_and_copy.c
 
 libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/adapter.c preload/adapters/forward.c preload/adapters/hook.c \

@@ -59,6 +59,14 @@ has() {
     done
 }
 
+# It is `made_up_runtime 10`, recorded.
+@test "the sample of version 3 keeps its domains" {
+    "$TARN" report "$TOP/tests/samples/domains-version-3.tarn" --format json >report.json
+    has '<arena>' '.allocations == 11 and .nested_bytes == 1004096 and .live_bytes == 4096'
+    has cache ".estimated and .live_bytes == 512 * $KiB"
+    has device ".device == 3 and .live_bytes == 1000 * $MiB"
+}
+
 @test "without a recording, the calls do nothing" {
     LD_PRELOAD=$BIN/libtarn-made-up.so TARN_STATS=stats.json "$BIN/made_up_runtime" 10
     assert_json stats.json '.gets == 11'

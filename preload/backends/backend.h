@@ -1,5 +1,5 @@
 /* Where big buffers come from. The process chooses one backend as it starts, and the heap knows it
- * only through this table. A backend counts what it serves; it neither locks nor records. */
+ * only through this table. A backend counts what it serves; the heap locks and records. */
 #pragma once
 
 #include "os/allocator.h"
@@ -48,8 +48,7 @@ struct backend {
 
 struct backend_calls {
     uint32_t recording_flags;
-    bool needs_stacks;
-    bool remembers_freed; /* so every pointer is worth showing to `was_freed` */
+    bool finds_misuse; /* so it needs stacks, and every pointer is worth showing to `was_freed` */
 
     /* Optional, and before the heap's lock. */
     void (*prepare)(struct backend *backend, struct request *request);

@@ -24,7 +24,7 @@ struct history {
 };
 
 struct guarded {
-    struct unrouted_buffer listed;
+    struct unrouted_buffer listed; /* first, so that either pointer is the other */
     size_t size;
     struct guard_pages pages;
     struct history allocation;
@@ -42,11 +42,6 @@ static struct {
     size_t count;
     size_t size;
 } quarantine;
-
-static struct guarded *guarded_of(struct unrouted_buffer *listed)
-{
-    return listed != NULL ? CONTAINER_OF(listed, struct guarded, listed) : NULL;
-}
 
 static bool is_freed(const struct guarded *buffer)
 {
@@ -70,9 +65,9 @@ static void print_history(const struct guarded *buffer)
 /* Runs without the lock, which the faulting thread could not wait for. */
 static bool explain_fault(const char *address, const ucontext_t *context)
 {
-    const struct guarded *buffer = guarded_of(guard.buffers);
+    const struct guarded *buffer = (struct guarded *)guard.buffers;
     while (buffer != NULL && (size_t)(address - buffer->pages.mapping) >= buffer->pages.size)
-        buffer = guarded_of(buffer->listed.hh.next);
+        buffer = buffer->listed.hh.next;
     if (buffer == NULL || (!is_freed(buffer) && address < buffer->pages.guard))
         return false;
 
@@ -151,7 +146,7 @@ static bool get(struct backend *backend, const struct request *request, struct l
 
 static enum reclaim_result reclaim(struct backend *backend, void *data, const struct stack *stack)
 {
-    struct guarded *buffer = guarded_of(unrouted_find(backend, data));
+    struct guarded *buffer = (struct guarded *)unrouted_find(backend, data);
     if (buffer == NULL || is_freed(buffer))
         return RECLAIM_UNKNOWN;
     unrouted_end(backend, &buffer->listed);
@@ -178,7 +173,7 @@ static enum reclaim_result reclaim(struct backend *backend, void *data, const st
 
 static bool was_freed(const struct backend *backend, const void *data)
 {
-    const struct guarded *buffer = guarded_of(unrouted_find(backend, data));
+    const struct guarded *buffer = (struct guarded *)unrouted_find(backend, data);
     if (buffer == NULL)
         return false;
     log_line("the buffer of %zu bytes at %p is no longer live", buffer->size, data);
@@ -188,13 +183,10 @@ static bool was_freed(const struct backend *backend, const void *data)
 
 struct backend *guard_create(void)
 {
-    static const struct backend_calls calls = {UNROUTED_CALLS,
-                                               .recording_flags = RECORDING_GUARDED,
-                                               .needs_stacks = true,
-                                               .remembers_freed = true,
-                                               .get = get,
-                                               .reclaim = reclaim,
-                                               .was_freed = was_freed};
+    static const struct backend_calls calls = {
+        UNROUTED_CALLS,       .recording_flags = RECORDING_GUARDED,
+        .finds_misuse = true, .get = get,
+        .reclaim = reclaim,   .was_freed = was_freed};
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigaction(SIGSEGV, &action, &previous_action);
     guard.backend = (struct backend){.calls = &calls, .counters = &guard.counters};

@@ -51,7 +51,9 @@ INLINED void note_get(struct heap *heap, const struct request *request, struct l
     if (heap->is_traced)
         record_get(heap, request, lease, fresh);
     /* Until the workspace is of some size, it has nothing to give back. */
-    lease->growth = heap->vm.promised > ROUTER_IDLE_WORTH_A_THREAD ? fresh : 0;
+    const struct router *router = heap->backend->router;
+    if (fresh != 0 && router != NULL && router->workspace.pages.held > ROUTER_IDLE_WORTH_A_THREAD)
+        lease->growth = fresh;
 }
 
 /* What lies in other threads' caches is free space too, and does not count as live. It is fetched
@@ -82,7 +84,7 @@ INLINED void get_locked(struct heap *heap, struct request *request, struct lease
         return;
     }
     if (lease->span == 0)
-        external_filter_add(&heap->externals, lease->data);
+        external_filter_count(&heap->externals, lease->data, 1);
     else if (request->is_cacheable && heap->caches.are_on)
         size_cache_add(&heap->sizes, lease->data, request->type.size);
     note_get(heap, request, lease, footprint);
@@ -265,8 +267,9 @@ static size_t size_from_handler(struct heap *heap, const void *data)
 {
     bool was_locked = heap_thread.has_lock;
     for (uint64_t until = sys_now() + HANDLER_PATIENCE;
-         !was_locked && !heap_try_lock(heap) && sys_now() < until;)
-        syscall(SYS_sched_yield);
+         !was_locked && !heap_try_lock(heap) && reentry_is_inside != REENTRY_STUCK;
+         syscall(SYS_sched_yield))
+        reentry_is_inside = sys_now() < until ? reentry_is_inside : REENTRY_STUCK;
     size_t size = heap->backend->calls->size_of(heap->backend, data);
     if (!was_locked && heap_thread.has_lock)
         heap_unlock(heap);

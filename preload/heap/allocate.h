@@ -33,7 +33,7 @@ INLINED void *heap_get(struct heap *heap, size_t size, size_t alignment, bool ze
 }
 
 /* Returns 0 for a pointer that is not the heap's. Aborts on one that was, or that lies in the
- * workspace but is no live buffer. */
+ * workspace but is no live buffer. A signal handler that interrupted tarn can get 0 for any. */
 size_t heap_size(struct heap *heap, const void *data, enum heap_call call);
 
 /* Takes no lock for the workspace, and for nearly no foreign pointer. A signal handler that has

@@ -137,7 +137,6 @@ void decay_thread_enable(struct decay_thread *decay)
     decay->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     decay->is_joinable = false;
     decay->stopping = 0;
-    STORE(decay->is_alive, false);
-    STORE(decay->is_running, false);
+    decay_thread_retire(decay);
     STORE(decay->process, getpid());
 }

@@ -24,8 +24,29 @@ static inline bool external_filter_may_hold(const struct external_filter *filter
     return LOAD(filter->counters[external_filter_index(data)]) != 0;
 }
 
-void external_filter_add(struct external_filter *filter, const void *data);
-void external_filter_remove(struct external_filter *filter, const void *data);
+/* A counter that has reached its maximum stays there. */
+static inline void external_filter_count(struct external_filter *filter, const void *data,
+                                         int change)
+{
+    uint8_t *counter = &filter->counters[external_filter_index(data)];
+    if (*counter != UINT8_MAX)
+        STORE(*counter, (uint8_t)(*counter + change));
+}
+
+static inline void external_filter_remove(struct external_filter *filter, const void *data)
+{
+    const void **oldest = &filter->recent[filter->removals++ % COUNT_OF(filter->recent)];
+    if (*oldest != NULL)
+        external_filter_count(filter, *oldest, -1);
+    *oldest = data;
+}
 
 /* Whether this was removed of late, and its memory is gone, so that it can be nobody's block. */
-bool external_filter_was_freed(const struct external_filter *filter, const void *data);
+static inline bool external_filter_was_freed(const struct external_filter *filter, const void *data)
+{
+    for (size_t index = 0; data != NULL && index < COUNT_OF(filter->recent); index++) {
+        if (filter->recent[index] == data)
+            return !sys_readable((uintptr_t)data);
+    }
+    return false;
+}

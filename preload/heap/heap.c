@@ -35,7 +35,7 @@ void heap_leave(struct heap *heap)
 
 const struct stack *heap_unwind(const struct heap *heap, struct stack *storage)
 {
-    if (!heap->backend->calls->needs_stacks && !(heap->is_traced && recorder_is_on()))
+    if (!heap->backend->calls->finds_misuse && !(heap->is_traced && recorder_is_on()))
         return NULL;
     unwind_capture(storage, NULL);
     return storage;
@@ -93,8 +93,11 @@ void heap_end(struct heap *heap)
     if (!creates_live_page)
         return;
     struct live_page *page = live_page_create();
+    if (page == NULL)
+        return;
     heap_lock(heap);
-    live_counters_install(&heap->live, page);
+    heap->live.page = page;
+    live_counters_publish(&heap->live, &heap->live.unshared.counters);
     heap_unlock(heap);
 }
 
@@ -225,7 +228,7 @@ void heap_init(struct heap *heap, struct backend *backend, const struct options 
                           heap->options->decay != 0;
     heap->sizes.base = heap->vm.region.base;
     live_counters_reset(&heap->live);
-    if (backend->calls->remembers_freed)
+    if (backend->calls->finds_misuse)
         memset(heap->externals.counters, UINT8_MAX, sizeof heap->externals.counters);
     STORE(heap->backend, backend);
 }
@@ -246,6 +249,7 @@ void heap_before_fork(struct heap *heap)
 
 static void become_child(struct heap *heap)
 {
+    heap->time_zero = heap->vm.region.hooks->now();
     pressure_after_fork_in_child(&heap->pressure);
     thread_caches_after_fork_in_child(heap);
     heap->backend->calls->become_child(heap->backend);
@@ -285,16 +289,12 @@ bool heap_finish(struct heap *heap, struct counters *counters)
     }
     if (heap->is_traced && recorder_is_on())
         recorder_sample_process(false);
-    if (stats_file_is_mapped(&heap->stats))
-        stats_file_verify(&heap->stats);
-    heap_lock(heap);
+    heap_begin(heap, false);
     thread_caches_flush_all(heap, true);
     publish(heap);
     *counters = *heap->backend->counters;
-    if (heap->is_traced) {
-        recorder_lock();
+    if (heap->is_traced)
         recorder_finish();
-    }
     unlock_and_follow_up(heap);
     stats_file_finish(&heap->stats, counters);
     heap_thread.starts_decay = false;

@@ -1,5 +1,5 @@
 /* One backend behind one lock, with what surrounds each use of it: thread caches, the recording and
- * the counters under the lock; system calls, the cgroup and the decay thread after it.
+ * the counters under the lock; deferred calls, the cgroup and the decay thread after it.
  * heap/allocate.h has the calls for buffers. Thread-safe, and every call leaves errno alone. */
 #pragma once
 

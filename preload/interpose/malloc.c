@@ -15,7 +15,7 @@
 
 INLINED bool is_routable(size_t size, const void *caller)
 {
-    if (__builtin_expect(LOAD(startup_done), true))
+    if (__builtin_expect(LOAD(startup_state) == STARTUP_READY, true))
         return !size_is_small(size) && !next_is_system_code(caller);
     next_resolve();
     /* The first big request sets tarn up, which changes the threshold. */
@@ -77,6 +77,10 @@ EXPORT void *calloc(size_t count, size_t size)
 static void *realloc_buffer(void *data, size_t size, const void *caller)
 {
     size_t old_size = heap_size(&process_heap, data, CALL_REALLOC);
+    if (old_size == 0) {
+        errno = ENOMEM;
+        return NULL;
+    }
     void *moved = is_routable(size, caller)
                       ? process_hand_out(heap_resize(&process_heap, data, old_size, size))
                       : NULL;

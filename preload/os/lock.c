@@ -11,10 +11,8 @@ static void relax(unsigned times)
     while (times-- != 0) {
 #if defined(__x86_64__)
         __builtin_ia32_pause();
-#elif defined(__aarch64__)
-        __asm__ volatile("isb");
 #else
-        __asm__ volatile("");
+        __asm__ volatile("isb");
 #endif
     }
 }

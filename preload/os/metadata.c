@@ -29,7 +29,10 @@ void *metadata_alloc(struct metadata *metadata, size_t size)
 void metadata_free(struct metadata *metadata, void *data, size_t size)
 {
     if (data != NULL && size > METADATA_LARGEST_LISTED) {
-        sys_unmap(data, size);
+        if (metadata->retired != NULL)
+            sys_unmap(metadata->retired, metadata->retired_size);
+        metadata->retired = data;
+        metadata->retired_size = size;
     } else if (data != NULL) {
         size_t list = align_up(max_size(size, 1), METADATA_STEP) / METADATA_STEP;
         *(void **)data = metadata->free_lists[list];

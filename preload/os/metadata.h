@@ -12,6 +12,9 @@ struct metadata {
     void *free_lists[METADATA_LARGEST_LISTED / METADATA_STEP + 1];
     char *slab;
     size_t slab_left;
+    void
+        *retired; /* stays mapped for a while, as a signal handler may find a table halfway moved */
+    size_t retired_size;
 };
 
 /* Zeroed memory, or NULL. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-THREAD_LOCAL bool reentry_is_inside;
+THREAD_LOCAL uint8_t reentry_is_inside;
 bool *reentry_is_same_process = &(bool){true};
 
 static THREAD_LOCAL int saved_errno;

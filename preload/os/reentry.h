@@ -1,12 +1,14 @@
 /* Marks a thread as inside tarn. A call that comes meanwhile, from a signal handler or from what
- * tarn itself called, finds the mark and must take none of tarn's locks.
+ * tarn itself called, finds the mark and must not wait for a lock that this thread may hold.
  *
  * Entering also notices a fork that ran no handlers, as _Fork and a raw clone do. */
 #pragma once
 
 #include "os/sys.h"
 
-extern HIDDEN THREAD_LOCAL bool reentry_is_inside;
+/* A signal handler that has waited for a lock in vain says so, for the next one. */
+#define REENTRY_STUCK 2
+extern HIDDEN THREAD_LOCAL uint8_t reentry_is_inside;
 
 /* On a page that the kernel wipes in a child. Whoever has dealt with a fork sets it again. */
 extern HIDDEN bool *reentry_is_same_process;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "process/process.h"
-#include "process/settings.h"
 #include "stack/modules.h"
 #include "stack/store.h"
 
@@ -33,7 +32,6 @@ static void resume(bool in_child)
 {
     if (!locked)
         return;
-    settings.is_first &= !in_child;
     jemalloc_after_fork(in_child);
     heap_after_fork(&process_heap, in_child);
     lock_drop(&store.lock);
@@ -99,7 +97,6 @@ bool fork_catch_up(void)
     static bool is_lost;
     if (is_lost)
         return false;
-    settings.is_first = false;
     is_lost = !lock_is_free(&store.lock) || !heap_catch_up_with_fork(&process_heap);
     if (is_lost) {
         process_heap.lock = (struct lock){0};

@@ -7,7 +7,7 @@
 struct settings {
     struct options options;  /* with absolute paths */
     const struct plan *plan; /* or NULL */
-    bool is_first;           /* this is the command's first process */
+    bool is_first;           /* it started as the command's first process */
     char run[ORIGIN_TOKEN_LENGTH + 1];
 };
 

@@ -14,13 +14,7 @@
 #include "trace/trace.h"
 #include "vm/kernel.h"
 
-static enum state {
-    UNSTARTED,
-    STARTING,
-    READY,
-    FAILED
-} state;
-bool startup_done;
+enum startup_state startup_state;
 static bool asked_while_starting;
 
 /* An allocator in front of tarn hides it, but a mere wrapper passes calls on. */
@@ -120,7 +114,7 @@ static bool set_up(void)
     }
 
     bool records = options->record != NULL;
-    const char *failure = records || backend->calls->needs_stacks ? unwind_init(records) : NULL;
+    const char *failure = records || backend->calls->finds_misuse ? unwind_init(records) : NULL;
     if (failure != NULL && settings.is_first)
         log_line("cannot open libunwind (%s), so there will be no stacks; install libunwind8",
                  failure);
@@ -135,9 +129,9 @@ static bool set_up(void)
 
 static void start(bool look_for_shadow)
 {
-    enum state expected = UNSTARTED;
-    if (!__atomic_compare_exchange_n(&state, &expected, STARTING, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED))
+    enum startup_state expected = STARTUP_NOT_BEGUN;
+    if (!__atomic_compare_exchange_n(&startup_state, &expected, STARTUP_RUNNING, false,
+                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return;
     int saved = errno;
     next_resolve();
@@ -153,27 +147,24 @@ static void start(bool look_for_shadow)
     if (ready && settings.options.small == SMALL_JEMALLOC)
         serve_small_blocks();
     STORE(fast_path.threshold, ready ? settings.options.threshold : SIZE_MAX);
-    STORE(state, ready ? READY : FAILED);
-    STORE(startup_done, ready);
+    STORE(startup_state, ready ? STARTUP_READY : STARTUP_FAILED);
     errno = saved;
 }
 
 bool startup_ready(void)
 {
-    if (LOAD(state) == READY)
-        return true;
-    if (LOAD(state) == STARTING)
+    if (LOAD(startup_state) == STARTUP_RUNNING)
         STORE(asked_while_starting, true);
-    else if (environ != NULL) /* it is not before libc has started */
+    else if (LOAD(startup_state) == STARTUP_NOT_BEGUN && environ != NULL) /* libc has started */
         start(false);
-    return LOAD(state) == READY;
+    return LOAD(startup_state) == STARTUP_READY;
 }
 
 __attribute__((constructor)) static void at_load(void)
 {
     int saved = errno;
     start(true);
-    if (LOAD(state) == READY)
+    if (LOAD(startup_state) == STARTUP_READY)
         fork_register_decay();
     errno = saved;
 }
@@ -182,6 +173,6 @@ __attribute__((destructor)) static void at_exit_late(void)
 {
     struct counters counters;
     if (heap_finish(&process_heap, &counters) && settings.options.summary &&
-        (settings.is_first || counters.of[COUNTER_GETS] != 0))
+        (process_heap.stats.is_first || counters.of[COUNTER_GETS] != 0))
         summary_print(&counters, settings.options.threshold, process_heap.vm.huge_size != 0);
 }

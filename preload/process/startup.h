@@ -6,5 +6,9 @@
 /* Whether buffers can be routed. False during the set-up itself, and for good if that failed. */
 bool startup_ready(void);
 
-/* The same answer once it is true, without a call. */
-extern HIDDEN bool startup_done;
+extern HIDDEN enum startup_state {
+    STARTUP_NOT_BEGUN,
+    STARTUP_RUNNING,
+    STARTUP_READY,
+    STARTUP_FAILED
+} startup_state;

@@ -16,14 +16,6 @@ struct live_page *live_page_create(void)
     return made;
 }
 
-void live_counters_install(struct live_counters *live, struct live_page *page)
-{
-    if (page == NULL)
-        return;
-    live->page = page;
-    live_counters_publish(live, &live->unshared.counters);
-}
-
 bool live_counters_publish(struct live_counters *live, const struct counters *counters)
 {
     *live_page_begin(live->page) = *counters;

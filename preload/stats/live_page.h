@@ -26,7 +26,6 @@ static inline void live_page_end(struct live_page *page)
     STORE(page->sequence, (page->sequence | 1) + 1);
 }
 
-/* Returns true once, when the caller should create a shared page and then install it. */
+/* Returns true once, when the caller should create a shared page to take the place of `page`. */
 bool live_counters_publish(struct live_counters *live, const struct counters *counters);
 struct live_page *live_page_create(void);
-void live_counters_install(struct live_counters *live, struct live_page *page);

@@ -44,9 +44,9 @@ static size_t segment_index(void)
     return (file.sequence - 1) % RECORDING_SEGMENTS;
 }
 
-static size_t segment_offset(void)
+static size_t segment_left(void)
 {
-    return FIRST_OFFSET + segment_index() * file.segment_size;
+    return FIRST_OFFSET + (segment_index() + 1) * file.segment_size - file.cursor;
 }
 
 static int reopen(void)
@@ -117,9 +117,8 @@ bool file_append(const struct record *record)
         size_t ahead = min_size(max_size(file.used / 4, SMALLEST_VIEW), LARGEST_VIEW);
         ahead = (file.header->flags & RECORDING_EXITED) != 0 ? 0 : ahead;
         errno = ENOBUFS;
-        if (needed > file_segment_left() ||
-            !map(&file.view, file.cursor,
-                 file.cursor + min_size(needed + ahead, file_segment_left())))
+        if (needed > segment_left() ||
+            !map(&file.view, file.cursor, file.cursor + min_size(needed + ahead, segment_left())))
             return false;
     }
     uint8_t *start = file.view.data + (file.cursor - file.view.offset);
@@ -140,21 +139,16 @@ void file_next_segment(void)
     unmap(&file.view);
     codec_reset(&file.codec);
     file.sequence++;
-    file.cursor = segment_offset();
+    file.cursor = FIRST_OFFSET + segment_index() * file.segment_size;
     struct recording_segment *segment = &file.header->segments[segment_index()];
     STORE(segment->sequence, 0);
     STORE(segment->length, 0);
     segment->offset = file.cursor;
 }
 
-size_t file_segment_size(void)
+bool file_has_room(size_t size)
 {
-    return file.segment_size;
-}
-
-size_t file_segment_left(void)
-{
-    return segment_offset() + file.segment_size - file.cursor;
+    return size <= segment_left();
 }
 
 /* A process that called exec, or whose pid was used before, finds the first name taken. */

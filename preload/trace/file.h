@@ -17,8 +17,7 @@ void file_publish(void);
 /* Moves on to the next segment, in place of the oldest. */
 void file_next_segment(void);
 
-size_t file_segment_size(void);
-size_t file_segment_left(void);
+bool file_has_room(size_t size); /* in this segment */
 
 bool file_exists(void);
 const char *file_path(void);

@@ -9,7 +9,6 @@ struct live {
     struct allocation_id key;
     uint64_t size, weight, time;
     uint64_t serial; /* counts allocations; 0 while this record is spare */
-    uint64_t listed; /* the last snapshot that did */
     uint32_t slot, stack, late_type, route;
     struct live *parent; /* while that has the next serial; or the next spare */
     uint64_t parent_serial;

@@ -25,16 +25,16 @@ static struct {
 
     bool in_sync;        /* the file has every event since its last snapshot */
     bool snapshot_fits;  /* so far, while one is written */
-    uint64_t snapshots;  /* that were begun */
+    bool has_router;     /* which lists its own buffers in it */
     uint64_t event_time; /* of the last event */
     uint64_t next_sample_time;
     pid_t event_thread;
     struct live_table live;
 } recorder;
 
+THREAD_LOCAL bool recorder_is_mine;
 static THREAD_LOCAL struct {
     pid_t id; /* 0 until asked for */
-    bool has_lock;
     bool takes_sample;
 
     /* The mark that opened this thread's cycle while there was no file to write it to. */
@@ -58,7 +58,7 @@ bool recorder_is_on(void)
 void recorder_lock(void)
 {
     /* Set early and cleared late, for a signal handler's sake. */
-    STORE(self.has_lock, true);
+    STORE(recorder_is_mine, true);
     lock_take(&recorder.lock);
     recorder.in_sync &= recorder_is_on();
 }
@@ -70,17 +70,12 @@ void recorder_unlock(void)
         self.takes_sample = true;
     }
     lock_drop(&recorder.lock);
-    STORE(self.has_lock, false);
+    STORE(recorder_is_mine, false);
 }
 
 bool recorder_is_locked(void)
 {
     return !lock_is_free(&recorder.lock);
-}
-
-bool recorder_is_mine(void)
-{
-    return self.has_lock;
 }
 
 static uint64_t now(void)
@@ -260,8 +255,7 @@ bool recorder_wants_snapshot(bool may_create_file)
 {
     if (!recorder_is_on())
         return false;
-    return recorder.in_sync ? file_segment_left() < SEGMENT_SLACK
-                            : may_create_file || file_exists();
+    return recorder.in_sync ? !file_has_room(SEGMENT_SLACK) : may_create_file || file_exists();
 }
 
 static bool open_segment(void)
@@ -307,7 +301,6 @@ static bool write_start(const struct router *router)
 /* The record has what only the router knows. */
 static bool write_live(struct record *record, struct live *live)
 {
-    live->listed = recorder.snapshots;
     record->live.slot = live->slot;
     record->live.size = live->size;
     record->live.route = live->route;
@@ -335,10 +328,9 @@ static bool write_from_router(struct record *record, const struct buffer *buffer
         struct live *live = live_table_find(&recorder.live, key);
         return live == NULL || write_live(record, live);
     }
-    /* The router has listed its own buffers by now. */
     for (struct live *live = recorder.live.all; record->kind == RECORD_STATE && live != NULL;
          live = live->hh.next) {
-        if (live->listed != recorder.snapshots &&
+        if ((live->key.domain != DOMAIN_OF_BUFFERS || !recorder.has_router) &&
             !write_live(&(struct record){.kind = RECORD_LIVE}, live))
             return false;
     }
@@ -354,7 +346,7 @@ void recorder_snapshot(const struct router *router, const struct counters *count
 {
     if (!recorder_is_enabled())
         return;
-    recorder.snapshots++;
+    recorder.has_router = router != NULL;
     recorder.snapshot_fits = open_segment() && write_start(router);
     struct record state = {.kind = RECORD_STATE, .state = {counters->of[COUNTER_FOOTPRINT_BYTES]}};
     if (router != NULL)
@@ -362,16 +354,17 @@ void recorder_snapshot(const struct router *router, const struct counters *count
     else
         add_to_snapshot(&state, NULL);
     recorder.in_sync = recorder.snapshot_fits && definitions_write_notes(true);
-    if (recorder.in_sync) {
+    if (recorder.in_sync)
         file_publish();
-        /* Else the window would hold little but snapshots. */
-        errno = ENOBUFS;
-        recorder.in_sync = file_segment_left() > SEGMENT_SLACK + file_segment_size() / 8;
-    }
-    if (!recorder.in_sync)
-        give_up();
     for (const struct live *live = recorder.live.all; live != NULL; live = live->hh.next)
         write_late_type(live);
+    /* Else the window would hold little but snapshots. */
+    if (recorder.in_sync && !file_has_room(SEGMENT_SLACK + recorder.options->window / 32)) {
+        errno = ENOBUFS;
+        recorder.in_sync = false;
+    }
+    if (!recorder.in_sync && recorder_is_enabled())
+        give_up();
 }
 
 /* ---- The process ---- */

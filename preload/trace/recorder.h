@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/link.h"
+#include "os/sys.h"
 #include "router/router.h"
 #include "trace/event.h"
 
@@ -21,9 +22,9 @@ bool recorder_is_on(void);
 void recorder_lock(void);
 void recorder_unlock(void);
 bool recorder_is_locked(void); /* by any thread */
-bool recorder_is_mine(void);
+extern HIDDEN THREAD_LOCAL bool recorder_is_mine;
 
-/* Once no lock is held: measures the whole process. */
+/* After the heap's lock and this one: measures the whole process. */
 void recorder_sample_process(bool only_if_due);
 
 /* ---- Under the lock ---- */

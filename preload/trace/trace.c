@@ -90,7 +90,7 @@ void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
 
 void trace_note_adapter(const char *name, bool active, const char *detail)
 {
-    if (!recorder_is_enabled() || recorder_is_mine())
+    if (!recorder_is_enabled() || recorder_is_mine)
         return;
     bool entered = reentry_enter();
     if (!*reentry_is_same_process)

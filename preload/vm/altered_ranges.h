@@ -13,8 +13,38 @@ struct altered_ranges {
     } ranges[64];
 };
 
-void altered_ranges_add(struct altered_ranges *set, const void *data, size_t size);
-bool altered_ranges_overlap(const struct altered_ranges *set, const void *data, size_t size);
+static inline void altered_ranges_add(struct altered_ranges *set, const void *data, size_t size)
+{
+    struct altered_range range = {(uintptr_t)data, (uintptr_t)data + min_size(size, SIZE_CEILING)};
+    for (size_t index = 0; index < set->count; index++) {
+        if (set->ranges[index].begin <= range.begin && range.end <= set->ranges[index].end)
+            return;
+    }
+    /* When the list is full, one entry widens: restoring too much costs only time. */
+    if (set->count == COUNT_OF(set->ranges)) {
+        struct altered_range last = set->ranges[--set->count];
+        range.begin = min_size(range.begin, last.begin);
+        range.end = max_size(range.end, last.end);
+    }
+    set->ranges[set->count++] = range;
+}
+
+static inline bool altered_ranges_overlap(const struct altered_ranges *set, const void *data,
+                                          size_t size)
+{
+    for (const struct altered_range *at = set->ranges; at < set->ranges + set->count; at++) {
+        if (at->begin < (uintptr_t)data + size && (uintptr_t)data < at->end)
+            return true;
+    }
+    return false;
+}
 
 /* Forgets the ranges that lie wholly within this one. */
-void altered_ranges_remove(struct altered_ranges *set, const void *data, size_t size);
+static inline void altered_ranges_remove(struct altered_ranges *set, const void *data, size_t size)
+{
+    for (size_t index = set->count; index-- != 0;) {
+        struct altered_range range = set->ranges[index];
+        if ((uintptr_t)data <= range.begin && range.end <= (uintptr_t)data + size)
+            set->ranges[index] = set->ranges[--set->count];
+    }
+}

@@ -170,10 +170,8 @@ static void *small_valloc(size_t size)
 static int small_trim(size_t pad)
 {
     (void)pad;
-    char name[32];
-    struct text text = TEXT_OVER(name);
-    text_add(&text, "arena.%d.purge", MALLCTL_ARENAS_ALL);
-    return embedded_mallctl(name, NULL, NULL, NULL, 0) == 0;
+    _Static_assert(MALLCTL_ARENAS_ALL == 4096, "the name spells it");
+    return embedded_mallctl("arena.4096.purge", NULL, NULL, NULL, 0) == 0;
 }
 
 /* An arena that keeps nothing, since those of the small blocks do. */

@@ -5,12 +5,6 @@
 /* An output is often made well before it is written. */
 #define PATIENCE_IF_UNTOUCHED (128 * MIB)
 
-static bool withdraw(struct thp_probe *probe, char *chunk)
-{
-    return __atomic_compare_exchange_n(&probe->chunk, &chunk, NULL, false, __ATOMIC_ACQ_REL,
-                                       __ATOMIC_RELAXED);
-}
-
 size_t thp_probe_grow(struct thp_probe *probe, const struct vm_hooks *hooks, char *data,
                       size_t size, char **filled)
 {
@@ -20,7 +14,8 @@ size_t thp_probe_grow(struct thp_probe *probe, const struct vm_hooks *hooks, cha
         size_t touched = hooks->resident(chunk, probe->huge_size);
         bool dense = touched >= probe->huge_size / 4;
         bool is_due = probe->growth_since >= (touched != 0 ? PATIENCE : PATIENCE_IF_UNTOUCHED);
-        if ((dense || is_due) && withdraw(probe, chunk)) {
+        if ((dense || is_due) &&
+            __atomic_exchange_n(&probe->chunk, NULL, __ATOMIC_ACQ_REL) != NULL) {
             probe->found_sparse = !dense;
             *filled = touched == probe->huge_size ? chunk : NULL;
         }
@@ -40,5 +35,6 @@ void thp_probe_withdraw(struct thp_probe *probe, const void *data, size_t size)
 {
     char *chunk = LOAD(probe->chunk);
     if (chunk != NULL && ranges_overlap(chunk, probe->huge_size, data, size))
-        withdraw(probe, chunk);
+        __atomic_compare_exchange_n(&probe->chunk, &chunk, NULL, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_RELAXED);
 }

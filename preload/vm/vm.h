@@ -1,8 +1,8 @@
 /* The one owner of the workspace's pages: whether each is mapped, huge, resident, altered by the
  * program or on which node is known here, and nothing else advises the kernel about them.
  *
- * The router says which pages it wants and gives back through `backing` and `mover`. Those run
- * under the heap's lock, and defer their system calls. The rest of this folder is policy that only
+ * The router says which pages it wants and gives back through `backing` and VM_MOVER. Those run
+ * under the heap's lock, and defer their system calls. The structures in it are policy that only
  * answers questions, and the system is behind hooks, so all of it runs on fake pages too. */
 #pragma once
 
@@ -73,7 +73,7 @@ void vm_drop_ready_spill(struct vm *vm);
 
 const char *vm_check(const struct vm *vm);
 
-/* ---- Without it ---- */
+/* ---- With or without it ---- */
 
 /* How much more the workspaces may map under `ulimit -v` and `-d`, or SIZE_MAX. */
 size_t vm_addresses_left(const struct vm *vm);

@@ -245,6 +245,10 @@ sample_keeps_its_figures() {
     sample_keeps_its_figures 2
 }
 
+@test "a recording of format version 3 keeps its figures" {
+    sample_keeps_its_figures 3
+}
+
 @test "an empty recording names its cause: a pause, or the threshold" {
     "$TARN" record --paused -o paused "$BIN/small_server" 5000
     run -0 "$TARN" report paused

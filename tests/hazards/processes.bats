@@ -111,6 +111,14 @@ family() {
     behaves --ways 'plain run' "$BIN/interrupted" size
 }
 
+@test "a signal handler that reallocates while tarn's tables grow loses nothing" {
+    TARN_DECAY=0 behaves --ways run "$BIN/interrupted" realloc
+}
+
+@test "a frequent signal whose handler asks for a size does not stop a thread that marks" {
+    behaves --ways record "$BIN/interrupted" marks
+}
+
 @test "fork meets a getline and an fflush of every stream" {
     behaves --unlimited "$BIN/fork_meets_stdio"
 }
