@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A new source of allocations needs only the event interface: see domains/adapter.c.
+# shellcheck disable=SC2154  # helper.bash sets the units.
 
 load helper
 

@@ -105,7 +105,7 @@ static bool get(struct backend *backend, const struct request *request, struct l
     routed->vm->ready_spill = request->prepared;
     router->workspace.stays_warm = request->only_if_warm;
     bool is_granted = router_get(router, &request->type, (request->flags & GET_ZEROED) != 0,
-                                 owner == routed->current ? from : NULL, &grant);
+                                 from != NULL && owner == routed->current ? from : NULL, &grant);
     router->workspace.stays_warm = false;
     /* After a failed warm try, the request comes again with its spill. */
     if (request->prepared.data != NULL && (is_granted || !request->only_if_warm))

@@ -14,7 +14,7 @@
 #include "stats/stats_file.h"
 
 /* It starts zeroed, and is too big to be cleared: most of it is never touched. */
-struct heap {
+struct heap { /* NOLINT(clang-analyzer-optin.performance.Padding): by cache lines */
     /* Constant once started. */
     struct backend *backend; /* NULL until then; the lock guards what it points to */
     bool is_traced;

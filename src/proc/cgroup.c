@@ -144,8 +144,7 @@ struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
     cgroup->searched = true;
     room.is_mounted = cgroup->mount_point[0] != '\0';
     /* Groups and limits are read afresh, as both can change under a running process. */
-    if (!room.is_mounted ||
-        !find_line(cgroup, 0, "proc/self/cgroup", visit_membership, cgroup))
+    if (!room.is_mounted || !find_line(cgroup, 0, "proc/self/cgroup", visit_membership, cgroup))
         return room;
 
     size_t top = strlen(cgroup->root) + strlen(cgroup->mount_point);

@@ -8,8 +8,8 @@
 
 struct cgroup_room {
     bool is_mounted;
-    size_t limit; /* the lowest, or SIZE_MAX */
-    bool limited; /* and its use could be read */
+    size_t limit;     /* the lowest, or SIZE_MAX */
+    bool limited;     /* and its use could be read */
     size_t room;      /* what can be added while staying an eighth below every limit */
     size_t shortfall; /* or what must go to get there */
 };

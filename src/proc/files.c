@@ -37,7 +37,7 @@ struct slice proc_read_file(const char *path, char *buffer, size_t capacity)
 }
 
 bool proc_find_line(const char *path, char *buffer, size_t capacity,
-                   bool (*visit)(struct slice line, void *context), void *context)
+                    bool (*visit)(struct slice line, void *context), void *context)
 {
     int file = open_for_reading(path, 0);
     if (file < 0)

@@ -10,4 +10,4 @@ struct slice proc_read_file(const char *path, char *buffer, size_t capacity);
 /* Calls `visit` with each line until it returns true, and tells whether it did. Lines that do not
  * fit in the buffer are passed over. */
 bool proc_find_line(const char *path, char *buffer, size_t capacity,
-                   bool (*visit)(struct slice line, void *context), void *context);
+                    bool (*visit)(struct slice line, void *context), void *context);

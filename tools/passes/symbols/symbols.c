@@ -71,7 +71,8 @@ static void name_past_library(struct sites *sites)
             struct frame *frame = &location->frames.items[index];
             if (in_library ||
                 patterns_match("tarn_pool_* tarn_workspace_* tarn_tensor_* recorded_pool_* "
-"recorded_workspace_* watched_*", frame->name))
+                               "recorded_workspace_* watched_*",
+                               frame->name))
                 found = frame->is_wrapper = true;
         }
     }
