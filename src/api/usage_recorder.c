@@ -169,7 +169,8 @@ static void count_call(struct usage_recorder *recorder, struct pool_call *call,
 }
 
 /* `placed` is the bytes that the call took from the pool's workspace. */
-static void end_call(tarn_pool *pool, const struct pool_call *call, size_t placed)
+/* It is on the recorded stack, and reports pass over it by this prefix. */
+static void recorded_pool_end_call(tarn_pool *pool, const struct pool_call *call, size_t placed)
 {
     tarn_workspace *workspace = pool->workspace;
     const struct usage_recorder *below = placed != 0 ? workspace->recorder : NULL;
@@ -195,7 +196,7 @@ tarn_status recorded_pool_reserve(tarn_pool *pool, const tarn_type *type, size_t
         return status;
     }
     count_call(pool->recorder, &call, ACTION_RESERVE, type, count);
-    end_call(pool, &call, count * type->size);
+    recorded_pool_end_call(pool, &call, count * type->size);
     return TARN_OK;
 }
 
@@ -211,7 +212,7 @@ tarn_status recorded_pool_get(tarn_pool *pool, const tarn_type *type, void **dat
         action = grant.route == ROUTE_POOL_HIT ? ACTION_HIT : ACTION_INLINE;
     }
     count_call(pool->recorder, &call, action, type, 0);
-    end_call(pool, &call, action == ACTION_INLINE ? call.use.size : 0);
+    recorded_pool_end_call(pool, &call, action == ACTION_INLINE ? call.use.size : 0);
     return status;
 }
 
@@ -226,6 +227,6 @@ tarn_status recorded_pool_reclaim(tarn_pool *pool, void *data)
     }
     count_call(pool->recorder, &call, ACTION_RECLAIM, &buffer->entry->type, 0);
     pool_reclaim(&pool->pool, buffer);
-    end_call(pool, &call, 0);
+    recorded_pool_end_call(pool, &call, 0);
     return TARN_OK;
 }
