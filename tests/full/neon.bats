@@ -7,7 +7,7 @@ load ../helper
 # build_property COMPILER...
 build_property() {
     "$@" -std=gnu11 -O2 -static -Wall -Wextra -Wconversion -Werror -D_GNU_SOURCE -I"$TOP/src" \
-        "$TOP"/tests/relayout/*.c "$TOP"/src/relayout/{axes,blocks,groups,nest,walk,kernels/*}.c \
+        "$TOP"/tests/relayout/*.c "$TOP"/src/relayout/{axes,axis_groups,blocks,nest,walk,kernels/*}.c \
         "$TOP"/src/{engine/type,base/{meta,parse,text}}.c -o property
 }
 
