@@ -16,8 +16,7 @@ HEAP_FILES = \
 	preload/stats/summary.c preload/trace/definitions.c preload/trace/file.c \
 	preload/trace/live_table.c preload/trace/process_sample.c preload/trace/recorder.c \
 	preload/trace/trace.c preload/vm/deferred_syscalls.c preload/vm/guard_pages.c \
-	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/thp_probe.c preload/vm/vm.c \
-	preload/vm/zero_and_copy.c
+	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/vm.c preload/vm/zero_and_copy.c
 
 libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/adapter.c preload/adapters/forward.c preload/adapters/hook.c \
@@ -25,9 +24,9 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/marks.c preload/adapters/numpy.c preload/adapters/onnxruntime.c \
 	preload/adapters/openvino.c preload/adapters/python.c preload/adapters/request.c \
 	preload/adapters/torch.c preload/interpose/derived.c preload/interpose/malloc.c \
-	preload/interpose/new.c preload/interpose/watch.c preload/process/fast_path.c \
-	preload/process/fork.c preload/process/process.c preload/process/settings.c \
-	preload/process/startup.c preload/vm/jemalloc.c preload/vm/kernel.c
+	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
+	preload/process/fast_path.c preload/process/fork.c preload/process/process.c \
+	preload/process/settings.c preload/process/startup.c preload/vm/jemalloc.c preload/vm/kernel.c
 EXTRA_DIST += $(wildcard $(srcdir)/preload/*/*.h $(srcdir)/preload/*/*/*.h)
 libtarn_preload_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/preload -U_FORTIFY_SOURCE
 

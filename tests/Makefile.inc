@@ -36,6 +36,7 @@ UNIT_FILES = $(PLAIN_WALK_FILES) $(HEAP_FILES) \
 	tests/unit/support/fake.c tests/unit/support/fake.h \
 	tests/unit/support/fake_pages.c tests/unit/support/fake_pages.h \
 	tests/unit/support/handles.h \
+	tests/unit/support/pretend_tree.c tests/unit/support/pretend_tree.h \
 	tests/unit/support/rig.c tests/unit/support/rig.h \
 	tests/unit/support/test_heap.c tests/unit/support/test_heap.h \
 	tests/unit/tensor/allocators.c \
@@ -98,7 +99,7 @@ check-local: fuzzers
 
 check-full: test-programs
 	$(srcdir)/scripts/install-runtimes $(sort $(basename $(notdir $(wildcard $(srcdir)/scripts/runtimes/*))))
-	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run --full $(SUITES)
+	@TARN_BUILD='$(abs_builddir)' TARN_PROGRAMS=96 $(srcdir)/tests/run --full $(SUITES)
 
 ## For scripts/lint, which runs clang-tidy from the top of the source tree.
 LINT_FLAGS += -Isrc -Ipreload -Itools -Itests/unit -Itests/victims -I$(abs_builddir) \

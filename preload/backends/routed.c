@@ -113,6 +113,9 @@ static bool get(struct backend *backend, const struct request *request, struct l
     if (!is_granted)
         return false;
     lend(routed, &grant, lease);
+    /* What is to be zeroed is looked at when that is done. */
+    bool is_zeroed = (request->flags & GET_ZEROED) != 0;
+    vm_lend(routed->vm, lease->data, lease->span, is_zeroed ? (struct extent){0} : lease->dirty);
     lease->may_move_pages = lease->span != 0 && from != NULL && !from->spilled &&
                             vm_may_move(routed->vm, from->data, from->span);
     return true;
@@ -126,8 +129,10 @@ static bool resize(struct backend *backend, const struct request *request, struc
     if (buffer == NULL || !router_resize(backend->router, buffer, &request->type, &grant))
         return false;
     if (buffer->span < old_span)
-        vm_restore(routed_of(backend)->vm, buffer->data + buffer->span, old_span - buffer->span);
+        vm_take_back(routed_of(backend)->vm, buffer->data + buffer->span, old_span - buffer->span);
     lend(routed_of(backend), &grant, lease);
+    vm_lend(routed_of(backend)->vm, lease->data + old_span, excess(lease->span, old_span),
+            (struct extent){0});
     return true;
 }
 
@@ -141,7 +146,7 @@ static enum reclaim_result reclaim(struct backend *backend, void *data, const st
         return RECLAIM_UNKNOWN;
     size_t span = buffer->span;
     bool is_released = owner != routed->current && !buffer->spilled;
-    vm_restore(routed->vm, data, span);
+    vm_take_back(routed->vm, data, span);
     router_reclaim(&owner->router, buffer);
     if (is_released)
         routed->vm->backing.release(routed->vm, data, span);
@@ -176,9 +181,12 @@ static void become_child(struct backend *backend)
 
 static const char *check(const struct backend *backend)
 {
-    for (const struct generation *at = routed_of(backend)->current; at != NULL; at = at->parent)
+    size_t lent = 0;
+    for (const struct generation *at = routed_of(backend)->current; at != NULL; at = at->parent) {
         CHECK_PART(router_check(&at->router));
-    return NULL;
+        lent += at->router.lent;
+    }
+    return vm_check(routed_of(backend)->vm, lent);
 }
 
 struct backend *routed_create(struct vm *vm, const struct options *options, const struct plan *plan)

@@ -132,7 +132,7 @@ static void reclaim(struct heap *heap, void *data, const struct stack *stack)
     if (heap->is_traced)
         recorder_free((struct allocation_id){DOMAIN_OF_BUFFERS, (uintptr_t)data}, stack,
                       footprint - footprint_of(heap), false);
-    if (heap->options->decay == 0)
+    if (heap->options->decay == 0 && !LOAD(heap->vm.keeps_pages))
         heap_tick_locked(heap);
     thread_caches_note_contention(heap);
     heap_end(heap);
@@ -144,13 +144,6 @@ static void reclaim(struct heap *heap, void *data, const struct stack *stack)
     }
 }
 
-static void release(struct heap *heap, enum release_cause cause, uint64_t argument)
-{
-    heap_begin(heap, false);
-    heap_release_locked(heap, cause, argument, NULL);
-    heap_end(heap);
-}
-
 static bool was_refused(const struct heap *heap, const struct lease *lease)
 {
     return vm_mapped(&heap->vm, lease->data, lease->span) != lease->span;
@@ -160,7 +153,10 @@ static bool was_refused(const struct heap *heap, const struct lease *lease)
 static void forget_refused(struct heap *heap)
 {
     const char *workspace = heap->backend->router->workspace.base;
-    release(heap, RELEASE_TRIM, vm_mapped(&heap->vm, workspace, SIZE_CEILING) + 1);
+    heap_begin(heap, false);
+    heap_release_locked(heap, RELEASE_TRIM, vm_mapped(&heap->vm, workspace, SIZE_CEILING) + 1,
+                        NULL);
+    heap_end(heap);
 }
 
 /* Takes the buffer back if it has no pages. */
@@ -194,10 +190,8 @@ static void warm_reserve(struct heap *heap)
 /* Runs before the new pages are touched. */
 INLINED void follow_up(struct heap *heap, const struct lease *lease)
 {
-    size_t shortfall =
-        lease->growth == 0 ? 0 : pressure_shortfall(&heap->pressure, lease->growth, false);
-    if (shortfall != 0)
-        release(heap, RELEASE_PRESSURE, shortfall);
+    if (lease->growth != 0)
+        heap_check_pressure(heap, lease->growth, false);
     if (lease->plan_matched)
         warm_reserve(heap);
 }

@@ -14,7 +14,7 @@ void *heap_get_slowly(struct heap *heap, size_t size, size_t alignment, bool zer
                       const struct tarn_type *type);
 void heap_free_slowly(struct heap *heap, void *data);
 
-/* Returns NULL to decline. `type` is an adapter's, or NULL. `caller` is that of a plain malloc. */
+/* Returns NULL to decline. `type` is an adapter's, or NULL. `caller` may be NULL too. */
 INLINED void *heap_get(struct heap *heap, size_t size, size_t alignment, bool zeroed,
                        const struct tarn_type *type, const void *caller)
 {
@@ -26,7 +26,7 @@ INLINED void *heap_get(struct heap *heap, size_t size, size_t alignment, bool ze
         return data;
     /* A plan has its pages touched on purpose. */
     bool stays = caller != NULL && !heap->follows_plan &&
-                 long_lived_note_get(&heap->vm.long_lived, data, caller);
+                 long_lived_note_get(&heap->vm.long_lived, data, size, caller);
     if (stays || heap->vm.follows_nodes)
         vm_adapt_to_owner(&heap->vm, data, size, stays);
     return data;

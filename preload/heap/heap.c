@@ -9,6 +9,10 @@
 
 #define PAUSE_UNDER_A_LIMIT (50 * NS_PER_MS)
 #define LONGEST_PAUSE (250 * NS_PER_MS)
+#define PROMOTION_PER_ROUND (10 * NS_PER_MS)
+
+/* The kernel cannot take what lies in a cache. */
+#define MOST_CACHED_WHEN_TIGHT MIB
 
 THREAD_LOCAL struct heap_thread heap_thread;
 
@@ -16,7 +20,7 @@ THREAD_LOCAL struct heap_thread heap_thread;
 static size_t releasable(const struct heap *heap)
 {
     const struct router *router = heap->backend->router;
-    if (router == NULL)
+    if (router == NULL || LOAD(heap->vm.keeps_pages))
         return 0;
     return LOAD(heap->pressure.is_limited) ? excess(router->workspace.pages.held, router->lent)
                                            : router_idle(router);
@@ -66,9 +70,13 @@ static bool publish(struct heap *heap)
     heap_thread.starts_decay |= decays && idle > unnoticed && !LOAD(heap->decay.is_alive);
     heap->caches.allowance =
         decays && !LOAD(heap->decay.is_running) ? excess(unnoticed, idle) : SIZE_CEILING;
+    if (heap->vm.is_lazy != LOAD(heap->pressure.is_tight))
+        vm_set_lazy(&heap->vm, !heap->vm.is_lazy);
+    if (heap->vm.is_lazy)
+        heap->caches.allowance = min_size(heap->caches.allowance, MOST_CACHED_WHEN_TIGHT);
     if (stats_file_is_mapped(&heap->stats))
         stats_file_write(&heap->stats, heap->backend->counters);
-    return live_counters_publish(&heap->live, heap->backend->counters);
+    return live_counters_publish(&heap->live, heap->backend->counters) && !heap->options->no_top;
 }
 
 static void unlock_and_follow_up(struct heap *heap)
@@ -105,7 +113,6 @@ const char *heap_check(struct heap *heap)
 {
     CHECK_PART(heap->backend->calls->check(heap->backend));
     CHECK_PART(thread_caches_check(heap));
-    CHECK_PART(vm_check(&heap->vm));
     return heap->is_traced ? recorder_check() : NULL;
 }
 
@@ -128,6 +135,12 @@ size_t heap_release_locked(struct heap *heap, enum release_cause cause, uint64_t
 {
     struct router *router = heap->backend->router;
     thread_caches_flush_all(heap, false);
+    if (router != NULL && LOAD(heap->vm.keeps_pages) && cause != RELEASE_TRIM) {
+        /* This tick still empties the pool, but finds no page old enough. */
+        router->options.decay = DECAY_NEVER;
+        cause = RELEASE_DECAY;
+        argument = 0;
+    }
     size_t bytes = router != NULL ? router_release(router, cause, argument) : 0;
     if (heap->is_traced)
         recorder_event(
@@ -153,20 +166,64 @@ size_t heap_release(struct heap *heap, enum release_cause cause, uint64_t argume
     return released;
 }
 
+void heap_drop_free_pages(struct heap *heap)
+{
+    if (LOAD(heap->vm.keeps_pages) || !heap_enter(heap))
+        return;
+    heap_begin(heap, false);
+    heap_release_locked(heap, RELEASE_TRIM, 0, NULL);
+    const struct router *router = heap->backend->router;
+    if (router != NULL && router->workspace.base != NULL) {
+        const struct reusing *workspace = &router->workspace;
+        struct extent hole = {workspace->extents.top, SIZE_CEILING};
+        hole.size = excess(heap->vm.promised,
+                           (size_t)(workspace->base - heap->vm.region.base) + hole.offset);
+        do {
+            heap->vm.backing.release(&heap->vm, workspace->base + hole.offset, hole.size);
+        } while (extents_hole_below(&workspace->extents, hole.offset, &hole));
+    }
+    heap_end(heap);
+    heap_leave(heap);
+}
+
+struct heap_usage heap_measure(struct heap *heap)
+{
+    if (!heap_enter(heap))
+        return (struct heap_usage){0};
+    heap_begin(heap, false);
+    thread_caches_flush_all(heap, false);
+    const uint64_t *of = heap->backend->counters->of;
+    struct heap_usage usage = {of[COUNTER_GETS] - of[COUNTER_RECLAIMS], of[COUNTER_LIVE_BYTES],
+                               excess(of[COUNTER_FOOTPRINT_BYTES], of[COUNTER_LIVE_BYTES])};
+    heap_end(heap);
+    heap_leave(heap);
+    return heap->backend->owner == NULL ? usage : (struct heap_usage){0};
+}
+
+void heap_check_pressure(struct heap *heap, size_t growth, bool afresh)
+{
+    size_t shortfall =
+        pressure_shortfall(&heap->pressure, growth, LOAD(heap->vm.region.size), afresh);
+    if (shortfall == 0 && LOAD(heap->pressure.is_tight) == LOAD(heap->vm.is_lazy))
+        return;
+    heap_begin(heap, false);
+    thread_caches_flush_all(heap, true);
+    if (shortfall != 0)
+        heap_release_locked(heap, RELEASE_PRESSURE, shortfall, NULL);
+    heap_end(heap);
+}
+
 static void retire_decay_thread(struct heap *heap)
 {
     heap->settled = releasable(heap);
     decay_thread_retire(&heap->decay);
 }
 
-static void do_round(void *context)
+/* Closes the private caches, and ticks if that is due. */
+static void tidy(struct heap *heap)
 {
-    struct heap *heap = context;
-    size_t shortfall = pressure_shortfall(&heap->pressure, 0, LOAD(heap->pressure.is_limited));
-    if (shortfall != 0)
-        heap_release(heap, RELEASE_PRESSURE, shortfall);
     bool ticks = sys_now() >= heap->next_tick;
-    if ((!ticks && !thread_caches_are_open(&heap->caches)) || !heap_enter(heap))
+    if (!ticks && !thread_caches_are_open(&heap->caches))
         return;
     heap_begin(heap, false);
     bool was_contended = thread_caches_are_open(&heap->caches);
@@ -183,6 +240,16 @@ static void do_round(void *context)
             retire_decay_thread(heap);
     }
     heap_end(heap);
+}
+
+static void do_round(void *context)
+{
+    struct heap *heap = context;
+    if (!heap_enter(heap))
+        return;
+    heap_check_pressure(heap, 0, LOAD(heap->pressure.is_limited));
+    vm_promote_some(&heap->vm, PROMOTION_PER_ROUND);
+    tidy(heap);
     heap_leave(heap);
 }
 
@@ -245,6 +312,7 @@ void heap_before_fork(struct heap *heap)
     publish(heap);
     deferred_run_all(&heap->vm.deferred);
     lock_take(&heap->vm.deferred.lock);
+    vm_before_fork(&heap->vm);
 }
 
 static void become_child(struct heap *heap)

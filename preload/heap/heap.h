@@ -56,6 +56,15 @@ void heap_init(struct heap *heap, struct backend *backend, const struct options 
 /* Returns the bytes released. */
 size_t heap_release(struct heap *heap, enum release_cause cause, uint64_t argument);
 
+/* After mlockall has made them resident again. */
+void heap_drop_free_pages(struct heap *heap);
+
+/* Leaves out buffers that another allocator counts as its own. */
+struct heap_usage {
+    size_t buffers, live_bytes, idle_bytes;
+};
+struct heap_usage heap_measure(struct heap *heap);
+
 /* The program is changing the attributes of these pages. */
 void heap_note_altered(struct heap *heap, const void *data, size_t size);
 
@@ -105,6 +114,9 @@ size_t heap_release_locked(struct heap *heap, enum release_cause cause, uint64_t
                            const struct stack *stack);
 void heap_tick_locked(struct heap *heap);
 const char *heap_check(struct heap *heap);
+
+/* Reads the cgroup before `growth` more bytes are touched, and acts on it. Not under the lock. */
+void heap_check_pressure(struct heap *heap, size_t growth, bool afresh);
 
 /* Unwinds into `storage` if anybody wants the stack, else returns NULL. Never under the lock. */
 const struct stack *heap_unwind(const struct heap *heap, struct stack *storage);

@@ -8,21 +8,25 @@ static struct cgroup_room read_room(struct pressure *pressure, size_t wanted)
     struct cgroup_room room = cgroup_read(&pressure->cgroup, wanted);
     STORE(pressure->is_limited, room.limited);
     /* Others in the group grow too. */
+    pressure->room = room.room;
     pressure->allowance = room.room / 4;
     pressure->read_at = sys_now();
     return room;
 }
 
-size_t pressure_shortfall(struct pressure *pressure, size_t growth, bool afresh)
+size_t pressure_shortfall(struct pressure *pressure, size_t growth, size_t workspace, bool afresh)
 {
     size_t shortfall = 0;
     lock_take(&pressure->lock);
     uint64_t life = pressure->is_limited ? READING_LIFE : READING_LIFE_UNLIMITED;
     if (afresh || growth >= pressure->allowance || sys_now() - pressure->read_at > life) {
-        struct cgroup_room room = read_room(pressure, growth);
+        struct cgroup_room room = read_room(pressure, growth + 2 * workspace);
         shortfall = room.shortfall + excess(growth, room.room);
     }
     pressure->allowance = excess(pressure->allowance, growth);
+    /* A sibling may want as much as this process, and sooner than any thread could notice. */
+    pressure->room = excess(pressure->room, growth);
+    STORE(pressure->is_tight, pressure->is_limited && pressure->room / 2 < workspace);
     lock_drop(&pressure->lock);
     return shortfall;
 }

@@ -182,7 +182,7 @@ void thread_caches_note_contention(struct heap *heap)
     heap_thread.collisions = 0;
     /* The file of --stats has every event at once, so its threads take turns in any case. */
     if (!caches->are_on || own.cache != NULL || stats_file_is_mapped(&heap->stats) ||
-        heap->options->decay == DECAY_NEVER)
+        heap->options->decay == DECAY_NEVER || heap->vm.is_lazy)
         return;
     if (!LOAD(heap->decay.is_running)) {
         heap_thread.starts_decay = true;

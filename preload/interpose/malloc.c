@@ -27,7 +27,7 @@ INLINED bool is_routable(size_t size, const void *caller)
 NOINLINE void *slow_route(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
     bool routable = is_routable(size, caller) && is_power_of_two(alignment);
-    return routable ? process_get(size, alignment, zeroed, NULL) : NULL;
+    return routable ? process_get(size, alignment, zeroed, caller) : NULL;
 }
 
 NOINLINE void *slow_malloc(size_t size, const void *caller)
@@ -124,14 +124,27 @@ static void *realloc_for_libc(void *data, size_t size)
     return slow_realloc(data, size, gnu_get_libc_version);
 }
 
-/* libc's reallocarray, which a library opened RTLD_DEEPBIND gets, jumps to realloc and so leaves no
- * return address that would tell. Its calls get an entrance of their own. */
-__attribute__((constructor)) static void tell_libc_apart(void)
+__attribute__((constructor)) static void patch_libc(void)
 {
     int saved = errno;
+    next_resolve();
     const struct link_map *own = symbols_own_object();
+    const struct link_map *libc = symbols_definer(own, "gnu_get_libc_version");
+    /* Its reallocarray, which a library opened RTLD_DEEPBIND gets, jumps to realloc and so leaves
+     * no return address that would tell. Its calls get an entrance of their own. */
     if (symbols_definer(symbols_first_object(), "realloc") == own)
-        symbols_redirect(symbols_definer(own, "gnu_get_libc_version"), "realloc", realloc_for_libc);
+        symbols_redirect(libc, "realloc", realloc_for_libc);
+
+    /* Whoever takes these from a handle to libc, as ctypes does, must be able to pass a buffer. A
+     * library between tarn and libc would be sent back here by dlsym(RTLD_NEXT), for ever. */
+    static const char *const names[] = {"free",    "realloc",  "malloc_usable_size", "malloc_trim",
+                                        "mallopt", "mallinfo", "mallinfo2"};
+    for (const char *const *name = names; name < names + COUNT_OF(names); name++) {
+        if (libc != NULL && symbols_definer(own->l_next, *name) == libc)
+            symbols_override(libc, *name,
+                             strcmp(*name, "realloc") == 0 ? (void *)realloc_for_libc
+                                                           : symbols_find(own, *name));
+    }
     errno = saved;
 }
 
@@ -189,13 +202,4 @@ EXPORT size_t malloc_usable_size(void *data)
     const struct allocator *owner = owner_of(data, CALL_USABLE_SIZE);
     return owner != NULL ? owner->usable_size(data)
                          : heap_size(&process_heap, data, CALL_USABLE_SIZE);
-}
-
-EXPORT int malloc_trim(size_t pad)
-{
-    next_resolve();
-    bool released = heap_release(&process_heap, RELEASE_TRIM, 0) != 0;
-    if (fast_path.small.trim != fast_path.next.trim)
-        released |= fast_path.small.trim(pad) != 0;
-    return fast_path.next.trim(pad) != 0 || released;
 }

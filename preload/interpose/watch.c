@@ -1,5 +1,7 @@
-/* Calls that tarn only watches. Each goes on to the next definition unchanged. */
+/* Calls that tarn only watches. Each then does what it would have done. */
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 #include "adapters/hook.h"
 #include "os/symbols.h"
@@ -26,8 +28,10 @@ static void note_altered(const void *data, size_t size)
 EXPORT int madvise(void *data, size_t size, int advice)
 {
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
-        advice == ADVICE_GUARD_INSTALL)
+        advice == MADV_MERGEABLE || advice == ADVICE_GUARD_INSTALL)
         note_altered(data, size);
+    if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_NOHUGEPAGE)
+        vm_use_small_pages(&process_heap.vm, data, size, advice == MADV_NOHUGEPAGE);
     return NEXT(madvise)(data, size, advice);
 }
 
@@ -36,6 +40,51 @@ EXPORT int mprotect(void *data, size_t size, int protection)
     if (protection != (PROT_READ | PROT_WRITE))
         note_altered(data, size);
     return NEXT(mprotect)(data, size, protection);
+}
+
+EXPORT int pkey_mprotect(void *data, size_t size, int protection, int key)
+{
+    note_altered(data, size);
+    return NEXT(pkey_mprotect)(data, size, protection, key);
+}
+
+EXPORT int mlock(const void *data, size_t size)
+{
+    note_altered(data, size);
+    return NEXT(mlock)(data, size);
+}
+
+EXPORT int mlock2(const void *data, size_t size, unsigned flags)
+{
+    note_altered(data, size);
+    return NEXT(mlock2)(data, size, flags);
+}
+
+/* libnuma's, which is the bare system call and may be loaded later, or not at all. */
+EXPORT long mbind(void *data, size_t size, int mode, const void *nodes, size_t most,
+                  unsigned flags);
+long mbind(void *data, size_t size, int mode, const void *nodes, size_t most, unsigned flags)
+{
+    note_altered(data, size);
+    return syscall(SYS_mbind, data, size, (long)mode, nodes, most, (long)flags);
+}
+
+/* The pipe goes on reading from these very pages after the call. */
+EXPORT ssize_t vmsplice(int pipe, const struct iovec *parts, size_t count, unsigned flags)
+{
+    ssize_t size = NEXT(vmsplice)(pipe, parts, count, flags);
+    for (size_t index = 0; size > 0 && index < count; index++)
+        note_altered(parts[index].iov_base, parts[index].iov_len);
+    return size;
+}
+
+/* It makes every mapped page resident, the workspace's free ones too. */
+EXPORT int mlockall(int flags)
+{
+    int result = NEXT(mlockall)(flags);
+    if (result == 0 && (flags & MCL_CURRENT) != 0)
+        heap_drop_free_pages(&process_heap);
+    return result;
 }
 
 /* Starting a thread under the loader's list lock deadlocks against a concurrent dlopen. */

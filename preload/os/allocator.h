@@ -15,4 +15,6 @@ struct allocator {
     void *(*pvalloc)(size_t size);
     size_t (*usable_size)(void *data);
     int (*trim)(size_t pad);
+    int (*mallopt)(int parameter, int value);
+    void *mallinfo, *mallinfo2; /* the second may be NULL */
 };

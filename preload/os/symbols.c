@@ -68,9 +68,11 @@ static struct tables tables_of(const struct link_map *object)
 {
     struct tables tables = {0};
     for (const ElfW(Dyn) *entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; entry++) {
-        /* The loader relocates these in place, unless the section is read-only. */
+        /* The loader relocates these in place, unless the section is read-only. gVisor's vDSO is
+         * such an object, and is linked at a negative address. */
         uintptr_t value = entry->d_un.d_ptr;
-        const void *address = (void *)(value < object->l_addr ? value + object->l_addr : value);
+        bool is_relocated = value >= object->l_addr && (intptr_t)value >= 0;
+        const void *address = (void *)(is_relocated ? value : value + object->l_addr);
         if (entry->d_tag == DT_SYMTAB)
             tables.symbols = address;
         else if (entry->d_tag == DT_STRTAB)
@@ -225,18 +227,42 @@ bool symbols_needed(const struct link_map *object, size_t index, const struct li
     return name != NULL;
 }
 
-/* Whether the loader protected this page of a library once it had relocated it. */
-static bool is_read_only(const struct link_map *object, uintptr_t page)
+/* The protection that the loader gave this page of a library. */
+static int protection_of(const struct link_map *object, uintptr_t page)
 {
     const ElfW(Ehdr) *header = (const void *)object->l_addr;
     const ElfW(Phdr) *segments = (const void *)(object->l_addr + header->e_phoff);
-    for (size_t index = 0; index < header->e_phnum; index++) {
-        uintptr_t start = object->l_addr + segments[index].p_vaddr;
-        if (segments[index].p_type == PT_GNU_RELRO && page >= align_down(start, sys_page_size()) &&
-            page < align_down(start + segments[index].p_memsz, sys_page_size()))
-            return true;
+    int protection = PROT_READ;
+    for (const ElfW(Phdr) *at = segments; at < segments + header->e_phnum; at++) {
+        uintptr_t start = object->l_addr + at->p_vaddr;
+        if (page < align_down(start, sys_page_size()) || page >= start + at->p_memsz)
+            continue;
+        if (at->p_type == PT_GNU_RELRO && page + sys_page_size() <= start + at->p_memsz)
+            return PROT_READ;
+        if (at->p_type == PT_LOAD)
+            protection |= ((at->p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
+                          ((at->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
     }
-    return false;
+    return protection;
+}
+
+static void patch(const struct link_map *object, uintptr_t address, uintptr_t value)
+{
+    void *page = (void *)align_down(address, sys_page_size());
+    int protection = protection_of(object, (uintptr_t)page);
+    bool is_writable = (protection & PROT_WRITE) != 0;
+    if (!is_writable && !sys_protect(page, sys_page_size(), protection | PROT_WRITE))
+        return;
+    *(uintptr_t *)address = value;
+    if (!is_writable)
+        sys_protect(page, sys_page_size(), protection);
+}
+
+void symbols_override(const struct link_map *object, const char *name, void *target)
+{
+    const ElfW(Sym) *entry = symbols_entry(object, name);
+    if (entry != NULL && ELF64_ST_TYPE(entry->st_info) == STT_FUNC && sys_readable(object->l_addr))
+        patch(object, (uintptr_t)&entry->st_value, (uintptr_t)target - object->l_addr);
 }
 
 void symbols_redirect(const struct link_map *object, const char *name, void *target)
@@ -247,16 +273,8 @@ void symbols_redirect(const struct link_map *object, const char *name, void *tar
         return;
     for (size_t index = 0; index < tables.call_count; index++) {
         const ElfW(Rela) *call = &tables.calls[index];
-        if (strcmp(tables.names + tables.symbols[ELF64_R_SYM(call->r_info)].st_name, name) != 0)
-            continue;
-        void **slot = (void **)(object->l_addr + call->r_offset);
-        uintptr_t page = align_down((uintptr_t)slot, sys_page_size());
-        bool read_only = is_read_only(object, page);
-        if (read_only && !sys_protect((void *)page, sys_page_size(), PROT_READ | PROT_WRITE))
-            return;
-        *slot = target;
-        if (read_only)
-            sys_protect((void *)page, sys_page_size(), PROT_READ);
+        if (strcmp(tables.names + tables.symbols[ELF64_R_SYM(call->r_info)].st_name, name) == 0)
+            patch(object, object->l_addr + call->r_offset, (uintptr_t)target);
     }
 }
 

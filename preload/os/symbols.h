@@ -44,6 +44,10 @@ bool symbols_needed(const struct link_map *object, size_t index, const struct li
 /* Makes the object's calls of an imported function go to `target`. Before there are threads. */
 void symbols_redirect(const struct link_map *object, const char *name, void *target);
 
+/* Makes each later lookup of the object's own function, by the loader or dlsym, find `target`.
+ * Before there are threads. */
+void symbols_override(const struct link_map *object, const char *name, void *target);
+
 /* Whether the object's file name, without its folders, starts with `prefix`. */
 bool symbols_object_is(const struct link_map *object, const char *prefix);
 

@@ -35,6 +35,9 @@ void next_resolve(void)
         .pvalloc = symbols_find_next("pvalloc"),
         .usable_size = symbols_find_next("malloc_usable_size"),
         .trim = symbols_find_next("malloc_trim"),
+        .mallopt = symbols_find_next("mallopt"),
+        .mallinfo = symbols_find_next("mallinfo"),
+        .mallinfo2 = symbols_find_next("mallinfo2"),
     };
     fast_path.small = fast_path.next;
 

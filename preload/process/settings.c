@@ -1,6 +1,7 @@
 #include "process/settings.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -97,6 +98,52 @@ static void load_plan(const char *path)
     sys_unmap(buffer, PLAN_MAX_SIZE + 1);
 }
 
+#define LARGEST_MMAP_THRESHOLD (32 * MIB) /* that mallopt takes */
+
+bool settings_note_mallopt(int parameter, size_t value)
+{
+    static bool never_trims, never_maps, seldom_maps;
+    if (parameter == M_TRIM_THRESHOLD)
+        STORE(never_trims, value >= GIB);
+    else if (parameter == M_MMAP_MAX)
+        STORE(never_maps, value == 0);
+    else if (parameter == M_MMAP_THRESHOLD)
+        STORE(seldom_maps, value >= LARGEST_MMAP_THRESHOLD);
+    return LOAD(never_trims) && (LOAD(never_maps) || LOAD(seldom_maps));
+}
+
+/* As glibc reads it: in any base of C's, and wrapped if it is negative. */
+static size_t tunable_value(struct slice text)
+{
+    bool is_hex = text.length > 2 && text.data[0] == '0' && (text.data[1] | ' ') == 'x';
+    size_t base = is_hex ? 16 : text.data[0] == '0' ? 8 : 10;
+    size_t value = 0;
+    for (size_t at = is_hex ? 2 : 0; at < text.length && value < GIB; at++)
+        value = value * base + (size_t)(text.data[at] & 0xf) + (text.data[at] > '9' ? 9 : 0);
+    return text.data[0] == '-' ? SIZE_MAX : value;
+}
+
+static void load_glibc_settings(void)
+{
+    static const struct {
+        int parameter;
+        const char *variable, *tunable;
+    } rows[] = {{M_TRIM_THRESHOLD, "MALLOC_TRIM_THRESHOLD_", "glibc.malloc.trim_threshold"},
+                {M_MMAP_MAX, "MALLOC_MMAP_MAX_", "glibc.malloc.mmap_max"},
+                {M_MMAP_THRESHOLD, "MALLOC_MMAP_THRESHOLD_", "glibc.malloc.mmap_threshold"}};
+    const char *tunables = find_variable("GLIBC_TUNABLES");
+    for (size_t row = 0; row < COUNT_OF(rows); row++) {
+        const char *variable = find_variable(rows[row].variable);
+        struct slice value = slice_of(variable != NULL ? variable : "");
+        for (struct slice rest = slice_of(tunables != NULL ? tunables : ""); rest.length != 0;) {
+            struct slice pair = slice_split(&rest, ":");
+            value = slice_is(slice_split(&pair, "="), rows[row].tunable) ? pair : value;
+        }
+        if (value.length != 0)
+            settings.keeps_pages = settings_note_mallopt(rows[row].parameter, tunable_value(value));
+    }
+}
+
 void settings_load(void)
 {
     struct options *options = &settings.options;
@@ -105,6 +152,7 @@ void settings_load(void)
     if (getauxval(AT_SECURE) != 0)
         return;
 
+    load_glibc_settings();
     const char *folder = load_origin();
     for (const struct option_row *row = OPTION_TABLE; row->name != NULL; row++) {
         const char *value = find_variable(row->variable);

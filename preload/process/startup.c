@@ -81,9 +81,18 @@ static void lock_heap(bool may_create_file)
     heap_end(&process_heap);
 }
 
+/* Whether it would be of use to tell the user to turn them on. */
+static bool misses_huge_pages(void)
+{
+    return process_heap.vm.huge_size == 0 && settings.options.huge_pages != HUGE_PAGES_NEVER &&
+           kernel_has_huge_pages();
+}
+
 static void start_recording(const struct backend *backend, bool has_stacks)
 {
     uint32_t flags = backend->calls->recording_flags | (has_stacks ? 0 : RECORDING_NO_STACKS);
+    if (process_heap.vm.huge_size == 0 && !misses_huge_pages())
+        flags |= RECORDING_SMALL_PAGES;
     trace_visit_heap = lock_heap;
     heap_lock(&process_heap);
     recorder_lock();
@@ -103,8 +112,11 @@ static bool set_up(void)
     struct region region;
     struct backend *backend = NULL;
     if (kernel_place_region(&region, REGION_WORKSPACE) && reentry_watch_forks(fork_catch_up)) {
-        vm_init(&process_heap.vm, region, kernel_huge_page_size(),
+        size_t huge_size = options->huge_pages != HUGE_PAGES_NEVER ? kernel_huge_page_size() : 0;
+        vm_init(&process_heap.vm, region, huge_size, options->huge_pages == HUGE_PAGES_ALWAYS,
                 options->numa && kernel_has_several_nodes());
+        if (settings.keeps_pages)
+            vm_keep_pages(&process_heap.vm);
         backend = create_backend(options);
     }
     if (backend == NULL) {
@@ -174,5 +186,5 @@ __attribute__((destructor)) static void at_exit_late(void)
     struct counters counters;
     if (heap_finish(&process_heap, &counters) && settings.options.summary &&
         (process_heap.stats.is_first || counters.of[COUNTER_GETS] != 0))
-        summary_print(&counters, settings.options.threshold, process_heap.vm.huge_size != 0);
+        summary_print(&counters, settings.options.threshold, misses_huge_pages());
 }

@@ -6,7 +6,7 @@
 #include "os/log.h"
 #include "os/sys.h"
 
-void summary_print(const struct counters *counters, size_t threshold, bool has_huge_pages)
+void summary_print(const struct counters *counters, size_t threshold, bool misses_huge_pages)
 {
     const uint64_t *of = counters->of;
     log_line("%s (pid %d): %lu gets of %s in all, %lu reclaims", program_invocation_short_name,
@@ -23,6 +23,6 @@ void summary_print(const struct counters *counters, size_t threshold, bool has_h
              size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
              size_text(of[COUNTER_PEAK_FOOTPRINT_BYTES]).text,
              size_text(of[COUNTER_RELEASED_BYTES]).text, size_text(of[COUNTER_LIVE_BYTES]).text);
-    if (!has_huge_pages)
+    if (misses_huge_pages)
         log_line("  huge pages are off, so fresh memory costs more faults");
 }

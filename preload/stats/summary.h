@@ -5,4 +5,4 @@
 
 #include "router/counters.h"
 
-void summary_print(const struct counters *counters, size_t threshold, bool has_huge_pages);
+void summary_print(const struct counters *counters, size_t threshold, bool misses_huge_pages);

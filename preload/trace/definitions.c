@@ -57,8 +57,10 @@ uint32_t definitions_stack_id(const struct stack *stack)
 static uint32_t intern_record(struct intern_table *table, const struct record *record,
                               const uint8_t *end)
 {
-    memcpy(tail, (uint8_t[]){record->kind, (uint8_t)record->fields[1], (uint8_t)record->fields[2]},
-           KEY_HEAD);
+    memcpy(
+        tail,
+        (uint8_t[]){(uint8_t)record->kind, (uint8_t)record->fields[1], (uint8_t)record->fields[2]},
+        KEY_HEAD);
     struct slice key = {(char *)tail, (size_t)(end - tail)};
     bool is_full = table == &domains && table->last_id + 1 == RECORDING_MAX_DOMAINS;
     return intern(table, key, record->fields[3], is_full ? NULL : &memory);

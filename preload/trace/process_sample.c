@@ -8,37 +8,36 @@
 #define WALK_SHARE 200
 
 struct rollup {
-    uint64_t shared_dirty;
-    uint64_t private_dirty;
-    uint64_t anonymous;
+    uint64_t resident, shared_dirty, private_dirty, anonymous;
 };
 
 static bool visit_rollup_line(struct slice line, void *context)
 {
     struct rollup *rollup = context;
     struct slice key = slice_split(&line, ":");
-    if (slice_is(key, "shared_dirty"))
-        parse_size(line, &rollup->shared_dirty);
-    else if (slice_is(key, "private_dirty"))
-        parse_size(line, &rollup->private_dirty);
-    return slice_is(key, "anonymous") && parse_size(line, &rollup->anonymous);
+    uint64_t *sum = slice_is(key, "rss")             ? &rollup->resident
+                    : slice_is(key, "shared_dirty")  ? &rollup->shared_dirty
+                    : slice_is(key, "private_dirty") ? &rollup->private_dirty
+                    : slice_is(key, "anonymous")     ? &rollup->anonymous
+                                                     : NULL;
+    uint64_t bytes;
+    if (sum != NULL && parse_size(line, &bytes))
+        *sum += bytes;
+    return false;
 }
 
-static uint64_t measure_shared(char *lines, size_t capacity)
+/* Adds up a file like smaps, unless that was done too recently. */
+static bool walk(const char *path, uint64_t pause, char *lines, size_t capacity,
+                 struct rollup *rollup)
 {
     static uint64_t next_walk;
     uint64_t start = sys_now();
     if (start < LOAD(next_walk))
-        return 0;
+        return false;
     STORE(next_walk, start + NS_PER_SECOND);
-    struct rollup rollup = {0};
-    if (!proc_find_line("/proc/thread-self/smaps_rollup", lines, capacity, visit_rollup_line,
-                        &rollup))
-        return 0;
-    STORE(next_walk, start + max_size(NS_PER_SECOND, (sys_now() - start) * WALK_SHARE));
-    /* Dirty pages of files count on both lines, which makes one bound too high and one too low. */
-    return max_size(1,
-                    min_size(rollup.shared_dirty, excess(rollup.anonymous, rollup.private_dirty)));
+    proc_find_line(path, lines, capacity, visit_rollup_line, rollup);
+    STORE(next_walk, start + max_size(pause, (sys_now() - start) * WALK_SHARE));
+    return rollup->resident != 0;
 }
 
 static bool visit_status_line(struct slice line, void *context)
@@ -62,12 +61,23 @@ bool process_sample_take(struct record *record, bool is_forked)
     *record = (struct record){.kind = RECORD_SAMPLE};
     char lines[512];
     struct rusage usage;
+    struct rollup rollup = {0};
     if (!proc_find_line("/proc/thread-self/status", lines, sizeof lines, visit_status_line,
-                        record) ||
-        syscall(SYS_getrusage, RUSAGE_SELF, &usage) != 0)
+                        record)) {
+        /* gVisor tells anonymous memory from files only mapping by mapping. */
+        if (!walk("/proc/thread-self/smaps", 0, lines, sizeof lines, &rollup))
+            return false;
+        record->sample.anonymous = rollup.anonymous;
+        record->sample.file_backed = excess(rollup.resident, rollup.anonymous);
+    } else if (is_forked && walk("/proc/thread-self/smaps_rollup", NS_PER_SECOND, lines,
+                                 sizeof lines, &rollup)) {
+        /* Dirty pages of files count on both lines, so one bound is too high and one too low. */
+        record->sample.shared = max_size(
+            1, min_size(rollup.shared_dirty, excess(rollup.anonymous, rollup.private_dirty)));
+    }
+    if (syscall(SYS_getrusage, RUSAGE_SELF, &usage) != 0)
         return false;
     record->sample.minor_faults = (uint64_t)usage.ru_minflt;
     record->sample.major_faults = (uint64_t)usage.ru_majflt;
-    record->sample.shared = is_forked ? measure_shared(lines, sizeof lines) : 0;
     return true;
 }

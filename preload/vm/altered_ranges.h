@@ -39,12 +39,21 @@ static inline bool altered_ranges_overlap(const struct altered_ranges *set, cons
     return false;
 }
 
-/* Forgets the ranges that lie wholly within this one. */
+/* Forgets this range, unless that would split an entry while the list is full. */
 static inline void altered_ranges_remove(struct altered_ranges *set, const void *data, size_t size)
 {
+    uintptr_t begin = (uintptr_t)data;
+    uintptr_t end = begin + size;
     for (size_t index = set->count; index-- != 0;) {
         struct altered_range range = set->ranges[index];
-        if ((uintptr_t)data <= range.begin && range.end <= (uintptr_t)data + size)
-            set->ranges[index] = set->ranges[--set->count];
+        bool splits = range.begin < begin && end < range.end;
+        if (range.end <= begin || end <= range.begin ||
+            (splits && set->count == COUNT_OF(set->ranges)))
+            continue;
+        set->ranges[index] = set->ranges[--set->count];
+        if (range.begin < begin)
+            set->ranges[set->count++] = (struct altered_range){range.begin, begin};
+        if (end < range.end)
+            set->ranges[set->count++] = (struct altered_range){end, range.end};
     }
 }

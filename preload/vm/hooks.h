@@ -16,6 +16,10 @@ struct vm_hooks {
     /* Bytes in memory, or SIZE_MAX if some are not mapped. */
     size_t (*resident)(void *data, size_t size);
 
+    /* Those of them that are the process's alone, or 0 if that is unknown. It leaves out the zero
+     * page, which stands in for every page that was only read. Slower than `resident`. */
+    size_t (*owned)(void *data, size_t size);
+
     /* Moves pages and leaves fresh ones behind. A failure may come halfway, and unmap the target.
      */
     bool (*remap)(void *target, void *source, size_t size);
@@ -25,6 +29,7 @@ struct vm_hooks {
     void (*unspill)(void *data);
 
     size_t (*address_limit)(void); /* the lower of `ulimit -v` and `-d`, or SIZE_MAX */
+    size_t (*mappings)(void);      /* how many the process has, or SIZE_MAX */
     unsigned (*numa_node)(void);   /* of the calling thread */
     uint64_t (*now)(void);
 };

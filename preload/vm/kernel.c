@@ -1,12 +1,15 @@
 #include "vm/kernel.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "base/text.h"
 #include "vm/jemalloc.h"
 
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 #define THP_FOLDER "/sys/kernel/mm/transparent_hugepage/"
 #define LARGEST_USEFUL_HUGE_PAGE (32 * MIB)
 #define PLACE_ALIGNMENT GIB
@@ -36,6 +39,39 @@ static size_t address_limit(void)
     return min_size(sys_limit(RLIMIT_AS), sys_limit(RLIMIT_DATA));
 }
 
+static size_t owned(void *data, size_t size)
+{
+    int file = sys_open("/proc/thread-self/pagemap", O_RDONLY, 0);
+    size_t page = sys_page_size();
+    size_t pages = 0;
+    uint64_t entries[128];
+    for (size_t at = 0; file >= 0 && at < size; at += COUNT_OF(entries) * page) {
+        long length = syscall(SYS_pread64, (long)file, entries,
+                              min_size(sizeof entries, (size - at) / page * sizeof *entries),
+                              ((uintptr_t)data + at) / page * sizeof *entries);
+        for (long index = 0; index < length / (long)sizeof *entries; index++)
+            pages += (entries[index] & PAGEMAP_EXCLUSIVE) != 0;
+    }
+    if (file >= 0)
+        sys_close(file);
+    return pages * page;
+}
+
+static bool count_line(struct slice line, void *count)
+{
+    (void)line;
+    ++*(size_t *)count;
+    return false;
+}
+
+static size_t mappings(void)
+{
+    char lines[512];
+    size_t count = 0;
+    proc_find_line("/proc/thread-self/maps", lines, sizeof lines, count_line, &count);
+    return count != 0 ? count : SIZE_MAX;
+}
+
 static unsigned numa_node(void)
 {
     unsigned node = 0;
@@ -43,9 +79,10 @@ static unsigned numa_node(void)
     return node;
 }
 
-const struct vm_hooks KERNEL_HOOKS = {map,           sys_advise, sys_protect,    sys_populate,
-                                      sys_resident,  remap,      jemalloc_spill, jemalloc_unspill,
-                                      address_limit, numa_node,  sys_now};
+const struct vm_hooks KERNEL_HOOKS = {
+    map,      sys_advise, sys_protect,    sys_populate,     sys_resident,
+    owned,    remap,      jemalloc_spill, jemalloc_unspill, address_limit,
+    mappings, numa_node,  sys_now};
 
 bool kernel_place_region(struct region *region, enum region_purpose purpose)
 {
@@ -66,18 +103,39 @@ bool kernel_place_region(struct region *region, enum region_purpose purpose)
     return false;
 }
 
-size_t kernel_huge_page_size(void)
+/* Whether the word in brackets is this one. */
+static bool mode_is(const char *path, const char *word)
 {
     char buffer[64];
-    struct slice mode = proc_read_file(THP_FOLDER "enabled", buffer, sizeof buffer);
+    struct slice mode = proc_read_file(path, buffer, sizeof buffer);
     slice_split(&mode, "[");
-    if (mode.length == 0 || slice_is(slice_split(&mode, "]"), "never") ||
-        syscall(SYS_prctl, PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 1)
-        return 0;
+    return slice_is(slice_split(&mode, "]"), word);
+}
+
+static size_t usable_huge_size(void)
+{
+    char buffer[32];
     uint64_t size = 0;
     struct slice text = proc_read_file(THP_FOLDER "hpage_pmd_size", buffer, sizeof buffer);
     bool known = text.length != 0 && parse_count(text, &size) && is_power_of_two(size);
     return known && size <= LARGEST_USEFUL_HUGE_PAGE ? size : 0;
+}
+
+bool kernel_has_huge_pages(void)
+{
+    return usable_huge_size() != 0;
+}
+
+size_t kernel_huge_page_size(void)
+{
+    size_t size = usable_huge_size();
+    /* From Linux 6.8 each size has a setting of its own, which may defer to the common one. */
+    char own[96];
+    struct text path = TEXT_OVER(own);
+    text_add(&path, THP_FOLDER "hugepages-%zukB/enabled", size / KIB);
+    bool is_on = mode_is(own, "always") || mode_is(own, "madvise") ||
+                 (!mode_is(own, "never") && !mode_is(THP_FOLDER "enabled", "never"));
+    return is_on && syscall(SYS_prctl, PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) != 1 ? size : 0;
 }
 
 bool kernel_has_several_nodes(void)

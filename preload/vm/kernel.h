@@ -16,4 +16,7 @@ bool kernel_place_region(struct region *region, enum region_purpose purpose);
 /* 0 if transparent huge pages are off, or too big to be of use. */
 size_t kernel_huge_page_size(void);
 
+/* Whether it has any, on or off. */
+bool kernel_has_huge_pages(void);
+
 bool kernel_has_several_nodes(void);

@@ -2,16 +2,19 @@
 
 #include "os/sys.h"
 
-/* A site counts as long-lived once this many buffers of others were freed since its first get, and
- * until it has freed a quarter of its own. So a wrong guess costs faults only once. */
+/* A site counts as long-lived once this many buffers of others were freed since its first get, or
+ * it has got so many bytes and freed none. That lasts until it has freed a quarter of its own, so a
+ * wrong guess costs faults only once. */
 #define FREES_TO_OUTLAST 16
+#define BYTES_TO_HOLD (8 * MIB)
 
 static size_t slot_of(const void *address)
 {
     return spread((uintptr_t)address, LONG_LIVED_TABLE_BITS);
 }
 
-bool long_lived_note_get(struct long_lived_sites *table, const void *data, const void *caller)
+bool long_lived_note_get(struct long_lived_sites *table, const void *data, size_t size,
+                         const void *caller)
 {
     struct long_lived_site *site = &table->sites[slot_of(caller)];
     if (LOAD(site->caller) == NULL) {
@@ -24,7 +27,9 @@ bool long_lived_note_get(struct long_lived_sites *table, const void *data, const
     STORE(site->gets, LOAD(site->gets) + 1);
     STORE(table->watched[slot_of(data)].site, site);
     STORE(table->watched[slot_of(data)].data, data);
-    return LOAD(table->frees) - LOAD(site->first_seen) >= FREES_TO_OUTLAST;
+    size_t held = __atomic_fetch_add(&site->bytes, size, __ATOMIC_RELAXED);
+    return LOAD(table->frees) - LOAD(site->first_seen) >= FREES_TO_OUTLAST ||
+           (held >= BYTES_TO_HOLD && LOAD(site->frees) == 0);
 }
 
 void long_lived_note_free(struct long_lived_sites *table, const void *data)

@@ -1,4 +1,4 @@
-/* Notices the callers of malloc that never free, such as a BLAS library for its scratch memory.
+/* Notices the callers that never free, such as a BLAS library for its scratch memory.
  *
  * Such buffers tend to be oversized. On recycled pages they would be resident in full for the rest
  * of the process, where glibc's fresh pages cost only what is touched. So those pages are dropped
@@ -20,6 +20,7 @@ struct long_lived_sites {
     struct long_lived_site {
         const void *caller;
         size_t first_seen; /* in frees */
+        size_t bytes;      /* that it got */
         unsigned gets;
         unsigned frees;
         bool is_cleared;
@@ -32,5 +33,6 @@ struct long_lived_sites {
 };
 
 /* Returns whether this new buffer is likely to stay for good. */
-bool long_lived_note_get(struct long_lived_sites *table, const void *data, const void *caller);
+bool long_lived_note_get(struct long_lived_sites *table, const void *data, size_t size,
+                         const void *caller);
 void long_lived_note_free(struct long_lived_sites *table, const void *data);

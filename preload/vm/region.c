@@ -6,21 +6,34 @@
 
 #include "os/log.h"
 
+#define ADVICE_DONTNEED_LOCKED 24 /* from Linux 5.18 */
+
 bool region_grow(struct region *region, size_t size)
 {
     if (size <= region->size)
         return true;
+    size_t slack = region->page_size;
+    char *begin = region->size != 0 ? region->base + region->size + slack : region->base - slack;
     if (size > region->range ||
-        !region->hooks->map(region->base + region->size, size - region->size, false))
+        !region->hooks->map(begin, (size_t)(region->base + size + slack - begin), false))
         return false;
     STORE(region->size, size);
+    return true;
+}
+
+bool region_replace(const struct region *region, void *data, size_t size)
+{
+    if (!region->hooks->map(data, size, true))
+        return false;
+    /* Under mlockall, the new mapping has been filled at once. */
+    region->hooks->advise(data, size, ADVICE_DONTNEED_LOCKED);
     return true;
 }
 
 void region_drop(const struct region *region, void *data, size_t size)
 {
     /* Locked pages refuse the advice. A new mapping over them leaves no hole. */
-    if (!region->hooks->advise(data, size, MADV_DONTNEED) && !region->hooks->map(data, size, true))
+    if (!region->hooks->advise(data, size, MADV_DONTNEED) && !region_replace(region, data, size))
         memset(data, 0, size);
 }
 

@@ -2,7 +2,7 @@
  *
  * Nothing is reserved: the process shows no huge virtual size, and `ulimit -v` and mlockall count
  * only what is used. The mapped part has no holes and never shrinks, so a range check decides
- * ownership. */
+ * ownership. One more page is mapped at each end, as vector code reads a little past a buffer. */
 #pragma once
 
 #include "os/sys.h"
@@ -18,6 +18,9 @@ struct region {
 
 /* Maps up to `size`. Callers take turns. */
 bool region_grow(struct region *region, size_t size);
+
+/* Maps fresh pages in their place, which ends all that was done to them. */
+bool region_replace(const struct region *region, void *data, size_t size);
 
 /* Drops the pages' contents, whatever was done to them. They read as zero afterwards. */
 void region_drop(const struct region *region, void *data, size_t size);

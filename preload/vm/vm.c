@@ -5,10 +5,12 @@
 
 #include "base/check.h"
 
+#define ADVICE_COLLAPSE 25 /* from Linux 6.1 */
 #define ADVICE_GUARD_REMOVE 103
 
 /* Advice goes to whole chunks, which keeps the number of mappings low. */
-#define SMALLEST_CHUNK (2 * MIB)
+#define PLAIN_CHUNK_SIZE (2 * MIB)
+#define PAGE_COUNT_SHIFT 12 /* no system has smaller pages */
 
 /* Under `ulimit -v`, addresses that the workspace keeps are lost to the program's other mappings.
  * So it takes only this fraction, and the rest spills. */
@@ -25,16 +27,96 @@ static size_t offset_of(const struct vm *vm, const void *data)
     return (uintptr_t)data - (uintptr_t)vm->region.base;
 }
 
+static struct chunk_state *chunk_at(struct vm *vm, size_t offset)
+{
+    return &vm->chunks[(offset >> __builtin_ctzl(vm->chunk_size)) % CHUNK_TABLE_LENGTH];
+}
+
 /* ---- What changes pages ---- */
 
-static void use_small_pages(struct vm *vm, const char *data, size_t size)
+/* For every chunk that the range touches. */
+static void set_page_size(struct vm *vm, const char *data, size_t size, bool is_huge)
 {
     if (!vm_holds(vm, data))
         return;
-    size_t chunk = max_size(vm->huge_size, SMALLEST_CHUNK);
-    char *begin = vm->region.base + align_down(offset_of(vm, data), chunk);
-    size_t whole = align_up((size_t)(data - begin) + size, chunk);
-    vm->region.hooks->advise(begin, vm_mapped(vm, begin, whole), MADV_NOHUGEPAGE);
+    size_t begin = align_down(offset_of(vm, data), vm->chunk_size);
+    size_t end = align_up(offset_of(vm, data) + size, vm->chunk_size);
+    char *start = vm->region.base + begin;
+    vm->region.hooks->advise(start, vm_mapped(vm, start, end - begin),
+                             is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    for (size_t at = begin; at < end; at += vm->chunk_size) {
+        if (is_huge || LOAD(chunk_at(vm, at)->pages) == CHUNK_HUGE)
+            STORE(chunk_at(vm, at)->pages, is_huge ? CHUNK_HUGE : CHUNK_SMALL);
+    }
+}
+
+/* Under the deferred calls' lock. A chunk that `is_unused` is cheaper to fault in anew than to
+ * copy. Where the kernel cannot copy it now, it does so in its own time. */
+static void promote_if_full(struct vm *vm, size_t offset, bool is_unused)
+{
+    char *chunk = vm->region.base + offset;
+    size_t size = vm->chunk_size;
+    size_t least = size - size / CHUNK_UNTOUCHED_SHARE;
+    if (LOAD(chunk_at(vm, offset)->pages) != CHUNK_SMALL || vm_mapped(vm, chunk, size) != size ||
+        vm->region.hooks->resident(chunk, size) < least ||
+        vm->region.hooks->owned(chunk, size) < least)
+        return;
+    set_page_size(vm, chunk, size, true);
+    if (!is_unused || !vm_discard(vm, chunk, size, false))
+        vm->region.hooks->advise(chunk, size, ADVICE_COLLAPSE);
+}
+
+void vm_promote_some(struct vm *vm, uint64_t duration)
+{
+    uint64_t end = vm->region.hooks->now() + duration;
+    size_t size = vm->huge_size != 0 ? LOAD(vm->region.size) : 0;
+    for (size_t seen = 0; seen < size && vm->region.hooks->now() < end; seen += vm->chunk_size) {
+        size_t offset = vm->next_to_promote < size ? vm->next_to_promote : 0;
+        vm->next_to_promote = offset + vm->chunk_size;
+        /* Copying a free chunk would take it back from the kernel. */
+        const struct chunk_state *chunk = chunk_at(vm, offset);
+        if (LOAD(chunk->pages) != CHUNK_SMALL || (LOAD(chunk->lent) == 0 && LOAD(vm->is_lazy)))
+            continue;
+        lock_take(&vm->deferred.lock);
+        promote_if_full(vm, offset, false);
+        lock_drop(&vm->deferred.lock);
+    }
+}
+
+void vm_before_fork(struct vm *vm)
+{
+    for (size_t at = 0; vm->huge_size != 0 && at < vm->region.size; at += vm->chunk_size) {
+        if (chunk_at(vm, at)->lent != 0)
+            STORE(chunk_at(vm, at)->pages, CHUNK_KEPT);
+    }
+}
+
+void vm_use_small_pages(struct vm *vm, const char *data, size_t size, bool until_free)
+{
+    size = vm_mapped(vm, data, size);
+    if (vm->huge_size == 0 || size == 0)
+        return;
+    size_t end = offset_of(vm, data) + size;
+    for (size_t at = align_down(end - size, vm->chunk_size); at < end; at += vm->chunk_size) {
+        if (LOAD(chunk_at(vm, at)->pages) != CHUNK_SMALL)
+            set_page_size(vm, vm->region.base + at, vm->chunk_size, false);
+        if (until_free)
+            STORE(chunk_at(vm, at)->pages, CHUNK_KEPT);
+    }
+}
+
+/* The kernel keeps a huge page charged in full until it is split, which MADV_FREE does to one that
+ * it covers in part. Small pages then keep the kernel from filling the chunk up again. */
+static void split_ends(struct vm *vm, char *data, size_t size)
+{
+    size_t page = vm->region.page_size;
+    char *ends[] = {data, data + size - page};
+    for (size_t side = 0; side < COUNT_OF(ends); side++) {
+        if (offset_of(vm, ends[side] + side * page) % vm->chunk_size == 0)
+            continue;
+        vm->region.hooks->advise(ends[side], page, MADV_FREE);
+        set_page_size(vm, ends[side], page, false);
+    }
 }
 
 static void drop(struct vm *vm, char *data, size_t size)
@@ -42,45 +124,51 @@ static void drop(struct vm *vm, char *data, size_t size)
     size = vm_mapped(vm, data, size);
     if (size == 0)
         return;
-    thp_probe_withdraw(&vm->probe, data, size);
-    /* Else the kernel would in time fill a partly released chunk up again. */
-    if (vm->huge_size != 0 && (uintptr_t)data % vm->huge_size != 0)
-        use_small_pages(vm, data, 1);
-    if (vm->huge_size != 0 && (uintptr_t)(data + size) % vm->huge_size != 0)
-        use_small_pages(vm, data + size - 1, 1);
+    if (vm->huge_size != 0)
+        split_ends(vm, data, size);
     region_drop(&vm->region, data, size);
 }
 
 bool vm_discard(struct vm *vm, char *data, size_t size, bool for_sparse_use)
 {
-    thp_probe_withdraw(&vm->probe, data, size);
-    /* Chunks that it shares with its neighbours stay as they are. */
-    uintptr_t begin = align_up((uintptr_t)data, SMALLEST_CHUNK);
-    uintptr_t end = align_down((uintptr_t)data + size, SMALLEST_CHUNK);
-    if (for_sparse_use && begin < end)
-        use_small_pages(vm, (char *)begin, end - begin);
+    if (LOAD(vm->keeps_pages))
+        return false;
+    if (for_sparse_use) {
+        split_ends(vm, data, size);
+        set_page_size(vm, data, size, false);
+    }
     return vm->region.hooks->advise(data, size, MADV_DONTNEED);
 }
 
 bool vm_move(struct vm *vm, char *target, char *source, size_t size)
 {
-    thp_probe_withdraw(&vm->probe, source, size);
+    size_t to = offset_of(vm, target);
+    size_t from = offset_of(vm, source);
     bool moved = region_move(&vm->region, target, source, size);
+    bool is_aligned = moved && (to | from) % vm->chunk_size == 0;
+    for (size_t at = 0; at < size; at += vm->chunk_size) {
+        uint8_t pages = LOAD(chunk_at(vm, from + at)->pages);
+        if (is_aligned || pages == CHUNK_KEPT)
+            STORE(chunk_at(vm, to + at)->pages, pages);
+    }
     if (moved && vm->follows_nodes)
-        numa_move(&vm->numa, offset_of(vm, target), offset_of(vm, source), size);
+        numa_move(&vm->numa, to, from, size);
     return moved;
 }
 
 void vm_populate(struct vm *vm, char *data, size_t size)
 {
-    vm->region.hooks->populate(data, vm_mapped(vm, data, size));
+    size = vm_mapped(vm, data, size);
+    if (vm->huge_size != 0 && size >= vm->chunk_size)
+        set_page_size(vm, data, align_down(size, vm->chunk_size), true);
+    vm->region.hooks->populate(data, size);
 }
 
 void vm_adapt_to_owner(struct vm *vm, char *data, size_t size, bool stays)
 {
     int saved = errno;
     size = align_down(size, vm->region.page_size);
-    if (stays && vm->region.hooks->resident(data, size) >= size / 2)
+    if (stays)
         vm_discard(vm, data, size, true);
     if (vm->follows_nodes && size >= NUMA_CHUNK) {
         unsigned node = vm->region.hooks->numa_node();
@@ -97,11 +185,13 @@ size_t vm_addresses_left(const struct vm *vm)
     size_t limit = vm->region.hooks->address_limit();
     if (limit == SIZE_MAX)
         return SIZE_MAX;
-    return align_down(excess(limit / ADDRESS_LIMIT_SHARE, LOAD(vm->region.size)), SMALLEST_CHUNK);
+    return align_down(excess(limit / ADDRESS_LIMIT_SHARE, LOAD(vm->region.size)), PLAIN_CHUNK_SIZE);
 }
 
 struct ready_spill vm_make_spill(struct vm *vm, size_t size, size_t alignment)
 {
+    if (LOAD(vm->keeps_pages))
+        return (struct ready_spill){0};
     /* The lock keeps a fork away, and shows a fork without handlers what it hit. */
     lock_take(&vm->deferred.lock);
     void *data = vm->region.hooks->spill(size, alignment);
@@ -119,23 +209,26 @@ static void run_grow(struct vm *vm, const struct deferred_call *call)
         STORE(vm->may_be_refused, true);
 }
 
-static void run_prepare_sparse(struct vm *vm, const struct deferred_call *call)
+static void run_use_small_pages(struct vm *vm, const struct deferred_call *call)
 {
-    use_small_pages(vm, call->data, call->size);
+    set_page_size(vm, call->data, call->size, false);
 }
 
-static void run_prepare_dense(struct vm *vm, const struct deferred_call *call)
+static void run_use_huge_pages(struct vm *vm, const struct deferred_call *call)
 {
-    if (vm_mapped(vm, call->data, call->size) != call->size)
-        return;
-    char *filled;
-    size_t small = thp_probe_grow(&vm->probe, vm->region.hooks, call->data, call->size, &filled);
-    if (filled != NULL)
-        vm->region.hooks->advise(filled, vm->huge_size, MADV_HUGEPAGE);
-    if (small != 0)
-        use_small_pages(vm, call->data, small);
-    if (small != call->size)
-        vm->region.hooks->advise(call->data + small, call->size - small, MADV_HUGEPAGE);
+    set_page_size(vm, call->data, call->size, true);
+}
+
+/* The range is the part of one chunk that is being lent. */
+static void run_promote(struct vm *vm, const struct deferred_call *call)
+{
+    promote_if_full(vm, align_down(offset_of(vm, call->data), vm->chunk_size),
+                    call->size == vm->chunk_size);
+}
+
+static void run_offer(struct vm *vm, const struct deferred_call *call)
+{
+    vm->region.hooks->advise(call->data, vm_mapped(vm, call->data, call->size), MADV_FREE);
 }
 
 static void run_drop(struct vm *vm, const struct deferred_call *call)
@@ -158,10 +251,17 @@ static void run_restore(struct vm *vm, const struct deferred_call *call)
     static const int undo[] = {MADV_DOFORK, MADV_KEEPONFORK, MADV_DODUMP, ADVICE_GUARD_REMOVE};
     bool is_spill = offset_of(vm, call->data) >= vm->region.range;
     size_t size = is_spill ? call->size : vm_mapped(vm, call->data, call->size);
+    if (size == 0)
+        return;
+    /* A new mapping ends locks, keys and bindings too, and leaves a pipe the pages that it has. */
+    if (!LOAD(vm->keeps_pages) && region_replace(&vm->region, call->data, size)) {
+        set_page_size(vm, call->data, size, false);
+        return;
+    }
     /* In a child, pages that were not to be inherited are missing altogether. */
-    if (size != 0 && !vm->region.hooks->protect(call->data, size, PROT_READ | PROT_WRITE))
+    if (!vm->region.hooks->protect(call->data, size, PROT_READ | PROT_WRITE))
         region_drop(&vm->region, call->data, size);
-    for (size_t index = 0; size != 0 && index < COUNT_OF(undo); index++)
+    for (size_t index = 0; index < COUNT_OF(undo); index++)
         vm->region.hooks->advise(call->data, size, undo[index]);
 }
 
@@ -198,9 +298,14 @@ static bool extend(void *context, void *data, size_t size)
     return true;
 }
 
-static void populate(void *vm, void *data, size_t size, bool dense)
+static void populate(void *context, void *data, size_t size, bool dense)
 {
-    defer(vm, dense ? run_prepare_dense : run_prepare_sparse, data, size);
+    struct vm *vm = context;
+    size_t end = offset_of(vm, data) + size;
+    for (size_t at = align_down(end - size, vm->chunk_size); at < end; at += vm->chunk_size)
+        chunk_at(vm, at)->wait = chunk_at(vm, at)->backoff = 0;
+    defer(vm, dense && vm->bets_on_huge_pages ? run_use_huge_pages : run_use_small_pages, data,
+          size);
 }
 
 static void release(void *vm, void *data, size_t size)
@@ -232,13 +337,14 @@ void vm_drop_ready_spill(struct vm *vm)
 
 bool vm_may_move(const struct vm *vm, const void *data, size_t size)
 {
-    return !altered_ranges_overlap(&vm->altered, data, size) && !LOAD(vm->may_be_refused);
+    return !altered_ranges_overlap(&vm->altered, data, size) && !LOAD(vm->may_be_refused) &&
+           !LOAD(vm->keeps_pages);
 }
 
 static bool allows_moves(void *context)
 {
     struct vm *vm = context;
-    return LOAD(vm->failed_moves) < MOST_FAILED_MOVES && !LOAD(vm->may_be_refused) &&
+    return LOAD(vm->failed_moves) < MOST_FAILED_MOVES && vm_may_move(vm, NULL, 0) &&
            LOAD(vm->region.size) <= LARGEST_WORKSPACE_WITH_MOVES &&
            pace_allows(&vm->move_pace, vm->region.hooks->now());
 }
@@ -255,21 +361,69 @@ static void move(void *context, void *to, void *from, size_t size)
 
 const struct mover VM_MOVER = {allows_moves, move};
 
-void vm_restore(struct vm *vm, void *data, size_t size)
+void vm_lend(struct vm *vm, char *data, size_t size, struct extent recycled)
 {
-    if (vm->altered.count == 0 || !altered_ranges_overlap(&vm->altered, data, size))
-        return;
-    altered_ranges_remove(&vm->altered, data, size);
-    defer(vm, run_restore, data, size);
+    size_t begin = offset_of(vm, data);
+    size_t recycled_end = begin + recycled.offset + recycled.size;
+    for (size_t at = begin, end; at < begin + size; at = end) {
+        struct chunk_state *chunk = chunk_at(vm, at);
+        end = min_size(align_up(at + 1, vm->chunk_size), begin + size);
+        STORE(chunk->lent, chunk->lent + (uint32_t)((end - at) >> PAGE_COUNT_SHIFT));
+        if (vm->huge_size != 0 && at >= begin + recycled.offset && end <= recycled_end &&
+            chunk_is_due(chunk))
+            defer(vm, run_promote, vm->region.base + at, end - at);
+    }
 }
 
-void vm_init(struct vm *vm, struct region region, size_t huge_size, bool follows_nodes)
+/* Offers the kernel those chunks that the range touches and no buffer uses. */
+static void offer_free_chunks(struct vm *vm, size_t begin, size_t end)
+{
+    size_t run = begin = align_down(begin, vm->chunk_size);
+    for (size_t at = begin; run < end; at += vm->chunk_size) {
+        if (at < end && chunk_at(vm, at)->lent == 0)
+            continue;
+        if (at != run && !LOAD(vm->keeps_pages))
+            defer(vm, run_offer, vm->region.base + run, at - run);
+        run = at + vm->chunk_size;
+    }
+}
+
+void vm_take_back(struct vm *vm, char *data, size_t size)
+{
+    if (vm->altered.count != 0 && altered_ranges_overlap(&vm->altered, data, size)) {
+        altered_ranges_remove(&vm->altered, data, size);
+        defer(vm, run_restore, data, size);
+    }
+    size_t begin = offset_of(vm, data);
+    if (begin >= vm->promised)
+        return;
+    for (size_t at = begin, end; at < begin + size; at = end) {
+        struct chunk_state *chunk = chunk_at(vm, at);
+        end = min_size(align_up(at + 1, vm->chunk_size), begin + size);
+        STORE(chunk->lent, chunk->lent - (uint32_t)((end - at) >> PAGE_COUNT_SHIFT));
+        if (chunk->lent == 0 && LOAD(chunk->pages) == CHUNK_KEPT)
+            STORE(chunk->pages, CHUNK_SMALL);
+    }
+    if (vm->is_lazy)
+        offer_free_chunks(vm, begin, begin + size);
+}
+
+void vm_set_lazy(struct vm *vm, bool is_lazy)
+{
+    if (is_lazy && !vm->is_lazy)
+        offer_free_chunks(vm, 0, vm->promised);
+    STORE(vm->is_lazy, is_lazy);
+}
+
+void vm_init(struct vm *vm, struct region region, size_t huge_size, bool bets_on_huge_pages,
+             bool follows_nodes)
 {
     vm->region = region;
     vm->huge_size = huge_size;
     vm->follows_nodes = follows_nodes;
     vm->may_be_refused = vm_addresses_left(vm) != SIZE_MAX;
-    vm->probe = (struct thp_probe){.huge_size = huge_size, .growth_since = THP_PROBE_SPACING / 2};
+    vm->chunk_size = huge_size != 0 ? huge_size : PLAIN_CHUNK_SIZE;
+    vm->bets_on_huge_pages = bets_on_huge_pages;
     vm->backing = (tarn_backing){.context = vm,
                                  .allocate = spill,
                                  .deallocate = unspill,
@@ -281,13 +435,16 @@ void vm_init(struct vm *vm, struct region region, size_t huge_size, bool follows
                                  .release = release};
 }
 
-const char *vm_check(const struct vm *vm)
+const char *vm_check(const struct vm *vm, size_t lent)
 {
     uint64_t waiting = vm->deferred.added - LOAD(vm->deferred.done);
-    const char *probe = LOAD(vm->probe.chunk);
     CHECK(waiting <= DEFERRED_QUEUE_LENGTH);
     CHECK(waiting != 0 || LOAD(vm->may_be_refused) || LOAD(vm->region.size) == vm->promised);
-    CHECK(probe == NULL || (vm_holds(vm, probe) && (uintptr_t)probe % vm->huge_size == 0));
+    uint64_t counted = 0;
+    for (size_t at = 0; at < vm->promised && at / vm->chunk_size < CHUNK_TABLE_LENGTH;
+         at += vm->chunk_size)
+        counted += vm->chunks[at / vm->chunk_size].lent;
+    CHECK(counted << PAGE_COUNT_SHIFT == lent);
     CHECK(vm->ready_spill.data == NULL);
     return NULL;
 }

@@ -10,14 +10,17 @@
 #include "engine/reusing.h"
 #include "router/pace.h"
 #include "vm/altered_ranges.h"
+#include "vm/chunks.h"
 #include "vm/deferred_syscalls.h"
 #include "vm/long_lived_sites.h"
-#include "vm/thp_probe.h"
+#include "vm/region.h"
 
 /* It starts zeroed, and is too big to be cleared: most of it is never touched. */
 struct vm {
     struct region region; /* grows under the deferred calls' lock */
-    size_t huge_size;     /* constant, as are the next two; 0 if huge pages are not used */
+    size_t huge_size;     /* constant, as are the next four; 0 if huge pages are not used */
+    size_t chunk_size;
+    bool bets_on_huge_pages; /* for fresh memory too, as --huge-pages always asks */
     bool follows_nodes;
     tarn_backing backing; /* each workspace that is made from it starts behind the one before */
 
@@ -25,6 +28,10 @@ struct vm {
     bool may_be_refused;   /* growth; it is then mapped at once */
     unsigned failed_moves; /* in a row */
     size_t realloc_moves;
+    bool has_many_mappings;
+    bool keeps_pages;       /* see vm_keep_pages */
+    bool is_lazy;           /* see vm_set_lazy; written under the heap's lock */
+    size_t next_to_promote; /* an offset */
 
     /* Guarded by the heap's lock. */
     size_t promised; /* the size of the region once the deferred calls are made */
@@ -36,15 +43,23 @@ struct vm {
     struct altered_ranges altered;
 
     /* Each tells its own rules. */
-    struct thp_probe probe;
     struct long_lived_sites long_lived;
     struct deferred_queue deferred;
     struct numa numa;
+    struct chunk_state chunks[CHUNK_TABLE_LENGTH];
 };
 
 extern const struct mover VM_MOVER;
 
-void vm_init(struct vm *vm, struct region region, size_t huge_size, bool follows_nodes);
+void vm_init(struct vm *vm, struct region region, size_t huge_size, bool bets_on_huge_pages,
+             bool follows_nodes);
+
+/* From now on an address keeps its page: none is moved or traded for a fresh one, and nothing is
+ * spilled. The heap must also stop releasing. It may come before vm_init. */
+static inline void vm_keep_pages(struct vm *vm)
+{
+    STORE(vm->keeps_pages, true);
+}
 
 static inline bool vm_holds(const struct vm *vm, const void *data)
 {
@@ -61,8 +76,19 @@ static inline size_t vm_mapped(const struct vm *vm, const void *data, size_t siz
 
 /* ---- Under the heap's lock ---- */
 
-/* Undoes what is noted in `altered`, as the pages leave their owner. */
-void vm_restore(struct vm *vm, void *data, size_t size);
+/* Pages of the workspace go to a buffer. Those in `recycled`, which counts from `data`, have been
+ * used before, and their contents no longer matter. */
+void vm_lend(struct vm *vm, char *data, size_t size, struct extent recycled);
+
+/* Pages leave a buffer, which may be a spill. That ends what the program did to them. */
+void vm_take_back(struct vm *vm, char *data, size_t size);
+
+/* While lazy, each chunk that no buffer uses is left for the kernel to take if it needs memory, as
+ * it does at once when another process of the container grows. Until then, reuse costs no fault. */
+void vm_set_lazy(struct vm *vm, bool is_lazy);
+
+/* With the deferred calls' lock too. What is lent keeps the pages that it has after this. */
+void vm_before_fork(struct vm *vm);
 
 /* Whether these pages may be remapped elsewhere: they would take no such change along, and the
  * kernel has no reason to refuse a mapping. */
@@ -71,7 +97,8 @@ bool vm_may_move(const struct vm *vm, const void *data, size_t size);
 /* Frees the ready spill, if the router did not take it. */
 void vm_drop_ready_spill(struct vm *vm);
 
-const char *vm_check(const struct vm *vm);
+/* `lent` is the bytes that the routers have lent of their workspaces. */
+const char *vm_check(const struct vm *vm, size_t lent);
 
 /* ---- With or without it ---- */
 
@@ -80,6 +107,10 @@ size_t vm_addresses_left(const struct vm *vm);
 
 struct ready_spill vm_make_spill(struct vm *vm, size_t size, size_t alignment);
 
+/* Looks for chunks to promote, for at most so long, and goes on from there the next time. It finds
+ * those of buffers that are never freed, such as weights. */
+void vm_promote_some(struct vm *vm, uint64_t duration);
+
 /* Faults pages in without changing them, so they may hold live buffers. */
 void vm_populate(struct vm *vm, char *data, size_t size);
 
@@ -87,6 +118,9 @@ void vm_populate(struct vm *vm, char *data, size_t size);
 
 /* Trades them for fresh ones, which are small if `for_sparse_use`. Fails if they are locked. */
 bool vm_discard(struct vm *vm, char *data, size_t size, bool for_sparse_use);
+
+/* Those that are missing will fault in small. `until_free`, none is promoted either. */
+void vm_use_small_pages(struct vm *vm, const char *data, size_t size, bool until_free);
 
 /* As region_move. */
 bool vm_move(struct vm *vm, char *target, char *source, size_t size);

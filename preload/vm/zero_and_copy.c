@@ -7,8 +7,17 @@
 #define WORTH_ASKING (128 * KIB) /* below it, writing is as cheap as asking the kernel */
 #define MOVE_STEP (8 * MIB)
 
-/* Remapping splits the workspace's mapping for good, and a process may have some 65,000. */
-#define MOST_REMAPS 256
+/* Remapping can split the workspace's mapping for good, and a process may have some 65,000. */
+#define MOST_MAPPINGS 16384
+#define REMAPS_BETWEEN_COUNTS 64
+
+static bool has_mappings_to_spare(struct vm *vm)
+{
+    size_t remaps = __atomic_add_fetch(&vm->realloc_moves, 1, __ATOMIC_RELAXED);
+    if (remaps % REMAPS_BETWEEN_COUNTS == 0)
+        STORE(vm->has_many_mappings, vm->region.hooks->mappings() > MOST_MAPPINGS);
+    return !LOAD(vm->has_many_mappings);
+}
 
 void vm_zero(struct vm *vm, char *data, size_t size)
 {
@@ -46,8 +55,7 @@ void vm_copy(struct vm *vm, char *target, struct extent dirty, char *source, siz
         memcpy(target, source, size);
         return;
     }
-    may_remap =
-        may_remap && __atomic_fetch_add(&vm->realloc_moves, 1, __ATOMIC_RELAXED) < MOST_REMAPS;
+    may_remap = may_remap && has_mappings_to_spare(vm);
     /* In steps, as older kernels refuse a range that spans two mappings. */
     for (size_t at = 0; at < size; at += MOVE_STEP) {
         struct extent step = {at, min_size(MOVE_STEP, size - at)};
@@ -57,4 +65,6 @@ void vm_copy(struct vm *vm, char *target, struct extent dirty, char *source, siz
         else if (!vm_move(vm, target + at, source + at, step.size))
             copy_sparsely(vm, target, (struct extent){0}, source, step);
     }
+    /* The source counts as held, but its next owner finds it empty. */
+    vm_use_small_pages(vm, source, size, false);
 }

@@ -90,6 +90,17 @@ static void set_held(struct residency *pages, struct run run, bool held)
     }
 }
 
+static void note_changed(struct residency *pages, size_t index)
+{
+    pages->changed[index / WORD_BITS] |= UINT64_C(1) << index % WORD_BITS;
+}
+
+static void note_in_use(struct residency *pages, size_t index)
+{
+    pages->chunks[index].idle_since = RESIDENCY_IN_USE;
+    note_changed(pages, index);
+}
+
 void residency_init(struct residency *pages, const tarn_backing *backing, char *base, size_t limit)
 {
     size_t huge = backing->huge_page_size;
@@ -107,8 +118,14 @@ static size_t bits_size(const struct residency *pages, size_t chunk_count)
     return align_up(chunk_count * pages->chunk_pages, WORD_BITS) / 8;
 }
 
+static size_t chunk_bits_size(const struct residency *pages)
+{
+    return align_up(pages->chunk_count, WORD_BITS) / 8;
+}
+
 void residency_destroy(struct residency *pages)
 {
+    meta_free(pages->changed, 2 * chunk_bits_size(pages));
     meta_free(pages->chunks, pages->chunk_count * sizeof *pages->chunks);
     meta_free(pages->bits, bits_size(pages, pages->chunk_count));
 }
@@ -122,11 +139,14 @@ bool residency_cover(struct residency *pages, size_t size)
     grown.chunk_count = max_size(needed, 2 * pages->chunk_count);
     grown.chunks = meta_alloc(grown.chunk_count * sizeof *grown.chunks);
     grown.bits = meta_alloc(bits_size(pages, grown.chunk_count));
-    if (grown.chunks == NULL || grown.bits == NULL) {
+    grown.changed = meta_alloc(2 * chunk_bits_size(&grown));
+    if (grown.chunks == NULL || grown.bits == NULL || grown.changed == NULL) {
         residency_destroy(&grown);
         return false;
     }
+    grown.due = grown.changed + chunk_bits_size(&grown) / sizeof *grown.changed;
     if (pages->chunk_count != 0) {
+        memcpy(grown.changed, pages->changed, chunk_bits_size(pages));
         memcpy(grown.chunks, pages->chunks, pages->chunk_count * sizeof *grown.chunks);
         memcpy(grown.bits, pages->bits, bits_size(pages, pages->chunk_count));
     }
@@ -188,7 +208,7 @@ struct extent residency_hold(struct residency *pages, struct extent extent, bool
         if (whole)
             part = all;
         set_held(pages, part, true);
-        chunk->idle_since = RESIDENCY_IN_USE;
+        note_in_use(pages, index);
         if (fresh.end != part.begin || fresh_is_whole != whole) {
             populate(pages, fresh, fresh_is_whole);
             fresh.begin = part.begin;
@@ -244,7 +264,7 @@ size_t residency_move(struct residency *pages, size_t to, size_t from)
 {
     set_held(pages, chunk_run(pages, chunk_at(pages, from)), false);
     set_held(pages, chunk_run(pages, chunk_at(pages, to)), true);
-    pages->chunks[chunk_at(pages, to)].idle_since = RESIDENCY_IN_USE;
+    note_in_use(pages, chunk_at(pages, to));
     return chunk_size(pages);
 }
 
@@ -253,15 +273,41 @@ void residency_touch(struct residency *pages, struct extent extent)
     struct run run = run_around(pages, extent);
     size_t last = chunk_of(pages, run.end - 1);
     for (size_t index = chunk_of(pages, run.begin); index <= last; index++)
-        pages->chunks[index].idle_since = RESIDENCY_IN_USE;
+        note_in_use(pages, index);
 }
 
 void residency_tick(struct residency *pages, uint64_t now)
 {
-    for (size_t index = 0; index < pages->chunk_count; index++) {
-        if (pages->chunks[index].idle_since == RESIDENCY_IN_USE)
-            pages->chunks[index].idle_since = now + 1;
+    for (size_t word = 0; word * WORD_BITS < pages->chunk_count; word++) {
+        for (uint64_t bits = pages->changed[word]; bits != 0; bits &= bits - 1) {
+            struct chunk *chunk = &pages->chunks[word * WORD_BITS + (size_t)__builtin_ctzll(bits)];
+            if (chunk->idle_since == RESIDENCY_IN_USE)
+                chunk->idle_since = now + 1;
+        }
     }
+}
+
+void residency_begin_sweep(struct residency *pages)
+{
+    if (pages->chunk_count == 0)
+        return;
+    memcpy(pages->due, pages->changed, chunk_bits_size(pages));
+    memset(pages->changed, 0, chunk_bits_size(pages));
+}
+
+bool residency_last_due(const struct residency *pages, size_t offset, struct extent *chunk)
+{
+    struct run below = {
+        0, min_size(chunk_at(pages, align_up(offset, chunk_size(pages))), pages->chunk_count)};
+    for (size_t word = align_up(below.end, WORD_BITS) / WORD_BITS; word-- != 0;) {
+        uint64_t bits = pages->due[word] != 0 ? pages->due[word] & word_mask(below, word) : 0;
+        if (bits != 0) {
+            size_t index = (word + 1) * WORD_BITS - 1 - (size_t)__builtin_clzll(bits);
+            *chunk = extent_of(pages, chunk_run(pages, index));
+            return true;
+        }
+    }
+    return false;
 }
 
 static void release(const struct residency *pages, struct run run)
@@ -290,11 +336,14 @@ void residency_sweep(struct residency *pages, struct extent extent, struct sweep
         struct run held;
         size_t size = count_held(pages, overlap(chunk_run(pages, index), inside), &held)
                       << pages->page_shift;
-        if (size == 0 || pages->held - size < sweep->floor)
+        if (size == 0)
             continue;
-        if (!sweep->any_age &&
-            (chunk->idle_since == RESIDENCY_IN_USE || chunk->idle_since > sweep->idle_by)) {
-            sweep->waiting = true;
+        bool is_spare = pages->held - size >= sweep->floor;
+        bool is_young = !sweep->any_age && (chunk->idle_since == RESIDENCY_IN_USE ||
+                                            chunk->idle_since > sweep->idle_by);
+        if (!is_spare || is_young) {
+            sweep->waiting |= is_spare;
+            note_changed(pages, index);
             continue;
         }
         set_held(pages, held, false);
@@ -345,6 +394,7 @@ void residency_restore(struct residency *pages, struct extent run, uint64_t idle
          index++) {
         set_held(pages, overlap(chunk_run(pages, index), wanted), true);
         pages->chunks[index].idle_since = idle_since;
+        note_changed(pages, index);
     }
 }
 

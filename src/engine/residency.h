@@ -21,6 +21,11 @@ struct residency {
     struct chunk *chunks;
     uint64_t *bits; /* one per page, set if held */
     size_t held;    /* bytes */
+
+    /* A bit per chunk, set if it may hold free pages or was used since the last tick. Ticks and
+     * sweeps visit only these, so their cost does not grow with what stays live. */
+    uint64_t *changed;
+    uint64_t *due; /* the same, as a sweep found it */
 };
 
 /* One release, over any number of free extents. */
@@ -61,6 +66,11 @@ void residency_touch(struct residency *pages, struct extent extent);
 
 /* Starts the idle time of whatever was used since the last tick. */
 void residency_tick(struct residency *pages, uint64_t now);
+
+/* Starts a sweep. The second then finds the last chunk that starts below `offset` and may hold free
+ * pages. Each must be swept, or it is not found again. */
+void residency_begin_sweep(struct residency *pages);
+bool residency_last_due(const struct residency *pages, size_t offset, struct extent *chunk);
 
 /* Releases whole pages of a free extent, from its end down. It may run past the tables. */
 void residency_sweep(struct residency *pages, struct extent extent, struct sweep *sweep);

@@ -341,10 +341,16 @@ void reusing_sweep(struct reusing *workspace, struct sweep *sweep)
         return;
     take_back(workspace);
     size_t before = sweep->released;
-    struct extent extent = {workspace->extents.top, SIZE_CEILING};
-    do {
-        residency_sweep(&workspace->pages, extent, sweep);
-    } while (extents_hole_below(&workspace->extents, extent.offset, &extent));
+    struct residency *pages = &workspace->pages;
+    struct extent hole = {workspace->extents.top, SIZE_CEILING};
+    residency_begin_sweep(pages);
+    residency_sweep(pages, hole, sweep);
+    /* Each turn takes the last hole that could reach into the last chunk that is due. */
+    for (struct extent chunk;
+         residency_last_due(pages, hole.offset, &chunk) &&
+         extents_hole_below(&workspace->extents, min_size(hole.offset, chunk.offset + chunk.size),
+                            &hole);)
+        residency_sweep(pages, hole, sweep);
     if (sweep->in_reserves)
         sweep_reserves(workspace, sweep);
     workspace->released += sweep->released - before;

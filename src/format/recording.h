@@ -43,7 +43,8 @@ enum recording_flag {
     RECORDING_FORKED = 8,   /* a forked child; buffers that it inherited are its parent's */
     RECORDING_NO_STACKS = 16,
     RECORDING_OVERFLOWED = 32, /* a limit above was reached, and later stacks or types are 0 */
-    RECORDING_GUARDED = 64
+    RECORDING_GUARDED = 64,
+    RECORDING_SMALL_PAGES = 128 /* the kernel has no huge pages to turn on, or none were wanted */
 };
 
 /* A run of records that opens with a snapshot and defines every id that it uses. */

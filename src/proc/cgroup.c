@@ -90,33 +90,51 @@ static size_t read_number(struct cgroup *cgroup, size_t folder_length, const cha
     return min_size(number, NO_LIMIT);
 }
 
-struct file_pages {
+/* From memory.stat. */
+struct statistics {
     bool version_2;
-    size_t cached;
-    size_t mapped;
+    size_t listed; /* as file pages, which takes in pages that MADV_FREE was called on */
+    size_t files, shared, mapped;
+    size_t limit; /* version 1: the lowest of the group and all above it, seen or not */
 };
 
 static bool visit_statistic(struct slice line, void *context)
 {
-    struct file_pages *pages = context;
+    struct statistics *of = context;
     struct slice key = slice_split(&line, " ");
     uint64_t bytes = 0;
     parse_count(line, &bytes);
-    if (slice_is(key, pages->version_2 ? "inactive_file" : "total_inactive_file") ||
-        slice_is(key, pages->version_2 ? "active_file" : "total_active_file"))
-        pages->cached += bytes;
-    else if (slice_is(key, pages->version_2 ? "file_mapped" : "total_mapped_file"))
-        pages->mapped = bytes;
+    if (slice_is(key, of->version_2 ? "inactive_file" : "total_inactive_file") ||
+        slice_is(key, of->version_2 ? "active_file" : "total_active_file"))
+        of->listed += bytes;
+    else if (slice_is(key, of->version_2 ? "file" : "total_cache"))
+        of->files = bytes;
+    else if (slice_is(key, of->version_2 ? "shmem" : "total_shmem"))
+        of->shared = bytes;
+    else if (slice_is(key, of->version_2 ? "file_mapped" : "total_mapped_file"))
+        of->mapped = bytes;
+    else if (slice_is(key, "hierarchical_memory_limit"))
+        of->limit = min_size(bytes, NO_LIMIT);
     return false;
 }
 
-static void read_group(struct cgroup *cgroup, size_t length, size_t wanted,
+static struct statistics read_statistics(struct cgroup *cgroup, size_t length)
+{
+    struct statistics of = {.version_2 = cgroup->version_2, .files = SIZE_MAX, .limit = NO_LIMIT};
+    find_line(cgroup, length, "memory.stat", visit_statistic, &of);
+    return of;
+}
+
+static void read_group(struct cgroup *cgroup, size_t length, bool is_top, size_t wanted,
                        struct cgroup_room *room)
 {
     bool version_2 = cgroup->version_2;
     size_t limit = version_2 ? min_size(read_number(cgroup, length, "memory.max"),
                                         read_number(cgroup, length, "memory.high"))
                              : read_number(cgroup, length, "memory.limit_in_bytes");
+    /* The top that a container sees may lie below a limit. The true root has this file. */
+    if (is_top && !version_2 && read_number(cgroup, length, "cgroup.sane_behavior") != 0)
+        limit = min_size(limit, read_statistics(cgroup, length).limit);
     if (limit == NO_LIMIT)
         return;
     room->limit = min_size(room->limit, limit);
@@ -127,9 +145,8 @@ static void read_group(struct cgroup *cgroup, size_t length, size_t wanted,
 
     size_t safe = limit - limit / 8;
     if (excess(safe, used) <= wanted) {
-        struct file_pages pages = {.version_2 = version_2};
-        find_line(cgroup, length, "memory.stat", visit_statistic, &pages);
-        used = excess(used, excess(pages.cached, pages.mapped));
+        struct statistics of = read_statistics(cgroup, length);
+        used = excess(used, excess(min_size(of.listed, excess(of.files, of.shared)), of.mapped));
     }
     room->limited = true;
     room->room = min_size(room->room, excess(safe, used));
@@ -149,7 +166,7 @@ struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
 
     size_t top = strlen(cgroup->root) + strlen(cgroup->mount_point);
     for (size_t length = strlen(cgroup->path);;) {
-        read_group(cgroup, length, wanted, &room);
+        read_group(cgroup, length, length <= top, wanted, &room);
         if (length <= top)
             return room;
         while (--length > top && cgroup->path[length] != '/')

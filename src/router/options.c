@@ -24,7 +24,9 @@ const struct option_row OPTION_TABLE[] = {
     {"decay", "TARN_DECAY", "SECONDS", "release memory that is idle this long, or never (10)", ALL,
      SYNTAX_SECONDS, FIELD(decay), 0},
     {"small", "TARN_SMALL", "next|jemalloc", "who serves blocks below the threshold (next)", LIVE,
-     SYNTAX_SMALL, FIELD(small), 0},
+     SYNTAX_WORD, FIELD(small), 0},
+    {"huge-pages", "TARN_HUGE_PAGES", "auto|never|always",
+     "where proven dense, nowhere, or at once (auto)", LIVE, SYNTAX_WORD, FIELD(huge_pages), 0},
     {"numa", "TARN_NUMA", NULL, "move reused memory to the NUMA node that keeps using it", LIVE,
      SYNTAX_SWITCH, FIELD(numa), 0},
     {"plan", "TARN_PLAN", "FILE", "follow a plan from tarn tune", ALL, SYNTAX_PATH, FIELD(plan), 0},
@@ -32,6 +34,8 @@ const struct option_row OPTION_TABLE[] = {
      SYNTAX_PATH, FIELD(stats), 0},
     {"summary", "TARN_SUMMARY", NULL, "print a few lines at exit", LIVE, SYNTAX_SWITCH,
      FIELD(summary), 0},
+    {"no-top", "TARN_NO_TOP", NULL, "share no counters with tarn top, as CRIU needs", LIVE,
+     SYNTAX_SWITCH, FIELD(no_top), 0},
     {"guard", "TARN_GUARD", NULL, "catch overruns and uses after free (slow)", LIVE, SYNTAX_SWITCH,
      FIELD(guard), 0},
     {"output", "TARN_RECORD", "DIR", "record into this folder", SCOPE_RECORD, SYNTAX_PATH,
@@ -53,10 +57,26 @@ static bool set_word(struct slice text, const char *word, uint64_t value, uint64
     return true;
 }
 
-/* Returns NULL, or what the value should have been. */
-static const char *set_field(void *field, enum option_syntax syntax, struct slice text)
+/* On failure, `choices` lists the words: "a, b or c". */
+static bool set_choice(struct slice text, const char *words, unsigned *field, struct text *choices)
 {
-    switch (syntax) {
+    struct slice rest = slice_of(words);
+    for (*field = 0; rest.length != 0; ++*field) {
+        struct slice word = slice_split(&rest, "|");
+        text_add(choices, "%s", *field == 0 ? "" : rest.length != 0 ? ", " : " or ");
+        const char *start = choices->data + choices->length;
+        text_add(choices, "%.*s", (int)word.length, word.data);
+        if (slice_is(slice_trim(text), start))
+            return true;
+    }
+    return false;
+}
+
+/* Returns NULL, or what the value should have been, which may lie in `scratch`. */
+static const char *set_field(void *field, const struct option_row *row, struct slice text,
+                             struct text scratch)
+{
+    switch (row->syntax) {
     case SYNTAX_SIZE:
         return parse_size(text, field) ? NULL : PARSE_SIZE_HINT;
     case SYNTAX_LIMIT:
@@ -67,10 +87,8 @@ static const char *set_field(void *field, enum option_syntax syntax, struct slic
         return set_word(text, "never", DECAY_NEVER, field) || parse_seconds(text, field)
                    ? NULL
                    : "a number of seconds (examples: 10, 0.5, never)";
-    case SYNTAX_SMALL:
-        text = slice_trim(text);
-        *(enum small_blocks *)field = slice_is(text, "next") ? SMALL_NEXT : SMALL_JEMALLOC;
-        return slice_is(text, "next") || slice_is(text, "jemalloc") ? NULL : "next or jemalloc";
+    case SYNTAX_WORD:
+        return set_choice(text, row->argument, field, &scratch) ? NULL : scratch.data;
     case SYNTAX_PATH:
         *(const char **)field = text.data;
         return text.length != 0 ? NULL : "a path";
@@ -86,7 +104,8 @@ bool option_set(struct options *options, const struct option_row *row, const cha
     struct options changed = *options;
     void *field = (char *)&changed + row->field;
     struct slice text = slice_of(value);
-    const char *expected = set_field(field, row->syntax, text);
+    char scratch[64];
+    const char *expected = set_field(field, row, text, TEXT_OVER(scratch));
     if (expected != NULL) {
         text_add_quoted(error, text.data, text.length);
         text_add(error, " is not %s", expected);

@@ -12,6 +12,12 @@ enum small_blocks {
     SMALL_JEMALLOC
 };
 
+enum huge_pages {
+    HUGE_PAGES_AUTO,
+    HUGE_PAGES_NEVER,
+    HUGE_PAGES_ALWAYS
+};
+
 /* Paths point into the text that they were set from, and are NULL when unset. */
 struct options {
     uint64_t threshold;
@@ -19,10 +25,12 @@ struct options {
     uint64_t limit; /* TARN_NO_LIMIT for none */
     uint64_t decay; /* nanoseconds, or DECAY_NEVER */
     enum small_blocks small;
+    enum huge_pages huge_pages;
     bool numa;
     const char *plan;
     const char *stats;
     bool summary;
+    bool no_top;
     bool guard;
     const char *record;
     bool observe;
@@ -41,7 +49,7 @@ enum option_syntax {
     SYNTAX_SIZE,
     SYNTAX_LIMIT,
     SYNTAX_SECONDS,
-    SYNTAX_SMALL,
+    SYNTAX_WORD, /* one of those in `argument`, into an enum of the same order */
     SYNTAX_PATH,
     SYNTAX_SWITCH
 };

@@ -47,6 +47,14 @@ finds() {
     assert_json doctor.json '[.checks[] | select(.grade == "fix") | .name] == ["huge pages"]'
 }
 
+@test "the setting for the size of a huge page comes before the common one" {
+    put $THP/hugepages-2048kB/enabled 'always inherit madvise [never]'
+    finds 1 "for this size"$'\n'"      Next: on the host, as root: echo madvise >/$THP/hugepages-2048kB/"
+    put $THP/hugepages-2048kB/enabled 'always inherit [madvise] never'
+    put $THP/enabled 'always madvise [never]'
+    finds 0 'huge pages: on'
+}
+
 @test "huge pages that the parent turned off are to be fixed" {
     need python3
     finds 1 'FIX   huge pages: turned off for this process' python3 -c '

@@ -93,6 +93,14 @@ behaves_in() {
     behaves_in "$group" near_limit grow
 }
 
+@test "a worker is not killed over what its sibling keeps idle" {
+    limit
+    local size
+    for size in 73728 1024 300; do
+        behaves_in "$GROUP" takes_turns "$size"
+    done
+}
+
 @test "far from the limit, idle memory stays" {
     echo "$GiB" >"$GROUP/$LIMIT"
     behaves_in "$GROUP" near_limit roomy

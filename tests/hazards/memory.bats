@@ -46,11 +46,41 @@ last_owner() {
     echo 0-1 >online
     # shellcheck disable=SC2016
     run -0 bounded "${UNSHARE[@]}" sh -c 'mount --bind online /sys/devices/system/node/online &&
-        exec "$@"' sh "$TARN" run --numa -- "$BIN/changes_node"
+        exec "$@"' sh "$TARN" run --numa --huge-pages always -- "$BIN/changes_node"
 }
 
-@test "many buffers that are touched sparsely stop getting huge pages" {
-    behaves --ways run "$BIN/sparse" malloc 128 8 256
+@test "many buffers that are touched sparsely get no huge pages" {
+    behaves --ways 'run record' "$BIN/sparse" malloc 128 8 8
+}
+
+need_huge_pages() {
+    grep -qsE '\[(always|madvise)\]' /sys/kernel/mm/transparent_hugepage/enabled ||
+        skip "needs huge pages"
+}
+
+@test "dense buffers get huge pages when they are reused, or as the option says" {
+    need_huge_pages
+    behaves --ways 'run record' "$BIN/huge_pages" reused
+    TARN_HUGE_PAGES=never behaves --ways 'run record' "$BIN/huge_pages" none
+    assert_json record/counters.json 'all(.findings[]; .kind != "huge_pages")'
+    TARN_HUGE_PAGES=always behaves --ways run "$BIN/huge_pages" at-once
+}
+
+@test "weights get huge pages in the background, and stay shared with a forked worker" {
+    need_huge_pages
+    behaves --ways run "$BIN/huge_pages" weights
+    behaves --ways run "$BIN/huge_pages" forked
+}
+
+@test "no huge page goes to what was only read, was advised against, or was moved away" {
+    need_huge_pages
+    for case in only-read advised moved; do
+        behaves --ways run "$BIN/huge_pages" "$case"
+    done
+}
+
+@test "realloc goes on moving pages after hundreds of moves" {
+    behaves --ways run "$BIN/grows_often"
 }
 
 @test "under ulimit -v most of the limit can be used, and running out is ENOMEM" {

@@ -6,12 +6,13 @@ load ../helper
 
 THP=/sys/kernel/mm/transparent_hugepage
 
-# with_huge_pages SIZE RECORDED-SIZE
+# with_huge_pages SIZE RECORDED-SIZE [COMMON-SETTING SETTING-OF-THE-SIZE]
 with_huge_pages() {
     need_mount_namespace
     need_file $THP
-    mkdir pretend
-    echo 'always [madvise] never' >pretend/enabled
+    mkdir -p "pretend/hugepages-$(($1 / 1024))kB"
+    echo "[${3:-madvise}]" >pretend/enabled
+    [[ -z ${4:-} ]] || echo "[$4]" >"pretend/hugepages-$(($1 / 1024))kB/enabled"
     echo "$1" >pretend/hpage_pmd_size
     for victim in 'random_traffic 500' calloc_recycled large_alignments 'goes_idle decay 0'; do
         read -ra words <<<"$victim"
@@ -30,4 +31,10 @@ with_huge_pages() {
 
 @test "huge pages of 512 MiB are left alone" {
     with_huge_pages $((512 * MiB)) 0
+}
+
+@test "the setting of their size comes before the common one" {
+    with_huge_pages $((2 * MiB)) 0 always never
+    with_huge_pages $((2 * MiB)) $((2 * MiB)) never madvise
+    with_huge_pages $((2 * MiB)) 0 never inherit
 }

@@ -17,6 +17,7 @@
 #include "util/words.h"
 
 #define READ_TRIES 1000
+#define MOST_IDS_TRIED 65536
 
 /* A process that is stopped halfway through a change is read as it is. */
 static void read_counters(const struct live_page *page, struct counters *counters)
@@ -103,11 +104,15 @@ static int by_footprint(const void *first, const void *second)
 void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count)
 {
     list->processes.count = 0;
-    struct shm_info totals;
+    struct shm_info totals = {0};
     int last = shmctl(0, SHM_INFO, (void *)&totals);
-    for (int index = 0; index <= last; index++) {
+    /* gVisor takes an id for an index, and returns 0 from both calls. */
+    int unseen = last == 0 ? totals.used_ids : 0;
+    for (int index = 0; index <= last || (unseen > 0 && index < MOST_IDS_TRIED); index++) {
         struct shmid_ds status;
         int segment = shmctl(index, SHM_STAT, &status);
+        unseen -= segment >= 0;
+        segment = segment == 0 ? index : segment;
         /* A creator in another pid namespace reads as 0. */
         if (segment < 0 || status.shm_segsz != LIVE_SEGMENT_SIZE ||
             status.shm_perm.__key != IPC_PRIVATE || status.shm_cpid <= 0)

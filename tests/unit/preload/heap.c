@@ -1,9 +1,9 @@
 /* The heap's locks, caches, deferred calls and decay, under threads. Every section also runs the
  * consistency checks, as these tests are a debug build. */
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/pretend_tree.h"
 #include "support/test_heap.h"
 #include "trace/file.h"
 #include "trace/recorder.h"
@@ -63,6 +63,8 @@ static char *make(struct stress *stress, uint64_t *seed)
     atomic_fetch_add_explicit(&stress->gets, 1, memory_order_relaxed);
     if (zeroed)
         expect_stamp(stress, data, size, 0);
+    if (vm_holds(&stress->heap->vm, data) && random_below(seed, 8) == 0)
+        fake_touch(data, size);
     stamp(data, size);
     if (random_below(seed, 16) == 0) {
         size_t old_size = size;
@@ -114,6 +116,7 @@ static void pretend_to_fork(struct heap *heap)
 static struct counters run_stress(struct heap *heap, uint32_t domain)
 {
     struct stress stress = {.heap = heap, .domain = domain};
+    stress.gets = test_heap_counters(heap).of[COUNTER_GETS];
     decay_thread_enable(&heap->decay);
     pthread_t threads[THREADS];
     for (size_t index = 0; index < THREADS; index++)
@@ -161,6 +164,23 @@ TEST(threads_keep_their_contents_when_buffers_spill)
     test_heap_destroy(heap);
 }
 
+/* The kernel takes at once what it is offered, so an offer of a buffer's pages would show. */
+TEST(threads_keep_their_contents_near_a_limit)
+{
+    const char *root = tree_begin();
+    tree_put("proc/self/mountinfo", "1 1 0:1 / /cg rw - cgroup2 none rw\n");
+    tree_put("proc/self/cgroup", "0::/\n");
+    tree_put("cg/memory.max", "8000000\n");
+    tree_put("cg/memory.current", "6000000\n");
+    struct heap *heap = test_heap_create(decaying_in(20 * NS_PER_MS), SMALL_HUGE, NULL);
+    heap->pressure.cgroup.root = root;
+    heap_free(heap, test_malloc_in(heap, 8 * MIB));
+    assert_true(heap->vm.is_lazy);
+    run_stress(heap, 0);
+    test_heap_destroy(heap);
+    tree_end();
+}
+
 static struct backend *create_passthrough(void)
 {
     static const struct allocator libc = {
@@ -184,20 +204,11 @@ static void visit_traced(bool may_create_file)
     heap_end(traced);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
 /* A process has one recorder, so this is the only test that starts it. */
 TEST(threads_record_two_domains_while_a_window_moves_on)
 {
-    static char folder[] = "/tmp/tarn-heap-XXXXXX";
     struct options options = decaying_in(20 * NS_PER_MS);
-    options.record = mkdtemp(folder);
+    options.record = tree_begin();
     options.window = 64 * KIB;
     traced = test_heap_create(options, SMALL_HUGE, NULL);
     trace_visit_heap = visit_traced;
@@ -209,7 +220,7 @@ TEST(threads_record_two_domains_while_a_window_moves_on)
     proc_read_file(file_path(), (char *)&header, sizeof header);
     assert_int_equal(header.flags & RECORDING_CUT_SHORT, 0);
     assert_true(header.segments[0].sequence > RECORDING_SEGMENTS);
-    assert_int_equal(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    tree_end();
 }
 
 TEST(the_decay_thread_releases_only_once_the_time_has_passed_and_then_ends)

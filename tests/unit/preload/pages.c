@@ -8,6 +8,14 @@ static struct heap *start(void)
     return test_heap_create(OPTION_DEFAULTS, HUGE, NULL);
 }
 
+/* No promotion then trades a buffer's pages for fresh ones. */
+static struct heap *start_on_huge_pages(void)
+{
+    struct options options = OPTION_DEFAULTS;
+    options.huge_pages = HUGE_PAGES_ALWAYS;
+    return test_heap_create(options, HUGE, NULL);
+}
+
 static char *touched(struct heap *heap, size_t size, size_t part)
 {
     char *data = test_malloc_in(heap, size);
@@ -20,41 +28,100 @@ static size_t count_all(const struct heap *heap, unsigned state)
     return fake_count(fake_pages.base, heap->vm.region.size, state);
 }
 
-TEST(dense_buffers_get_huge_pages_and_a_filled_probe_gets_one_too)
+TEST(a_chunk_gets_a_huge_page_only_once_nearly_all_of_it_is_resident)
 {
     struct heap *heap = start();
-    for (int count = 0; count < 32; count++)
-        touched(heap, 8 * MIB, 8 * MIB);
-    assert_in_range(count_all(heap, PAGE_HUGE), 256 * MIB - HUGE, 256 * MIB);
+    size_t least = HUGE - HUGE / CHUNK_UNTOUCHED_SHARE;
+    char *full = touched(heap, HUGE, least);
+    touched(heap, HUGE, least - FAKE_PAGE);
+    assert_int_equal(count_all(heap, PAGE_HUGE), 0);
+    vm_promote_some(&heap->vm, 1);
+    assert_int_equal(fake_count(full, HUGE, PAGE_HUGE), HUGE);
+    assert_int_equal(count_all(heap, PAGE_RESIDENT), HUGE + least - FAKE_PAGE);
     test_heap_destroy(heap);
 }
 
-TEST(sparse_buffers_stop_getting_huge_pages)
+TEST(fresh_buffers_of_any_density_add_at_most_a_32nd_to_what_is_touched)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        struct heap *heap = start();
+        uint64_t state = seed << 32;
+        size_t used = 0;
+        for (int count = 0; count < 20; count++) {
+            size_t pages = 16 + random_below(&state, 2000);
+            size_t gap = 1 + random_below(&state, 80);
+            bool is_dense = random_below(&state, 2) == 0;
+            char *data = test_malloc_in(heap, pages * FAKE_PAGE);
+            for (size_t page = 0; page < pages; page++) {
+                if ((page % gap == 0) != is_dense) {
+                    fake_touch(data + page * FAKE_PAGE, 1);
+                    used += FAKE_PAGE;
+                }
+            }
+            vm_promote_some(&heap->vm, 1);
+        }
+        assert_in_range(count_all(heap, PAGE_RESIDENT), used, used * 32 / 31);
+        test_heap_destroy(heap);
+    }
+}
+
+TEST(a_buffer_that_is_never_filled_is_looked_at_ever_more_seldom)
+{
+    struct chunk_state chunk = {0};
+    int looks = 0;
+    for (int loan = 0; loan < 10000; loan++)
+        looks += chunk_is_due(&chunk);
+    assert_in_range(looks, 10, 16);
+}
+
+TEST(a_chunk_that_a_fork_has_shared_is_not_promoted_until_it_is_freed)
 {
     struct heap *heap = start();
-    for (int count = 0; count < 100; count++)
-        touched(heap, 8 * MIB, FAKE_PAGE);
-    assert_in_range(count_all(heap, PAGE_HUGE), HUGE, 64 * MIB);
-    assert_in_range(count_all(heap, PAGE_RESIDENT), 0, 17 * MIB);
+    char *data = touched(heap, HUGE, MIB);
+    vm_before_fork(&heap->vm);
+    fake_touch(data, HUGE);
+    vm_promote_some(&heap->vm, 1);
+    assert_int_equal(count_all(heap, PAGE_HUGE), 0);
+    heap_free(heap, data);
+    test_malloc_in(heap, HUGE - FAKE_PAGE);
+    assert_int_equal(count_all(heap, PAGE_HUGE), HUGE);
     test_heap_destroy(heap);
 }
 
-TEST(a_probe_that_tarn_has_emptied_itself_does_not_make_memory_look_sparse)
+TEST(altered_ranges_that_overflowed_the_list_are_forgotten_as_they_are_freed)
+{
+    struct altered_ranges set = {0};
+    for (uintptr_t at = MIB; at <= 80 * MIB; at += MIB)
+        altered_ranges_add(&set, (void *)at, MIB);
+    for (uintptr_t at = MIB; at <= 80 * MIB; at += MIB) {
+        assert_true(altered_ranges_overlap(&set, (void *)at, MIB));
+        altered_ranges_remove(&set, (void *)at, MIB);
+    }
+    assert_int_equal(set.count, 0);
+}
+
+TEST(near_a_limit_the_kernel_is_offered_each_chunk_that_no_buffer_uses)
 {
     struct heap *heap = start();
-    char *last = NULL;
-    while (heap->vm.probe.chunk == NULL)
-        last = touched(heap, 8 * MIB, 8 * MIB);
-    assert_true(vm_discard(&heap->vm, last, 8 * MIB, false));
-    for (int count = 0; count < 40; count++)
-        touched(heap, 8 * MIB, 8 * MIB);
-    assert_in_range(count_all(heap, PAGE_SMALL), 0, 2 * HUGE);
+    char *before = touched(heap, HUGE, HUGE);
+    char *parts[] = {touched(heap, 3 * MIB, 3 * MIB), touched(heap, 2 * MIB, 2 * MIB)};
+    char *kept = touched(heap, MIB, MIB);
+    heap_free(heap, before);
+    assert_int_equal(count_all(heap, PAGE_OFFERED), 0);
+    heap->pressure.is_tight = true;
+    test_heap_counters(heap);
+    assert_int_equal(count_all(heap, PAGE_OFFERED), HUGE);
+    heap_free(heap, parts[0]);
+    assert_int_equal(count_all(heap, PAGE_OFFERED), 2 * HUGE);
+    heap_free(heap, parts[1]);
+    assert_int_equal(count_all(heap, PAGE_OFFERED), 3 * HUGE);
+    assert_int_equal(fake_count(kept - MIB, HUGE, PAGE_OFFERED), 0);
     test_heap_destroy(heap);
 }
 
 TEST(a_partly_released_huge_page_is_kept_from_filling_up_again)
 {
-    struct heap *heap = start();
+    struct heap *heap = start_on_huge_pages();
     char *kept = touched(heap, MIB, MIB);
     heap_free(heap, touched(heap, 3 * MIB, 3 * MIB));
     assert_int_equal(heap_release(heap, RELEASE_TRIM, 0), 3 * MIB);
@@ -104,7 +171,7 @@ static char *outgrow_a_hole(struct heap *heap)
 
 TEST(free_huge_pages_move_to_a_new_buffer)
 {
-    struct heap *heap = start();
+    struct heap *heap = start_on_huge_pages();
     assert_int_equal(fake_count(outgrow_a_hole(heap), 2 * HUGE, PAGE_RESIDENT), HUGE);
     assert_int_equal(count_all(heap, PAGE_RESIDENT), 2 * HUGE);
     test_heap_destroy(heap);
@@ -139,7 +206,7 @@ TEST(calloc_writes_zeros_on_resident_pages_and_drops_mostly_untouched_ones)
 TEST(a_site_that_never_frees_gets_fresh_pages_and_one_that_frees_keeps_warm_ones)
 {
     static const char scratch, temporary;
-    struct heap *heap = start();
+    struct heap *heap = start_on_huge_pages();
     heap_get(heap, MIB, 1, false, NULL, &scratch);
     for (int count = 0; count < 40; count++) {
         char *data = heap_get(heap, 4 * MIB, 1, false, NULL, &temporary);
@@ -206,7 +273,7 @@ TEST(growth_that_the_kernel_refuses_spills_and_a_refused_realloc_keeps_its_buffe
 
 TEST(reusing_a_buffer_makes_no_system_call)
 {
-    struct heap *heap = start();
+    struct heap *heap = start_on_huge_pages();
     heap_free(heap, touched(heap, HUGE, HUGE));
     size_t before = fake_pages.calls;
     for (size_t size = 64 * KIB; size <= HUGE; size += 60 * KIB)

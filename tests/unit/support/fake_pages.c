@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#define ADVICE_COLLAPSE 25
 #define RELAXED memory_order_relaxed
 
 struct fake_pages fake_pages;
@@ -10,9 +11,10 @@ static char *reservation;
 
 static atomic_uchar *state_at(const char *data)
 {
-    if ((size_t)(data - fake_pages.base) >= FAKE_RANGE)
+    size_t index = (size_t)(data + FAKE_PAGE - fake_pages.base) / FAKE_PAGE;
+    if (index >= COUNT_OF(fake_pages.states))
         abort();
-    return &fake_pages.states[(size_t)(data - fake_pages.base) / FAKE_PAGE];
+    return &fake_pages.states[index];
 }
 
 static void change(const char *data, size_t size, unsigned set, unsigned cleared)
@@ -41,6 +43,7 @@ void fake_touch(const char *data, size_t size)
     for (const char *page = data; page < data + size; page += FAKE_PAGE) {
         if (fake_count(page, 1, PAGE_MAPPED) == 0)
             abort();
+        change(page, 1, 0, PAGE_OFFERED);
         if (fake_count(page, 1, PAGE_RESIDENT) != 0)
             continue;
         size_t unit = fake_count(page, 1, PAGE_HUGE) != 0 ? fake_pages.huge_size : FAKE_PAGE;
@@ -61,7 +64,7 @@ static bool is_spill(const void *data)
 static bool map(void *data, size_t size, bool replaces)
 {
     atomic_fetch_add_explicit(&fake_pages.calls, 1, RELAXED);
-    if ((size_t)((char *)data - fake_pages.base) + size > fake_pages.most_mapped ||
+    if ((char *)data + size > fake_pages.base + fake_pages.most_mapped + FAKE_PAGE ||
         (!replaces && fake_count(data, size, PAGE_MAPPED) != 0))
         return false;
     change(data, size, PAGE_MAPPED, UINT8_MAX);
@@ -76,10 +79,17 @@ static bool advise(void *data, size_t size, int advice)
     if (advice == MADV_DONTNEED) {
         if (fake_count(data, size, PAGE_LOCKED) != 0)
             return false;
-        change(data, size, 0, PAGE_RESIDENT);
+        change(data, size, 0, PAGE_RESIDENT | PAGE_OFFERED);
         return madvise(data, size, MADV_DONTNEED) == 0;
     }
-    if (advice == MADV_HUGEPAGE)
+    if (advice == MADV_FREE) {
+        /* The kernel may take them at once, and so does this. */
+        fake_set(data, size, PAGE_OFFERED);
+        return madvise(data, size, MADV_DONTNEED) == 0;
+    }
+    if (advice == ADVICE_COLLAPSE)
+        fake_set(data, size, PAGE_RESIDENT);
+    else if (advice == MADV_HUGEPAGE)
         change(data, size, PAGE_HUGE, PAGE_SMALL);
     else if (advice == MADV_NOHUGEPAGE)
         change(data, size, PAGE_SMALL, PAGE_HUGE);
@@ -141,6 +151,11 @@ static size_t address_limit(void)
     return fake_pages.address_limit;
 }
 
+static size_t mappings(void)
+{
+    return 1;
+}
+
 static unsigned numa_node(void)
 {
     return fake_pages.node;
@@ -153,20 +168,21 @@ static uint64_t now(void)
 
 struct region fake_pages_start(size_t huge_size)
 {
-    static const struct vm_hooks hooks = {map,   advise,  protect,       populate,  resident, remap,
-                                          spill, unspill, address_limit, numa_node, now};
-    reservation = mmap(NULL, FAKE_RANGE + 2 * MIB, PROT_READ | PROT_WRITE,
+    static const struct vm_hooks hooks = {map,      advise,    protect, populate, resident,
+                                          resident, remap,     spill,   unspill,  address_limit,
+                                          mappings, numa_node, now};
+    reservation = mmap(NULL, FAKE_RANGE + 4 * MIB, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     assert_ptr_not_equal(reservation, MAP_FAILED);
     memset(&fake_pages, 0, sizeof fake_pages);
-    fake_pages.base = (char *)align_up((uintptr_t)reservation, 2 * MIB);
+    fake_pages.base = (char *)align_up((uintptr_t)reservation + FAKE_PAGE, 2 * MIB);
     fake_pages.huge_size = huge_size;
-    fake_pages.most_mapped = FAKE_RANGE;
+    fake_pages.most_mapped = FAKE_RANGE - FAKE_PAGE;
     fake_pages.address_limit = SIZE_MAX;
     return (struct region){fake_pages.base, 0, FAKE_RANGE, FAKE_PAGE, &hooks};
 }
 
 void fake_pages_stop(void)
 {
-    munmap(reservation, FAKE_RANGE + 2 * MIB);
+    munmap(reservation, FAKE_RANGE + 4 * MIB);
 }

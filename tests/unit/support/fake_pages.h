@@ -18,7 +18,8 @@ enum page_state {
     PAGE_SMALL = 8, /* likewise */
     PAGE_READ_ONLY = 16,
     PAGE_NOT_INHERITED = 32,
-    PAGE_LOCKED = 64
+    PAGE_LOCKED = 64,
+    PAGE_OFFERED = 128 /* by MADV_FREE, and not touched since */
 };
 
 extern struct fake_pages {
@@ -31,8 +32,8 @@ extern struct fake_pages {
     atomic_uint_fast64_t now;
     atomic_size_t calls; /* that change pages */
     atomic_size_t moves;
-    atomic_size_t spills; /* that are live */
-    atomic_uchar states[FAKE_RANGE / FAKE_PAGE];
+    atomic_size_t spills;                            /* that are live */
+    atomic_uchar states[FAKE_RANGE / FAKE_PAGE + 1]; /* from the page before the base */
 } fake_pages;
 
 /* Starts afresh, with nothing mapped, and returns the region for vm_init. */

@@ -16,7 +16,8 @@ struct heap *test_heap_create(struct options options, size_t huge_size,
     meta_use(&memory);
     struct heap *heap = sys_map(sizeof *heap);
     assert_non_null(heap);
-    vm_init(&heap->vm, fake_pages_start(huge_size), huge_size, options.numa);
+    vm_init(&heap->vm, fake_pages_start(huge_size), huge_size,
+            options.huge_pages == HUGE_PAGES_ALWAYS, options.numa);
     heap_init(heap, backend != NULL ? backend() : routed_create(&heap->vm, &kept, NULL), &kept,
               "/nonexistent");
     /* ThreadSanitizer cannot follow a raw clone. */

@@ -8,7 +8,7 @@ void find_huge_pages(struct rule_context *context)
     const struct process *process = context->largest;
     uint64_t footprint = process->counters.of[COUNTER_PEAK_FOOTPRINT_BYTES];
     if (!process_was_routed(process) || process->header.huge_page_size != 0 ||
-        footprint < LEAST_FOR_HUGE_PAGES)
+        (process->header.flags & RECORDING_SMALL_PAGES) != 0 || footprint < LEAST_FOR_HUGE_PAGES)
         return;
     add_finding(
         context,

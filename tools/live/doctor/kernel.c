@@ -56,7 +56,17 @@ struct verdict check_huge_pages(const char *root)
     if (strchr(modes.text, '[') == NULL || size == UINT64_MAX)
         return verdict_of(GRADE_NOTE, must_format("the kernel offers none"),
                           "nothing, or mount /sys if it is missing; reuse still saves page faults");
-    if (strstr(modes.text, "[never]") != NULL)
+    /* From Linux 6.8 each size has a setting of its own, which may defer to the common one. */
+    char own_path[128];
+    snprintf(own_path, sizeof own_path, THP_FOLDER "hugepages-%zukB/enabled", (size_t)size / KIB);
+    struct line own = first_line(root, own_path);
+    if (strstr(own.text, "[never]") != NULL) {
+        static char next[sizeof own_path + 64];
+        snprintf(next, sizeof next, "on the host, as root: echo madvise >%s", own_path);
+        return verdict_of(GRADE_FIX, must_format("turned off for this size"), next);
+    }
+    bool defers = strstr(own.text, "[always]") == NULL && strstr(own.text, "[madvise]") == NULL;
+    if (defers && strstr(modes.text, "[never]") != NULL)
         return verdict_of(GRADE_FIX, must_format("turned off"),
                           "on the host, as root: echo madvise >" THP_FOLDER "enabled");
     if (prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 1)
