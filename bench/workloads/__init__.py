@@ -48,6 +48,7 @@ WORKLOADS = CORE | {
     "gpt2": Workload("pretrained", "gpt2", requests=6, needs="transformers"),
     "whisper": Workload("pretrained", "whisper", requests=6, needs="transformers"),
     "gunicorn": Workload("web", "Gunicorn", requests=10, needs="gunicorn"),
+    "kv-cache": Workload("attention", "kv_cache", requests=12),
     "small": Workload("small", "small", requests=30),
     "bursts": Workload("vision", "mobilenet", requests=8, burst=4),
 }

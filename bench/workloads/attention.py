@@ -1,4 +1,4 @@
-"""Transformers: an encoder on varying shapes, and decoding over a growing key/value cache."""
+"""Transformers: an encoder on varying shapes, and decoding over key/value caches."""
 
 import random
 from typing import Any
@@ -10,6 +10,7 @@ from workloads import Request, Server
 from workloads.pytorch import infer, random_model, random_tensor, serve
 
 LAYERS, STEPS, BATCH, HEADS, HEAD_WIDTH = 4, 24, 4, 8, 64
+CONTEXT = 8192
 WIDTH = HEADS * HEAD_WIDTH
 
 
@@ -49,5 +50,29 @@ def decode() -> Server:
         caches = [[random_tensor(rng, *shape), random_tensor(rng, *shape)] for _ in layers]
         token = random_tensor(rng, BATCH, WIDTH)
         return lambda: [infer(generate, caches, token)]
+
+    return draw
+
+
+def kv_cache() -> Server:
+    """Each request allocates its cache for the whole context, and uses the start of each head."""
+
+    def generate(prompt: Any) -> Any:
+        length = prompt.shape[2]
+        caches = [torch.empty(BATCH, HEADS, CONTEXT, HEAD_WIDTH) for _ in range(2 * LAYERS)]
+        for cache in caches:
+            cache[:, :, :length] = prompt
+        token = prompt[:, :, -1:]
+        for end in range(length + 1, length + 1 + STEPS):
+            for keys, values in zip(caches[::2], caches[1::2], strict=True):
+                keys[:, :, end - 1 : end] = values[:, :, end - 1 : end] = token
+                token = nn.functional.scaled_dot_product_attention(
+                    token, keys[:, :, :end], values[:, :, :end]
+                )
+        return token.contiguous()
+
+    def draw(rng: random.Random) -> Request:
+        prompt = random_tensor(rng, BATCH, HEADS, rng.randint(100, 700), HEAD_WIDTH)
+        return lambda: [infer(generate, prompt)]
 
     return draw

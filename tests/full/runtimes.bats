@@ -144,6 +144,12 @@ assert_no_arena() {
     assert_arena ggml
 }
 
+@test "CTranslate2 runs a language model" {
+    prepare ctranslate2
+    behaves --unlimited "${COMMAND[@]}"
+    assert_detected_cycles
+}
+
 @test "LiteRT classifies images from Python" {
     serves litert-python marked
     assert_exact_cycles marks

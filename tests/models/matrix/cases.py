@@ -19,11 +19,11 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tarn
 RUNTIMES = Path(os.environ.get("TARN_RUNTIMES") or CACHE / "runtimes")
 MODELS = CACHE / "models"
 
-# A model's file, and the environment in which fetch.py makes it from the files before it.
+# A model's file, and the environments in which fetch.py makes it from the files before it.
 MAKERS = {
-    "smollm2.gguf": ("transformers", "smollm2"),
-    "resnet18.npz": ("transformers",),
-    "resnet18.tflite": ("tensorflow", "resnet18.npz"),
+    "smollm2.gguf": (("transformers",), "smollm2"),
+    "smollm2.ct2": (("ctranslate2", "transformers", "torch"),),
+    "resnet18.tflite": (("tensorflow",), "resnet18.npz"),
 }
 
 
@@ -63,6 +63,7 @@ CASES = {
         "llama.cpp, C", CONDA, ("native",), "llama.c", "smollm2.gguf",
         "conda/lib/libllama.so", "llama.cpp",
     ),
+    "ctranslate2": Case("CTranslate2, MKL", PYPI, ("ctranslate2",), "ctranslate2", "smollm2.ct2"),
     "litert-python": Case("LiteRT, Python", PYPI, ENGINES, "litert", "resnet18.tflite"),
     "litert-c": Case(
         "LiteRT, C", PYPI, ENGINES, "litert.c", "resnet18.tflite",
@@ -84,6 +85,12 @@ def python(environment):
     return path
 
 
+def search_path(environments):
+    roots = (python(environment).parents[1] for environment in environments)
+    folders = [str(next(root.glob("lib/python3*/site-packages"))) for root in roots]
+    return [f"PYTHONPATH={':'.join(folders)}"] if folders else []
+
+
 def step(what, *command):
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
@@ -93,9 +100,10 @@ def step(what, *command):
 def model(name):
     path = MODELS / name
     if not path.exists():
-        environment, *sources = MAKERS.get(name, ("transformers",))
+        (first, *others), *sources = MAKERS.get(name, (("transformers",),))
         MODELS.mkdir(parents=True, exist_ok=True)
-        step(f"make {path}", python(environment), HERE / "fetch.py", path, *map(model, sources))
+        fetch = ["env", *search_path(others), python(first), HERE / "fetch.py"]
+        step(f"make {path}", *fetch, path, *map(model, sources))
     return path
 
 
@@ -117,11 +125,10 @@ def compiled(case):
 
 
 def command(case):
-    interpreter, *others = map(python, case.environments)
+    interpreter = python(case.environments[0])
     words = ["env", "-u", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED=0"]  # Imports compile once.
     words += ["ORT_DISABLE_TELEMETRY=1", "HF_HUB_OFFLINE=1"]  # No runtime may report home.
-    for other in others:
-        words.append(f"PYTHONPATH={next(other.parents[1].glob('lib/python3*/site-packages'))}")
+    words += search_path(case.environments[1:])
     words += [compiled(case)] if case.library else [interpreter, HERE / "programs.py", case.program]
     return [*words, model(case.model) if case.model else "-"]
 

@@ -83,6 +83,12 @@ def smollm2_gguf(path, folder):
     writer.close()
 
 
+def smollm2_ct2(path):
+    from ctranslate2.converters import TransformersConverter
+
+    TransformersConverter(FOLDERS["smollm2"]).convert(str(path), quantization="int8_float32")
+
+
 def make(path, *sources):
     if path.name in FOLDERS:
         path.mkdir()

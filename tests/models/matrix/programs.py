@@ -90,6 +90,19 @@ def openvino(path):
     return openvino.__version__.partition("-")[0], lambda: request.infer(inputs)[0]
 
 
+def ctranslate2(path):
+    os.environ["CT2_USE_MKL"] = "1"  # The default depends on the processor.
+    import ctranslate2
+
+    generator = ctranslate2.Generator(path, intra_threads=2)
+
+    def serve():
+        results = generator.generate_batch([["Hello"] * 24], min_length=40, max_length=40)
+        return np.array(results[0].sequences_ids[0])
+
+    return ctranslate2.__version__, serve
+
+
 def litert(path):
     from importlib.metadata import version
 
