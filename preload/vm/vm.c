@@ -19,6 +19,9 @@
 /* Each moved chunk can become a mapping of its own, and a process may have some 65,000. */
 #define LARGEST_WORKSPACE_WITH_MOVES (16 * GIB)
 
+/* From this size, glibc gives every buffer fresh pages, so doing the same is never slower. */
+#define GLIBC_ALWAYS_MAPS (32 * MIB)
+
 /* An old kernel refuses every move, as any does for locked pages. Each refusal costs a fault. */
 #define MOST_FAILED_MOVES 8
 
@@ -219,11 +222,25 @@ static void run_use_huge_pages(struct vm *vm, const struct deferred_call *call)
     set_page_size(vm, call->data, call->size, true);
 }
 
-/* The range is the part of one chunk that is being lent. */
+/* The range is the part of one chunk whose contents do not matter. */
 static void run_promote(struct vm *vm, const struct deferred_call *call)
 {
     promote_if_full(vm, align_down(offset_of(vm, call->data), vm->chunk_size),
                     call->size == vm->chunk_size);
+}
+
+/* What sparse owners leave behind would add up, as each touches other pages. */
+static void run_drop_sparse(struct vm *vm, const struct deferred_call *call)
+{
+    size_t size = vm->chunk_size;
+    char *end = call->data + vm_mapped(vm, call->data, call->size);
+    for (char *chunk = call->data; chunk + size <= end; chunk += size) {
+        if (LOAD(chunk_at(vm, offset_of(vm, chunk))->pages) != CHUNK_SMALL)
+            continue;
+        size_t resident = vm->region.hooks->resident(chunk, size);
+        if (resident != 0 && resident < size - size / CHUNK_UNTOUCHED_SHARE)
+            vm_discard(vm, chunk, size, false);
+    }
 }
 
 static void run_offer(struct vm *vm, const struct deferred_call *call)
@@ -403,7 +420,14 @@ void vm_take_back(struct vm *vm, char *data, size_t size)
         STORE(chunk->lent, chunk->lent - (uint32_t)((end - at) >> PAGE_COUNT_SHIFT));
         if (chunk->lent == 0 && LOAD(chunk->pages) == CHUNK_KEPT)
             STORE(chunk->pages, CHUNK_SMALL);
+        /* Promotion drops a free chunk, so what is used only once does not stay. */
+        if (chunk->lent == 0 && vm->huge_size != 0 && chunk_is_due(chunk))
+            defer(vm, run_promote, vm->region.base + align_down(at, vm->chunk_size),
+                  vm->chunk_size);
     }
+    size_t first_whole = align_up(begin, vm->chunk_size);
+    if (size >= GLIBC_ALWAYS_MAPS && first_whole < begin + size)
+        defer(vm, run_drop_sparse, vm->region.base + first_whole, begin + size - first_whole);
     if (vm->is_lazy)
         offer_free_chunks(vm, begin, begin + size);
 }

@@ -65,6 +65,19 @@ TEST(fresh_buffers_of_any_density_add_at_most_a_32nd_to_what_is_touched)
     }
 }
 
+TEST(what_sparse_owners_of_a_big_buffer_touch_does_not_add_up)
+{
+    struct heap *heap = start();
+    for (size_t round = 0; round < 8; round++) {
+        char *data = test_malloc_in(heap, 32 * MIB - FAKE_PAGE * round + 8 * FAKE_PAGE);
+        for (size_t at = 0; at < 32 * MIB; at += HUGE)
+            fake_touch(data + at + round * 128 * KIB, 128 * KIB);
+        assert_int_equal(count_all(heap, PAGE_RESIDENT), 2 * MIB);
+        heap_free(heap, data);
+    }
+    test_heap_destroy(heap);
+}
+
 TEST(a_buffer_that_is_never_filled_is_looked_at_ever_more_seldom)
 {
     struct chunk_state chunk = {0};

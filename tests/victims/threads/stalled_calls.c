@@ -67,6 +67,7 @@ int main(void)
     pthread_t worker = start_thread(work, NULL), heir = 0, taker = 0;
     WAIT_UNTIL(raised(&is_listening));
     size_t stalls = 0;
+    uint64_t read_only = 1;
     while (!raised(&is_done)) {
         struct seccomp_notif call = {0};
         if (poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, 10) != 1 ||
@@ -75,7 +76,9 @@ int main(void)
         /* Smaller ones are for tarn's tables. */
         if (call.data.args[1] >= MiB) {
             warm = realloc(warm, 2 * MiB - stalls++ % 2);
-            if (call.data.nr == SYS_mprotect && call.data.args[2] != PROT_READ)
+            if (call.data.nr == SYS_mprotect)
+                read_only = call.data.args[0];
+            else if (heir == 0 && call.data.nr == SYS_mmap && call.data.args[0] == read_only)
                 heir = start_taker(SIZE);
             else if (taker == 0 && raised(&is_trimming))
                 taker = start_taker(SIZE / 2);
