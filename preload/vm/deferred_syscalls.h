@@ -28,11 +28,13 @@ struct deferred_queue {
     struct deferred_call calls[DEFERRED_QUEUE_LENGTH];
 };
 
-/* How many calls must be done before this thread goes on, or 0. */
+/* How many calls this thread sees to before it goes on, or 0. */
 extern HIDDEN THREAD_LOCAL uint64_t deferred_due;
 
-/* These three need the heap's lock. */
+/* These four need the heap's lock. An optional call is left for later if another thread is making
+ * calls: whoever flushes a cache adds some for buffers that were never its own. */
 void deferred_add(struct deferred_queue *queue, struct deferred_call call);
+void deferred_add_optional(struct deferred_queue *queue, struct deferred_call call);
 void deferred_await(const struct deferred_queue *queue, const void *data, size_t size);
 void deferred_run_all(struct deferred_queue *queue);
 

@@ -222,11 +222,13 @@ static void run_use_huge_pages(struct vm *vm, const struct deferred_call *call)
     set_page_size(vm, call->data, call->size, true);
 }
 
-/* The range is the part of one chunk whose contents do not matter. */
+/* For every chunk that the range touches. The contents of the range do not matter. */
 static void run_promote(struct vm *vm, const struct deferred_call *call)
 {
-    promote_if_full(vm, align_down(offset_of(vm, call->data), vm->chunk_size),
-                    call->size == vm->chunk_size);
+    size_t begin = offset_of(vm, call->data);
+    size_t end = begin + call->size;
+    for (size_t at = align_down(begin, vm->chunk_size); at < end; at += vm->chunk_size)
+        promote_if_full(vm, at, at >= begin && at + vm->chunk_size <= end);
 }
 
 /* What sparse owners leave behind would add up, as each touches other pages. */
@@ -292,6 +294,14 @@ static void run_unspill(struct vm *vm, const struct deferred_call *call)
 static void defer(struct vm *vm, deferred_function *run, void *data, size_t size)
 {
     deferred_add(&vm->deferred, (struct deferred_call){run, vm, data, data, size});
+}
+
+static void defer_optional(struct vm *vm, deferred_function *run, struct extent range)
+{
+    char *data = vm->region.base + range.offset;
+    if (range.size != 0)
+        deferred_add_optional(&vm->deferred,
+                              (struct deferred_call){run, vm, data, data, range.size});
 }
 
 static void *reserve(void *context, size_t *size)
@@ -378,18 +388,29 @@ static void move(void *context, void *to, void *from, size_t size)
 
 const struct mover VM_MOVER = {allows_moves, move};
 
+/* A call for each chunk of a big buffer would fill the queue, which then runs under the lock. */
+static void add_to_hull(struct extent *hull, size_t begin, size_t end)
+{
+    if (hull->size == 0)
+        hull->offset = begin;
+    hull->size = end - hull->offset;
+}
+
 void vm_lend(struct vm *vm, char *data, size_t size, struct extent recycled)
 {
     size_t begin = offset_of(vm, data);
     size_t recycled_end = begin + recycled.offset + recycled.size;
+    struct extent due = {0};
     for (size_t at = begin, end; at < begin + size; at = end) {
         struct chunk_state *chunk = chunk_at(vm, at);
         end = min_size(align_up(at + 1, vm->chunk_size), begin + size);
         STORE(chunk->lent, chunk->lent + (uint32_t)((end - at) >> PAGE_COUNT_SHIFT));
         if (vm->huge_size != 0 && at >= begin + recycled.offset && end <= recycled_end &&
             chunk_is_due(chunk))
-            defer(vm, run_promote, vm->region.base + at, end - at);
+            add_to_hull(&due, at, end);
     }
+    if (due.size != 0)
+        defer(vm, run_promote, vm->region.base + due.offset, due.size);
 }
 
 /* Offers the kernel those chunks that the range touches and no buffer uses. */
@@ -414,6 +435,7 @@ void vm_take_back(struct vm *vm, char *data, size_t size)
     size_t begin = offset_of(vm, data);
     if (begin >= vm->promised)
         return;
+    struct extent due = {0};
     for (size_t at = begin, end; at < begin + size; at = end) {
         struct chunk_state *chunk = chunk_at(vm, at);
         end = min_size(align_up(at + 1, vm->chunk_size), begin + size);
@@ -422,12 +444,13 @@ void vm_take_back(struct vm *vm, char *data, size_t size)
             STORE(chunk->pages, CHUNK_SMALL);
         /* Promotion drops a free chunk, so what is used only once does not stay. */
         if (chunk->lent == 0 && vm->huge_size != 0 && chunk_is_due(chunk))
-            defer(vm, run_promote, vm->region.base + align_down(at, vm->chunk_size),
-                  vm->chunk_size);
+            add_to_hull(&due, align_down(at, vm->chunk_size), align_up(end, vm->chunk_size));
     }
+    defer_optional(vm, run_promote, due);
     size_t first_whole = align_up(begin, vm->chunk_size);
-    if (size >= GLIBC_ALWAYS_MAPS && first_whole < begin + size)
-        defer(vm, run_drop_sparse, vm->region.base + first_whole, begin + size - first_whole);
+    if (size >= GLIBC_ALWAYS_MAPS)
+        defer_optional(vm, run_drop_sparse,
+                       (struct extent){first_whole, excess(begin + size, first_whole)});
     if (vm->is_lazy)
         offer_free_chunks(vm, begin, begin + size);
 }

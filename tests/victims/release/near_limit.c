@@ -14,6 +14,11 @@ int main(int argc, char **argv)
         pieces[i] = filled(20 * MiB, 1);
         filled(BIG, 2);
     }
+    /* Pages that were used only once would not stay. */
+    for (size_t i = 0; i < COUNT(pieces); i++) {
+        free(pieces[i]);
+        pieces[i] = filled(20 * MiB - PAGE, 1);
+    }
     for (size_t i = 0; i < COUNT(pieces); i++)
         free(pieces[i]);
 
