@@ -14,7 +14,8 @@ HEAP_FILES = \
 	preload/stack/python/frames.c preload/stack/python/layout.c preload/stack/python/lines.c \
 	preload/stack/python/peek.c preload/stats/live_page.c preload/stats/stats_file.c \
 	preload/stats/summary.c preload/trace/definitions.c preload/trace/file.c \
-	preload/trace/live_table.c preload/trace/process_sample.c preload/trace/recorder.c \
+	preload/trace/live_table.c preload/trace/mappings.c preload/trace/peaks.c \
+	preload/trace/sampler.c preload/trace/process_sample.c preload/trace/recorder.c \
 	preload/trace/trace.c preload/vm/deferred_syscalls.c preload/vm/guard_pages.c \
 	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/vm.c preload/vm/zero_and_copy.c
 
@@ -24,6 +25,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/marks.c preload/adapters/numpy.c preload/adapters/onnxruntime.c \
 	preload/adapters/openvino.c preload/adapters/python.c preload/adapters/request.c \
 	preload/adapters/torch.c preload/interpose/derived.c preload/interpose/malloc.c \
+	preload/interpose/mappings.c preload/process/small_blocks.c \
 	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
 	preload/process/fast_path.c preload/process/fork.c preload/process/process.c \
 	preload/process/settings.c preload/process/startup.c preload/vm/jemalloc.c preload/vm/kernel.c

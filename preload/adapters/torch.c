@@ -7,6 +7,7 @@
 #include "adapters/forward.h"
 #include "process/process.h"
 #include "process/startup.h"
+#include "trace/sampler.h"
 
 #define NAME "torch"
 
@@ -101,20 +102,20 @@ static void on_module(const struct module *module, const struct link_map *object
 
 ADAPTER_WATCHER(.on_module = on_module);
 
-/* Whether the words hold dims, of a tensor that may be big enough to route. */
-INLINED bool are_routable(uintptr_t dims, size_t rank)
+/* Whether the words hold dims, of a tensor that may be routed or sampled. */
+INLINED bool are_wanted(uintptr_t dims, size_t rank)
 {
     if (rank - 1 >= TARN_MAX_RANK || dims < LOWEST_ADDRESS || dims % sizeof(int64_t) != 0)
         return false;
     size_t most = WIDEST_ELEMENT;
     for (size_t axis = 0; axis < rank; axis++)
         most *= ((const size_t *)dims)[axis];
-    return !size_is_small(most);
+    return !size_is_small(most) || sampler_is_near(most);
 }
 
-static bool has_routable_dims(const struct forward *call)
+static bool has_wanted_dims(const struct forward *call)
 {
-    return are_routable(call->words[WORD_DIMS], call->words[WORD_RANK]);
+    return are_wanted(call->words[WORD_DIMS], call->words[WORD_RANK]);
 }
 
 /* Strides only permute a tensor whose storage has the size of its elements; no other is typed. */
@@ -131,7 +132,7 @@ static void call_typed(struct forward *call, size_t scalar_type)
 
 static void make_tensor(struct forward *call, size_t word_of_scalar_type)
 {
-    if (call->target.build && has_routable_dims(call))
+    if (call->target.build && has_wanted_dims(call))
         call_typed(call, (uint8_t)call->words[word_of_scalar_type]);
     else
         forward_call(call);
@@ -162,14 +163,14 @@ static void resize(struct forward *call)
     /* A handle is the address of an at::Tensor, as is the reference that was passed. */
     int32_t (*get_scalar_type)(const void *handle, int32_t *result) = (void *)call->target.build;
     int32_t scalar_type;
-    if (get_scalar_type != NULL && has_routable_dims(call) &&
+    if (get_scalar_type != NULL && has_wanted_dims(call) &&
         get_scalar_type((const void *)call->words[0], &scalar_type) == 0)
         call_typed(call, (size_t)scalar_type);
     else
         forward_call(call);
 }
 
-#define IS_SMALL (!are_routable(w1, w2))
+#define IS_SMALL (!are_wanted(w1, w2))
 FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, recognise_empty, empty, IS_SMALL)
 FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, recognise_empty, empty, IS_SMALL)
 FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, recognise_empty, empty_strided,
@@ -223,11 +224,30 @@ NOINLINE void *slow_allocate(size_t size, const void *caller)
     return data != NULL ? data : allocate(size);
 }
 
+/* Of the small tensors of a build with an allocator of its own. */
+static uint32_t own_domain;
+
+/* A call that reached malloc has been counted there, and has moved the distance. */
+NOINLINE void *allocate_sampled(size_t size, void *(*allocate)(size_t))
+{
+    size_t distance = sampler_distance;
+    void *data = allocate(size);
+    if (sampler_distance != distance || !sampler_is_due(size))
+        return data;
+    if (LOAD(own_domain) == 0)
+        STORE(own_domain,
+              trace_add_domain(DOMAIN_SMALL_BLOCKS, "PyTorch's allocator", 0, sampler_interval));
+    sampler_take(LOAD(own_domain), data, size, type_hint_take(size));
+    return data;
+}
+
 EXPORT void *torch_allocate(size_t size) __asm__(ALLOCATE);
 void *torch_allocate(size_t size)
 {
     const void *caller = __builtin_return_address(0);
     void *(*allocate)(size_t) = size_is_small(size) ? hook_peek(&allocate_hook, caller) : NULL;
+    if (allocate != NULL && sampler_interval != 0)
+        return allocate_sampled(size, allocate);
     return allocate != NULL ? allocate(size) : slow_allocate(size, caller);
 }
 
@@ -247,6 +267,8 @@ EXPORT void torch_free(void *data) __asm__(FREE);
 void torch_free(void *data)
 {
     const void *caller = __builtin_return_address(0);
+    if (LOAD(own_domain) != 0 && sampler_may_hold(data))
+        sampler_forget(own_domain, data);
     void (*release)(void *) = pointer_is_foreign(data) ? hook_peek(&free_hook, caller) : NULL;
     if (release != NULL)
         release(data);

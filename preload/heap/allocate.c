@@ -5,6 +5,7 @@
 #include "os/log.h"
 #include "stack/watchers.h"
 #include "trace/recorder.h"
+#include "trace/trace.h"
 #include "vm/zero_and_copy.h"
 
 #define HANDLER_PATIENCE (100 * NS_PER_MS)
@@ -248,6 +249,8 @@ void heap_free_slowly(struct heap *heap, void *data)
     /* From a signal handler that interrupted tarn, leaking is the safe thing to do. */
     if (!heap_enter(heap))
         return;
+    if (heap->is_traced)
+        trace_before_free((struct allocation_id){DOMAIN_OF_BUFFERS, (uintptr_t)data});
     struct stack storage;
     reclaim(heap, data, heap_unwind(heap, &storage));
     if (heap->backend->owner != NULL)

@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "os/log.h"
 #include "stack/unwind.h"
+#include "trace/peaks.h"
 #include "trace/recorder.h"
 
 #define PAUSE_UNDER_A_LIMIT (50 * NS_PER_MS)
@@ -323,8 +324,10 @@ static void become_child(struct heap *heap)
     heap->backend->calls->become_child(heap->backend);
     stats_file_after_fork_in_child(&heap->stats);
     live_counters_reset(&heap->live);
-    if (heap->is_traced)
+    if (heap->is_traced) {
         recorder_after_fork_in_child();
+        peaks_after_fork_in_child();
+    }
     *reentry_is_same_process = true;
 }
 

@@ -5,11 +5,6 @@
 #include "process/process.h"
 #include "process/settings.h"
 
-/* struct mallinfo2, which glibc has from 2.33 on. */
-struct wide_info {
-    size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
-};
-
 EXPORT int malloc_trim(size_t pad)
 {
     next_resolve();
@@ -52,7 +47,7 @@ struct wide_info wide_info(void)
     next_resolve();
     struct wide_info info = {0};
     if (fast_path.next.mallinfo2 != NULL)
-        info = ((struct wide_info(*)(void))fast_path.next.mallinfo2)();
+        info = fast_path.next.mallinfo2();
     ADD_HEAP(info);
     return info;
 }

@@ -4,19 +4,11 @@
 #include <sys/uio.h>
 
 #include "adapters/hook.h"
-#include "os/symbols.h"
+#include "interpose/next.h"
 #include "process/fork.h"
 #include "process/process.h"
 
 #define ADVICE_GUARD_INSTALL 102
-
-#define NEXT(name)                                 \
-    __extension__({                                \
-        static __typeof__(&(name)) next;           \
-        if (LOAD(next) == NULL)                    \
-            STORE(next, symbols_find_next(#name)); \
-        LOAD(next);                                \
-    })
 
 /* With glibc, these changes end when a big block is unmapped. In tarn's regions, pages live on. */
 static void note_altered(const void *data, size_t size)

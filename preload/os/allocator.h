@@ -3,6 +3,11 @@
 
 #include <stddef.h>
 
+/* struct mallinfo2, which glibc has from 2.33 on. */
+struct wide_info {
+    size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
+};
+
 struct allocator {
     void *(*malloc)(size_t size);
     void *(*calloc)(size_t count, size_t size);
@@ -16,5 +21,6 @@ struct allocator {
     size_t (*usable_size)(void *data);
     int (*trim)(size_t pad);
     int (*mallopt)(int parameter, int value);
-    void *mallinfo, *mallinfo2; /* the second may be NULL */
+    void *mallinfo;
+    struct wide_info (*mallinfo2)(void); /* may be NULL */
 };

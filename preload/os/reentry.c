@@ -5,6 +5,7 @@
 
 THREAD_LOCAL uint8_t reentry_is_inside;
 bool *reentry_is_same_process = &(bool){true};
+bool reentry_has_caught_up;
 
 static THREAD_LOCAL int saved_errno;
 static bool (*catch_up_with_fork)(void);
@@ -27,7 +28,10 @@ bool reentry_enter(void)
         return false;
     reentry_mark(true);
     saved_errno = errno;
-    return *reentry_is_same_process || catch_up_with_fork();
+    if (*reentry_is_same_process)
+        return true;
+    STORE(reentry_has_caught_up, true);
+    return catch_up_with_fork();
 }
 
 void reentry_leave(void)

@@ -13,6 +13,9 @@ extern HIDDEN THREAD_LOCAL uint8_t reentry_is_inside;
 /* On a page that the kernel wipes in a child. Whoever has dealt with a fork sets it again. */
 extern HIDDEN bool *reentry_is_same_process;
 
+/* Set for good once such a fork was noticed. Other libraries' locks may be held for ever then. */
+extern HIDDEN bool reentry_has_caught_up;
+
 /* `catch_up` runs at an entry that finds the page wiped. If it fails, the thread stays inside. */
 bool reentry_watch_forks(bool (*catch_up)(void));
 

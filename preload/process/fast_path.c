@@ -7,6 +7,13 @@ struct fast_path fast_path = {.span = SIZE_MAX};
 
 static bool resolved;
 
+static struct code code_of(const struct link_map *object)
+{
+    if (object == NULL)
+        return (struct code){0};
+    return (struct code){object->l_addr, (uintptr_t)object->l_ld - object->l_addr};
+}
+
 static struct code code_of_definer(const char *symbol)
 {
     const struct link_map *object = NULL;
@@ -14,9 +21,7 @@ static struct code code_of_definer(const char *symbol)
     for (const struct link_map *at = symbols_first_object();
          (at = symbols_definer(at, symbol)) != NULL; at = at->l_next)
         object = at;
-    if (object == NULL)
-        return (struct code){0};
-    return (struct code){object->l_addr, (uintptr_t)object->l_ld - object->l_addr};
+    return code_of(object);
 }
 
 void next_resolve(void)
@@ -44,6 +49,7 @@ void next_resolve(void)
     const struct link_map *behind = symbols_own_object()->l_next;
     fast_path.next_knows_sizes =
         symbols_definer(behind, "malloc") == symbols_definer(behind, "malloc_usable_size");
+    fast_path.next_code = code_of(symbols_definer(behind, "malloc"));
     fast_path.system_code[0] = code_of_definer("gnu_get_libc_version");
     fast_path.system_code[1] = code_of_definer("_dl_debug_state");
 

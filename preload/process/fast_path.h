@@ -23,6 +23,7 @@ struct fast_path {
     struct allocator small; /* serves what is not routed */
     struct allocator next;  /* owns what tarn does not */
     bool next_knows_sizes;  /* of its own blocks */
+    struct code next_code;
 };
 
 extern HIDDEN struct fast_path fast_path;
@@ -52,4 +53,9 @@ static inline bool next_is_system_code(const void *address)
 {
     return (uintptr_t)address - fast_path.system_code[0].base < fast_path.system_code[0].size ||
            (uintptr_t)address - fast_path.system_code[1].base < fast_path.system_code[1].size;
+}
+
+static inline bool next_is_allocator_code(const void *address)
+{
+    return (uintptr_t)address - fast_path.next_code.base < fast_path.next_code.size;
 }

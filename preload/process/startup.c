@@ -8,9 +8,13 @@
 #include "process/fork.h"
 #include "process/process.h"
 #include "process/settings.h"
+#include "process/small_blocks.h"
 #include "stack/unwind.h"
 #include "stats/summary.h"
+#include "trace/mappings.h"
+#include "trace/peaks.h"
 #include "trace/recorder.h"
+#include "trace/sampler.h"
 #include "trace/trace.h"
 #include "vm/kernel.h"
 
@@ -96,11 +100,25 @@ static void start_recording(const struct backend *backend, bool has_stacks)
     trace_visit_heap = lock_heap;
     heap_lock(&process_heap);
     recorder_lock();
-    recorder_init(&settings.options, flags, process_heap.vm.huge_size, settings.is_first);
+    const struct region *region = &process_heap.vm.region;
+    recorder_init(&settings.options, flags, process_heap.vm.huge_size,
+                  (struct recorder_workspace){(uintptr_t)region->base, region->range},
+                  settings.is_first);
     if (settings.is_first)
         recorder_snapshot(backend->router, backend->counters);
     recorder_unlock();
     heap_unlock(&process_heap);
+    peaks_init(settings.options.record);
+}
+
+static void observe_unrouted(bool is_bypassed)
+{
+    mappings_start();
+    if (settings.options.sample == SAMPLE_OFF)
+        return;
+    sampler_start(settings.options.sample);
+    if (!is_bypassed)
+        small_blocks_sample();
 }
 
 static bool set_up(void)
@@ -158,6 +176,8 @@ static void start(bool look_for_shadow)
     bool ready = set_up() && shadow == NULL && !bypasses_tarn();
     if (ready && settings.options.small == SMALL_JEMALLOC)
         serve_small_blocks();
+    if (recorder_is_enabled())
+        observe_unrouted(!ready);
     STORE(fast_path.threshold, ready ? settings.options.threshold : SIZE_MAX);
     STORE(startup_state, ready ? STARTUP_READY : STARTUP_FAILED);
     errno = saved;
@@ -184,6 +204,10 @@ __attribute__((constructor)) static void at_load(void)
 __attribute__((destructor)) static void at_exit_late(void)
 {
     struct counters counters;
+    if (recorder_is_enabled() && reentry_enter()) {
+        peaks_before_exit();
+        reentry_leave();
+    }
     if (heap_finish(&process_heap, &counters) && settings.options.summary &&
         (process_heap.stats.is_first || counters.of[COUNTER_GETS] != 0))
         summary_print(&counters, settings.options.threshold, misses_huge_pages());

@@ -87,7 +87,7 @@ uint32_t definitions_name_id(struct record record, const char *name)
     size_t length = strnlen(name, is_domain ? DOMAIN_MAX_NAME : FULL_TYPE_MAX_SIZE);
     uint32_t id = intern_record(is_domain ? &domains : &names, &record,
                                 mempcpy(tail + KEY_HEAD, name, length));
-    note_overflow(&names, &warned, "pools, workspaces and their types");
+    note_overflow(&names, &warned, "names of tensors, pools, workspaces and their types");
     return id;
 }
 

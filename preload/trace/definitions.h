@@ -9,7 +9,8 @@
 #define NOTE_MAX_DETAIL 240
 
 /* These return an id: 0 for no stack, for plain bytes, and past the format's limits. The last is
- * for a DOMAIN, an OBJECT or a POOL_TYPE, whose fields fit in a byte but for the last of four. */
+ * for a DOMAIN, an OBJECT, a POOL_TYPE or a LABEL, whose fields fit in a byte but for the last of
+ * four. */
 uint32_t definitions_stack_id(const struct stack *stack);
 uint32_t definitions_type_id(const struct tarn_type *type);
 uint32_t definitions_name_id(struct record record, const char *name);

@@ -17,8 +17,10 @@ struct allocation {
     uint64_t size;
     uint64_t weight;             /* the bytes that a sample stands for; 0 if it is no sample */
     struct allocation_id parent; /* the live allocation that it lies inside; id 0 for none */
-    const struct stack *stack;   /* or NULL, as is the next */
+    const struct stack *stack;   /* or NULL, as are the next two */
     const struct tarn_type *type;
+    const char *label; /* the program's own name for it, such as a tensor's; or NULL */
+    bool is_range;     /* of addresses, which can end in part */
 
     /* How the heap served it, for replay. All zero in other domains. */
     struct routing {

@@ -176,7 +176,7 @@ bool file_create(const char *folder, const struct recording_header *header, size
                    syscall(SYS_fstat, descriptor, &file.identity) == 0;
     sys_close(descriptor);
     if (written && map(&file.head, 0, FIRST_OFFSET))
-        file.header = (struct recording_header *)file.head.data;
+        STORE(file.header, (struct recording_header *)file.head.data);
     if (file.header == NULL) {
         int cause = errno;
         syscall(SYS_unlinkat, AT_FDCWD, file.path, 0);
@@ -192,7 +192,7 @@ bool file_create(const char *folder, const struct recording_header *header, size
 
 bool file_exists(void)
 {
-    return file.header != NULL;
+    return LOAD(file.header) != NULL;
 }
 
 const char *file_path(void)
@@ -220,7 +220,7 @@ void file_forget(void)
 {
     unmap(&file.view);
     unmap(&file.head);
-    file.header = NULL;
+    STORE(file.header, NULL);
 }
 
 const char *file_map_control(const char *folder, bool started)

@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "os/metadata.h"
+#include "os/sys.h"
 
 /* The engines' memory is under the heap's lock, so this table has its own. */
 static struct metadata memory;
@@ -16,6 +17,16 @@ struct live *live_table_find(const struct live_table *table, struct allocation_i
     if (key.id != 0)
         HASH_FIND(hh, table->all, &key, sizeof key, live);
     return live;
+}
+
+struct live *live_table_find_range(const struct live_table *table, uintptr_t start, uintptr_t end)
+{
+    struct tree_node *sides[2];
+    tree_around(table->ranges, (struct tree_key){start, 0}, sides);
+    struct tree_node *node = sides[sides[0] == NULL || sides[0]->key.minor <= start];
+    if (node == NULL || node->key.major >= end || start == end)
+        return NULL;
+    return (struct live *)((char *)node - offsetof(struct live, range));
 }
 
 struct live *live_table_add(struct live_table *table, const struct allocation *allocation)
@@ -44,12 +55,21 @@ struct live *live_table_add(struct live_table *table, const struct allocation *a
         live->type = *allocation->type;
     else
         type_init_bytes(&live->type, live->size, 0);
+    live->range.key = (struct tree_key){live->key.id, 0};
+    if (allocation->is_range) {
+        live->range.key.minor = live->key.id + live->size;
+        tree_insert(&table->ranges, &live->range);
+    }
+    STORE(table->bytes, table->bytes + live_bytes(live));
     return live;
 }
 
 void live_table_remove(struct live_table *table, struct live *live)
 {
     HASH_DEL(table->all, live);
+    if (live->range.key.minor != 0)
+        tree_remove(&table->ranges, &live->range);
+    STORE(table->bytes, table->bytes - live_bytes(live));
     live->serial = 0;
     live->parent = table->spares;
     table->spares = live;

@@ -22,6 +22,7 @@ static struct {
     const char *control; /* NULL unless this process may record; also read without the lock */
     const struct options *options;
     struct recording_header header;
+    struct recorder_workspace workspace;
 
     bool in_sync;        /* the file has every event since its last snapshot */
     bool snapshot_fits;  /* so far, while one is written */
@@ -53,6 +54,16 @@ bool recorder_is_on(void)
 {
     const char *state = LOAD(recorder.control);
     return state != NULL && LOAD(*state) == CONTROL_STARTED;
+}
+
+bool recorder_has_file(void)
+{
+    return file_exists();
+}
+
+uint64_t recorder_live_bytes(void)
+{
+    return LOAD(recorder.live.bytes);
 }
 
 void recorder_lock(void)
@@ -160,7 +171,16 @@ static bool write_early_mark(void)
     return recorder.in_sync;
 }
 
-void recorder_allocation(const struct allocation *allocation)
+/* A buffer in the workspace goes by its page, which is shorter. */
+static uint64_t address_of(const struct live *live)
+{
+    bool has_page = live->key.domain == DOMAIN_OF_BUFFERS &&
+                    live->key.id - recorder.workspace.base < recorder.workspace.range;
+    return has_page ? 0 : live->key.id;
+}
+
+/* It has a stack and a time even without a file, which a later snapshot may list it in. */
+static void add(const struct allocation *allocation, uint32_t stack)
 {
     const struct routing *routing = &allocation->routing;
     bool is_written = write_early_mark();
@@ -168,36 +188,80 @@ void recorder_allocation(const struct allocation *allocation)
     struct live *live = recorder_is_enabled() ? live_table_add(&recorder.live, allocation) : NULL;
     if (live == NULL && recorder_is_enabled())
         give_up();
-    if (live == NULL || !is_written)
+    if (live == NULL)
         return;
+    live->stack = stack;
+    live->label =
+        allocation->label == NULL
+            ? 0
+            : definitions_name_id((struct record){.kind = RECORD_LABEL}, allocation->label);
+    if (!is_written) {
+        live->time = recorder_is_on() ? now() : 0;
+        return;
+    }
 
     const struct live *from =
         live_table_find(&recorder.live, (struct allocation_id){0, (uintptr_t)routing->from});
     uint32_t type = definitions_type_id(&live->type);
-    live->stack = definitions_stack_id(allocation->stack);
     struct record event = {.kind = RECORD_GET,
                            .get = {0, live->slot, live->size, routing->route, live->stack,
                                    routing->page, type, routing->flags, routing->fresh,
                                    live->type.alignment, from != NULL ? from->slot + 1 : 0,
                                    live->key.domain, live->weight, live_parent(live),
-                                   live->key.domain != DOMAIN_OF_BUFFERS ? live->key.id : 0}};
+                                   address_of(live), live->label}};
+    if (!definitions_write_name(live->label))
+        publish(false);
     write_event(&event, live->stack, type, live->key.domain);
     live->time = recorder.event_time;
     live->late_type = definitions_type_id(routing->late_type);
     write_late_type(live);
 }
 
-void recorder_free(struct allocation_id key, const struct stack *stack, size_t dropped,
+void recorder_allocation(const struct allocation *allocation)
+{
+    add(allocation, definitions_stack_id(allocation->stack));
+}
+
+bool recorder_free(struct allocation_id key, const struct stack *stack, size_t dropped,
                    bool in_place)
 {
     struct live *live = live_table_find(&recorder.live, key);
     if (live == NULL)
-        return;
+        return false;
     uint32_t id = definitions_stack_id(stack);
     struct record event = {.kind = RECORD_RECLAIM,
                            .reclaim = {0, live->slot, id, dropped, in_place}};
     write_event(&event, id, 0, 0);
     live_table_remove(&recorder.live, live);
+    return true;
+}
+
+bool recorder_free_range(uintptr_t start, size_t size)
+{
+    bool found = false;
+    for (const struct live *live;
+         (live = live_table_find_range(&recorder.live, start, start + size)) != NULL;
+         found = true) {
+        struct allocation_id key = live->key;
+        uint32_t stack = live->stack;
+        uintptr_t rests[2][2] = {{key.id, start}, {start + size, key.id + live->size}};
+        recorder_free(key, NULL, 0, false);
+        for (size_t side = 0; side < COUNT_OF(rests); side++) {
+            if (rests[side][0] < rests[side][1])
+                add(&(struct allocation){.key = {key.domain, rests[side][0]},
+                                         .size = rests[side][1] - rests[side][0],
+                                         .is_range = true,
+                                         .routing.flags = GET_IN_PLACE},
+                    stack);
+        }
+    }
+    return found;
+}
+
+uint64_t recorder_weight_of(struct allocation_id key)
+{
+    const struct live *live = live_table_find(&recorder.live, key);
+    return live != NULL ? live_bytes(live) : 0;
 }
 
 void recorder_event(struct record event, const struct stack *stack)
@@ -205,7 +269,7 @@ void recorder_event(struct record event, const struct stack *stack)
     uint32_t id = definitions_stack_id(stack);
     if (event.kind == RECORD_RELEASE)
         event.release.stack = id;
-    write_event(&event, id, 0, 0);
+    write_event(&event, id, 0, event.kind == RECORD_LEVEL ? event.level.domain : 0);
 }
 
 void recorder_use(const struct link_object *object, const struct link_use *use,
@@ -284,7 +348,8 @@ static bool write_start(const struct router *router)
     struct record start = {
         .kind = RECORD_START,
         .start = {recorder.event_time, recorder.in_sync, options->threshold, options->reserve,
-                  router != NULL ? options->limit : 0, options->decay, options->small},
+                  router != NULL ? options->limit : 0, options->decay, options->small,
+                  recorder.workspace.base, recorder.workspace.range},
         .tail = (const uint8_t *)command.data,
         .tail_size = command.length,
     };
@@ -312,9 +377,10 @@ static bool write_live(struct record *record, struct live *live)
     record->live.domain = live->key.domain;
     record->live.weight = live->weight;
     record->live.parent = live_parent(live);
-    record->live.address = live->key.domain != DOMAIN_OF_BUFFERS ? live->key.id : 0;
+    record->live.address = address_of(live);
+    record->live.label = live->label;
     return definitions_write(live->stack, record->live.type, live->key.domain) &&
-           file_append(record);
+           definitions_write_name(live->label) && file_append(record);
 }
 
 static bool write_from_router(struct record *record, const struct buffer *buffer)
@@ -377,8 +443,9 @@ static void start_clock(void)
 }
 
 void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
-                   bool is_first)
+                   struct recorder_workspace workspace, bool is_first)
 {
+    recorder.workspace = workspace;
     recorder.options = options;
     recorder.header = (struct recording_header){.version = RECORDING_VERSION,
                                                 .flags = flags,

@@ -9,14 +9,23 @@
 #include "router/router.h"
 #include "trace/event.h"
 
+struct recorder_workspace {
+    uintptr_t base;
+    size_t range;
+};
+
 /* `flags` are the header's. The command's first process warns, and has its file at once: it must
  * write a snapshot next. Any other gets its file with its first allocation. */
 void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
-                   bool is_first);
+                   struct recorder_workspace workspace, bool is_first);
 
 /* Whether the process may record, and whether it does just now. */
 bool recorder_is_enabled(void);
 bool recorder_is_on(void);
+bool recorder_has_file(void);
+
+/* What the live allocations stand for, without mappings, and without what lies in another. */
+uint64_t recorder_live_bytes(void);
 
 /* Only inside tarn. */
 void recorder_lock(void);
@@ -38,10 +47,16 @@ void recorder_snapshot(const struct router *router, const struct counters *count
 /* A key that is still live is first freed. One that is unknown, such as a parent process's, is
  * passed over. `dropped` and `in_place` are as in a RECLAIM. */
 void recorder_allocation(const struct allocation *allocation);
-void recorder_free(struct allocation_id key, const struct stack *stack, size_t dropped,
+bool recorder_free(struct allocation_id key, const struct stack *stack, size_t dropped,
                    bool in_place);
 
-/* For a RELEASE or a WARM. Fills in the delay and the stack. */
+/* Ends what ranges have of these addresses. This and the last tell whether they found anything. */
+bool recorder_free_range(uintptr_t start, size_t size);
+
+/* An allocation's part of recorder_live_bytes, or 0 if it is unknown. */
+uint64_t recorder_weight_of(struct allocation_id key);
+
+/* For a RELEASE, a WARM or a LEVEL. Fills in the delay and the stack. */
 void recorder_event(struct record event, const struct stack *stack);
 
 /* A call on one of the program's own pools or workspaces. */

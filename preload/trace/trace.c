@@ -3,12 +3,17 @@
 #include "os/reentry.h"
 #include "stack/unwind.h"
 #include "trace/definitions.h"
+#include "trace/peaks.h"
 #include "trace/recorder.h"
+#include "trace/section.h"
 
 void (*trace_visit_heap)(bool may_create_file);
 
-/* Enters tarn, fills in `stack` unless that is NULL, and locks a recorder that is up to date. */
-static bool begin(struct stack *stack, bool may_create_file)
+/* Measuring a level may take an allocator's locks, so it gets at most this fraction of the time. */
+#define LEVEL_SHARE 500
+#define LEVEL_PAUSE (20 * NS_PER_MS)
+
+bool section_enter(struct stack *stack)
 {
     if (!recorder_is_enabled() || !reentry_enter())
         return false;
@@ -16,6 +21,11 @@ static bool begin(struct stack *stack, bool may_create_file)
         unwind_capture(stack, NULL);
     else if (stack != NULL)
         stack->id = stack->count = 0;
+    return true;
+}
+
+void section_lock(bool may_create_file)
+{
     recorder_lock();
     while (recorder_wants_snapshot(may_create_file)) {
         /* The heap's lock comes first. */
@@ -23,14 +33,26 @@ static bool begin(struct stack *stack, bool may_create_file)
         trace_visit_heap(may_create_file);
         recorder_lock();
     }
-    return true;
 }
 
-static void end(void)
+void section_end(void)
 {
     recorder_unlock();
     recorder_sample_process(true);
     reentry_leave();
+}
+
+bool section_merits_file(void)
+{
+    return recorder_live_bytes() >= TRACE_WORTH_A_FILE;
+}
+
+static bool begin(struct stack *stack, bool may_create_file)
+{
+    if (!section_enter(stack))
+        return false;
+    section_lock(may_create_file);
+    return true;
 }
 
 uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t device,
@@ -40,7 +62,7 @@ uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t devic
         return 0;
     uint32_t domain = definitions_name_id(
         (struct record){.kind = RECORD_DOMAIN, .domain = {0, kind, device, interval}}, name);
-    end();
+    section_end();
     return domain;
 }
 
@@ -48,20 +70,50 @@ void trace_allocation(struct allocation allocation)
 {
     struct stack stack;
     if (allocation.key.domain == DOMAIN_OF_BUFFERS || allocation.key.id == 0 ||
-        !begin(&stack, true))
+        !begin(&stack, allocation.weight == 0 || section_merits_file()))
         return;
     allocation.stack = &stack;
     recorder_allocation(&allocation);
-    end();
+    section_end();
 }
 
-void trace_free(struct allocation_id key)
+void trace_before_free(struct allocation_id key)
 {
-    struct stack stack;
-    if (key.domain == DOMAIN_OF_BUFFERS || !begin(&stack, false))
+    if (!peaks_is_near())
         return;
-    recorder_free(key, &stack, 0, false);
-    end();
+    recorder_lock();
+    uint64_t weight = recorder_weight_of(key);
+    recorder_unlock();
+    peaks_before_free(weight);
+}
+
+bool trace_free(struct allocation_id key)
+{
+    if (key.domain == DOMAIN_OF_BUFFERS || !section_enter(NULL))
+        return false;
+    trace_before_free(key);
+    section_lock(false);
+    bool was_live = recorder_free(key, NULL, 0, false);
+    section_end();
+    return was_live;
+}
+
+void trace_measure_level(struct level_meter *meter)
+{
+    uint64_t start = sys_now();
+    uint64_t due = LOAD(meter->next_time);
+    if (start < due || meter->domain == 0 || !recorder_is_on() || !recorder_has_file() ||
+        reentry_is_inside || LOAD(reentry_has_caught_up) ||
+        !__atomic_compare_exchange_n(&meter->next_time, &due, start + NS_PER_SECOND, false,
+                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return;
+    struct record event = {.kind = RECORD_LEVEL, .level = {.domain = meter->domain}};
+    bool is_known = meter->measure(&event.level.used, &event.level.idle);
+    STORE(meter->next_time, start + max_size(LEVEL_PAUSE, (sys_now() - start) * LEVEL_SHARE));
+    if (!is_known || !begin(NULL, false))
+        return;
+    recorder_event(event, NULL);
+    section_end();
 }
 
 void trace_use(const struct link_object *object, const struct link_use *use)
@@ -77,7 +129,7 @@ void trace_use(const struct link_object *object, const struct link_use *use)
     if (!begin(&stack, true))
         return;
     recorder_use(object, use, &stack);
-    end();
+    section_end();
 }
 
 void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
@@ -85,7 +137,7 @@ void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
     if (!recorder_is_on() || !begin(NULL, false))
         return;
     recorder_mark(edge, origin, label != NULL ? label : "");
-    end();
+    section_end();
 }
 
 void trace_note_adapter(const char *name, bool active, const char *detail)

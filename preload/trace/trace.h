@@ -4,9 +4,9 @@
  *     trace_allocation((struct allocation){.key = {domain, address}, .size = size});
  *     trace_free((struct allocation_id){domain, address});
  *
- * These take the stack themselves, and the heap's lock only for a snapshot. They are thread-safe,
- * leave errno alone, and do nothing unless the process may record. Report an allocation once it
- * exists, and a free before the id can be handed out again. */
+ * These take an allocation's stack themselves, and the heap's lock only for a snapshot. They are
+ * thread-safe, leave errno alone, and do nothing unless the process may record. Report an
+ * allocation once it exists, and a free before the id can be handed out again. */
 #pragma once
 
 #include "format/link.h"
@@ -21,8 +21,26 @@ extern void (*trace_visit_heap)(bool may_create_file);
 uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t device,
                           uint64_t interval);
 
+/* Samples and mappings alone give a process no file until they hold this much. */
+#define TRACE_WORTH_A_FILE (4 * MIB)
+
 void trace_allocation(struct allocation allocation);
-void trace_free(struct allocation_id key);
+
+/* Returns whether it was live. */
+bool trace_free(struct allocation_id key);
+
+/* For the heap, inside tarn and with no lock: waits for a reading if this free would end a peak. */
+void trace_before_free(struct allocation_id key);
+
+/* An allocator's own figures, as in a LEVEL. `measure` runs outside tarn, and may decline. */
+struct level_meter {
+    uint32_t domain;
+    bool (*measure)(uint64_t *used, uint64_t *idle);
+    uint64_t next_time;
+};
+
+/* Records them, unless that was done too recently for what it costs. */
+void trace_measure_level(struct level_meter *meter);
 
 /* As their namesakes in trace/recorder.h. A label may be NULL, and is cut at MARK_MAX_LABEL. */
 void trace_use(const struct link_object *object, const struct link_use *use);

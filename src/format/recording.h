@@ -27,9 +27,10 @@
 #define RECORDING_MAX_MODULES 4096
 #define RECORDING_MAX_TYPES 100000
 #define RECORDING_MAX_SOURCES 100000
-#define RECORDING_MAX_NAMES 100000 /* of objects and their types together */
+#define RECORDING_MAX_NAMES 100000 /* of objects, their types and labels together */
 #define RECORDING_MAX_DOMAINS 256
 #define DOMAIN_MAX_NAME 63
+#define DOMAIN_NAME_GLIBC "glibc" /* of the small blocks, if it serves them */
 #define MARK_MAX_LABEL 128
 #define OBJECT_MAX_NAME 63
 
@@ -108,12 +109,14 @@ enum record_kind {
     RECORD_POOL_TYPE = 22,
     RECORD_USE = 23,
 
-    /* A definition, from version 3 on. */
+    /* Definitions, from version 3 on. A LABEL draws on the ids of OBJECT and POOL_TYPE. */
     RECORD_DOMAIN = 24,
+    RECORD_LABEL = 25,
 
     /* Later kinds of event are numbered from here, so that a reader that passes over one still
      * knows to add its delay. */
-    RECORD_FIRST_LATER_EVENT = 128
+    RECORD_FIRST_LATER_EVENT = 128,
+    RECORD_LEVEL = RECORD_FIRST_LATER_EVENT
 };
 
 /* Where allocations come from. Domain 0 is never defined: it holds the big buffers that reach the
@@ -189,12 +192,14 @@ enum object_action {
  * once. A `page` is an offset in the workspace, in pages. A `time` is in nanoseconds since the
  * process's time 0.
  *
- * GET and LIVE end with the same four fields, which are 0 in domain 0:
+ * GET and LIVE end with the same five fields, which but for the address are 0 in domain 0:
  * - `domain`: a DOMAIN's id.
  * - `weight`: the bytes that a sampled allocation stands for, or 0 if just its size.
  * - `parent`: the slot of the live allocation that this one lies inside, plus 1. It may be of any
  *   domain. If the parent ends first, this one has none from then on.
- * - `address`: what the source calls it, which for memory is its address.
+ * - `address`: what the source calls it, which for memory is its address. It is 0 for a buffer
+ *   in the workspace.
+ * - `label`: a LABEL's id.
  * The fields that tell how a buffer was routed (`route`, `page`, `pages`, `fresh`, `spilled`,
  * `pooled`, and `dropped` in a RECLAIM) are 0 in every other domain, and replay passes over those.
  */
@@ -204,14 +209,16 @@ struct record {
         uint64_t fields[RECORD_MAX_FIELDS];
 
         /* `continues` is 1 if no event is missing since the previous segment, whose reader can then
-         * pass over the snapshot. Tail: the command line, each word ended by a NUL. */
+         * pass over the snapshot. Tail: the command line, each word ended by a NUL. The workspace
+         * can have the `range` of addresses from `base`, and the private jemalloc as many after it.
+         */
         struct {
-            uint64_t time, continues, threshold, reserve, limit, decay, small;
+            uint64_t time, continues, threshold, reserve, limit, decay, small, base, range;
         } start;
         /* A buffer that is live at the snapshot, got at `time`. */
         struct {
             uint64_t slot, size, route, stack, page, type, time, pages, alignment, spilled, pooled;
-            uint64_t domain, weight, parent, address;
+            uint64_t domain, weight, parent, address, label;
         } live;
         /* An idle buffer of a pool reserve; each type's are listed from the coldest. */
         struct {
@@ -246,7 +253,7 @@ struct record {
          * slot that realloc was given, plus 1; unless in place, its RECLAIM comes later. */
         struct {
             uint64_t delay, slot, size, route, stack, page, type, flags, fresh, alignment, from;
-            uint64_t domain, weight, parent, address;
+            uint64_t domain, weight, parent, address, label;
         } get;
         /* `dropped` is the footprint's fall, for a spill. */
         struct {
@@ -280,6 +287,16 @@ struct record {
         struct {
             uint64_t id, kind, device, interval;
         } domain;
+
+        /* The program's own name for an allocation. Tail: the name. */
+        struct {
+            uint64_t id;
+        } label;
+        /* What a domain's allocator says of itself: the bytes in use, with its overhead, and those
+         * that it keeps for reuse. Neither need be resident. */
+        struct {
+            uint64_t delay, domain, used, idle;
+        } level;
 
         /* A line of a Python program. Tail: the function, a NUL, and the file. */
         struct {

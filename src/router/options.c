@@ -46,6 +46,9 @@ const struct option_row OPTION_TABLE[] = {
      SCOPE_RECORD, SYNTAX_SIZE, FIELD(window), 64 * KIB},
     {"paused", "TARN_PAUSED", NULL, "record nothing until tarn start", SCOPE_RECORD, SYNTAX_SWITCH,
      FIELD(paused), 0},
+    {"sample", "TARN_SAMPLE", "SIZE|off",
+     "sample small blocks once in so many bytes (256K or more)", SCOPE_RECORD, SYNTAX_INTERVAL,
+     FIELD(sample), 1},
     {0},
 };
 
@@ -83,6 +86,10 @@ static const char *set_field(void *field, const struct option_row *row, struct s
         return set_word(text, "none", TARN_NO_LIMIT, field) || parse_size(text, field)
                    ? NULL
                    : PARSE_SIZE_HINT;
+    case SYNTAX_INTERVAL:
+        return set_word(text, "off", SAMPLE_OFF, field) || parse_size(text, field) ? NULL
+                                                                                   : PARSE_SIZE_HINT
+                   " or off";
     case SYNTAX_SECONDS:
         return set_word(text, "never", DECAY_NEVER, field) || parse_seconds(text, field)
                    ? NULL

@@ -5,6 +5,8 @@
 #include "base/text.h"
 
 #define DECAY_NEVER UINT64_MAX
+#define SAMPLE_AUTO 0
+#define SAMPLE_OFF UINT64_MAX
 #define THRESHOLD_MINIMUM 1024
 
 enum small_blocks {
@@ -36,6 +38,7 @@ struct options {
     bool observe;
     uint64_t window; /* 0 for an unbounded recording */
     bool paused;
+    uint64_t sample; /* the mean bytes between samples, SAMPLE_AUTO or SAMPLE_OFF */
 };
 
 /* The subcommands that take an option. */
@@ -48,6 +51,7 @@ enum option_scope {
 enum option_syntax {
     SYNTAX_SIZE,
     SYNTAX_LIMIT,
+    SYNTAX_INTERVAL,
     SYNTAX_SECONDS,
     SYNTAX_WORD, /* one of those in `argument`, into an enum of the same order */
     SYNTAX_PATH,

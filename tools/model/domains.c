@@ -105,7 +105,7 @@ void domains_take(struct domains *domains, const struct event *event, const stru
 {
     if (event->record.kind == RECORD_RECLAIM)
         drop(&domains->slots.items[event->record.reclaim.slot]);
-    else if (event->record.kind != RECORD_RETYPE)
+    else if (event->record.kind == RECORD_GET || event->record.kind == RECORD_LIVE)
         hold(domains, event, site);
 }
 

@@ -107,6 +107,9 @@ enum outcome definitions_take(struct definitions *ids, struct event *event)
     case RECORD_POOL_TYPE:
         split_names(event);
         return DEFINE(ids->pool_types, record->pool_type.id, DEFINED);
+    case RECORD_LABEL:
+        split_names(event);
+        return DEFINE(ids->labels, record->label.id, DEFINED);
     case RECORD_DOMAIN:
         return check_domain(ids, event);
     default:

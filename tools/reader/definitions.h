@@ -26,6 +26,7 @@ struct definitions {
     uint8_t sources[RECORDING_MAX_SOURCES + 1];
     uint8_t objects[RECORDING_MAX_NAMES + 1];
     uint8_t pool_types[RECORDING_MAX_NAMES + 1];
+    uint8_t labels[RECORDING_MAX_NAMES + 1];
     uint8_t domains[RECORDING_MAX_DOMAINS + 1];
 };
 

@@ -79,7 +79,9 @@ static bool is_sound_snapshot(struct validator *validator, struct record *record
 {
     switch (record->kind) {
     case RECORD_LIVE:
-        return record->live.route < ROUTE_COUNT && record->live.time <= MAX_TIME &&
+        return record->live.route < ROUTE_COUNT &&
+               IS_KNOWN(validator->ids.labels, record->live.label) &&
+               record->live.time <= MAX_TIME &&
                are_pages(validator, record->live.page, record->live.pages) &&
                is_alignment(record->live.alignment) &&
                describe_buffer(validator, &record->live.type, record->live.size, record->live.stack,
@@ -106,8 +108,9 @@ static bool is_sound_snapshot(struct validator *validator, struct record *record
 
 static bool is_sound_get(struct validator *validator, struct record *record, uint64_t time)
 {
-    if (record->get.route >= ROUTE_COUNT || record->get.fresh > EVENT_MAX_BYTES ||
-        !are_pages(validator, record->get.page, 0) || !is_alignment(record->get.alignment))
+    if (record->get.route >= ROUTE_COUNT || !IS_KNOWN(validator->ids.labels, record->get.label) ||
+        record->get.fresh > EVENT_MAX_BYTES || !are_pages(validator, record->get.page, 0) ||
+        !is_alignment(record->get.alignment))
         return false;
     if (record->get.from != 0)
         record->get.from = *slots_number_of(&validator->slots, record->get.from - 1);
@@ -201,6 +204,11 @@ static enum outcome check_event(struct validator *validator, struct event *event
     case RECORD_SAMPLE:
         return if_sound(record->sample.anonymous <= EVENT_MAX_BYTES &&
                         record->sample.file_backed <= EVENT_MAX_BYTES);
+    case RECORD_LEVEL:
+        event->domain = (uint32_t)record->level.domain;
+        return if_sound(record->level.domain != 0 &&
+                        IS_KNOWN(validator->ids.domains, record->level.domain) &&
+                        (record->level.used | record->level.idle) < EVENT_MAX_BYTES);
     case RECORD_WARM:
         return if_sound(record->warm.fresh <= EVENT_MAX_BYTES);
     default:

@@ -43,7 +43,8 @@ struct event {
     struct record record;
     uint64_t time; /* nanoseconds since the process's time 0 */
     uint64_t thread;
-    uint32_t domain; /* of its allocation; 0 for a routed buffer, and for all other records */
+    uint32_t
+        domain; /* of its allocation or LEVEL; 0 for a routed buffer, and for all other records */
 
     struct recorded_buffer buffer; /* of a GET, LIVE, RETYPE or RECLAIM */
     struct tarn_type type;         /* of a TYPE */

@@ -212,7 +212,7 @@ TEST(threads_record_two_domains_while_a_window_moves_on)
     options.window = 64 * KIB;
     traced = test_heap_create(options, SMALL_HUGE, NULL);
     trace_visit_heap = visit_traced;
-    recorder_init(traced->options, 0, SMALL_HUGE, true);
+    recorder_init(traced->options, 0, SMALL_HUGE, (struct recorder_workspace){0}, true);
     run_stress(traced, trace_add_domain(DOMAIN_ARENA, "inner", 0, 0));
     test_heap_destroy(traced);
 

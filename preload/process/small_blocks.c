@@ -1,0 +1,134 @@
+#include "process/small_blocks.h"
+
+#include <string.h>
+
+#include "os/symbols.h"
+#include "process/process.h"
+#include "trace/sampler.h"
+#include "trace/trace.h"
+
+static struct allocator small, next;
+
+static bool measure_glibc(uint64_t *used, uint64_t *idle)
+{
+    struct wide_info info = next.mallinfo2();
+    *used = info.uordblks + info.hblkhd;
+    *idle = info.fordblks;
+    return true;
+}
+
+static struct level_meter meter;
+
+NOINLINE void *take(void *data, size_t size)
+{
+    sampler_take(meter.domain, data, size, type_hint_take(size));
+    /* Only here, where glibc has just been called, is it known to be safe to call. */
+    if (meter.measure != NULL)
+        trace_measure_level(&meter);
+    return data;
+}
+
+INLINED void *counted(void *data, size_t size)
+{
+    return sampler_is_due(size) ? take(data, size) : data;
+}
+
+/* Most calls can then end in a jump to the allocator. */
+#define COUNTED(call, size) (sampler_is_due(size) ? take(call, size) : (call))
+
+static void *sampled_malloc(size_t size)
+{
+    return COUNTED(small.malloc(size), size);
+}
+
+static void *sampled_calloc(size_t count, size_t size)
+{
+    return COUNTED(small.calloc(count, size), count * size);
+}
+
+static int sampled_posix_memalign(void **data, size_t alignment, size_t size)
+{
+    int error = small.posix_memalign(data, alignment, size);
+    counted(error == 0 ? *data : NULL, size);
+    return error;
+}
+
+static void *sampled_aligned_alloc(size_t alignment, size_t size)
+{
+    return COUNTED(small.aligned_alloc(alignment, size), size);
+}
+
+static void *sampled_memalign(size_t alignment, size_t size)
+{
+    return COUNTED(small.memalign(alignment, size), size);
+}
+
+static void *sampled_valloc(size_t size)
+{
+    return COUNTED(small.valloc(size), size);
+}
+
+static void *sampled_pvalloc(size_t size)
+{
+    return COUNTED(small.pvalloc(size), size);
+}
+
+NOINLINE void forget_and_free(void *data, const struct allocator *owner)
+{
+    sampler_forget(meter.domain, data);
+    owner->free(data);
+}
+
+/* The old block is forgotten first, since another thread may get its address at once. */
+#define DEFINE_FREES(owner)                                \
+    static void owner##_free(void *data)                   \
+    {                                                      \
+        if (sampler_may_hold(data))                        \
+            forget_and_free(data, &(owner));               \
+        else                                               \
+            (owner).free(data);                            \
+    }                                                      \
+    static void *owner##_realloc(void *data, size_t size)  \
+    {                                                      \
+        if (sampler_may_hold(data))                        \
+            sampler_forget(meter.domain, data);            \
+        return COUNTED((owner).realloc(data, size), size); \
+    }
+
+DEFINE_FREES(small)
+DEFINE_FREES(next)
+
+static const char *allocator_name(void)
+{
+    const struct link_map *behind = symbols_own_object()->l_next;
+    const struct link_map *object = symbols_definer(behind, "malloc");
+    if (small.malloc != next.malloc)
+        return "tarn's jemalloc";
+    if (object == symbols_definer(behind, "gnu_get_libc_version"))
+        return DOMAIN_NAME_GLIBC;
+    const char *slash = strrchr(object->l_name, '/');
+    return slash != NULL ? slash + 1 : object->l_name;
+}
+
+void small_blocks_sample(void)
+{
+    small = fast_path.small;
+    next = fast_path.next;
+    const char *name = allocator_name();
+    meter.domain = trace_add_domain(DOMAIN_SMALL_BLOCKS, name, 0, sampler_interval);
+    if (strcmp(name, DOMAIN_NAME_GLIBC) == 0 && next.mallinfo2 != NULL)
+        meter.measure = measure_glibc;
+
+    /* The frees come first, so that no sample outlives its block. */
+    STORE(fast_path.next.free, next_free);
+    STORE(fast_path.next.realloc, next_realloc);
+    STORE(fast_path.small.free, small_free);
+    STORE(fast_path.small.realloc, small_realloc);
+    STORE(fast_path.small.malloc, sampled_malloc);
+    STORE(fast_path.small.calloc, sampled_calloc);
+    STORE(fast_path.small.posix_memalign, sampled_posix_memalign);
+    STORE(fast_path.small.aligned_alloc, sampled_aligned_alloc);
+    STORE(fast_path.small.memalign, sampled_memalign);
+    STORE(fast_path.small.valloc, sampled_valloc);
+    STORE(fast_path.small.pvalloc, sampled_pvalloc);
+}

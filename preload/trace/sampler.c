@@ -1,0 +1,129 @@
+#include "trace/sampler.h"
+
+#include <math.h>
+
+#include "os/reentry.h"
+#include "router/options.h"
+#include "trace/trace.h"
+
+#define DEFAULT_INTERVAL (256 * KIB)
+
+/* A thread may take a sample each SAMPLE_PERIOD, and run ahead of that by BURST. For each further
+ * DEBT_STEP, its interval grows by the default one. */
+#define SAMPLE_PERIOD NS_PER_MS
+#define BURST (4 * NS_PER_SECOND)
+#define DEBT_STEP (20 * NS_PER_MS)
+#define MOST_STEPS 63
+
+uint64_t sampler_interval;
+THREAD_LOCAL size_t sampler_distance;
+uint8_t sampler_filter[SAMPLER_FILTER_SIZE];
+
+/* The same counts by another hash, which spare most of the first filter's false hits the lock. */
+static uint8_t second_filter[SAMPLER_FILTER_SIZE];
+static bool adapts;
+
+static THREAD_LOCAL struct {
+    uint64_t random;
+    uint64_t interval; /* that the distance was drawn with; 0 before the first */
+    uint64_t paid_until;
+} self;
+
+void sampler_start(uint64_t option)
+{
+    adapts = option == SAMPLE_AUTO;
+    sampler_interval = adapts ? DEFAULT_INTERVAL : option;
+}
+
+/* ---- The interposer does without libm ---- */
+
+/* -ln(x) for x in (0, 1], by the series of 2 atanh((1 - x) / (1 + x)). */
+static double negative_log(double x)
+{
+    double sum = 0;
+    while (x < 0.5) {
+        x *= 2;
+        sum += M_LN2;
+    }
+    double ratio = (1 - x) / (1 + x);
+    double power = 2 * ratio;
+    for (int odd = 1; odd < 16; odd += 2) {
+        sum += power / odd;
+        power *= ratio * ratio;
+    }
+    return sum;
+}
+
+/* 1 - exp(-x): by its series for a small part of x, which is then doubled again and again. */
+static double chance_within(double x)
+{
+    enum {
+        DOUBLINGS = 12,
+        CERTAIN = 16
+    };
+    if (x >= CERTAIN)
+        return 1;
+    x /= 1 << DOUBLINGS;
+    double chance = x * (1 - x / 2 * (1 - x / 3));
+    for (int step = 0; step < DOUBLINGS; step++)
+        chance *= 2 - chance;
+    return chance;
+}
+
+/* ---- Samples ---- */
+
+static void draw_distance(void)
+{
+    uint64_t now = sys_now();
+    if (self.interval == 0)
+        self.random = scramble(now ^ (uintptr_t)&self);
+    self.paid_until = max_size(self.paid_until, now) + SAMPLE_PERIOD;
+    self.paid_until = min_size(self.paid_until, now + BURST + MOST_STEPS * DEBT_STEP);
+    uint64_t steps = adapts ? excess(self.paid_until, now + BURST) / DEBT_STEP : 0;
+    self.interval = sampler_interval * (1 + steps);
+
+    self.random += UINT64_C(0x9e3779b97f4a7c15);
+    double uniform = (double)((scramble(self.random) >> 11) + 1) * 0x1p-53;
+    double distance = negative_log(uniform) * (double)self.interval;
+    sampler_distance = distance < SIZE_CEILING ? (size_t)distance : SIZE_CEILING;
+}
+
+/* A count that reaches its top stays there, which only costs time. */
+static void count(const void *data, int change)
+{
+    uint8_t *counts[] = {sampler_count_of(data),
+                         &second_filter[scramble((uintptr_t)data) % SAMPLER_FILTER_SIZE]};
+    for (size_t index = 0; index < COUNT_OF(counts); index++) {
+        uint8_t old = LOAD(*counts[index]);
+        while (old != UINT8_MAX &&
+               !__atomic_compare_exchange_n(counts[index], &old, (uint8_t)(old + change), false,
+                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            continue;
+    }
+}
+
+void sampler_take(uint32_t domain, const void *data, size_t size, const struct tarn_type *type)
+{
+    if (self.interval == 0) {
+        /* A thread starts without a distance, and its first allocation must not be favoured. */
+        draw_distance();
+        if (!sampler_is_due(size))
+            return;
+    }
+    double chance = chance_within((double)size / (double)self.interval);
+    draw_distance();
+    if (data == NULL || size == 0 || reentry_is_inside)
+        return;
+    count(data, 1);
+    trace_allocation((struct allocation){.key = {domain, (uintptr_t)data},
+                                         .size = size,
+                                         .weight = (uint64_t)((double)size / chance + 0.5),
+                                         .type = type});
+}
+
+void sampler_forget(uint32_t domain, const void *data)
+{
+    if (LOAD(second_filter[scramble((uintptr_t)data) % SAMPLER_FILTER_SIZE]) != 0 &&
+        trace_free((struct allocation_id){domain, (uintptr_t)data}))
+        count(data, -1);
+}

@@ -1,0 +1,63 @@
+/* Poisson sampling by bytes, for allocations that are too many to record one by one.
+ *
+ * Lay a thread's allocations end to end, and drop points on that line at random, on average one
+ * `interval` apart. An allocation is sampled if a point falls in it, which for one of `size` bytes
+ * has the chance p = 1 - exp(-size / interval), whatever came before. A sample stands for size / p
+ * bytes, so the sum of the weights of any set of allocations is an unbiased estimate of their
+ * bytes. Each thread keeps only the distance to its next point.
+ *
+ * Unless the user chose the interval, a thread that allocates very fast lengthens its own, which
+ * bounds the time that sampling takes. The weights stay unbiased, since each goes by the interval
+ * that its distance was drawn with.
+ *
+ * A source counts each allocation after it is made, and asks about each block before it is freed:
+ *
+ *     if (sampler_is_due(size))
+ *         sampler_take(domain, data, size, NULL);
+ *     if (sampler_may_hold(data))
+ *         sampler_forget(domain, data);
+ *
+ * All of it is thread-safe and leaves errno alone. */
+#pragma once
+
+#include "engine/type.h"
+#include "os/sys.h"
+
+#define SAMPLER_FILTER_SIZE (128 * KIB)
+
+/* The mean distance in bytes, or 0 while nothing is sampled. */
+extern HIDDEN uint64_t sampler_interval;
+extern HIDDEN THREAD_LOCAL size_t sampler_distance;
+
+/* Counts the live samples by the low bits of their addresses, so that neighbours share a line. */
+extern HIDDEN uint8_t sampler_filter[SAMPLER_FILTER_SIZE];
+
+/* `option` is the value of --sample, other than off. */
+void sampler_start(uint64_t option);
+
+/* After true, sampler_take must follow. */
+static inline bool sampler_is_due(size_t size)
+{
+    return __builtin_expect(__builtin_sub_overflow(sampler_distance, size, &sampler_distance), 0);
+}
+
+/* Whether this thread's next `size` bytes hold a sample, for a source that must prepare for one. */
+static inline bool sampler_is_near(size_t size)
+{
+    return sampler_distance < size && sampler_interval != 0;
+}
+
+/* `data` is NULL if the allocation failed, and `type` may be NULL. */
+void sampler_take(uint32_t domain, const void *data, size_t size, const struct tarn_type *type);
+
+static inline uint8_t *sampler_count_of(const void *data)
+{
+    return &sampler_filter[(uintptr_t)data / 16 % SAMPLER_FILTER_SIZE];
+}
+
+static inline bool sampler_may_hold(const void *data)
+{
+    return __builtin_expect(__atomic_load_n(sampler_count_of(data), __ATOMIC_RELAXED) != 0, 0);
+}
+
+void sampler_forget(uint32_t domain, const void *data);
