@@ -2,18 +2,23 @@
  *
  * NumPy exports nothing that carries them. But it fills in a new array before it allocates the
  * data, and needs the array afterwards, so the array's address is in a register or in one of the
- * innermost frames. This looks there for an array that has no data yet and is of exactly the
- * buffer's size. It writes nothing, calls nothing of NumPy's, and has the kernel make every read.
+ * innermost frames. This looks there for an array that has no data yet and is of the size
+ * that was asked for. It writes nothing, calls nothing of NumPy's, and has the kernel make every
+ * read.
  */
 #include <string.h>
 
 #include "adapters/adapter.h"
+#include "adapters/python_objects.h"
+#include "process/fast_path.h"
+#include "stack/python/layout.h"
 
 #define ARRAY_TYPE_NAME "numpy.ndarray"
 #define OBJECT_ALIGNMENT 16
 #define LOWEST_OBJECT (64 * KIB)
+#define LEAST_SIZE 128 /* tracemalloc's own records, made at the same moment, are smaller */
 #define MOST_WORDS 1024
-#define MOST_CALLERS 256
+#define MOST_CALLERS 512
 #define MOST_COPIES 24
 #define MOST_SUBCLASSES 8
 
@@ -119,23 +124,28 @@ struct caller {
 static struct caller callers[MOST_CALLERS];
 static size_t caller_count;
 
-static uint64_t key_of(const struct stack *stack)
+/* The count of words tells apart the ways through tarn, whose own frames are not in the stack. */
+static uint64_t key_of(const struct stack *stack, size_t count)
 {
-    uint64_t key = 0;
-    for (size_t index = 0; index < min_size(stack->count, STACK_CALLER_FRAMES); index++)
+    uint64_t key = count;
+    size_t end = min_size(stack->count, stack->first_caller + STACK_CALLER_FRAMES);
+    for (size_t index = 0; index < end; index++)
         key = scramble(key ^ stack->frames[index]);
     return key | 1;
 }
 
 static const struct caller *find_caller(const struct stack *stack, const uintptr_t *words,
-                                        size_t count)
+                                        size_t count, bool is_buffer)
 {
-    uint64_t key = key_of(stack);
+    uint64_t key = key_of(stack, count);
     size_t known = LOAD(caller_count);
     for (size_t index = 0; index < min_size(known, MOST_CALLERS); index++) {
         if (LOAD(callers[index].key) == key)
             return &callers[index];
     }
+    /* Samples come from many more places, and must leave room for those of buffers. */
+    if (!is_buffer && known >= MOST_CALLERS / 2)
+        return NULL;
     size_t place = __atomic_fetch_add(&caller_count, 1, __ATOMIC_ACQ_REL);
     if (place >= MOST_CALLERS)
         return NULL;
@@ -150,6 +160,13 @@ static const struct caller *find_caller(const struct stack *stack, const uintptr
     return caller;
 }
 
+static bool is_block_for(size_t size, size_t wanted)
+{
+    size_t padded = wanted + PYTHON_DEBUG_PADDING;
+    return size == wanted || size == padded || size == python_objects_mimalloc_size(wanted) ||
+           size == python_objects_mimalloc_size(padded);
+}
+
 /* Its frame lies below every saved register. */
 __attribute__((noinline)) static bool search(const struct stack *stack, size_t size,
                                              struct tarn_type *type)
@@ -157,14 +174,14 @@ __attribute__((noinline)) static bool search(const struct stack *stack, size_t s
     const uintptr_t *words = __builtin_dwarf_cfa();
     size_t count =
         min_size(excess(stack->callers_end, (uintptr_t)words) / sizeof *words, MOST_WORDS);
-    const struct caller *caller = find_caller(stack, words, count);
+    const struct caller *caller = find_caller(stack, words, count, !size_is_small(size));
     uintptr_t match = 0;
     for (size_t index = 0; caller != NULL && index < caller->count; index++) {
         uintptr_t address = caller->words[index] < count ? words[caller->words[index]] : 0;
         struct array array;
         struct tarn_type found;
         if (address == match || !read_unfinished_array(address, &array) ||
-            !read_type(&array, &found) || found.size != size)
+            !read_type(&array, &found) || !is_block_for(size, found.size))
             continue;
         /* A second match is another thread's array, and there is no telling which. */
         if (match != 0)
@@ -178,7 +195,8 @@ __attribute__((noinline)) static bool search(const struct stack *stack, size_t s
 static bool find_type(const struct stack *stack, size_t size, struct tarn_type *type)
 {
     uint32_t numpy = LOAD(numpy_module);
-    if (numpy == 0 || frame_module(stack->frames[0]) != numpy)
+    if (numpy == 0 || size < LEAST_SIZE || stack->first_caller >= stack->count ||
+        frame_module(stack->frames[stack->first_caller]) != numpy)
         return false;
     /* Saves all registers in this frame, which the volatile keeps from a tail call. */
     __builtin_unwind_init();

@@ -2,6 +2,8 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
+#include "adapters/pymalloc.h"
+#include "adapters/python_objects.h"
 #include "interpose/next.h"
 #include "process/fast_path.h"
 #include "trace/mappings.h"
@@ -22,6 +24,8 @@ static bool is_recorded(const char *caller)
 static void add(const void *data, size_t size, bool is_anonymous, const void *caller)
 {
     mappings_add(data, size, is_anonymous, !next_is_allocator_code(caller));
+    if (is_anonymous)
+        python_objects_after_map(data, size, caller);
 }
 
 EXPORT void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
@@ -37,6 +41,7 @@ EXPORT __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
 EXPORT int munmap(void *data, size_t size)
 {
+    pymalloc_before_unmap(data, size);
     if (is_recorded(__builtin_return_address(0)))
         mappings_remove(data, size);
     return NEXT(munmap)(data, size);

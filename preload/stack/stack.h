@@ -10,7 +10,8 @@ struct stack {
     uint32_t id; /* equal for equal frames; 0 if unknown, or if the process cannot record */
     uint32_t count;
     bool truncated;
-    uintptr_t callers_end;             /* on the stack, of the first STACK_CALLER_FRAMES; or 0 */
+    uint32_t first_caller; /* the frames before it are those of Python's allocators */
+    uintptr_t callers_end; /* on the stack, of STACK_CALLER_FRAMES frames from that one; or 0 */
     uint64_t frames[STACK_MAX_FRAMES]; /* innermost first */
 };
 

@@ -254,7 +254,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
     merge.stack = stack;
     merge.placed = 0;
     python_capture(&merge.python);
-    stack->count = 0;
+    stack->count = stack->first_caller = 0;
     stack->truncated = merge.python.truncated;
 
     uintptr_t registers[REGISTER_COUNT] = {0};
@@ -275,7 +275,10 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
         goes_on = rule != NULL && !rule->ends && step(rule, registers);
         if (holds(&own_code, address))
             continue;
-        if (goes_on && stack->count < STACK_CALLER_FRAMES)
+        if (module != NULL && module == merge.python.interpreter &&
+            stack->count == stack->first_caller)
+            stack->first_caller++;
+        if (goes_on && stack->count < stack->first_caller + STACK_CALLER_FRAMES)
             stack->callers_end = registers[REGISTER_SP];
         if (goes_on && module == merge.python.interpreter)
             place_python(&merge, low, registers[REGISTER_SP]);
@@ -287,7 +290,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
 void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
 {
     stack->id = 0;
-    stack->count = 0;
+    stack->count = stack->first_caller = 0;
     stack->truncated = false;
     stack->callers_end = 0;
     if (!available)

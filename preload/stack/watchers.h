@@ -11,8 +11,8 @@ struct adapter_watcher {
     /* A stack has passed through this library for the first time. */
     void (*on_module)(const struct module *module, const struct link_map *object);
 
-    /* The type of an untyped buffer that is being got. Only the recording learns of it, so that
-     * buffers are routed as they are without one. The stack has at least one frame. */
+    /* The type of an untyped buffer or sample that is being got. Only the recording learns of it,
+     * so that buffers are routed as they are without one. The stack has at least one frame. */
     bool (*find_type)(const struct stack *stack, size_t size, struct tarn_type *type);
 };
 

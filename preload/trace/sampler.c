@@ -102,6 +102,16 @@ static void count(const void *data, int change)
     }
 }
 
+static void add(uint32_t domain, const void *data, size_t size, uint64_t weight,
+                const struct tarn_type *type)
+{
+    if (data == NULL || reentry_is_inside)
+        return;
+    count(data, 1);
+    trace_allocation((struct allocation){
+        .key = {domain, (uintptr_t)data}, .size = size, .weight = weight, .type = type});
+}
+
 void sampler_take(uint32_t domain, const void *data, size_t size, const struct tarn_type *type)
 {
     if (self.interval == 0) {
@@ -112,13 +122,13 @@ void sampler_take(uint32_t domain, const void *data, size_t size, const struct t
     }
     double chance = chance_within((double)size / (double)self.interval);
     draw_distance();
-    if (data == NULL || size == 0 || reentry_is_inside)
-        return;
-    count(data, 1);
-    trace_allocation((struct allocation){.key = {domain, (uintptr_t)data},
-                                         .size = size,
-                                         .weight = (uint64_t)((double)size / chance + 0.5),
-                                         .type = type});
+    if (size != 0)
+        add(domain, data, size, (uint64_t)((double)size / chance + 0.5), type);
+}
+
+void sampler_keep(uint32_t domain, const void *data, size_t size)
+{
+    add(domain, data, size, size, NULL);
 }
 
 void sampler_forget(uint32_t domain, const void *data)

@@ -50,6 +50,9 @@ static inline bool sampler_is_near(size_t size)
 /* `data` is NULL if the allocation failed, and `type` may be NULL. */
 void sampler_take(uint32_t domain, const void *data, size_t size, const struct tarn_type *type);
 
+/* For an allocation that is not counted but taken for certain, and so stands for itself alone. */
+void sampler_keep(uint32_t domain, const void *data, size_t size);
+
 static inline uint8_t *sampler_count_of(const void *data)
 {
     return &sampler_filter[(uintptr_t)data / 16 % SAMPLER_FILTER_SIZE];

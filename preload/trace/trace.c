@@ -2,6 +2,7 @@
 
 #include "os/reentry.h"
 #include "stack/unwind.h"
+#include "stack/watchers.h"
 #include "trace/definitions.h"
 #include "trace/peaks.h"
 #include "trace/recorder.h"
@@ -70,8 +71,13 @@ void trace_allocation(struct allocation allocation)
 {
     struct stack stack;
     if (allocation.key.domain == DOMAIN_OF_BUFFERS || allocation.key.id == 0 ||
-        !begin(&stack, allocation.weight == 0 || section_merits_file()))
+        !section_enter(&stack))
         return;
+    struct tarn_type type;
+    if (allocation.weight != 0 && allocation.type == NULL && stack.count != 0 &&
+        watchers_find_type(&stack, allocation.size, &type))
+        allocation.type = &type;
+    section_lock(allocation.weight == 0 || section_merits_file());
     allocation.stack = &stack;
     recorder_allocation(&allocation);
     section_end();

@@ -63,3 +63,60 @@ check_torch_types() {
     assert_adapter report.json torch true libtorch_cpu
     assert_listed_types
 }
+
+# assert_objects [KIND...]: in these kinds of domain, each line that `out` lists owns its bytes.
+# A line has about 1,000 samples, so the margin is five standard deviations.
+assert_objects() {
+    assert_json out 'length > 0'
+    (($#)) || set -- python_objects small_blocks
+    assert_equal "$(jq -c --slurpfile expected out '. as $report
+        | $expected[][] as $line | $ARGS.positional[] as $kind
+        | [$report.domains[] | select(.kind == $kind) | .sites[]
+            | select(first(.frames[] | select(.language == "python"))
+                | .function == $line.function and .line == $line.line)
+            | .live_bytes] | (add // 0)
+        | select((. - $line[$kind] | fabs) > 0.16 * $line[$kind] + 300000)
+        | [$line.function, $kind, "expected", $line[$kind], "found", .]' report.json --args "$@")" ''
+}
+
+# record_objects ALLOCATOR INTERPRETER [STEP...]: see python/objects.py.
+record_objects() {
+    echo "objects: $*"
+    TARN_SAMPLE=16K recorded "$2" "$PROGRAMS/python/objects.py" "$1" "${@:3}"
+}
+
+# check_python_objects INTERPRETER [ALLOCATOR]: with the allocator that it has by default.
+check_python_objects() {
+    record_objects "${2:-pymalloc}" "$1"
+    assert_objects
+}
+
+# check_objects_with_tracemalloc INTERPRETER [ALLOCATOR]
+check_objects_with_tracemalloc() {
+    # Its own records are small blocks of the same lines.
+    record_objects "${2:-pymalloc}" "$1" start
+    assert_objects python_objects
+    PYTHONTRACEMALLOC=1 record_objects "${2:-pymalloc}" "$1" stop start stop fork thread
+    assert_objects
+}
+
+# check_python_restarts INTERPRETER [ALLOCATOR]: its library is opened, and started three times.
+check_python_restarts() {
+    local library home allocator=${2:-pymalloc}
+    home=$("$1" -c 'import sys; print(sys.base_prefix)')
+    library=$home/lib/libpython$("$1" -c 'import sysconfig as s; print(s.get_config_var("LDVERSION"))').so
+    need_file "$library"
+    cc "$PROGRAMS/python/embedder.c" -o embedder -ldl
+    local churn='[str(number) for number in range(100_000)]'
+    PYTHONHOME=$home TARN_SAMPLE=16K recorded ./embedder "$library" "$churn" "$churn" \
+        "import runpy, sys; sys.argv[1:] = ['$allocator']; runpy.run_path('$PROGRAMS/python/objects.py')"
+    assert_objects
+}
+
+# check_delicate_moments INTERPRETER: nearly every object is a sample.
+check_delicate_moments() {
+    MALLOC_MMAP_THRESHOLD_=100000 TARN_THRESHOLD=1M TARN_SAMPLE=128 \
+        behaves --ways 'plain record' --routed 0 "$1" -S "$PROGRAMS/python/delicate.py"
+    assert_json record/counters.json 'any(.domains[] | select(.kind == "python_objects") | .sites[].frames[];
+        .function // "" | endswith("__del__"))'
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Python frames. tests/full/types.bats tries every series of CPython.
+# Python frames and objects. tests/full/types.bats tries every series of CPython.
 
 load ../helper
 load helper
@@ -53,4 +53,56 @@ libc.free(buffer)'
 @test "wild and circular pointers in the interpreter's state do no harm" {
     impostor 0x030c00f0 -DPLAUSIBLE
     assert_adapter record/counters.json python true 'CPython 3.12.0'
+}
+
+## Objects
+
+@test "Python objects belong to their lines, in pymalloc's sizes, and none counts twice" {
+    need_python torch
+    check_python_objects "$PYTHON"
+    assert_json report.json '[.domains[] | select(.kind == "python_objects").name] == ["pymalloc"]'
+}
+
+@test "Python objects are sampled in the system's stripped, static interpreter" {
+    need_file /usr/bin/python3
+    check_python_objects /usr/bin/python3
+}
+
+@test "Python objects are sampled under the debug hooks" {
+    need_python torch
+    PYTHONDEVMODE=1 check_python_objects "$PYTHON" pymalloc_debug
+}
+
+@test "Python objects that malloc serves are only small blocks" {
+    need_python torch
+    PYTHONMALLOC=malloc check_python_objects "$PYTHON" malloc
+    assert_json report.json 'all(.domains[]; .kind != "python_objects")'
+}
+
+@test "Python objects are sampled with tracemalloc on, after it, in a fork and in a thread" {
+    need_python torch
+    check_objects_with_tracemalloc "$PYTHON"
+}
+
+@test "Python objects are sampled in an interpreter that is opened late, and started again" {
+    need_python torch
+    check_python_restarts "$PYTHON"
+}
+
+@test "objects are sampled safely while frames die, in collections, and at the interpreter's end" {
+    need_python torch
+    check_delicate_moments "$PYTHON"
+}
+
+@test "the interpreter's allocators are wrapped only while tarn samples" {
+    need_python torch
+    local name='import ctypes
+name = ctypes.pythonapi._PyMem_GetCurrentAllocatorName
+name.restype = ctypes.c_char_p
+print(name())'
+    assert_equal "$("$TARN" run -- "$PYTHON" -c "$name")" "b'pymalloc'"
+    TARN_SAMPLE=off recorded "$PYTHON" -c "$name"
+    assert_equal "$(<out)" "b'pymalloc'"
+    recorded "$PYTHON" -c "$name"
+    assert_equal "$(<out)" None
 }

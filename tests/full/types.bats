@@ -33,6 +33,52 @@ assert_typed_share() {
     assert_adapter report.json python true free-threaded
 }
 
+@test "Python objects are sampled in CPython 3.10 to 3.15" {
+    local check
+    for check in check_python_objects check_objects_with_tracemalloc check_delicate_moments; do
+        on_each "$check" torch-old torch-cpu torch-new python-3.14 python-3.15
+    done
+}
+
+@test "Python objects are sampled in free-threaded builds" {
+    local runtime
+    for runtime in python-3.13t python-3.14t; do
+        need_python "$runtime"
+        check_python_objects "$PYTHON" mimalloc
+        check_objects_with_tracemalloc "$PYTHON" mimalloc
+        check_python_restarts "$PYTHON" mimalloc
+        check_delicate_moments "$PYTHON"
+    done
+}
+
+@test "Python objects are sampled under each value of PYTHONMALLOC" {
+    local runtime allocator
+    for runtime in torch-new python-3.14 python-3.15; do
+        need_python "$runtime"
+        for allocator in {pymalloc,mimalloc,malloc}{,_debug}; do
+            PYTHONMALLOC=$allocator check_python_objects "$PYTHON" "$allocator"
+        done
+    done
+}
+
+@test "Python objects are sampled after a restart, also one that resets the allocators" {
+    on_each check_python_restarts torch-old torch-cpu torch-new python-3.14
+    PYTHONMALLOC=pymalloc on_each check_python_restarts torch-old torch torch-cpu python-3.14
+}
+
+@test "Python objects are sampled in interpreters with GILs of their own" {
+    need_python python-3.14
+    TARN_SAMPLE=16K recorded "$PYTHON" "$PROGRAMS/python/interpreters.py"
+    assert_objects
+}
+
+@test "NumPy 2.5's arrays are typed without the GIL, under tracemalloc and under the debug hooks" {
+    on_each check_numpy_types python-3.14t python-3.15
+    PYTHONTRACEMALLOC=1 on_each check_numpy_types torch-cpu torch-new python-3.14t python-3.15
+    PYTHONDEVMODE=1 on_each check_numpy_types torch-new python-3.14t
+    PYTHONMALLOC=mimalloc on_each check_numpy_types torch-new
+}
+
 @test "arrays are typed in NumPy 1 and 2" {
     on_each check_numpy_types torch-old torch-cpu torch-new
 }

@@ -11,6 +11,9 @@
 /* Every CPython exports it. */
 #define PYTHON_EVALUATOR "_PyEval_EvalFrameDefault"
 
+/* What the allocators' debug hooks, as of -X dev, add to each block. */
+#define PYTHON_DEBUG_PADDING (3 * sizeof(size_t))
+
 /* Offsets in bytes, unless told otherwise. */
 struct layout {
     unsigned minor; /* of Python 3 */
