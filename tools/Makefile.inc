@@ -3,6 +3,7 @@ EXTRA_DIST += $(TOOL_HEADER_FILES)
 
 # From a file's bytes to the model, its timelines and replay. These need only libcore and libc.
 ANALYSIS_CODE = \
+	tools/live/reading.c tools/model/account.c tools/model/holdings.c \
 	tools/model/builder.c tools/model/cycles.c tools/model/domains.c tools/model/model.c \
 	tools/model/objects.c tools/model/sites.c tools/model/sums.c tools/model/types.c \
 	tools/model/usage.c \
@@ -43,6 +44,12 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/peak/top_site.c \
 	tools/live/doctor/kernel.c tools/live/doctor/loader.c \
 	tools/live/interposer.c tools/live/process_list.c \
+	tools/live/monitor.c tools/live/pagemap.c tools/live/reading_file.c tools/live/scope.c \
+	tools/live/smaps.c \
+	tools/output/json/account.c tools/output/text/account.c \
+	tools/passes/account/account.c tools/passes/account/anonymous.c \
+	tools/passes/account/files.c tools/passes/account/growth.c tools/passes/account/ledger.c \
+	tools/passes/account/lineage.c tools/passes/account/segments.c \
 	tools/output/check.c tools/output/diff.c tools/output/doctor.c tools/output/replay.c \
 	tools/output/top.c tools/output/tune.c \
 	tools/output/export/csv.c tools/output/export/folded.c tools/output/export/perfetto.c \

@@ -153,15 +153,22 @@ static void read_group(struct cgroup *cgroup, size_t length, bool is_top, size_t
     room->shortfall = max_size(room->shortfall, excess(used, safe));
 }
 
-struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
+bool cgroup_find(struct cgroup *cgroup)
 {
-    struct cgroup_room room = {.limit = SIZE_MAX, .room = SIZE_MAX};
     if (!cgroup->searched)
         find_line(cgroup, 0, "proc/self/mountinfo", visit_mount, cgroup);
     cgroup->searched = true;
-    room.is_mounted = cgroup->mount_point[0] != '\0';
+    return cgroup->mount_point[0] != '\0' &&
+           find_line(cgroup, 0, "proc/self/cgroup", visit_membership, cgroup);
+}
+
+struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
+{
+    struct cgroup_room room = {.limit = SIZE_MAX, .room = SIZE_MAX};
     /* Groups and limits are read afresh, as both can change under a running process. */
-    if (!room.is_mounted || !find_line(cgroup, 0, "proc/self/cgroup", visit_membership, cgroup))
+    bool is_found = cgroup_find(cgroup);
+    room.is_mounted = cgroup->mount_point[0] != '\0';
+    if (!is_found)
         return room;
 
     size_t top = strlen(cgroup->root) + strlen(cgroup->mount_point);

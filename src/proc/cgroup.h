@@ -25,6 +25,9 @@ struct cgroup {
     char lines[4096];
 };
 
+/* Leaves the folder of this process's group in `path`. Returns false if it has none. */
+bool cgroup_find(struct cgroup *cgroup);
+
 /* Pages of files that nobody maps count as free, since the kernel drops them first. They are only
  * looked up if the room would otherwise be less than `wanted`. */
 struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted);

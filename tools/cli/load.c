@@ -1,6 +1,8 @@
 #include "cli/load.h"
 
 #include "findings/runtimes.h"
+#include "live/reading_file.h"
+#include "passes/account/account.h"
 #include "passes/symbols/stored.h"
 #include "passes/symbols/symbols.h"
 #include "util/log.h"
@@ -26,11 +28,14 @@ static void warn_of_modules(const struct sites *sites)
 
 bool model_load(struct model *model, char *const *operands, const struct observer *observer)
 {
+    readings_load(&model->readings, operands);
+    model->moments = moments_of(&model->readings);
     if (!model_read(model, operands, observer) || !find_needed_limits(model))
         return false;
     stored_names_load(model);
     symbols_resolve(&model->sites, model->objects.all.count != 0);
     runtimes_mark_arenas(&model->sites);
+    account_build(model);
     warn_of_modules(&model->sites);
     return true;
 }

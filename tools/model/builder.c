@@ -24,6 +24,7 @@ struct builder {
     ARRAY(struct site *) sites;
     ARRAY(struct type *) types;
     ARRAY(uint32_t) sources;
+    ARRAY(const char *) labels;
     ARRAY(struct held) slots;
     uint64_t least_shared; /* 0 until a sample has measured it */
 };
@@ -235,11 +236,46 @@ static void release(struct builder *builder, const struct record *record)
     set_footprint(builder, 0, record->release.bytes);
 }
 
+static const char *keep_name(struct builder *builder, const struct event *event)
+{
+    struct intern *strings = &builder->model->sites.strings;
+    return intern_key(strings, intern_add(strings, event->names[0].data, event->names[0].length),
+                      NULL);
+}
+
+static const struct type *type_of(const struct builder *builder, const struct event *event)
+{
+    return event->buffer.type != 0 ? builder->types.items[event->buffer.type] : NULL;
+}
+
+static const char *label_of(const struct builder *builder, const struct record *record)
+{
+    uint64_t id = record->kind == RECORD_GET ? record->get.label : record->live.label;
+    return id != 0 ? builder->labels.items[id] : NULL;
+}
+
+static void note_holding(struct builder *builder, const struct event *event)
+{
+    struct holdings *holdings = &builder->process->holdings;
+    enum record_kind kind = event->record.kind;
+    if (kind == RECORD_DOMAIN)
+        holdings_define(holdings, event, keep_name(builder, event));
+    else if (kind == RECORD_GET || kind == RECORD_LIVE)
+        holdings_add(holdings, event,
+                     (struct holding){.site = builder->sites.items[event->buffer.stack],
+                                      .type = type_of(builder, event),
+                                      .label = label_of(builder, &event->record)});
+    else
+        holdings_take(holdings, event, kind == RECORD_RETYPE ? type_of(builder, event) : NULL);
+}
+
 const struct observation *builder_take(struct builder *builder, const struct event *event)
 {
     const struct record *record = &event->record;
     struct counters *counters = &builder->process->counters;
     builder->process->last_time = event->time;
+    if (builder->model->moments.all.count != 0)
+        note_holding(builder, event);
     if (event->domain != 0) {
         domains_take(&builder->model->domains, event, builder->sites.items[event->buffer.stack]);
         return NULL;
@@ -287,6 +323,9 @@ const struct observation *builder_take(struct builder *builder, const struct eve
         break;
     case RECORD_DOMAIN:
         domains_define(&builder->model->domains, event);
+        break;
+    case RECORD_LABEL:
+        *ARRAY_AT(builder->labels, record->label.id) = keep_name(builder, event);
         break;
     case RECORD_USE:
         objects_use(&builder->model->objects, record, builder->sites.items[record->use.stack]);
@@ -338,6 +377,7 @@ struct builder *builder_open(struct model *model, const struct event_source *sou
     process->header = source->header;
     process->ending = process->header.flags & RECORDING_EXITED ? ENDING_EXIT : ENDING_UNKNOWN;
     process->limit = TARN_NO_LIMIT;
+    holdings_open(&process->holdings, &model->moments, &source->header);
     if (model->processes.count > 1)
         note_exec(process - 1, process);
 
@@ -358,6 +398,7 @@ void builder_close(struct builder *builder, const struct event_source *source)
     process->events = source->events;
     peak_tracker_close(&builder->peaks);
     domains_close_process(&builder->model->domains);
+    holdings_close(&process->holdings);
     if (process->plan.exists)
         note_staleness(process, builder->plan);
     if (source->damage != NULL)
@@ -369,6 +410,7 @@ void builder_close(struct builder *builder, const struct event_source *source)
     free(builder->sites.items);
     free(builder->types.items);
     free(builder->sources.items);
+    free(builder->labels.items);
     free(builder->slots.items);
     free(builder);
 }

@@ -35,6 +35,7 @@ void model_free(struct model *model)
         }
         free(process->adapters.items);
         cycles_free(&process->cycles);
+        holdings_free(&process->holdings);
         free(process->damage);
         free(process->file);
     }
@@ -43,4 +44,7 @@ void model_free(struct model *model)
     types_free(&model->types);
     objects_free(&model->objects);
     domains_free(&model->domains);
+    readings_free(&model->readings);
+    free(model->moments.all.items);
+    account_free(&model->account);
 }

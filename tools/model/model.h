@@ -3,8 +3,10 @@
  * number of events. */
 #pragma once
 
+#include "model/account.h"
 #include "model/cycles.h"
 #include "model/domains.h"
+#include "model/holdings.h"
 #include "model/objects.h"
 #include "model/observer.h"
 #include "router/staleness.h"
@@ -66,6 +68,7 @@ struct process {
     uint64_t shared_bytes;    /* with its parent and siblings, by the end */
     uint64_t minor_faults;
     uint64_t major_faults;
+    struct holdings holdings; /* none unless the model had readings */
 };
 
 struct releases {
@@ -83,6 +86,10 @@ struct model {
     struct objects objects;
     struct domains domains;
     size_t skipped_files;
+
+    struct readings readings; /* these two come before the processes, if at all */
+    struct moments moments;
+    struct account account;
 };
 
 extern const char *const ENDING_NAMES[];

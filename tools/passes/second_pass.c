@@ -8,6 +8,7 @@ bool second_pass_read(struct model *model, struct observer observer)
     /* Ranked domains take no more allocations, and no observer sees them. */
     domains_free(&model->domains);
     model->domains = (struct domains){0};
+    model->moments.all.count = 0;
     size_t count = model->processes.count;
     for (size_t index = 0; index < count; index++) {
         struct event_log log = recording_log(model->processes.items[index].file, READER_ALL_EVENTS);

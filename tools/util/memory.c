@@ -7,8 +7,12 @@
 
 #include "base/arith.h"
 
+_Thread_local jmp_buf *out_of_memory_escape;
+
 void out_of_memory(void)
 {
+    if (out_of_memory_escape != NULL)
+        longjmp(*out_of_memory_escape, 1);
     fputs("tarn: out of memory\n", stderr);
     exit(EXIT_FAILURE);
 }

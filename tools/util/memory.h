@@ -1,9 +1,13 @@
 /* The command's heap. Running out of memory ends it with one line, so no caller checks. */
 #pragma once
 
+#include <setjmp.h>
 #include <stddef.h>
 
 _Noreturn void out_of_memory(void);
+
+/* Where a thread goes instead, if its failure must not end the process. */
+extern _Thread_local jmp_buf *out_of_memory_escape;
 
 /* Returns zeroed memory, to be freed with free. */
 void *must_alloc(size_t count, size_t size);

@@ -64,7 +64,9 @@ static int record_into(const char *folder, char **command, bool announce)
     if (setenv(RECORD_VARIABLE, folder, 1) != 0)
         out_of_memory();
     bool started;
-    int status = supervise(command, &started);
+    struct monitor *monitor = monitor_open(folder);
+    int status = supervise(command, monitor, &started);
+    monitor_close(monitor);
     char *typed = shell_path(folder);
     if (!started && created)
         rmdir(folder);

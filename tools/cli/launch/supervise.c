@@ -68,7 +68,7 @@ static void keep_only_stderr(void)
 #endif
 }
 
-int supervise(char **command, bool *started)
+int supervise(char **command, struct monitor *monitor, bool *started)
 {
     sigset_t all;
     sigset_t mask;
@@ -99,5 +99,6 @@ int supervise(char **command, bool *started)
     close(failure[1]);
     *started = read(failure[0], &byte, 1) == 0;
     keep_only_stderr();
+    monitor_start(monitor);
     return forward_until_exit(child, &all);
 }

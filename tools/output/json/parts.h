@@ -10,6 +10,8 @@ void set_source(json_t *object, const char *file, unsigned line);
 /* What the site is, without its frames and figures. */
 json_t *site_object(const struct site *site);
 
+json_t *account_value(const struct account *account);
+
 /* Sums over so many processes. */
 json_t *cycles_value(const struct process *processes, size_t count, bool with_list);
 

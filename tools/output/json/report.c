@@ -399,7 +399,9 @@ static void write_document(const struct model *model, bool in_full, FILE *out)
     const struct sites *sites = &model->sites;
     struct writer writer = {out, sites, must_alloc(sites->locations.count, sizeof(char *)), true};
     fputc('{', out);
-    write_members(&writer, totals_object(model));
+    json_t *totals = totals_object(model);
+    set_key(totals, "account", account_value(&model->account));
+    write_members(&writer, totals);
 
     begin_list(&writer, "processes");
     for (size_t index = 0; index < model->processes.count; index++)

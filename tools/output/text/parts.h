@@ -6,6 +6,7 @@
 #include "model/model.h"
 
 /* These return how many lines they took. */
+size_t print_account(const struct account *account, FILE *out);
 size_t print_domains(const struct domains *domains, FILE *out, size_t lines);
 size_t print_objects(const struct objects *objects, FILE *out, size_t lines);
 

@@ -1,0 +1,14 @@
+/* Takes readings of a command's memory while it runs, on a thread of the process that started it,
+ * and keeps a bounded number of them in the recording's folder. It reads now and then, when the
+ * memory reaches a new high, and when a process rings the bell (format/bell.h). Whatever fails, the
+ * command runs on, and the account has fewer readings. */
+#pragma once
+
+struct monitor;
+
+/* Before the command starts. Returns NULL if the folder takes no file. */
+struct monitor *monitor_open(const char *folder);
+
+/* These two take NULL. The thread inherits the caller's blocked signals. */
+void monitor_start(struct monitor *monitor);
+void monitor_close(struct monitor *monitor);

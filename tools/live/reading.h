@@ -1,0 +1,100 @@
+/* What the kernel says of the memory of some processes, and of their container, at one moment. It
+ * takes nothing from the processes themselves. All sizes are proportional, as in PSS: a page that
+ * three processes map counts a third in each. Times are monotonic nanoseconds. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/memory.h"
+
+enum area_kind {
+    AREA_OTHER,
+    AREA_HEAP, /* glibc's: the program break, or a thread's arena */
+    AREA_STACK,
+    AREA_STATIC, /* a library's or the program's zeroed data */
+    AREA_TARN,   /* tarn's own tables */
+    AREA_SHARED, /* MAP_SHARED, of no file */
+    AREA_KIND_COUNT
+};
+
+/* An anonymous mapping that has resident pages. */
+struct area {
+    uint64_t start, size;
+    uint64_t kind;
+    uint64_t file; /* of an AREA_STATIC: its place in the reading's list */
+};
+
+/* Resident pages within one area, taken to be spread evenly. */
+struct page_run {
+    uint64_t start, size;
+    uint64_t exclusive; /* the bytes that no other process maps */
+    uint64_t shared;    /* this process's part of the rest */
+};
+
+/* The kernel tells a start only to a clock tick. */
+#define START_PRECISION (20 * UINT64_C(1000000))
+
+struct process_reading {
+    char *name;
+    uint64_t pid, parent;
+    uint64_t started; /* at most START_PRECISION too early */
+    uint64_t time;    /* at which its pages were read */
+    uint64_t bytes;   /* its PSS */
+    uint64_t peak_resident, page_tables;
+    bool is_forked;              /* and has not called exec since */
+    bool is_reader;              /* it is tarn itself */
+    ARRAY(struct area) areas;    /* by address */
+    ARRAY(struct page_run) runs; /* likewise */
+};
+
+enum file_kind {
+    FILE_DATA,
+    FILE_CODE,
+    FILE_SHARED_MEMORY,
+    FILE_KIND_COUNT
+};
+
+/* Summed over the processes. */
+struct file_reading {
+    char *path;
+    uint64_t kind;
+    uint64_t mapped;   /* pages of the file */
+    uint64_t resident; /* the same, with shared pages counted in full in each process */
+    uint64_t written;  /* private copies of them */
+    uint64_t stored;   /* of a file in /dev/shm: all its pages, mapped or not */
+};
+
+/* A cgroup's charge. All zero if the processes have no container of their own. */
+struct container_reading {
+    uint64_t total, peak;
+    uint64_t limit; /* 0 for none */
+    uint64_t anonymous;
+    uint64_t cache;  /* pages of files, with the next two */
+    uint64_t mapped; /* shared memory too */
+    uint64_t shared_memory;
+    uint64_t kernel, sockets;
+    uint64_t oom_kills;
+};
+
+struct reading {
+    uint64_t time, end_time;
+    struct container_reading container;
+    ARRAY(struct process_reading) processes;
+    ARRAY(struct file_reading) files;
+};
+
+struct readings {
+    ARRAY(struct reading) all; /* by time */
+};
+
+/* The container's charge, or else the sum of the processes. */
+uint64_t reading_total(const struct reading *reading);
+
+/* Finds or adds the file, and returns its place. */
+size_t reading_add_file(struct reading *reading, const char *path);
+
+const struct process_reading *reading_find(const struct reading *reading, uint64_t pid);
+
+void reading_free(struct reading *reading);
+void readings_free(struct readings *readings);

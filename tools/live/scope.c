@@ -1,0 +1,292 @@
+#include "live/scope.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "live/smaps.h"
+#include "proc/cgroup.h"
+#include "proc/files.h"
+
+/* What an init process and a few shells can hold, and with the files that they have read. */
+#define MOST_OTHER_ANONYMOUS (16 * MIB)
+#define MOST_OTHER_CHARGE (64 * MIB)
+
+#define FORKED_WITHOUT_EXEC 0x40 /* PF_FORKNOEXEC */
+#define SHARED_FOLDER "/dev/shm"
+
+struct contents {
+    char bytes[8 * KIB];
+};
+
+/* Empty if the file cannot be read. */
+static struct slice read_in(const char *folder, const char *name, struct contents *contents)
+{
+    char *path = must_format("%s/%s", folder, name);
+    struct slice text = proc_read_file(path, contents->bytes, sizeof contents->bytes);
+    free(path);
+    return text.data != NULL ? text : slice_of("");
+}
+
+static struct slice read_of(uint64_t pid, const char *name, struct contents *contents)
+{
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%lu", pid);
+    return read_in(folder, name, contents);
+}
+
+/* The number on the line that starts with this key, or 0. */
+static uint64_t value_of(struct slice lines, const char *key)
+{
+    uint64_t value = 0;
+    while (lines.length != 0) {
+        struct slice line = slice_split(&lines, "\n");
+        if (slice_is(slice_split(&line, ": "), key) && parse_size(line, &value))
+            break;
+    }
+    return value;
+}
+
+/* Counting from 0, or 0 if it is no number. */
+static uint64_t field_of(struct slice fields, size_t place)
+{
+    uint64_t value = 0;
+    while (place-- != 0)
+        slice_split(&fields, " ");
+    parse_count(slice_split(&fields, " "), &value);
+    return value;
+}
+
+/* ---- The container ---- */
+
+static uint64_t read_number(const struct scope *scope, const char *first, const char *second)
+{
+    struct contents contents;
+    return field_of(read_in(scope->cgroup, scope->is_version_2 ? second : first, &contents), 0);
+}
+
+static uint64_t read_charge(const struct scope *scope)
+{
+    return scope->cgroup != NULL ? read_number(scope, "memory.usage_in_bytes", "memory.current")
+                                 : 0;
+}
+
+struct container_reading scope_read_container(const struct scope *scope)
+{
+    struct container_reading of = {.total = read_charge(scope)};
+    if (of.total == 0)
+        return of;
+    bool is_2 = scope->is_version_2;
+    struct contents contents;
+    struct slice stat = read_in(scope->cgroup, "memory.stat", &contents);
+    of.limit = scope->limit;
+    of.peak = read_number(scope, "memory.max_usage_in_bytes", "memory.peak");
+    of.anonymous = value_of(stat, is_2 ? "anon" : "total_rss");
+    of.cache = value_of(stat, is_2 ? "file" : "total_cache");
+    of.mapped = value_of(stat, is_2 ? "file_mapped" : "total_mapped_file");
+    of.shared_memory = value_of(stat, is_2 ? "shmem" : "total_shmem");
+    of.sockets = value_of(stat, "sock");
+    /* Version 2 has the sum only from Linux 5.18. */
+    of.kernel = !is_2 ? read_number(scope, "memory.kmem.usage_in_bytes", NULL)
+                      : max_size(value_of(stat, "kernel"),
+                                 value_of(stat, "slab") + value_of(stat, "pagetables") +
+                                     value_of(stat, "kernel_stack") + value_of(stat, "percpu"));
+    of.oom_kills =
+        value_of(read_in(scope->cgroup, is_2 ? "memory.events" : "memory.oom_control", &contents),
+                 "oom_kill");
+    return of;
+}
+
+struct scope scope_open(const char *root)
+{
+    struct cgroup *cgroup = must_alloc(1, sizeof *cgroup);
+    cgroup->root = root;
+    size_t limit = cgroup_read(cgroup, 0).limit;
+    struct scope scope = {.limit = limit != SIZE_MAX ? limit : 0, .opened = time(NULL)};
+    if (cgroup_find(cgroup)) {
+        scope.cgroup = must_format("%s", cgroup->path);
+        scope.is_version_2 = cgroup->version_2;
+    }
+    free(cgroup);
+    struct container_reading now = scope_read_container(&scope);
+    if (now.anonymous == 0 || now.anonymous > MOST_OTHER_ANONYMOUS ||
+        (scope.limit == 0 && now.total > MOST_OTHER_CHARGE)) {
+        free(scope.cgroup);
+        scope.cgroup = NULL;
+    }
+    return scope;
+}
+
+void scope_close(struct scope *scope)
+{
+    free(scope->cgroup);
+    free(scope->members.items);
+}
+
+/* ---- Its processes ---- */
+
+struct status {
+    struct slice name;
+    uint64_t pid, parent, flags, ticks;
+};
+
+/* The pid is 0 if there is no such process. */
+static struct status read_status(uint64_t pid, struct contents *contents)
+{
+    struct slice text = read_of(pid, "stat", contents);
+    const char *open = memchr(text.data, '(', text.length);
+    const char *close = memrchr(text.data, ')', text.length);
+    if (open == NULL || close == NULL)
+        return (struct status){0};
+    struct slice fields = {close, text.length - (size_t)(close - text.data)};
+    return (struct status){{open + 1, (size_t)(close - open - 1)},
+                           pid,
+                           field_of(fields, 2),
+                           field_of(fields, 7),
+                           field_of(fields, 20)};
+}
+
+static void list_container(struct scope *scope)
+{
+    scope->members.count = 0;
+    FTS *tree =
+        fts_open((char *[]){scope->cgroup, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    for (FTSENT *entry; tree != NULL && (entry = fts_read(tree)) != NULL;) {
+        FILE *file =
+            strcmp(entry->fts_name, "cgroup.procs") == 0 ? fopen(entry->fts_path, "re") : 0;
+        for (char line[32]; file != NULL && fgets(line, sizeof line, file) != NULL;)
+            *ARRAY_PUSH(scope->members) = (struct member){strtoull(line, NULL, 10), 0};
+        if (file != NULL)
+            fclose(file);
+    }
+    if (tree != NULL)
+        fts_close(tree);
+}
+
+/* `ticks` is 0 for any start. */
+static bool is_among(const struct member *members, size_t count, uint64_t pid, uint64_t ticks)
+{
+    for (size_t index = 0; index < count; index++)
+        if (members[index].pid == pid && (ticks == 0 || members[index].ticks == ticks))
+            return true;
+    return false;
+}
+
+/* A member stays one when its parent ends. */
+static void list_descendants(struct scope *scope)
+{
+    ARRAY(struct status) all = {0};
+    DIR *folder = opendir("/proc");
+    for (struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
+        struct contents contents;
+        uint64_t pid;
+        if (parse_count(slice_of(entry->d_name), &pid))
+            *ARRAY_PUSH(all) = read_status(pid, &contents);
+    }
+    if (folder != NULL)
+        closedir(folder);
+
+    __typeof__(scope->members) old = scope->members;
+    memset(&scope->members, 0, sizeof scope->members);
+    for (size_t known = SIZE_MAX; known != scope->members.count;) {
+        known = scope->members.count;
+        for (struct status *one = all.items; one != all.items + all.count; one++) {
+            if (one->pid != 0 &&
+                (one->parent == (uint64_t)getpid() ||
+                 is_among(scope->members.items, scope->members.count, one->parent, 0) ||
+                 is_among(old.items, old.count, one->pid, one->ticks))) {
+                *ARRAY_PUSH(scope->members) = (struct member){one->pid, one->ticks};
+                one->pid = 0;
+            }
+        }
+    }
+    free(old.items);
+    free(all.items);
+}
+
+void scope_refresh(struct scope *scope)
+{
+    if (scope->cgroup != NULL)
+        list_container(scope);
+    else
+        list_descendants(scope);
+}
+
+struct glance scope_glance(const struct scope *scope)
+{
+    struct glance glance = {0, read_charge(scope)};
+    for (size_t index = 0; index < scope->members.count; index++) {
+        struct contents contents;
+        struct slice fields = read_of(scope->members.items[index].pid, "statm", &contents);
+        glance.resident += field_of(fields, 1) * (uint64_t)getpagesize();
+    }
+    return glance;
+}
+
+/* ---- Readings ---- */
+
+/* The kernel counts a start from the boot, with the time that the machine was suspended. */
+static uint64_t monotonic_time_of(uint64_t ticks)
+{
+    struct timespec boot;
+    clock_gettime(CLOCK_BOOTTIME, &boot);
+    uint64_t age = excess((uint64_t)boot.tv_sec * NS_PER_SECOND + (uint64_t)boot.tv_nsec,
+                          ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
+    return excess(clock_now(), age);
+}
+
+static void read_process(struct reading *reading, uint64_t pid)
+{
+    struct contents contents[2];
+    struct status status = read_status(pid, &contents[0]);
+    struct slice sizes = read_of(pid, "status", &contents[1]);
+    if (status.pid != 0)
+        smaps_read(reading, (struct process_reading){
+                                .name = must_copy(status.name.data, status.name.length),
+                                .pid = pid,
+                                .parent = status.parent,
+                                .started = monotonic_time_of(status.ticks),
+                                .peak_resident = value_of(sizes, "vmhwm"),
+                                .page_tables = value_of(sizes, "vmpte"),
+                                .is_forked = (status.flags & FORKED_WITHOUT_EXEC) != 0,
+                                .is_reader = pid == (uint64_t)getpid(),
+                            });
+}
+
+/* The folder may be the host's, so files that are older than the scope are left out. */
+static void read_shared_files(struct reading *reading, time_t since)
+{
+    DIR *folder = opendir(SHARED_FOLDER);
+    for (struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
+        struct stat status;
+        if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(status.st_mode) || status.st_ctime < since - 1 ||
+            (uint64_t)status.st_blocks * 512 < MIB)
+            continue;
+        char *path = must_format(SHARED_FOLDER "/%s", entry->d_name);
+        size_t place = reading_add_file(reading, path);
+        reading->files.items[place].kind = FILE_SHARED_MEMORY;
+        reading->files.items[place].stored = (uint64_t)status.st_blocks * 512;
+        free(path);
+    }
+    if (folder != NULL)
+        closedir(folder);
+}
+
+struct reading scope_read(const struct scope *scope)
+{
+    struct reading reading = {.time = clock_now()};
+    for (size_t index = 0; index < scope->members.count; index++)
+        read_process(&reading, scope->members.items[index].pid);
+    reading.container = scope_read_container(scope);
+    if (reading.container.shared_memory != 0)
+        read_shared_files(&reading, scope->opened);
+    reading.end_time = clock_now();
+    return reading;
+}

@@ -1,0 +1,39 @@
+/* The processes that an account covers, and the taking of readings. They are those of the caller's
+ * container, if that is all but empty as the scope is opened, or else the caller's descendants. */
+#pragma once
+
+#include <time.h>
+
+#include "live/reading.h"
+
+/* A pid can come again, but not with the same start. */
+struct member {
+    uint64_t pid, ticks;
+};
+
+struct scope {
+    char *cgroup; /* the container's folder, or NULL */
+    bool is_version_2;
+    uint64_t limit;
+    time_t opened;
+    ARRAY(struct member) members;
+};
+
+/* `root` is put before the paths of cgroups: empty for this machine. */
+struct scope scope_open(const char *root);
+void scope_close(struct scope *scope);
+
+/* Looks for processes that have come or gone. */
+void scope_refresh(struct scope *scope);
+
+/* Two cheap figures that tell when a reading is due: the sum of the resident sizes, and the
+ * container's charge or 0. */
+struct glance {
+    uint64_t resident, charge;
+};
+struct glance scope_glance(const struct scope *scope);
+
+struct container_reading scope_read_container(const struct scope *scope);
+
+/* It takes some milliseconds for each process, and for each GiB. */
+struct reading scope_read(const struct scope *scope);

@@ -1,0 +1,77 @@
+/* Whose the memory is that the kernel charges, at each reading. Every byte has one owner, or counts
+ * as unexplained. passes/account/ works it out. */
+#pragma once
+
+#include "model/sites.h"
+#include "model/types.h"
+
+enum owner_kind {
+    OWNER_BUFFERS,
+    OWNER_SMALL_BLOCKS,
+    OWNER_PYTHON_OBJECTS,
+    OWNER_MAPPINGS,
+    OWNER_COPIED,
+    OWNER_FILES,
+    OWNER_SHARED_MEMORY,
+    OWNER_IDLE,
+    OWNER_STACKS,
+    OWNER_KERNEL,
+    OWNER_PAGE_CACHE,
+    OWNER_TARN,
+    OWNER_KIND_COUNT
+};
+
+extern const char *const OWNER_KIND_KEYS[OWNER_KIND_COUNT];
+
+/* As a sentence has them: "small blocks". */
+extern const char *const OWNER_KIND_WORDS[OWNER_KIND_COUNT];
+
+/* An owner's part of one reading. */
+struct owner_share {
+    uint64_t bytes;
+    uint64_t error;     /* three standard deviations; 0 unless it is an estimate */
+    uint64_t requested; /* its allocations' size, resident or not; or a file's resident size */
+};
+
+struct owner {
+    enum owner_kind kind;
+    const char *name;        /* any bytes: a site's label, a tensor's name, a path, a description */
+    const char *group;       /* a part of its kind, such as "code" or a runtime's arena; or NULL */
+    const struct site *site; /* or NULL; of sites that read the same, the one that held the most */
+    const struct type *type; /* of that allocation, or NULL */
+    struct owner_share *shares; /* one for each point */
+    struct owner_share peak;    /* the one at the account's peak */
+    uint64_t growth;            /* its steady rise between the account's two points, or 0 */
+};
+
+struct account_point {
+    uint64_t time; /* nanoseconds since the first process began */
+    uint64_t total, unexplained;
+    uint64_t kinds[OWNER_KIND_COUNT];
+    uint64_t process_count;
+    const struct reading *reading; /* NULL in ACCOUNT_SAMPLE */
+};
+
+enum account_scope {
+    ACCOUNT_NONE,      /* there are no points */
+    ACCOUNT_SAMPLE,    /* without readings: the largest process's highest RSS, and no sites */
+    ACCOUNT_PROCESSES, /* the sum of their PSS */
+    ACCOUNT_CONTAINER  /* the cgroup's charge */
+};
+
+extern const char *const ACCOUNT_SCOPE_KEYS[];
+
+struct account {
+    enum account_scope scope;
+    uint64_t limit; /* the container's, or 0 */
+    ARRAY(struct account_point) points;
+    size_t peak; /* of the points within a hundredth of the highest total, the one most in use */
+    size_t growth_from, growth_to; /* the last part of the run, before it shuts down */
+    ARRAY(struct owner) owners;    /* the largest at the peak first */
+    struct intern strings;
+};
+
+void account_free(struct account *account);
+
+/* "the container's charge (3 processes)", to be freed. */
+char *account_scope_text(const struct account *account);

@@ -1,0 +1,121 @@
+#include "passes/account/account.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/sums.h"
+#include "passes/account/anonymous.h"
+#include "passes/account/files.h"
+#include "passes/account/growth.h"
+#include "passes/account/lineage.h"
+#include "passes/rows.h"
+
+/* A reading is of no use if it is of another run, or if a window has dropped its events. */
+static bool has_events(const struct model *model, const struct reading *reading)
+{
+    bool has_any = false;
+    for (size_t index = 0; index < reading->processes.count; index++) {
+        const struct process_reading *process = &reading->processes.items[index];
+        const struct process *recording = lineage_recording(model, process, process->time);
+        if (recording != NULL && recording->holdings.known_since > process->time)
+            return false;
+        has_any |= recording != NULL;
+    }
+    return has_any;
+}
+
+static void add_reading(struct ledger *ledger, const struct model *model,
+                        const struct reading *reading, uint64_t time_zero)
+{
+    struct account_point point = {.time = excess(reading->time, time_zero),
+                                  .total = reading_total(reading),
+                                  .reading = reading};
+    for (size_t index = 0; index < reading->processes.count; index++) {
+        account_anonymous(ledger, model, reading, &reading->processes.items[index]);
+        point.process_count += !reading->processes.items[index].is_reader;
+    }
+    account_files(ledger, reading);
+    account_kernel(ledger, reading);
+    ledger_close_point(ledger, point);
+}
+
+/* What a process can tell of itself. */
+static void add_sample(struct ledger *ledger, const struct resident *resident)
+{
+    ledger_add_named(ledger, OWNER_BUFFERS, "live buffers", (double)resident->parts[PART_LIVE]);
+    ledger_add_named(ledger, OWNER_IDLE, "free memory in tarn's workspace",
+                     (double)resident->parts[PART_IDLE]);
+    ledger_add_named(ledger, OWNER_FILES, "libraries and other mapped files",
+                     (double)resident->parts[PART_FILES]);
+    ledger_close_point(ledger,
+                       (struct account_point){resident->time, resident->bytes, .process_count = 1});
+}
+
+static uint64_t in_use(const struct account_point *point)
+{
+    return point->total - point->unexplained - point->kinds[OWNER_IDLE] -
+           point->kinds[OWNER_PAGE_CACHE];
+}
+
+/* The total stays at its highest while freed memory lies idle, which says less of the cause. */
+static size_t find_peak(const struct account *account)
+{
+    const struct account_point *points = account->points.items;
+    size_t peak = 0;
+    for (size_t index = 0; index < account->points.count; index++)
+        peak = points[index].total > points[peak].total ? index : peak;
+    uint64_t least = points[peak].total - points[peak].total / 100;
+    for (size_t index = 0; index < account->points.count; index++)
+        if (points[index].total >= least && in_use(&points[index]) > in_use(&points[peak]))
+            peak = index;
+    return peak;
+}
+
+static int by_peak(const void *a, const void *b)
+{
+    const struct owner *first = a;
+    const struct owner *second = b;
+    int order = larger_first(first->peak.bytes, second->peak.bytes);
+    order = order != 0 ? order : larger_first(second->kind, first->kind);
+    return order != 0 ? order : strcmp(first->name, second->name);
+}
+
+static void finish_owners(struct account *account)
+{
+    for (size_t index = 0; index < account->owners.count; index++) {
+        struct owner *owner = &account->owners.items[index];
+        owner->peak = owner->shares[account->peak];
+        if (owner->name == NULL) {
+            char *label = site_label(owner->site);
+            owner->name = intern_string(&account->strings, label);
+            free(label);
+        }
+    }
+    ARRAY_SORT(account->owners, by_peak);
+}
+
+void account_build(struct model *model)
+{
+    struct account *account = &model->account;
+    struct ledger ledger = {account, .most_points = model->readings.all.count + 1};
+    uint64_t time_zero = UINT64_MAX;
+    for (size_t index = 0; index < model->processes.count; index++)
+        time_zero = min_size(time_zero, model->processes.items[index].header.monotonic_clock);
+    for (size_t index = 0; index < model->readings.all.count; index++)
+        if (has_events(model, &model->readings.all.items[index]))
+            add_reading(&ledger, model, &model->readings.all.items[index], time_zero);
+    if (account->points.count == 0 && model_largest(model)->resident.bytes != 0)
+        add_sample(&ledger, &model_largest(model)->resident);
+    ledger_free(&ledger);
+    if (account->points.count == 0)
+        return;
+
+    account->peak = find_peak(account);
+    const struct reading *reading = account->points.items[account->peak].reading;
+    account->scope = reading == NULL                 ? ACCOUNT_SAMPLE
+                     : reading->container.total != 0 ? ACCOUNT_CONTAINER
+                                                     : ACCOUNT_PROCESSES;
+    account->limit = reading != NULL ? reading->container.limit : 0;
+    finish_owners(account);
+    account_find_growth(account);
+}

@@ -1,0 +1,304 @@
+#include "passes/account/anonymous.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "passes/account/files.h"
+#include "passes/account/segments.h"
+
+/* The pools that are not one caller's mappings. */
+enum {
+    POOL_UNKNOWN, /* glibc's big blocks are here, among what no call of mmap told of */
+    POOL_HEAP,
+    POOL_JEMALLOC,
+    POOL_NEXT, /* the mappings of an allocator that was preloaded behind tarn */
+    POOL_OF_CALLERS,
+    NO_POOL = UINT32_MAX
+};
+
+struct pool {
+    double bytes, claimed, variance, withheld;
+    const char *keeper; /* the source of its samples, or NULL if it has none */
+};
+
+/* One source's samples. All but the last two are by weight. */
+struct sampling {
+    struct source source;
+    double weight, variance, overhead;
+    double exact, inherited; /* the first is of its blocks that are no samples */
+    double scale;
+    double missed; /* the part of the allocator's own figure that the samples cannot stand for */
+};
+
+struct claim {
+    const struct held *held;
+    uint32_t pool;
+    struct charge charge; /* of each byte that it stands for */
+};
+
+struct work {
+    struct ledger *ledger;
+    const struct reading *reading;
+    const struct process_reading *process;
+    struct lineage lineage;
+    struct segments segments;
+    struct intern callers;
+    ARRAY(struct pool) pools;
+    ARRAY(struct sampling) samplings;
+    ARRAY(struct claim) claims;
+};
+
+/* ---- Pools ---- */
+
+/* The workspace is the first of tarn's two ranges, and its jemalloc the second. */
+static bool is_in_range(const struct work *work, uint64_t address, uint64_t number)
+{
+    const struct holdings *settings = work->lineage.settings;
+    return settings != NULL &&
+           address - settings->base - number * settings->range < settings->range;
+}
+
+static uint32_t pool_of(struct work *work, const struct segment *segment)
+{
+    if (segment->held == NULL && is_in_range(work, segment->start, 0))
+        return NO_POOL;
+    if (segment->held == NULL && is_in_range(work, segment->start, 1))
+        return POOL_JEMALLOC;
+    if (segment->held == NULL)
+        return segment->area->kind == AREA_HEAP    ? POOL_HEAP
+               : segment->area->kind == AREA_OTHER ? POOL_UNKNOWN
+                                                   : NO_POOL;
+    const struct holding *holding = segment->held->holding;
+    if (holding->source.kind != DOMAIN_MAPPINGS)
+        return NO_POOL;
+    if (holding->site->depth == 0)
+        return POOL_NEXT;
+    uint32_t number = POOL_OF_CALLERS + intern_add(&work->callers, holding->site->locations,
+                                                   sizeof *holding->site->locations);
+    ARRAY_EXTEND(work->pools, number + 1);
+    return number;
+}
+
+/* ---- Samples ---- */
+
+static struct sampling *sampling_of(struct work *work, struct source source)
+{
+    for (size_t index = 0; index < work->samplings.count; index++)
+        if (work->samplings.items[index].source.name == source.name)
+            return &work->samplings.items[index];
+    struct sampling *added = ARRAY_PUSH(work->samplings);
+    *added = (struct sampling){.source = source, .scale = 1};
+    return added;
+}
+
+/* For each byte of a block: glibc adds a word, and rounds up to 16 bytes and at least 32. */
+static double overhead_of(const struct holding *holding)
+{
+    if (strcmp(holding->source.name, DOMAIN_NAME_GLIBC) != 0)
+        return 0;
+    return (double)(max_size(align_up(holding->size + 8, 16), 32) - holding->size) /
+           (double)holding->size;
+}
+
+/* Of the estimate that this sample is a term of. */
+static double variance_of(const struct holding *holding)
+{
+    return (double)holding->weight * (double)excess(holding->weight, holding->size);
+}
+
+/* A sample that is older than what covers it was freed unseen, as an inherited one is. */
+static bool is_stale(const struct held *sample, const struct held *cover)
+{
+    return cover != NULL &&
+           (cover->generation < sample->generation || cover->holding->made > sample->holding->made);
+}
+
+static void add_claim(struct work *work, const struct held *held)
+{
+    const struct holding *holding = held->holding;
+    struct sampling *sampling = sampling_of(work, holding->source);
+    sampling->inherited += held->generation != 0 ? (double)holding->weight : 0;
+    if (!is_sample(holding)) {
+        sampling->exact += (double)holding->size;
+        return;
+    }
+    double gross = 1 + overhead_of(holding);
+    sampling->weight += (double)holding->weight;
+    sampling->overhead += (double)holding->weight * (gross - 1);
+    sampling->variance += variance_of(holding) * gross * gross;
+
+    const struct segment *segment = segments_find(&work->segments, holding->address);
+    uint32_t pool = segment != NULL ? pool_of(work, segment) : NO_POOL;
+    if (pool == NO_POOL || is_stale(held, segment->held))
+        return;
+    struct charge charge = charge_of(work->process, holding->address,
+                                     min_size(holding->address + holding->size, segment->end));
+    charge.exclusive /= (double)holding->size;
+    charge.shared /= (double)holding->size;
+    *ARRAY_PUSH(work->claims) = (struct claim){held, pool, charge};
+    work->pools.items[pool].keeper = holding->source.name;
+}
+
+static void calibrate(const struct work *work, struct sampling *sampling)
+{
+    const struct allocator_level *level =
+        work->lineage.own == NULL
+            ? NULL
+            : holdings_level(&work->lineage.own->holdings, sampling->source, work->process->time);
+    double own = sampling->weight + sampling->exact - sampling->inherited;
+    /* After much was freed, an old figure says more of the old samples' error than of these. */
+    if (level == NULL || sampling->weight == 0 ||
+        (double)(level->recorded - level->observed) > own * 1.25 + (double)MIB)
+        return;
+    double miss =
+        (double)level->used - (double)level->recorded - sampling->inherited - sampling->overhead;
+    double bound = 3 * sqrt(sampling->variance);
+    double gross = sampling->weight + sampling->overhead;
+    sampling->scale = fmax(1 + fmin(fmax(miss, -bound), bound) / gross, 0);
+    sampling->missed = fmax(miss - bound, 0) / gross;
+}
+
+static void weigh_claims(struct work *work)
+{
+    for (size_t index = 0; index < work->samplings.count; index++)
+        calibrate(work, &work->samplings.items[index]);
+    for (const struct claim *claim = work->claims.items;
+         claim != work->claims.items + work->claims.count; claim++) {
+        const struct holding *holding = claim->held->holding;
+        const struct sampling *sampling = sampling_of(work, holding->source);
+        struct pool *pool = &work->pools.items[claim->pool];
+        double part = (claim->charge.exclusive + claim->charge.shared) * (1 + overhead_of(holding));
+        pool->claimed += (double)holding->weight * part * sampling->scale;
+        pool->withheld += (double)holding->weight * part * sampling->missed;
+        pool->variance += variance_of(holding) * part * part;
+    }
+}
+
+/* ---- Entries ---- */
+
+static struct claimant claimant_of(const struct holding *holding)
+{
+    struct claimant claimant = {OWNER_BUFFERS, holding->label, NULL, holding->site, holding->type};
+    switch (holding->source.kind) {
+    case DOMAIN_SMALL_BLOCKS:
+        claimant.kind = OWNER_SMALL_BLOCKS;
+        break;
+    case DOMAIN_PYTHON_OBJECTS:
+        claimant.kind = OWNER_PYTHON_OBJECTS;
+        break;
+    case DOMAIN_MAPPINGS:
+        claimant.kind = OWNER_MAPPINGS;
+        break;
+    default:
+        claimant.group = holding->source.name;
+    }
+    return claimant;
+}
+
+/* `charge` is for each of `bytes`. */
+static void enter(struct work *work, const struct held *held, struct charge charge, double bytes,
+                  double requested)
+{
+    struct claimant claimant = claimant_of(held->holding);
+    double variance = variance_of(held->holding);
+    double copied = held->is_copy ? charge.exclusive : 0;
+    double rest = charge.exclusive + charge.shared - copied;
+    ledger_add(work->ledger, claimant,
+               (struct amount){bytes * rest, variance * rest * rest, requested});
+    claimant.kind = OWNER_COPIED;
+    ledger_add(work->ledger, claimant,
+               (struct amount){bytes * copied, variance * copied * copied, 0});
+}
+
+static void enter_claim(struct work *work, const struct claim *claim)
+{
+    const struct holding *holding = claim->held->holding;
+    const struct pool *pool = &work->pools.items[claim->pool];
+    double estimate = (double)holding->weight * sampling_of(work, holding->source)->scale;
+    double bytes = pool->claimed > pool->bytes ? estimate * pool->bytes / pool->claimed : estimate;
+    enter(work, claim->held, claim->charge, bytes, claim->held->generation == 0 ? estimate : 0);
+    double part = (claim->charge.exclusive + claim->charge.shared) * overhead_of(holding);
+    ledger_add(work->ledger,
+               (struct claimant){.kind = OWNER_SMALL_BLOCKS, .name = "glibc's headers and padding"},
+               (struct amount){bytes * part, variance_of(holding) * part * part, 0});
+}
+
+static void enter_rest_of_pool(struct work *work, uint32_t number)
+{
+    const struct pool *pool = &work->pools.items[number];
+    const struct holdings *settings = work->lineage.settings;
+    const char *keeper = pool->keeper;
+    if (keeper == NULL && number < POOL_OF_CALLERS && settings != NULL &&
+        settings->small_source != NULL)
+        keeper = number == POOL_HEAP ? DOMAIN_NAME_GLIBC : settings->small_source;
+    if (keeper == NULL && number < POOL_OF_CALLERS)
+        ledger_add_named(work->ledger, OWNER_SMALL_BLOCKS, "malloc's heap, which was not sampled",
+                         pool->bytes);
+    if (keeper == NULL)
+        return;
+    char *name = must_format("free memory in %s", keeper);
+    ledger_add(work->ledger, (struct claimant){.kind = OWNER_IDLE, .name = name},
+               (struct amount){pool->bytes - pool->claimed - pool->withheld, pool->variance, 0});
+    free(name);
+}
+
+static void enter_area(struct work *work, const struct segment *segment, double bytes)
+{
+    const struct area *area = segment->area;
+    if (is_in_range(work, segment->start, 0))
+        ledger_add_named(work->ledger, OWNER_IDLE, "free memory in tarn's workspace", bytes);
+    else if (area->kind == AREA_STACK)
+        ledger_add_named(work->ledger, OWNER_STACKS, "the stacks of threads", bytes);
+    else if (area->kind == AREA_TARN)
+        ledger_add_named(work->ledger, OWNER_TARN, "tarn's tables", bytes);
+    else if (area->kind == AREA_SHARED)
+        ledger_add_named(work->ledger, OWNER_SHARED_MEMORY, "shared mappings of no file", bytes);
+    else if (area->kind == AREA_STATIC)
+        account_static_data(work->ledger, work->reading->files.items[area->file].path, bytes);
+}
+
+static void enter_segment(struct work *work, const struct segment *segment)
+{
+    uint32_t pool = pool_of(work, segment);
+    struct charge charge = charge_of(work->process, segment->start, segment->end);
+    if (pool != NO_POOL && (pool < POOL_OF_CALLERS || work->pools.items[pool].keeper != NULL))
+        work->pools.items[pool].bytes += charge.exclusive + charge.shared;
+    else if (segment->held != NULL)
+        enter(work, segment->held, charge, 1,
+              segment->held->generation == 0 ? (double)(segment->end - segment->start) : 0);
+    else
+        enter_area(work, segment, charge.exclusive + charge.shared);
+}
+
+void account_anonymous(struct ledger *ledger, const struct model *model,
+                       const struct reading *reading, const struct process_reading *process)
+{
+    if (process->is_reader) {
+        struct charge all = charge_of(process, 0, UINT64_MAX);
+        ledger_add_named(ledger, OWNER_TARN, "tarn record", all.exclusive + all.shared);
+        return;
+    }
+    struct work work = {ledger, reading, process, .lineage = lineage_of(model, reading, process)};
+    work.segments = segments_of(process, &work.lineage);
+    ARRAY_EXTEND(work.pools, POOL_OF_CALLERS);
+    for (size_t index = 0; index < work.lineage.all.count; index++) {
+        enum domain_kind kind = work.lineage.all.items[index].holding->source.kind;
+        if (kind != DOMAIN_BUFFERS && kind != DOMAIN_MAPPINGS)
+            add_claim(&work, &work.lineage.all.items[index]);
+    }
+    weigh_claims(&work);
+    for (size_t index = 0; index < work.segments.all.count; index++)
+        enter_segment(&work, &work.segments.all.items[index]);
+    for (size_t index = 0; index < work.claims.count; index++)
+        enter_claim(&work, &work.claims.items[index]);
+    for (uint32_t number = POOL_UNKNOWN + 1; number < work.pools.count; number++)
+        enter_rest_of_pool(&work, number);
+
+    free(work.lineage.all.items);
+    free(work.segments.all.items);
+    free(work.pools.items);
+    free(work.samplings.items);
+    free(work.claims.items);
+    intern_clear(&work.callers);
+}

@@ -1,0 +1,44 @@
+/* Where the parts of the account enter what they find in one reading. */
+#pragma once
+
+#include "model/model.h"
+
+struct entry {
+    double bytes, variance, requested;
+    double largest; /* single amount, in any reading */
+};
+
+struct ledger {
+    struct account *account;
+    size_t most_points;
+    struct intern keys, site_rows;
+    ARRAY(uint32_t) site_numbers; /* a site's row plus 1, by site */
+    ARRAY(struct entry) entries;  /* by owner */
+};
+
+/* What tells an owner from others, and what it is known by. Its name is the site's, if NULL. */
+struct claimant {
+    enum owner_kind kind;
+    const char *name;
+    const char *group;
+    const struct site *site;
+    const struct type *type;
+};
+
+struct amount {
+    double bytes, variance, requested;
+};
+
+void ledger_add(struct ledger *ledger, struct claimant claimant, struct amount amount);
+
+static inline void ledger_add_named(struct ledger *ledger, enum owner_kind kind, const char *name,
+                                    double bytes)
+{
+    ledger_add(ledger, (struct claimant){.kind = kind, .name = name},
+               (struct amount){.bytes = bytes});
+}
+
+/* Ends the reading, which becomes the account's next point. That comes with its time and total. */
+void ledger_close_point(struct ledger *ledger, struct account_point point);
+
+void ledger_free(struct ledger *ledger);
