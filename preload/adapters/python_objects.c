@@ -78,7 +78,7 @@ INLINED void *forget_and_realloc(const struct wrapper *wrapper, void *data, size
 INLINED bool pymalloc_is_due(const struct wrapper *wrapper, size_t size, size_t *taken)
 {
     *taken = align_up(size + wrapper->padding, PYMALLOC_ALIGNMENT);
-    return *taken <= PYMALLOC_LARGEST && sampler_is_due(*taken);
+    return __builtin_expect(*taken <= PYMALLOC_LARGEST, true) && sampler_is_due(*taken);
 }
 
 /* What malloc would route is recorded whatever the distance. */

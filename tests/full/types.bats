@@ -40,6 +40,10 @@ assert_typed_share() {
     done
 }
 
+@test "a frame is passed over while its code is freed" {
+    on_each check_delicate_moments python-3.11.0
+}
+
 @test "Python objects are sampled in free-threaded builds" {
     local runtime
     for runtime in python-3.13t python-3.14t; do

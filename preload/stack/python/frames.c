@@ -111,7 +111,10 @@ static bool is_shim(const struct layout *layout, uintptr_t code)
 
 static bool runs_code(const struct layout *layout, uintptr_t frame)
 {
-    return layout->minor < 12 || (peek_byte(frame + layout->frame_owner) < OWNER_IS_EVALUATOR &&
+    /* 3.11.0 leaves a frame linked while it frees its code, whose count of references is then 0. */
+    if (layout->minor == 11)
+        return peek_word(code_of(layout, frame)) != 0;
+    return layout->minor < 11 || (peek_byte(frame + layout->frame_owner) < OWNER_IS_EVALUATOR &&
                                   !is_shim(layout, code_of(layout, frame)));
 }
 
