@@ -66,7 +66,8 @@ struct account {
     uint64_t limit; /* the container's, or 0 */
     ARRAY(struct account_point) points;
     size_t peak; /* of the points within a hundredth of the highest total, the one most in use */
-    size_t growth_from, growth_to; /* the last part of the run, before it shuts down */
+    size_t end;  /* the last point before the program shuts down */
+    size_t growth_from, growth_to; /* the last part of the run, up to that */
     ARRAY(struct owner) owners;    /* the largest at the peak first */
     struct intern strings;
 };

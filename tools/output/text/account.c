@@ -146,10 +146,10 @@ static size_t print_growing(const struct account *account, FILE *out)
     for (size_t index = 0; index < shown; index++) {
         const struct owner *owner = growing.items[index].largest;
         print_fitted(
-            out, LINE_WIDTH, "%-10sby %s in the last %s: %s, %s", index == 0 ? "Growing" : "",
+            out, LINE_WIDTH, "%-10s%s in %s: %s (%s)", index == 0 ? "Growing" : "",
             bytes_cell(owner->growth, owner->shares[account->growth_to].error != 0).text,
             time_cell(points[account->growth_to].time - points[account->growth_from].time).text,
-            OWNER_KIND_WORDS[owner->kind], short_name(owner));
+            short_name(owner), OWNER_KIND_WORDS[owner->kind]);
     }
     free(growing.items);
     return shown;

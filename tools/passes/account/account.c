@@ -57,13 +57,49 @@ static uint64_t in_use(const struct account_point *point)
            point->kinds[OWNER_PAGE_CACHE];
 }
 
-/* The total stays at its highest while freed memory lies idle, which says less of the cause. */
+static uint64_t allocated(const struct account_point *point)
+{
+    uint64_t sum = 0;
+    for (enum owner_kind kind = 0; kind <= OWNER_COPIED; kind++)
+        sum += point->kinds[kind];
+    return sum;
+}
+
+/* The last point before the program begins to give everything back. */
+static size_t find_end(const struct account *account)
+{
+    const struct account_point *points = account->points.items;
+    size_t end = account->points.count - 1;
+    uint64_t most = 0;
+    for (size_t index = 0; index <= end; index++)
+        if (points[index].time >= points[end].time / 3 * 2)
+            most = max_size(most, allocated(&points[index]));
+    while (end != 0 && allocated(&points[end]) < most - most / 20)
+        end--;
+    return end;
+}
+
+static size_t highest_of(const struct account_point *points, size_t count)
+{
+    size_t highest = 0;
+    for (size_t index = 0; index < count; index++)
+        highest = points[index].total > points[highest].total ? index : highest;
+    return highest;
+}
+
+/* The total stays at its highest while freed memory lies idle, which says less of the cause. And
+ * libraries page in code to shut down, when the program has already freed what it held. */
 static size_t find_peak(const struct account *account)
 {
     const struct account_point *points = account->points.items;
-    size_t peak = 0;
-    for (size_t index = 0; index < account->points.count; index++)
-        peak = points[index].total > points[peak].total ? index : peak;
+    size_t peak = highest_of(points, account->points.count);
+    size_t running = highest_of(points, account->end + 1);
+    uint64_t rise = points[peak].total - points[running].total;
+    uint64_t files =
+        excess(points[peak].kinds[OWNER_FILES] + points[peak].kinds[OWNER_PAGE_CACHE],
+               points[running].kinds[OWNER_FILES] + points[running].kinds[OWNER_PAGE_CACHE]);
+    if (rise <= files && rise < points[running].total / 4)
+        peak = running;
     uint64_t least = points[peak].total - points[peak].total / 100;
     for (size_t index = 0; index < account->points.count; index++)
         if (points[index].total >= least && in_use(&points[index]) > in_use(&points[peak]))
@@ -110,6 +146,7 @@ void account_build(struct model *model)
     if (account->points.count == 0)
         return;
 
+    account->end = find_end(account);
     account->peak = find_peak(account);
     const struct reading *reading = account->points.items[account->peak].reading;
     account->scope = reading == NULL                 ? ACCOUNT_SAMPLE

@@ -2,25 +2,6 @@
 
 #include <math.h>
 
-static uint64_t held_at(const struct account_point *point)
-{
-    return point->total - point->kinds[OWNER_IDLE] - point->kinds[OWNER_PAGE_CACHE];
-}
-
-/* The last point before the program begins to give everything back. */
-static size_t find_end(const struct account *account)
-{
-    const struct account_point *points = account->points.items;
-    size_t end = account->points.count - 1;
-    uint64_t most = 0;
-    for (size_t index = 0; index <= end; index++)
-        if (points[index].time >= points[end].time / 3 * 2)
-            most = max_size(most, held_at(&points[index]));
-    while (end != 0 && held_at(&points[end]) < most - most / 50)
-        end--;
-    return end;
-}
-
 /* The last point, up to `last`, that is no later than this time. */
 static size_t point_at(const struct account *account, size_t last, uint64_t time)
 {
@@ -31,7 +12,7 @@ static size_t point_at(const struct account *account, size_t last, uint64_t time
 
 void account_find_growth(struct account *account)
 {
-    size_t end = find_end(account);
+    size_t end = account->end;
     if (end < 2)
         return;
     uint64_t time = account->points.items[end].time;
