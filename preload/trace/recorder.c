@@ -24,11 +24,13 @@ static struct {
     struct recording_header header;
     struct recorder_workspace workspace;
 
-    bool in_sync;        /* the file has every event since its last snapshot */
-    bool snapshot_fits;  /* so far, while one is written */
-    bool has_router;     /* which lists its own buffers in it */
-    uint64_t event_time; /* of the last event */
+    bool in_sync;          /* the file has every event since its last snapshot */
+    bool snapshot_fits;    /* so far, while one is written */
+    bool has_only_buffers; /* since nothing else fitted in the window */
+    bool has_router;       /* which lists its own buffers in it */
+    uint64_t event_time;   /* of the last event */
     uint64_t next_sample_time;
+    uint64_t page_zero; /* the address that the last buffer's page counted from */
     pid_t event_thread;
     struct live_table live;
 } recorder;
@@ -171,18 +173,23 @@ static bool write_early_mark(void)
     return recorder.in_sync;
 }
 
-/* A buffer in the workspace goes by its page, which is shorter. */
-static uint64_t address_of(const struct live *live)
+/* Most buffers go by their page alone, which is shorter. */
+static uint64_t address_of(const struct allocation *allocation)
 {
-    bool has_page = live->key.domain == DOMAIN_OF_BUFFERS &&
-                    live->key.id - recorder.workspace.base < recorder.workspace.range;
-    return has_page ? 0 : live->key.id;
+    uint64_t address = allocation->key.id;
+    if (allocation->key.domain != DOMAIN_OF_BUFFERS)
+        return address;
+    uint64_t last = recorder.page_zero;
+    recorder.page_zero = address - allocation->routing.page * recorder.header.page_size;
+    return recorder.page_zero != last ? address : 0;
 }
 
 /* It has a stack and a time even without a file, which a later snapshot may list it in. */
 static void add(const struct allocation *allocation, uint32_t stack)
 {
     const struct routing *routing = &allocation->routing;
+    if (recorder.has_only_buffers && allocation->key.domain != DOMAIN_OF_BUFFERS)
+        return;
     bool is_written = write_early_mark();
     recorder_free(allocation->key, NULL, 0, false);
     struct live *live = recorder_is_enabled() ? live_table_add(&recorder.live, allocation) : NULL;
@@ -208,7 +215,7 @@ static void add(const struct allocation *allocation, uint32_t stack)
                                    routing->page, type, routing->flags, routing->fresh,
                                    live->type.alignment, from != NULL ? from->slot + 1 : 0,
                                    live->key.domain, live->weight, live_parent(live),
-                                   address_of(live), live->label}};
+                                   address_of(allocation), live->label}};
     if (!definitions_write_name(live->label))
         publish(false);
     write_event(&event, live->stack, type, live->key.domain);
@@ -345,6 +352,7 @@ static bool write_start(const struct router *router)
         text[command.length - 1] = '\0';
     recorder.event_time = now();
     recorder.event_thread = 0;
+    recorder.page_zero = 0;
     struct record start = {
         .kind = RECORD_START,
         .start = {recorder.event_time, recorder.in_sync, options->threshold, options->reserve,
@@ -377,7 +385,7 @@ static bool write_live(struct record *record, struct live *live)
     record->live.domain = live->key.domain;
     record->live.weight = live->weight;
     record->live.parent = live_parent(live);
-    record->live.address = address_of(live);
+    record->live.address = live->key.id;
     record->live.label = live->label;
     return definitions_write(live->stack, record->live.type, live->key.domain) &&
            definitions_write_name(live->label) && file_append(record);
@@ -408,10 +416,8 @@ static void add_to_snapshot(struct record *record, const struct buffer *buffer)
     recorder.snapshot_fits = recorder.snapshot_fits && write_from_router(record, buffer);
 }
 
-void recorder_snapshot(const struct router *router, const struct counters *counters)
+static void write_snapshot(const struct router *router, const struct counters *counters)
 {
-    if (!recorder_is_enabled())
-        return;
     recorder.has_router = router != NULL;
     recorder.snapshot_fits = open_segment() && write_start(router);
     struct record state = {.kind = RECORD_STATE, .state = {counters->of[COUNTER_FOOTPRINT_BYTES]}};
@@ -428,6 +434,35 @@ void recorder_snapshot(const struct router *router, const struct counters *count
     if (recorder.in_sync && !file_has_room(SEGMENT_SLACK + recorder.options->window / 32)) {
         errno = ENOBUFS;
         recorder.in_sync = false;
+    }
+}
+
+/* Returns whether there were any. */
+static bool keep_only_buffers(void)
+{
+    for (struct live *live = recorder.live.all, *next; live != NULL; live = next) {
+        next = live->hh.next;
+        if (live->key.domain != DOMAIN_OF_BUFFERS) {
+            live_table_remove(&recorder.live, live);
+            recorder.has_only_buffers = true;
+        }
+    }
+    return recorder.has_only_buffers;
+}
+
+void recorder_snapshot(const struct router *router, const struct counters *counters)
+{
+    if (!recorder_is_enabled())
+        return;
+    write_snapshot(router, counters);
+    if (!recorder.in_sync && errno == ENOBUFS && !recorder.has_only_buffers &&
+        keep_only_buffers()) {
+        log_line("the window is too small for the live small blocks and mappings, so %s goes on "
+                 "with big buffers alone; a larger --window keeps them",
+                 file_path());
+        recorder.header.flags |= RECORDING_ONLY_BUFFERS;
+        file_add_flags(RECORDING_ONLY_BUFFERS);
+        write_snapshot(router, counters);
     }
     if (!recorder.in_sync && recorder_is_enabled())
         give_up();

@@ -45,7 +45,8 @@ enum recording_flag {
     RECORDING_NO_STACKS = 16,
     RECORDING_OVERFLOWED = 32, /* a limit above was reached, and later stacks or types are 0 */
     RECORDING_GUARDED = 64,
-    RECORDING_SMALL_PAGES = 128 /* the kernel has no huge pages to turn on, or none were wanted */
+    RECORDING_SMALL_PAGES = 128, /* the kernel has no huge pages to turn on, or none were wanted */
+    RECORDING_ONLY_BUFFERS = 256 /* the other domains outgrew the window, and were dropped */
 };
 
 /* A run of records that opens with a snapshot and defines every id that it uses. */
@@ -197,8 +198,8 @@ enum object_action {
  * - `weight`: the bytes that a sampled allocation stands for, or 0 if just its size.
  * - `parent`: the slot of the live allocation that this one lies inside, plus 1. It may be of any
  *   domain. If the parent ends first, this one has none from then on.
- * - `address`: what the source calls it, which for memory is its address. It is 0 for a buffer
- *   in the workspace.
+ * - `address`: what the source calls it, which for memory is its address. A buffer's GET has 0
+ *   if its `page` counts from the same address as that of the last one since the START.
  * - `label`: a LABEL's id.
  * The fields that tell how a buffer was routed (`route`, `page`, `pages`, `fresh`, `spilled`,
  * `pooled`, and `dropped` in a RECLAIM) are 0 in every other domain, and replay passes over those.

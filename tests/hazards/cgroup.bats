@@ -1,30 +1,9 @@
 #!/usr/bin/env bats
-# Near the limit of a real control group. Groups are made only beneath the test's own, and removed.
+# Near the limit of a real control group.
 # shellcheck disable=SC2154  # helper.bash and bats set these.
 
 load ../helper
-
-# own_group PATTERN FINDMNT_OPTION...: the folder of this process's group in one hierarchy.
-own_group() {
-    local path mount root
-    path=$(sed -En "s/^$1://p" /proc/self/cgroup)
-    read -r mount root < <(findmnt -n -o TARGET,FSROOT "${@:2}") || return
-    [[ -n $path ]] && echo "$mount/${path#"$root"}"
-}
-
-# Sets GROUP to a new group, and LIMIT to the name of the file that limits it.
-make_group() {
-    local parent
-    if parent=$(own_group '[0-9]+:([^:]*,)?memory(,[^:]*)?' -t cgroup -O memory); then
-        LIMIT=memory.limit_in_bytes
-    elif parent=$(own_group 0: -t cgroup2) && grep -qsw memory "$parent/cgroup.subtree_control"; then
-        LIMIT=memory.max
-    else
-        skip "needs a memory controller"
-    fi
-    GROUP=$(mktemp -d "$parent/tarn-test.XXXXXX" 2>/dev/null) ||
-        skip "needs the right to make a control group"
-}
+load ../cgroup
 
 setup() {
     enter_test_folder
@@ -34,7 +13,7 @@ setup() {
 }
 
 teardown() {
-    [[ -z ${GROUP:-} ]] || wait_until find "$GROUP" -depth -type d -exec rmdir {} +
+    remove_group
 }
 
 limit() {

@@ -52,6 +52,7 @@ void holdings_open(struct holdings *holdings, const struct moments *moments,
 {
     holdings->moments = moments;
     holdings->time_zero = header->monotonic_clock;
+    holdings->has_only_buffers = (header->flags & RECORDING_ONLY_BUFFERS) != 0;
     holdings->is_observed = (header->flags & RECORDING_OBSERVED) != 0;
     ARRAY_EXTEND(holdings->domains, 1);
     holdings->page_size = header->page_size;
@@ -67,11 +68,13 @@ void holdings_add(struct holdings *holdings, const struct event *event, struct h
 {
     const struct record *record = &event->record;
     bool is_get = record->kind == RECORD_GET;
-    uint64_t page = is_get ? record->get.page : record->live.page;
     uint64_t address = is_get ? record->get.address : record->live.address;
     struct holdings_domain *domain = &holdings->domains.items[event->domain];
-    if (address == 0 && event->domain == 0)
-        address = holdings->base + page * holdings->page_size;
+    if (is_get && event->domain == 0) {
+        uint64_t offset = record->get.page * holdings->page_size;
+        holdings->page_zero = address != 0 ? address - offset : holdings->page_zero;
+        address = holdings->page_zero + offset;
+    }
     described.address = min_size(address, SIZE_CEILING);
     described.size = event->buffer.size;
     described.weight = event->buffer.weight;
@@ -159,7 +162,7 @@ void holdings_take(struct holdings *holdings, const struct event *event, const s
 void holdings_close(struct holdings *holdings)
 {
     end_all(holdings, UINT64_MAX);
-    for (size_t id = holdings->domains.count; id-- != 0;)
+    for (size_t id = holdings->domains.count; !holdings->has_only_buffers && id-- != 0;)
         if (holdings->domains.items[id].source.kind == DOMAIN_SMALL_BLOCKS)
             holdings->small_source = holdings->domains.items[id].source.name;
     ARRAY_SORT(holdings->all, by_start);

@@ -55,8 +55,8 @@ struct holdings {
 
     /* While the process is being read. */
     const struct moments *moments;
-    uint64_t time_zero, page_size;
-    bool is_observed, has_begun;
+    uint64_t time_zero, page_size, page_zero;
+    bool is_observed, has_only_buffers, has_begun;
     ARRAY(struct holding) slots;
     ARRAY(struct holdings_domain) domains;
 };

@@ -119,6 +119,7 @@ static void print_notes(struct screen *screen)
         {RECORDING_GUARDED,
          "buffers had guard pages (--guard), so routes and footprint say little"},
         {RECORDING_CUT_SHORT, "the recorder gave up early, as on a full disk; the program ran on"},
+        {RECORDING_ONLY_BUFFERS, "small blocks and mappings did not fit in the window (--window)"},
         {RECORDING_NO_STACKS, "stacks were not recorded: libunwind could not be loaded"},
         {RECORDING_OVERFLOWED, "the recorder reached its limit of stacks, modules or types"},
     };

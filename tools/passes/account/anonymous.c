@@ -52,8 +52,9 @@ struct work {
 /* ---- Pools ---- */
 
 /* The workspace is the first of tarn's two ranges, and its jemalloc the second. */
-static bool is_in_range(const struct work *work, uint64_t address, uint64_t number)
+static bool is_in_range(const struct work *work, const struct area *area, uint64_t number)
 {
+    uint64_t address = area->start + area->size / 2; /* a spare page may lie before the range */
     const struct holdings *settings = work->lineage.settings;
     return settings != NULL &&
            address - settings->base - number * settings->range < settings->range;
@@ -61,9 +62,9 @@ static bool is_in_range(const struct work *work, uint64_t address, uint64_t numb
 
 static uint32_t pool_of(struct work *work, const struct segment *segment)
 {
-    if (segment->held == NULL && is_in_range(work, segment->start, 0))
+    if (segment->held == NULL && is_in_range(work, segment->area, 0))
         return NO_POOL;
-    if (segment->held == NULL && is_in_range(work, segment->start, 1))
+    if (segment->held == NULL && is_in_range(work, segment->area, 1))
         return POOL_JEMALLOC;
     if (segment->held == NULL)
         return segment->area->kind == AREA_HEAP    ? POOL_HEAP
@@ -246,7 +247,7 @@ static void enter_rest_of_pool(struct work *work, uint32_t number)
 static void enter_area(struct work *work, const struct segment *segment, double bytes)
 {
     const struct area *area = segment->area;
-    if (is_in_range(work, segment->start, 0))
+    if (is_in_range(work, segment->area, 0))
         ledger_add_named(work->ledger, OWNER_IDLE, "free memory in tarn's workspace", bytes);
     else if (area->kind == AREA_STACK)
         ledger_add_named(work->ledger, OWNER_STACKS, "the stacks of threads", bytes);
