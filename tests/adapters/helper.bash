@@ -1,4 +1,5 @@
 # What the suites of the PyTorch, NumPy and Python adapters share, here and in tests/full/.
+# shellcheck disable=SC2154  # tests/helper.bash sets the units.
 
 PROGRAMS=$TOP/tests/adapters
 
@@ -119,4 +120,32 @@ check_delicate_moments() {
         behaves --ways 'plain record' --routed 0 "$1" -S "$PROGRAMS/python/delicate.py"
     assert_json record/counters.json 'any(.domains[] | select(.kind == "python_objects") | .sites[].frames[];
         .function // "" | endswith("__del__"))'
+}
+
+# check_pymalloc_level INTERPRETER
+check_pymalloc_level() {
+    local used idle own_used own_free own_unused
+    cc -shared -fPIC -D_GNU_SOURCE -I"$TOP/preload" -I"$TOP/src" -o level.so \
+        "$PROGRAMS/python/level.c" "$TOP/preload/adapters/pymalloc.c"
+    LD_PRELOAD=$PWD/level.so "$1" "$PROGRAMS/python/level.py" >out 2>figures
+    read -r used idle <out
+    own_used=$(grep '^# bytes in allocated blocks' figures | tr -dc 0-9)
+    own_free=$(grep '^# bytes in available blocks' figures | tr -dc 0-9)
+    own_unused=$(grep 'unused pools' figures | cut -d= -f2 | tr -dc 0-9)
+    echo "used $used of $own_used, idle $idle of $own_free in blocks and $own_unused in pools"
+    ((own_used > 10 * MiB && used > own_used - 4 * KiB && used < own_used + 4 * KiB))
+    # Pools that were never used are not idle, and the headers and ends of the others are.
+    ((idle > own_free + own_unused - MiB && idle < own_free + own_unused + MiB))
+}
+
+# check_array_owners INTERPRETER: the account has big and small arrays once, with their types.
+check_array_owners() {
+    TARN_SAMPLE=32K recorded "$1" "$PROGRAMS/numpy/kept.py"
+    local owners
+    owners=$(jq -c '[.account.owners[] | select(.type | strings | test("^(f32.2000,3000|f64.100,100|i64.32,16).$"))
+        | [.type, .site.line, .estimated,
+            if .estimated then (.bytes / 33554432 - 1 | fabs) < 0.16 else .requested_bytes / 1000 | floor end]]
+        | sort' report.json)
+    assert_equal "$owners" \
+        '[["f32[2000,3000]",7,false,24000],["f64[100,100]",8,false,80],["i64[32,16]",9,true,true]]'
 }

@@ -27,3 +27,8 @@ for _ in range(3000):
     ctypes.CDLL(None).tarn_mark(b"request")' 2>errors
     assert_contains "$(<errors)" 'the window is too small'
 }
+
+@test "the samples of small arrays have their types too" {
+    need_python torch numpy
+    check_array_owners "$PYTHON"
+}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Python frames and objects. tests/full/types.bats tries every series of CPython.
+# shellcheck disable=SC2154  # helper.bash sets the units.
 
 load ../helper
 load helper
@@ -105,4 +106,18 @@ print(name())'
     assert_equal "$(<out)" "b'pymalloc'"
     recorded "$PYTHON" -c "$name"
     assert_equal "$(<out)" None
+}
+
+@test "pymalloc's pools are read as the interpreter itself counts them" {
+    need_python torch
+    check_pymalloc_level "$PYTHON"
+}
+
+@test "the account tells what pymalloc keeps idle from the objects between" {
+    need_python torch
+    TARN_SAMPLE=8K recorded "$PYTHON" "$PROGRAMS/python/idle.py"
+    assert_json report.json "any(.account.owners[]; .kind == \"python_objects\" and
+        .site.line == 5 and (.bytes - 16 * $MiB | fabs) < 2 * $MiB)"
+    assert_json report.json "any(.account.owners[]; .kind == \"idle\" and
+        (.name | endswith(\"pymalloc\")) and (.bytes - 48 * $MiB | fabs) < 4 * $MiB)"
 }

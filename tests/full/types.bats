@@ -83,6 +83,18 @@ assert_typed_share() {
     PYTHONMALLOC=mimalloc on_each check_numpy_types torch-new
 }
 
+@test "NumPy 2.5's arrays own their bytes once, also where mimalloc serves them" {
+    on_each check_array_owners torch-new python-3.14t python-3.15
+    export PYTHONMALLOC=mimalloc
+    on_each check_array_owners torch-new python-3.15
+    assert_json report.json 'any(.account.owners[]; .kind == "python_objects" and .type == "f32[2000,3000]")'
+    PYTHONTRACEMALLOC=1 on_each check_array_owners python-3.15
+}
+
+@test "pymalloc's pools are read in CPython 3.10 to 3.15" {
+    on_each check_pymalloc_level torch-old torch-cpu torch-new python-3.14 python-3.15
+}
+
 @test "arrays are typed in NumPy 1 and 2" {
     on_each check_numpy_types torch-old torch-cpu torch-new
 }

@@ -1,0 +1,9 @@
+"""Makes 64 MiB of floats and keeps each fourth, which leaves pymalloc with 48 MiB idle."""
+
+
+def floats(value):
+    return value + 0.5
+
+
+kept = list(map(floats, [1.0] * (2 << 20)))[::4]
+highest = b"x" * (128 << 20)  # The account is of the moment with the most memory.
