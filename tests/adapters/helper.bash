@@ -147,5 +147,5 @@ check_array_owners() {
             if .estimated then (.bytes / 33554432 - 1 | fabs) < 0.16 else .requested_bytes / 1000 | floor end]]
         | sort' report.json)
     assert_equal "$owners" \
-        '[["f32[2000,3000]",5,false,24000],["f64[100,100]",6,false,80],["i64[32,16]",9,true,true]]'
+        '[["f32[2000,3000]",7,false,24000],["f64[100,100]",8,false,80],["i64[32,16]",11,true,true]]'
 }

@@ -117,7 +117,7 @@ print(name())'
     need_python torch
     TARN_SAMPLE=8K recorded "$PYTHON" "$PROGRAMS/python/idle.py"
     assert_json report.json "any(.account.owners[]; .kind == \"python_objects\" and
-        .site.line == 5 and (.bytes - 16 * $MiB | fabs) < 2 * $MiB)"
+        .site.line == 7 and (.bytes - 16 * $MiB | fabs) < 2 * $MiB)"
     assert_json report.json "any(.account.owners[]; .kind == \"idle\" and
         (.name | endswith(\"pymalloc\")) and (.bytes - 48 * $MiB | fabs) < 4 * $MiB)"
 }

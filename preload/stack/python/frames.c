@@ -112,8 +112,10 @@ static bool is_shim(const struct layout *layout, uintptr_t code)
 static bool runs_code(const struct layout *layout, uintptr_t frame)
 {
     /* 3.11.0 leaves a frame linked while it frees its code, whose count of references is then 0. */
-    if (layout->minor == 11)
-        return peek_word(code_of(layout, frame)) != 0;
+    if (layout->minor == 11) {
+        uintptr_t code = code_of(layout, frame);
+        return code == 0 || peek_word(code) != 0;
+    }
     return layout->minor < 11 || (peek_byte(frame + layout->frame_owner) < OWNER_IS_EVALUATOR &&
                                   !is_shim(layout, code_of(layout, frame)));
 }
