@@ -17,7 +17,8 @@ HEAP_FILES = \
 	preload/trace/live_table.c preload/trace/mappings.c preload/trace/peaks.c \
 	preload/trace/sampler.c preload/trace/process_sample.c preload/trace/recorder.c \
 	preload/trace/trace.c preload/vm/deferred_syscalls.c preload/vm/guard_pages.c \
-	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/vm.c preload/vm/zero_and_copy.c
+	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/reuse_audit.c \
+	preload/vm/vm.c preload/vm/zero_and_copy.c
 
 libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/adapter.c preload/adapters/forward.c preload/adapters/hook.c \

@@ -28,6 +28,7 @@ struct lease {
     unsigned flags; /* enum get_flag */
     size_t growth;  /* of the footprint, that a cgroup should be asked about; the heap's to set */
     bool may_move_pages; /* from the buffer that a realloc leaves */
+    bool is_cacheable;   /* a cache may pass it on without the backend's knowledge */
     bool plan_matched;   /* call router_warm */
 };
 

@@ -95,6 +95,26 @@ INLINED void lend(struct routed *routed, const struct grant *grant, struct lease
     current->lent_end = begin + buffer->span;
 }
 
+/* Returns whether the buffer's new pages are to be fresh. A plan has them touched on purpose. */
+static bool audit_get(struct routed *routed, struct buffer *buffer, size_t recycled)
+{
+    if (buffer->spilled || routed->plan != NULL)
+        return false;
+    bool is_audited =
+        reuse_audit_note_get(&routed->vm->audit, routed->vm->region.hooks,
+                             (struct audited_buffer){buffer->data, buffer->span, recycled},
+                             routed->backend.counters->of[COUNTER_RECLAIMS]);
+    buffer->recycled = is_audited ? 0 : recycled;
+    return is_audited;
+}
+
+static void audit_free(struct routed *routed, const struct buffer *buffer, size_t span)
+{
+    if (!buffer->spilled && routed->plan == NULL)
+        reuse_audit_note_free(&routed->vm->audit, routed->vm->region.hooks,
+                              (struct audited_buffer){buffer->data, span, buffer->recycled});
+}
+
 static bool get(struct backend *backend, const struct request *request, struct lease *lease)
 {
     struct routed *routed = routed_of(backend);
@@ -115,7 +135,14 @@ static bool get(struct backend *backend, const struct request *request, struct l
     lend(routed, &grant, lease);
     /* What is to be zeroed is looked at when that is done. */
     bool is_zeroed = (request->flags & GET_ZEROED) != 0;
-    vm_lend(routed->vm, lease->data, lease->span, is_zeroed ? (struct extent){0} : lease->dirty);
+    if (audit_get(routed, grant.buffer, grant.dirty.size) && grant.dirty.size != 0)
+        vm_lend_fresh(routed->vm, lease->data, lease->span);
+    else
+        vm_lend(routed->vm, lease->data, lease->span,
+                is_zeroed ? (struct extent){0} : lease->dirty);
+    /* A cache recycles all of a buffer, which the audit must already be counting. */
+    lease->is_cacheable =
+        lease->span != 0 && routed->plan == NULL && grant.buffer->recycled == lease->span;
     lease->may_move_pages = lease->span != 0 && from != NULL && !from->spilled &&
                             vm_may_move(routed->vm, from->data, from->span);
     return true;
@@ -128,11 +155,18 @@ static bool resize(struct backend *backend, const struct request *request, struc
     struct grant grant;
     if (buffer == NULL || !router_resize(backend->router, buffer, &request->type, &grant))
         return false;
+    struct routed *routed = routed_of(backend);
     if (buffer->span < old_span)
-        vm_take_back(routed_of(backend)->vm, buffer->data + buffer->span, old_span - buffer->span);
-    lend(routed_of(backend), &grant, lease);
-    vm_lend(routed_of(backend)->vm, lease->data + old_span, excess(lease->span, old_span),
-            (struct extent){0});
+        vm_take_back(routed->vm, buffer->data + buffer->span, old_span - buffer->span);
+    lend(routed, &grant, lease);
+    if (buffer->span == old_span)
+        return true;
+    audit_free(routed, buffer, old_span);
+    size_t added = excess(lease->span, old_span);
+    if (audit_get(routed, buffer, min_size(buffer->recycled + added, lease->span)) && added != 0)
+        vm_lend_fresh(routed->vm, lease->data + old_span, added);
+    else
+        vm_lend(routed->vm, lease->data + old_span, added, (struct extent){0});
     return true;
 }
 
@@ -146,6 +180,7 @@ static enum reclaim_result reclaim(struct backend *backend, void *data, const st
         return RECLAIM_UNKNOWN;
     size_t span = buffer->span;
     bool is_released = owner != routed->current && !buffer->spilled;
+    audit_free(routed, buffer, span);
     vm_take_back(routed->vm, data, span);
     router_reclaim(&owner->router, buffer);
     if (is_released)
@@ -186,6 +221,8 @@ static const char *check(const struct backend *backend)
         CHECK_PART(router_check(&at->router));
         lent += at->router.lent;
     }
+    if (routed_of(backend)->plan == NULL)
+        CHECK_PART(reuse_audit_check(&routed_of(backend)->vm->audit, lent));
     return vm_check(routed_of(backend)->vm, lent);
 }
 
@@ -203,5 +240,6 @@ struct backend *routed_create(struct vm *vm, const struct options *options, cons
     if (routed == NULL)
         return NULL;
     *routed = (struct routed){{.calls = &calls}, vm, options, plan, .room = SIZE_MAX};
+    vm->keeps_idle = options->decay == DECAY_NEVER || options->reserve != 0;
     return start_generation(routed) ? &routed->backend : NULL;
 }

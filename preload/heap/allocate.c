@@ -86,7 +86,7 @@ INLINED void get_locked(struct heap *heap, struct request *request, struct lease
     }
     if (lease->span == 0)
         external_filter_count(&heap->externals, lease->data, 1);
-    else if (request->is_cacheable && heap->caches.are_on)
+    else if (request->is_cacheable && lease->is_cacheable && heap->caches.are_on)
         size_cache_add(&heap->sizes, lease->data, request->type.size);
     note_get(heap, request, lease, footprint);
 }

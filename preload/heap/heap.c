@@ -350,6 +350,18 @@ bool heap_catch_up_with_fork(struct heap *heap)
     return true;
 }
 
+void heap_begin_exit(struct heap *heap)
+{
+    if (!heap_enter(heap))
+        return;
+    heap_begin(heap, false);
+    thread_caches_flush_all(heap, true);
+    vm_drop_free_chunks(&heap->vm);
+    heap_end(heap);
+    heap_thread.starts_decay = false;
+    heap_leave(heap);
+}
+
 bool heap_finish(struct heap *heap, struct counters *counters)
 {
     if (!heap_enter(heap)) {

@@ -68,6 +68,9 @@ struct heap_usage heap_measure(struct heap *heap);
 /* The program is changing the attributes of these pages. */
 void heap_note_altered(struct heap *heap, const void *data, size_t size);
 
+/* As exit begins. Its handlers may need memory, and hardly any buffers. */
+void heap_begin_exit(struct heap *heap);
+
 /* At exit. The heap goes on serving afterwards. Returns false if it cannot give its counters. */
 bool heap_finish(struct heap *heap, struct counters *counters);
 

@@ -192,12 +192,23 @@ bool startup_ready(void)
     return LOAD(startup_state) == STARTUP_READY;
 }
 
+/* What C++ registers a thread-local destructor with. `owner` is any address in the library. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *owner);
+
+static void at_exit_early(void *heap)
+{
+    heap_begin_exit(heap);
+}
+
 __attribute__((constructor)) static void at_load(void)
 {
     int saved = errno;
     start(true);
-    if (LOAD(startup_state) == STARTUP_READY)
+    if (LOAD(startup_state) == STARTUP_READY) {
         fork_register_decay();
+        /* exit runs its thread's destructors before any handler, whenever that was registered. */
+        __cxa_thread_atexit_impl(at_exit_early, &process_heap, &startup_state);
+    }
     errno = saved;
 }
 

@@ -245,6 +245,12 @@ static void run_drop_sparse(struct vm *vm, const struct deferred_call *call)
     }
 }
 
+static void run_refresh(struct vm *vm, const struct deferred_call *call)
+{
+    if (vm_mapped(vm, call->data, call->size) == call->size)
+        vm_discard(vm, call->data, call->size, vm->huge_size != 0);
+}
+
 static void run_offer(struct vm *vm, const struct deferred_call *call)
 {
     vm->region.hooks->advise(call->data, vm_mapped(vm, call->data, call->size), MADV_FREE);
@@ -325,12 +331,17 @@ static bool extend(void *context, void *data, size_t size)
     return true;
 }
 
-static void populate(void *context, void *data, size_t size, bool dense)
+static void forget_looks(struct vm *vm, const void *data, size_t size)
 {
-    struct vm *vm = context;
     size_t end = offset_of(vm, data) + size;
     for (size_t at = align_down(end - size, vm->chunk_size); at < end; at += vm->chunk_size)
         chunk_at(vm, at)->wait = chunk_at(vm, at)->backoff = 0;
+}
+
+static void populate(void *context, void *data, size_t size, bool dense)
+{
+    struct vm *vm = context;
+    forget_looks(vm, data, size);
     defer(vm, dense && vm->bets_on_huge_pages ? run_use_huge_pages : run_use_small_pages, data,
           size);
 }
@@ -413,15 +424,22 @@ void vm_lend(struct vm *vm, char *data, size_t size, struct extent recycled)
         defer(vm, run_promote, vm->region.base + due.offset, due.size);
 }
 
-/* Offers the kernel those chunks that the range touches and no buffer uses. */
-static void offer_free_chunks(struct vm *vm, size_t begin, size_t end)
+void vm_lend_fresh(struct vm *vm, char *data, size_t size)
+{
+    vm_lend(vm, data, size, (struct extent){0});
+    forget_looks(vm, data, size);
+    defer(vm, run_refresh, data, size);
+}
+
+/* For those chunks that the range touches and no buffer uses. */
+static void give_free_chunks(struct vm *vm, deferred_function *how, size_t begin, size_t end)
 {
     size_t run = begin = align_down(begin, vm->chunk_size);
     for (size_t at = begin; run < end; at += vm->chunk_size) {
         if (at < end && chunk_at(vm, at)->lent == 0)
             continue;
         if (at != run && !LOAD(vm->keeps_pages))
-            defer(vm, run_offer, vm->region.base + run, at - run);
+            defer(vm, how, vm->region.base + run, at - run);
         run = at + vm->chunk_size;
     }
 }
@@ -443,7 +461,7 @@ void vm_take_back(struct vm *vm, char *data, size_t size)
         if (chunk->lent == 0 && LOAD(chunk->pages) == CHUNK_KEPT)
             STORE(chunk->pages, CHUNK_SMALL);
         /* Promotion drops a free chunk, so what is used only once does not stay. */
-        if (chunk->lent == 0 && vm->huge_size != 0 && chunk_is_due(chunk))
+        if (chunk->lent == 0 && vm->huge_size != 0 && !vm->keeps_idle && chunk_is_due(chunk))
             add_to_hull(&due, align_down(at, vm->chunk_size), align_up(end, vm->chunk_size));
     }
     defer_optional(vm, run_promote, due);
@@ -452,14 +470,19 @@ void vm_take_back(struct vm *vm, char *data, size_t size)
         defer_optional(vm, run_drop_sparse,
                        (struct extent){first_whole, excess(begin + size, first_whole)});
     if (vm->is_lazy)
-        offer_free_chunks(vm, begin, begin + size);
+        give_free_chunks(vm, run_offer, begin, begin + size);
 }
 
 void vm_set_lazy(struct vm *vm, bool is_lazy)
 {
     if (is_lazy && !vm->is_lazy)
-        offer_free_chunks(vm, 0, vm->promised);
+        give_free_chunks(vm, run_offer, 0, vm->promised);
     STORE(vm->is_lazy, is_lazy);
+}
+
+void vm_drop_free_chunks(struct vm *vm)
+{
+    give_free_chunks(vm, run_drop, 0, vm->promised);
 }
 
 void vm_init(struct vm *vm, struct region region, size_t huge_size, bool bets_on_huge_pages,

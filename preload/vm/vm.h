@@ -14,14 +14,16 @@
 #include "vm/deferred_syscalls.h"
 #include "vm/long_lived_sites.h"
 #include "vm/region.h"
+#include "vm/reuse_audit.h"
 
 /* It starts zeroed, and is too big to be cleared: most of it is never touched. */
 struct vm {
     struct region region; /* grows under the deferred calls' lock */
-    size_t huge_size;     /* constant, as are the next four; 0 if huge pages are not used */
+    size_t huge_size;     /* constant, as are the next five; 0 if huge pages are not used */
     size_t chunk_size;
     bool bets_on_huge_pages; /* for fresh memory too, as --huge-pages always asks */
     bool follows_nodes;
+    bool keeps_idle;      /* the user asked for that, so what was used only once stays too */
     tarn_backing backing; /* each workspace that is made from it starts behind the one before */
 
     /* Atomic. */
@@ -41,6 +43,7 @@ struct vm {
     } ready_spill;
     struct pace move_pace;
     struct altered_ranges altered;
+    struct reuse_audit audit;
 
     /* Each tells its own rules. */
     struct long_lived_sites long_lived;
@@ -80,12 +83,18 @@ static inline size_t vm_mapped(const struct vm *vm, const void *data, size_t siz
  * used before, and their contents no longer matter. */
 void vm_lend(struct vm *vm, char *data, size_t size, struct extent recycled);
 
+/* The same, but they are traded for fresh, small ones where that is allowed. */
+void vm_lend_fresh(struct vm *vm, char *data, size_t size);
+
 /* Pages leave a buffer, which may be a spill. That ends what the program did to them. */
 void vm_take_back(struct vm *vm, char *data, size_t size);
 
 /* While lazy, each chunk that no buffer uses is left for the kernel to take if it needs memory, as
  * it does at once when another process of the container grows. Until then, reuse costs no fault. */
 void vm_set_lazy(struct vm *vm, bool is_lazy);
+
+/* Drops each chunk that no buffer uses. The router still counts them as held. */
+void vm_drop_free_chunks(struct vm *vm);
 
 /* With the deferred calls' lock too. What is lent keeps the pages that it has after this. */
 void vm_before_fork(struct vm *vm);

@@ -12,7 +12,8 @@ struct buffer {
     size_t size; /* as requested */
     size_t span; /* the bytes that are the buffer's own */
     bool spilled;
-    bool cold; /* its pages are not held yet */
+    bool cold;       /* its pages are not held yet */
+    size_t recycled; /* for the interposer, which sets it on each loan */
 
     /* The pool's, if it has one. */
     bool idle;

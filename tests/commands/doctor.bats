@@ -113,6 +113,7 @@ os.execv(sys.argv[1], sys.argv[1:])'
     finds 0 'ok    preloads: no other allocator'
     put etc/ld.so.preload '/lib/libfaketime.so /lib/libtcmalloc.so.4'
     finds 0 'note  preloads: /lib/libtcmalloc.so.4 will serve the small blocks'
+    finds 0 'free and malloc_trim from a handle to libc, as in ctypes, will not reach tarn'
     finds 0 "note  preloads: $LIBRARY" env "LD_PRELOAD=$PRELOAD:$LIBRARY"
     finds 1 "FIX   preloads: $LIBRARY comes before tarn" env "LD_PRELOAD=$LIBRARY $PRELOAD"
 }

@@ -49,6 +49,10 @@ load ../helper
     behaves --ways 'run record' "$BIN/resized_scratch"
 }
 
+@test "idle memory goes before the exit handlers run" {
+    behaves "$BIN/exit_handler"
+}
+
 @test "scratch that is kept and barely touched does not hold recycled pages" {
     behaves "$BIN/kept_scratch"
 }

@@ -248,6 +248,7 @@ TEST(the_checks_see_damage_to_each_structure)
 {
     struct heap *heap = test_heap_create(OPTION_DEFAULTS, 0, NULL);
     char *hole = test_malloc_in(heap, MIB);
+    heap_free(heap, test_malloc_in(heap, MIB / 2)); /* a cache takes no buffer on fresh pages */
     char *cached = test_malloc_in(heap, MIB / 2);
     heap_free(heap, hole);
     test_malloc_in(heap, 2 * MIB);

@@ -232,11 +232,77 @@ TEST(a_site_that_never_frees_gets_fresh_pages_and_one_that_frees_keeps_warm_ones
     test_heap_destroy(heap);
 }
 
+/* Keeps `count` buffers of 4 MiB, each after so many temporaries. Returns the resident bytes that
+ * nobody touched. */
+static size_t untouched_after_keeping(size_t count, size_t temporaries)
+{
+    struct heap *heap = start();
+    for (size_t kept = 0; kept < count; kept++) {
+        for (size_t index = 0; index < temporaries; index++)
+            heap_free(heap, touched(heap, 4 * MIB, 4 * MIB));
+        touched(heap, 4 * MIB, FAKE_PAGE);
+    }
+    size_t resident = count_all(heap, PAGE_RESIDENT);
+    test_heap_destroy(heap);
+    return resident - count * FAKE_PAGE;
+}
+
+TEST(what_sparse_buffers_keep_of_recycled_pages_does_not_grow_with_their_number)
+{
+    for (size_t temporaries = 1; temporaries <= 9; temporaries += 4) {
+        size_t untouched = untouched_after_keeping(40, temporaries);
+        assert_in_range(untouched, 0, 6 * REUSE_AUDIT_BUDGET);
+        assert_int_equal(untouched_after_keeping(160, temporaries), untouched);
+    }
+}
+
+TEST(a_program_that_reaches_no_new_peak_keeps_its_warm_pages)
+{
+    struct heap *heap = start_on_huge_pages();
+    for (int request = 0; request < 12; request++) {
+        char *layers[16];
+        size_t before = fake_pages.calls;
+        for (size_t index = 0; index < COUNT_OF(layers); index++) {
+            heap_free(heap, touched(heap, 4 * MIB, 4 * MIB));
+            layers[index] = touched(heap, 4 * MIB, 4 * MIB);
+        }
+        for (size_t index = 0; index < COUNT_OF(layers); index++)
+            heap_free(heap, layers[index]);
+        assert_true(request < 4 || fake_pages.calls == before);
+    }
+    test_heap_destroy(heap);
+}
+
+TEST(what_was_used_once_stays_only_with_a_reserve_or_without_decay)
+{
+    for (int asked = 0; asked < 3; asked++) {
+        struct options options = OPTION_DEFAULTS;
+        options.reserve = asked == 1 ? HUGE : 0;
+        options.decay = asked == 2 ? DECAY_NEVER : options.decay;
+        struct heap *heap = test_heap_create(options, HUGE, NULL);
+        heap_free(heap, touched(heap, HUGE, HUGE));
+        assert_int_equal(count_all(heap, PAGE_RESIDENT), asked != 0 ? HUGE : 0);
+        test_heap_destroy(heap);
+    }
+}
+
+TEST(freeing_a_big_buffer_defers_no_call_for_each_of_its_chunks)
+{
+    struct heap *heap = start();
+    char *data = touched(heap, 64 * MIB, 64 * MIB);
+    uint64_t before = heap->vm.deferred.added;
+    heap_free(heap, data);
+    assert_in_range(heap->vm.deferred.added - before, 1, 2);
+    assert_int_equal(count_all(heap, PAGE_RESIDENT), 0);
+    test_heap_destroy(heap);
+}
+
 TEST(pages_follow_another_node_only_if_that_is_asked_for)
 {
     for (int asked = 0; asked < 2; asked++) {
         struct options options = OPTION_DEFAULTS;
         options.numa = asked;
+        options.huge_pages = HUGE_PAGES_ALWAYS; /* so that no promotion drops them */
         struct heap *heap = test_heap_create(options, HUGE, NULL);
         heap_free(heap, touched(heap, HUGE, HUGE));
         fake_pages.node = 1;

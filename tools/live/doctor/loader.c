@@ -96,8 +96,11 @@ struct verdict check_preloads(const char *root)
         verdict = verdict_of(GRADE_FIX, must_format("%s comes before tarn, and hides it", rival),
                              "put " INTERPOSER " first in LD_PRELOAD, or use tarn run");
     else
-        verdict = verdict_of(GRADE_NOTE, must_format("%s will serve the small blocks", rival),
-                             "nothing, as long as tarn comes first; tarn run sees to that");
+        verdict = verdict_of(GRADE_NOTE,
+                             must_format("%s will serve the small blocks, and free and malloc_trim "
+                                         "from a handle to libc, as in ctypes, will not reach tarn",
+                                         rival),
+                             "call them through ctypes.CDLL(None), or run without that allocator");
     free(list);
     return verdict;
 }

@@ -1,0 +1,161 @@
+#include "vm/reuse_audit.h"
+
+#include <string.h>
+
+#include "base/check.h"
+
+#define PEAK_STEP (8 * MIB)
+#define LEAST_SHARE_OF_RISE 32
+#define SHORTEST_AUDIT ((size_t)4)
+#define MOST_DOUBLINGS 32
+#define MOST_DOUBLINGS_WHEN_DENSE 2
+
+/* Buffers are sparse if more than this part of them is untouched. */
+#define SPARSE_SHARE 8
+
+/* A class that proved dense may grow by this part, so that a program that collects its results is
+ * audited ever more seldom. */
+#define DENSE_CREDIT_SHARE 8
+
+static struct audited_class *class_of(struct reuse_audit *audit, size_t size)
+{
+    return &audit->classes[63 - __builtin_clzll(size)];
+}
+
+static size_t length_of(const struct audited_class *class)
+{
+    return SHORTEST_AUDIT << class->doublings;
+}
+
+static size_t rise_of(const struct audited_class *class)
+{
+    return class->gets_left != 0 ? 0 : excess(class->floor, class->trusted);
+}
+
+static void start(struct audited_class *class, size_t all_clear)
+{
+    class->all_clear = all_clear;
+    class->gets_left = length_of(class);
+    memset(class->probes, 0, sizeof class->probes);
+}
+
+static void review(struct reuse_audit *audit)
+{
+    size_t risen = 0;
+    for (size_t index = 0; index < COUNT_OF(audit->classes); index++)
+        risen += rise_of(&audit->classes[index]);
+    for (size_t index = 0; index < COUNT_OF(audit->classes); index++) {
+        struct audited_class *class = &audit->classes[index];
+        /* A class that has taken no more, as after loading weights, would show nothing. */
+        if (risen >= REUSE_AUDIT_BUDGET && rise_of(class) >= risen / LEAST_SHARE_OF_RISE &&
+            class->bets > class->floor) {
+            start(class, class->floor - rise_of(class) / 2);
+            audit->doubts_peak = false;
+        }
+        audit->until_review += class->bets - class->floor;
+        class->trusted = min_size(class->trusted, class->bets + class->bets / DENSE_CREDIT_SHARE);
+        class->floor = class->bets;
+    }
+}
+
+static size_t untouched_in(const struct probe *probe, const struct vm_hooks *hooks)
+{
+    return probe->size != 0 ? excess(probe->size, hooks->resident(probe->data, probe->size)) : 0;
+}
+
+static size_t probed_in(const struct audited_class *class)
+{
+    size_t size = 0;
+    for (size_t index = 0; index < COUNT_OF(class->probes); index++)
+        size += class->probes[index].size;
+    return size;
+}
+
+static bool are_sparse(const struct audited_class *class, const struct vm_hooks *hooks)
+{
+    size_t untouched = 0;
+    for (size_t index = 0; index < COUNT_OF(class->probes); index++)
+        untouched += untouched_in(&class->probes[index], hooks);
+    return untouched > probed_in(class) / SPARSE_SHARE;
+}
+
+/* Returns whether the buffers proved sparse. */
+static bool conclude(struct audited_class *class, const struct vm_hooks *hooks)
+{
+    size_t stayed = probed_in(class);
+    bool is_sparse = are_sparse(class, hooks);
+    bool is_dense = stayed != 0 && !is_sparse;
+    class->doublings = (unsigned)min_size(class->doublings + (stayed != 0 ? 1 : 2),
+                                          is_dense ? MOST_DOUBLINGS_WHEN_DENSE : MOST_DOUBLINGS);
+    class->trusted = class->bets + (is_dense ? class->bets / DENSE_CREDIT_SHARE : 0);
+    if (is_sparse)
+        start(class, class->bets / 2);
+    return is_sparse;
+}
+
+static struct probe *find_probe(struct audited_class *class, const char *data)
+{
+    for (struct probe *at = class->probes; at < class->probes + COUNT_OF(class->probes); at++) {
+        if (at->data == data)
+            return at;
+    }
+    return NULL;
+}
+
+bool reuse_audit_note_get(struct reuse_audit *audit, const struct vm_hooks *hooks,
+                          struct audited_buffer buffer, uint64_t frees)
+{
+    struct audited_class *class = class_of(audit, buffer.size);
+    audit->live += buffer.size;
+    audit->until_review = excess(audit->until_review, buffer.size);
+    /* Without a free in between, two peaks are one climb. */
+    if (audit->live >= audit->reviewed_peak + PEAK_STEP && audit->until_review == 0 &&
+        frees != audit->reviewed_frees) {
+        review(audit);
+        audit->reviewed_peak = audit->live;
+        audit->reviewed_frees = frees;
+    }
+    if (class->gets_left == 0) {
+        class->bets += buffer.recycled;
+        return false;
+    }
+    struct probe *probe = class->gets_left > length_of(class) / 2 ? find_probe(class, NULL) : NULL;
+    if (probe != NULL)
+        *probe = (struct probe){buffer.data, buffer.size};
+    if (--class->gets_left == 0)
+        audit->doubts_peak |= conclude(class, hooks);
+    return true;
+}
+
+void reuse_audit_note_free(struct reuse_audit *audit, const struct vm_hooks *hooks,
+                           struct audited_buffer buffer)
+{
+    struct audited_class *class = class_of(audit, buffer.size);
+    audit->live -= buffer.size;
+    if (audit->doubts_peak)
+        audit->reviewed_peak = min_size(audit->reviewed_peak, audit->live);
+    class->bets -= buffer.recycled;
+    class->floor = min_size(class->floor, class->bets);
+    if (class->gets_left == 0)
+        return;
+    struct probe *probe = find_probe(class, buffer.data);
+    if (probe != NULL) {
+        audit->doubts_peak |= untouched_in(probe, hooks) > probe->size / SPARSE_SHARE;
+        *probe = (struct probe){0};
+    }
+    /* What had stayed was temporary after all. */
+    if (class->bets <= class->all_clear) {
+        class->gets_left = 0;
+        audit->doubts_peak |= are_sparse(class, hooks);
+    }
+}
+
+const char *reuse_audit_check(const struct reuse_audit *audit, size_t lent)
+{
+    CHECK(audit->live == lent);
+    for (const struct audited_class *class = audit->classes;
+         class < audit->classes + COUNT_OF(audit->classes); class ++)
+        CHECK(class->floor <= class->bets && class->bets <= lent &&
+              class->gets_left <= length_of(class));
+    return NULL;
+}
