@@ -21,7 +21,8 @@ HEAP_FILES = \
 	preload/vm/vm.c preload/vm/zero_and_copy.c
 
 libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
-	preload/adapters/adapter.c preload/adapters/forward.c preload/adapters/hook.c \
+	preload/adapters/adapter.c preload/adapters/forward.c preload/adapters/ggml.c \
+	preload/adapters/hook.c preload/adapters/onnxruntime_arena.c \
 	preload/adapters/library.c preload/adapters/litert.c preload/adapters/llama.c \
 	preload/adapters/marks.c preload/adapters/numpy.c preload/adapters/onnxruntime.c \
 	preload/adapters/openvino.c preload/adapters/python.c preload/adapters/request.c \

@@ -37,7 +37,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/budgets.c tools/findings/findings.c tools/findings/runtimes.c \
 	tools/findings/latency/arena.c tools/findings/latency/huge_pages.c \
 	tools/findings/latency/regrowth.c tools/findings/latency/spills.c \
-	tools/findings/latency/stale_plan.c \
+	tools/findings/latency/stale_plan.c tools/findings/peak/asynchronous.c \
 	tools/findings/leaks/growth.c tools/findings/leaks/retention.c \
 	tools/findings/leaks/trend.c tools/findings/leaks/unrouted.c \
 	tools/findings/peak/fragmentation.c tools/findings/peak/limit.c \
@@ -49,7 +49,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/output/json/account.c tools/output/text/account.c \
 	tools/passes/account/account.c tools/passes/account/anonymous.c \
 	tools/passes/account/files.c tools/passes/account/growth.c tools/passes/account/ledger.c \
-	tools/passes/account/lineage.c tools/passes/account/segments.c \
+	tools/passes/account/lineage.c tools/passes/account/segments.c tools/passes/account/arenas.c \
 	tools/output/check.c tools/output/diff.c tools/output/doctor.c tools/output/replay.c \
 	tools/output/top.c tools/output/tune.c \
 	tools/output/export/csv.c tools/output/export/folded.c tools/output/export/perfetto.c \

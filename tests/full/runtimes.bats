@@ -148,6 +148,7 @@ assert_no_arena() {
     prepare ctranslate2
     behaves --unlimited "${COMMAND[@]}"
     assert_detected_cycles
+    assert_report 'any(.sites[]; .worker_of == "CTranslate2")'
 }
 
 @test "LiteRT classifies images from Python" {
@@ -168,6 +169,7 @@ assert_no_arena() {
     assert_exact_cycles marks
     assert_arena TensorFlow
     records tensorflow no-arena
+    assert_report 'any(.sites[]; .worker_of == "TensorFlow")'
     assert_detected_cycles
     assert_no_arena
 }

@@ -34,7 +34,7 @@ bool model_load(struct model *model, char *const *operands, const struct observe
         return false;
     stored_names_load(model);
     symbols_resolve(&model->sites, model->objects.all.count != 0);
-    runtimes_mark_arenas(&model->sites);
+    runtimes_mark_sites(&model->sites);
     account_build(model);
     warn_of_modules(&model->sites);
     return true;

@@ -19,6 +19,7 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_ARENA] = "arena",
     [FINDING_UNROUTED] = "unrouted",
     [FINDING_PEAK] = "peak",
+    [FINDING_ASYNCHRONOUS] = "asynchronous",
     [FINDING_CACHE] = "cache",
     [FINDING_RETENTION] = "retention",
     [FINDING_LIMIT] = "limit",
@@ -28,7 +29,7 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
 static finding_rule *const RULES[] = {
     find_growth,     find_retention,     find_unrouted,   find_spills,
     find_stale_plan, find_regrowth,      find_huge_pages, find_arenas,
-    find_peak,       find_fragmentation, find_limit,
+    find_peak,       find_fragmentation, find_limit,      find_asynchronous,
 };
 
 bool can_show_leak(const struct process *process)

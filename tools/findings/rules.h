@@ -24,4 +24,4 @@ typedef void finding_rule(struct rule_context *context);
 /* By folder: leaks/, latency/ and peak/. */
 finding_rule find_growth, find_retention, find_unrouted;
 finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_arenas;
-finding_rule find_peak, find_fragmentation, find_limit;
+finding_rule find_peak, find_fragmentation, find_limit, find_asynchronous;

@@ -277,7 +277,9 @@ const struct observation *builder_take(struct builder *builder, const struct eve
     if (builder->model->moments.all.count != 0)
         note_holding(builder, event);
     if (event->domain != 0) {
-        domains_take(&builder->model->domains, event, builder->sites.items[event->buffer.stack]);
+        bool is_new = record->kind == RECORD_GET || record->kind == RECORD_LIVE;
+        domains_take(&builder->model->domains, event, builder->sites.items[event->buffer.stack],
+                     is_new ? label_of(builder, record) : NULL, type_of(builder, event));
         return NULL;
     }
     builder->seen.event = event;

@@ -19,6 +19,7 @@ struct domain_slot {
     uint64_t reclaims;
     struct domain *domain; /* NULL unless it holds a live allocation that is not routed */
     struct domain_site *site;
+    struct domain_label *label; /* or NULL */
     uint64_t weight;
     uint64_t parent_reclaims;
     uint32_t parent;
@@ -56,6 +57,18 @@ static struct domain_site *site_within(struct domain *domain, const struct site 
     return domain->sites.items[number];
 }
 
+static struct domain_label *label_within(struct domain *domain, const char *name,
+                                         const struct type *type)
+{
+    const void *key[] = {name, type};
+    uint32_t number = intern_add(&domain->label_keys, key, sizeof key);
+    if (number == domain->labels.count) {
+        *ARRAY_PUSH(domain->labels) = must_alloc(1, sizeof(struct domain_label));
+        *domain->labels.items[number] = (struct domain_label){.name = name, .type = type};
+    }
+    return domain->labels.items[number];
+}
+
 static void count_get(struct domain_usage *figures, const struct recorded_buffer *buffer)
 {
     figures->usage.of[FIGURE_GETS]++;
@@ -64,7 +77,8 @@ static void count_get(struct domain_usage *figures, const struct recorded_buffer
     figures->nested_bytes += buffer->parent != 0 ? buffer->weight : 0;
 }
 
-static void hold(struct domains *domains, const struct event *event, const struct site *site)
+static void hold(struct domains *domains, const struct event *event, const struct site *site,
+                 const char *label, const struct type *type)
 {
     const struct recorded_buffer *buffer = &event->buffer;
     bool is_get = event->record.kind == RECORD_GET;
@@ -76,6 +90,7 @@ static void hold(struct domains *domains, const struct event *event, const struc
         .reclaims = slot->reclaims,
         .domain = domain,
         .site = site_within(domain, site),
+        .label = label != NULL ? label_within(domain, label, type) : NULL,
         .weight = buffer->weight,
         .parent = buffer->parent,
         .parent_reclaims =
@@ -88,6 +103,10 @@ static void hold(struct domains *domains, const struct event *event, const struc
     }
     peak_tracker_hold(&domain->peaks, &domain->figures.usage, buffer->weight);
     peak_tracker_hold(&domain->peaks, &slot->site->figures.usage, buffer->weight);
+    if (slot->label != NULL && is_get)
+        count_get(&slot->label->figures, buffer);
+    if (slot->label != NULL)
+        peak_tracker_hold(&domain->peaks, &slot->label->figures.usage, buffer->weight);
     if (domain->figures.usage.live.bytes > domain->peak_bytes) {
         domain->peak_bytes = domain->figures.usage.live.bytes;
         peak_tracker_mark_peak(&domain->peaks);
@@ -98,15 +117,18 @@ static void drop(struct domain_slot *slot)
 {
     peak_tracker_drop(&slot->domain->peaks, &slot->domain->figures.usage, slot->weight);
     peak_tracker_drop(&slot->domain->peaks, &slot->site->figures.usage, slot->weight);
+    if (slot->label != NULL)
+        peak_tracker_drop(&slot->domain->peaks, &slot->label->figures.usage, slot->weight);
     *slot = (struct domain_slot){.reclaims = slot->reclaims + 1};
 }
 
-void domains_take(struct domains *domains, const struct event *event, const struct site *site)
+void domains_take(struct domains *domains, const struct event *event, const struct site *site,
+                  const char *label, const struct type *type)
 {
     if (event->record.kind == RECORD_RECLAIM)
         drop(&domains->slots.items[event->record.reclaim.slot]);
     else if (event->record.kind == RECORD_GET || event->record.kind == RECORD_LIVE)
-        hold(domains, event, site);
+        hold(domains, event, site, label, type);
 }
 
 void domains_end_parent(struct domains *domains, uint64_t slot)
@@ -131,6 +153,8 @@ void domains_close_process(struct domains *domains)
         if (slot->parent != 0 && slots[slot->parent - 1].reclaims == slot->parent_reclaims) {
             slot->domain->figures.nested_live_bytes += slot->weight;
             slot->site->figures.nested_live_bytes += slot->weight;
+            if (slot->label != NULL)
+                slot->label->figures.nested_live_bytes += slot->weight;
         }
     }
     for (size_t id = 0; id < domains->by_id.count; id++) {
@@ -161,6 +185,14 @@ static int sites_by_usage(const void *a, const void *b)
     return order != 0 ? order : larger_first(second->site->number, first->site->number);
 }
 
+static int labels_by_usage(const void *a, const void *b)
+{
+    const struct domain_label *first = *(struct domain_label *const *)a;
+    const struct domain_label *second = *(struct domain_label *const *)b;
+    int order = usage_compare(&first->figures.usage, &second->figures.usage);
+    return order != 0 ? order : strverscmp(first->name, second->name);
+}
+
 void domains_rank(struct domains *domains)
 {
     ARRAY_SORT(domains->all, domains_by_usage);
@@ -168,6 +200,7 @@ void domains_rank(struct domains *domains)
     for (size_t index = 0; index < domains->all.count; index++) {
         struct domain *domain = domains->all.items[index];
         ARRAY_SORT(domain->sites, sites_by_usage);
+        ARRAY_SORT(domain->labels, labels_by_usage);
         intern_clear(&domain->site_keys);
         if (domain->sites.count != 0)
             domains->all.items[kept++] = domain;
@@ -184,6 +217,10 @@ void domains_free(struct domains *domains)
         for (size_t site = 0; site < domain->sites.count; site++)
             free(domain->sites.items[site]);
         free(domain->sites.items);
+        for (size_t label = 0; label < domain->labels.count; label++)
+            free(domain->labels.items[label]);
+        free(domain->labels.items);
+        intern_clear(&domain->label_keys);
         intern_clear(&domain->site_keys);
         free(domain);
     }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/sites.h"
+#include "model/types.h"
 
 /* What a domain accounts for, or one site within it. */
 struct domain_usage {
@@ -18,6 +19,13 @@ struct domain_site {
     struct domain_usage figures;
 };
 
+/* The allocations that the program gave one name, such as a tensor's, and that have one type. */
+struct domain_label {
+    const char *name;        /* any bytes */
+    const struct type *type; /* or NULL */
+    struct domain_usage figures;
+};
+
 struct domain {
     enum domain_kind kind;
     uint64_t device;  /* 0 unless it is a device's */
@@ -26,6 +34,8 @@ struct domain {
     struct domain_usage figures;
     ARRAY(struct domain_site *) sites;
     struct intern site_keys;
+    ARRAY(struct domain_label *) labels;
+    struct intern label_keys;
 
     /* Within the process being read. */
     struct peak_tracker peaks;
@@ -47,8 +57,10 @@ extern const char *const DOMAIN_KIND_NAMES[DOMAIN_OTHER + 1];
 /* Takes a DOMAIN. */
 void domains_define(struct domains *domains, const struct event *event);
 
-/* Takes an event whose domain is not 0, with the site of its allocation. */
-void domains_take(struct domains *domains, const struct event *event, const struct site *site);
+/* Takes an event whose domain is not 0, with the site of its allocation, and its interned label
+ * and its type, which may be NULL. */
+void domains_take(struct domains *domains, const struct event *event, const struct site *site,
+                  const char *label, const struct type *type);
 
 /* Notes the end of a routed buffer, which may be a parent. */
 void domains_end_parent(struct domains *domains, uint64_t slot);
@@ -58,8 +70,8 @@ void domains_forget_live(struct domains *domains);
 
 void domains_close_process(struct domains *domains);
 
-/* After the last process: drops the domains without allocations, and puts first the domains and
- * sites that held the most at the peak. Nothing can be added afterwards. */
+/* After the last process: drops the domains without allocations, and puts first the domains,
+ * sites and labels that held the most at the peak. Nothing can be added afterwards. */
 void domains_rank(struct domains *domains);
 
 void domains_free(struct domains *domains);

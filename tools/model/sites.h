@@ -62,6 +62,9 @@ struct site {
     const struct frame *named_after;
     const char *operator_name; /* "aten::conv2d", or NULL */
     const char *arena;         /* the runtime whose arena's blocks its buffers are, or NULL */
+    const char *weights;       /* the runtime that got them for a model as it loaded, or NULL */
+    const char *worker_of;     /* the runtime that started its thread, or NULL */
+    const char *remark;        /* the first of those three that is set, in words; or NULL */
     bool is_scratch;           /* its untyped buffers are oneDNN's */
 
     struct usage usage;       /* of the buffers that it got */

@@ -14,7 +14,7 @@ uint32_t site_row_number(struct intern *keys, const struct site *site)
         frame->is_python ? (uintptr_t)frame->file : 0,
         frame->is_python ? frame->line : 0,
         (uintptr_t)site->operator_name,
-        site->arena != NULL ? (uintptr_t)site->arena : site->is_scratch,
+        site->remark != NULL ? (uintptr_t)site->remark : site->is_scratch,
     };
     return intern_add(keys, key, sizeof key);
 }
@@ -23,8 +23,8 @@ static char *label_at(const struct site *site, struct slice name, const char *fi
 {
     char label[1024];
     struct text text = TEXT_OVER(label);
-    if (site->arena != NULL)
-        text_add(&text, "[%s arena] ", site->arena);
+    if (site->remark != NULL)
+        text_add(&text, "[%s] ", site->remark);
     text_add(&text, "%.*s", (int)name.length, name.data);
     if (file != NULL && line != 0)
         text_add(&text, " (%s:%u)", path_name(file), line);
@@ -157,6 +157,20 @@ struct rows rows_of_domain(const struct domain *domain)
         group(&grouping, &one);
     }
     return finish(&grouping, FIGURE_REQUESTED_BYTES);
+}
+
+struct rows rows_of_labels(const struct domain *domain)
+{
+    struct rows rows = {0};
+    for (size_t index = 0; index < domain->labels.count; index++) {
+        const struct domain_label *label = domain->labels.items[index];
+        struct row *row = ARRAY_PUSH(rows.all);
+        *row = row_of_domain_usage(&label->figures);
+        row->label = label->type != NULL ? must_format("%s %s", label->name, label->type->name)
+                                         : must_format("%s", label->name);
+        rows.total += row->of[FIGURE_BYTES_AT_PEAK];
+    }
+    return rows;
 }
 
 struct rows rows_of_types(const struct types *types, unsigned column)

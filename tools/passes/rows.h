@@ -31,6 +31,9 @@ struct rows rows_of_types(const struct types *types, unsigned column);
 
 /* All the sites of a domain, the largest at its peak first. FIGURE_GETS goes by weights. */
 struct rows rows_of_domain(const struct domain *domain);
+
+/* Its labels with their types, in the same order. These rows have no site. */
+struct rows rows_of_labels(const struct domain *domain);
 struct row row_of_domain_usage(const struct domain_usage *figures);
 
 void rows_free(struct rows *rows);

@@ -180,7 +180,7 @@ static json_t *site_value(struct stacks *stacks, const struct site *site)
         reclaims_mean_lifetime(reclaims),
         reclaims->longest,
         add_string(&stacks->strings, site->operator_name),
-        add_string(&stacks->strings, site->arena),
+        add_string(&stacks->strings, site->remark),
         site->is_scratch,
     };
     json_t *value = json_array();

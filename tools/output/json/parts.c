@@ -20,5 +20,7 @@ json_t *site_object(const struct site *site)
     set_key(object, "operator", string_value(site->operator_name));
     set_key(object, "scratch", json_boolean(site->is_scratch));
     set_key(object, "arena", string_value(site->arena));
+    set_key(object, "weights", string_value(site->weights));
+    set_key(object, "worker_of", string_value(site->worker_of));
     return object;
 }

@@ -238,6 +238,17 @@ static void write_domain_rows(struct writer *writer, const struct domain *domain
     rows_free(&rows);
 }
 
+static void write_domain_labels(struct writer *writer, const struct domain *domain, size_t most)
+{
+    for (size_t index = 0; index < min_size(domain->labels.count, most); index++) {
+        const struct domain_label *label = domain->labels.items[index];
+        json_t *object = json_object();
+        set_key(object, "name", string_value(label->name));
+        set_key(object, "type", string_value(label->type != NULL ? label->type->name : NULL));
+        write_item(writer, with_domain_usage(object, &label->figures, "bytes_at_peak"));
+    }
+}
+
 static void write_domains(struct writer *writer, const struct domains *domains, bool in_full)
 {
     begin_list(writer, "domains");
@@ -255,6 +266,9 @@ static void write_domains(struct writer *writer, const struct domains *domains, 
             write_domain_sites(writer, domain);
         else
             write_domain_rows(writer, domain);
+        fputc(']', writer->out);
+        begin_list(writer, "labels");
+        write_domain_labels(writer, domain, in_full ? SIZE_MAX : MOST_DOMAIN_ROWS);
         fputs("]}", writer->out);
         writer->list_is_empty = false;
     }

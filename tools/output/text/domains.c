@@ -25,7 +25,7 @@ static void print_figures(FILE *out, const struct domain *domain, const uint64_t
 
 static size_t print_domain(FILE *out, const struct domain *domain, size_t most_sites)
 {
-    struct rows rows = rows_of_domain(domain);
+    struct rows rows = domain->labels.count != 0 ? rows_of_labels(domain) : rows_of_domain(domain);
     size_t shown = min_size(rows.all.count, most_sites);
     char remarks[2 * LINE_WIDTH];
     struct text text = TEXT_OVER(remarks);
@@ -39,7 +39,8 @@ static size_t print_domain(FILE *out, const struct domain *domain, size_t most_s
                  share_cell(domain->figures.nested_bytes,
                             domain->figures.usage.of[FIGURE_REQUESTED_BYTES])
                      .text);
-    if (shown != 0 && shown < rows.all.count)
+    /* Labels go with long names of domains, and their number is about that of the allocations. */
+    if (shown != 0 && shown < rows.all.count && domain->labels.count == 0)
         text_add(&text, "; top %zu of %s", shown, count_cell(rows.all.count).text);
 
     print_figures(out, domain, row_of_domain_usage(&domain->figures).of);

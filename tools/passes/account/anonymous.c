@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "passes/account/arenas.h"
 #include "passes/account/files.h"
 #include "passes/account/segments.h"
 
@@ -43,6 +44,7 @@ struct work {
     const struct process_reading *process;
     struct lineage lineage;
     struct segments segments;
+    struct idle_arena arena;
     struct intern callers;
     ARRAY(struct pool) pools;
     ARRAY(struct sampling) samplings;
@@ -191,6 +193,10 @@ static struct claimant claimant_of(const struct holding *holding)
     case DOMAIN_MAPPINGS:
         claimant.kind = OWNER_MAPPINGS;
         break;
+    case DOMAIN_BUFFERS:
+        if (holding->site->arena != NULL || holding->site->weights != NULL)
+            claimant.group = holding->site->remark;
+        break;
     default:
         claimant.group = holding->source.name;
     }
@@ -259,10 +265,22 @@ static void enter_area(struct work *work, const struct segment *segment, double 
         account_static_data(work->ledger, work->reading->files.items[area->file].path, bytes);
 }
 
+/* Returns what is left of the block's charge. */
+static struct charge enter_idle_arena(struct work *work, struct charge charge)
+{
+    double share = work->arena.share;
+    char *name = must_format("free memory in %s's arena between runs", work->arena.runtime);
+    ledger_add_named(work->ledger, OWNER_IDLE, name, (charge.exclusive + charge.shared) * share);
+    free(name);
+    return (struct charge){charge.exclusive * (1 - share), charge.shared * (1 - share)};
+}
+
 static void enter_segment(struct work *work, const struct segment *segment)
 {
     uint32_t pool = pool_of(work, segment);
     struct charge charge = charge_of(work->process, segment->start, segment->end);
+    if (segment->held != NULL && is_block_of(segment->held, work->arena.runtime))
+        charge = enter_idle_arena(work, charge);
     if (pool != NO_POOL && (pool < POOL_OF_CALLERS || work->pools.items[pool].keeper != NULL))
         work->pools.items[pool].bytes += charge.exclusive + charge.shared;
     else if (segment->held != NULL)
@@ -282,6 +300,7 @@ void account_anonymous(struct ledger *ledger, const struct model *model,
     }
     struct work work = {ledger, reading, process, .lineage = lineage_of(model, reading, process)};
     work.segments = segments_of(process, &work.lineage);
+    work.arena = arenas_find_idle(&work.lineage, process);
     ARRAY_EXTEND(work.pools, POOL_OF_CALLERS);
     for (size_t index = 0; index < work.lineage.all.count; index++) {
         enum domain_kind kind = work.lineage.all.items[index].holding->source.kind;

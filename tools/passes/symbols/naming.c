@@ -26,8 +26,9 @@ static enum relevance relevance_of(const char *file)
     const char *package = strstr(file, "site-packages/");
     package = package != NULL ? package : strstr(file, "dist-packages/");
     if (package != NULL)
-        return patterns_match("torch/* numpy/* tensorflow/* keras/* onnxruntime/* openvino/*",
-                              strchr(package, '/') + 1)
+        return patterns_match(
+                   "torch/* numpy/* tensorflow/* keras/* onnxruntime/* openvino/* jax/* jaxlib/*",
+                   strchr(package, '/') + 1)
                    ? RELEVANCE_FRAMEWORK
                    : RELEVANCE_PACKAGE;
     /* A script in bin/ with no suffix only launches an installed package. */

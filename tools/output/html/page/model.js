@@ -77,11 +77,11 @@ function namesakesOf(frame, remarks) {
 }
 
 function unpackSite([node, named, truncated, reclaims, reclaimed, meanLifetime, longestLifetime,
-  operator, arena, isScratch]) {
+  operator, remark, isScratch]) {
   const frame = frames[named];
   const stack = node !== 0 ? stackFrom(node) : [frame];
   const kernel = frame.isPython && kernelOf(stack);
-  const remarks = [arena && `${strings[arena]} arena`, isScratch && "oneDNN scratch", strings[operator],
+  const remarks = [strings[remark], isScratch && "oneDNN scratch", strings[operator],
     kernel && lastName(kernel.name)];
   return {
     frame, stack, kernel, truncated, reclaims, reclaimed, meanLifetime, longestLifetime,
