@@ -53,12 +53,14 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/output/check.c tools/output/diff.c tools/output/doctor.c tools/output/replay.c \
 	tools/output/top.c tools/output/tune.c \
 	tools/output/export/csv.c tools/output/export/folded.c tools/output/export/perfetto.c \
-	tools/output/export/pprof.c tools/output/export/protobuf.c \
+	tools/output/export/pprof.c tools/output/export/protobuf.c tools/output/export/stack_rows.c \
+	tools/output/html/account.c \
 	tools/output/html/catalog.c tools/output/html/data.c tools/output/html/html.c \
 	tools/output/json/cycles.c tools/output/json/objects.c tools/output/json/parts.c \
 	tools/output/json/report.c \
 	tools/output/text/domains.c tools/output/text/objects.c tools/output/text/report.c \
 	tools/output/text/tables.c \
+	tools/passes/byte_changes.c \
 	tools/passes/changes.c tools/passes/container.c tools/passes/library_reserves.c \
 	tools/passes/recordings.c tools/passes/rows.c tools/passes/second_pass.c \
 	tools/passes/tuning.c \
@@ -78,7 +80,8 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 PAGE_FILES = $(addprefix tools/output/html/page/,page.html \
 	theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
-	timeline.js map.js calls.js flame.js summary.js tables.js findings.js main.js \
+	timeline.js map.js calls.js icicle.js flame.js summary.js tables.js findings.js \
+	account_model.js account_timeline.js account.js owners.js main.js \
 	curve.js objects.js domains.js)
 nodist_tarn_SOURCES = tools/output/html/embedded.c
 CLEANFILES += tools/output/html/embedded.c

@@ -109,15 +109,13 @@ domain() {
     run -1 grep 'only the big buffers' report.txt
 }
 
-@test "check and diff say that they leave other allocations out" {
+@test "check says that it leaves other allocations out" {
     synthetic story plain/7.tarn
     synthetic domains_only
-    for words in 'check --max-peak 1G' 'diff plain'; do
-        # shellcheck disable=SC2086  # Several words.
-        "$TARN" $words rec >/dev/null 2>with && "$TARN" $words plain >/dev/null 2>without
-        assert_contains "$(<with)" 'only the big buffers'
-        run -1 grep 'only the big buffers' without
-    done
+    "$TARN" check --max-peak 1G rec >/dev/null 2>with
+    "$TARN" check --max-peak 1G plain >/dev/null 2>without
+    assert_contains "$(<with)" 'only the big buffers'
+    run -1 grep 'only the big buffers' without
 }
 
 @test "devices that hold the same come in the order of their numbers" {

@@ -20,6 +20,66 @@ main (app.py:4);sort (app.py:8) $((16 * MiB))"
     assert_equal "$(exported --format folded --by spills)" "main (app.py:4);sort (app.py:8) $((16 * MiB))"
 }
 
+@test "folded stacks of the account add up to the kernel's total, with each byte once" {
+    views service rec
+    exported --format folded --by account >stacks
+    assert_equal "$(awk '{ sum += $NF } END { print sum }' stacks)" $((426 * MiB))
+    grep -qxF "small_blocks;remember (app.py:6) $((128 * MiB))" stacks
+    grep -qxF "files;weights;/w.gguf $((100 * MiB))" stacks
+    grep -qxF "unexplained $((6 * MiB))" stacks
+    # The mapping has 64 MiB, of which a tensor is 48.
+    grep -qxF "mappings;load (app.py:5) $((16 * MiB))" stacks
+}
+
+@test "the account of a real program adds up in each export" {
+    "$TARN" record -o rec sh -c 'sleep 1'
+    local total
+    total=$("$TARN" report rec --format json | jq .account.total_bytes)
+    ((total > 0))
+    assert_equal "$(exported --format folded --by account | awk '{ sum += $NF } END { print sum }')" "$total"
+    assert_equal "$(exported --format csv --table account | python3 -c '
+import csv, sys
+print(sum(int(row["bytes"]) for row in csv.DictReader(sys.stdin)))')" "$total"
+}
+
+@test "--domain chooses allocations that do not overlap, and counts samples by weight" {
+    views service rec
+    local load='main (app.py:4);load (app.py:5)'
+    assert_equal "$(exported --format folded)" "$load $((4 * MiB))"
+    assert_equal "$(exported --format folded --domain heap --by live)" "buffers;$load $((4 * MiB))
+small_blocks (malloc);main (app.py:4);parse (util.py:7) $((40 * MiB))
+small_blocks (malloc);main (app.py:4);split (util.py:8) $((20 * MiB))"
+    assert_equal "$(exported --format folded --domain mappings)" "mappings (mmap);$load $((64 * MiB))"
+    assert_equal "$(exported --format folded --domain arena)" "arena (tensors);$load $((48 * MiB))"
+}
+
+@test "the CSV has the allocations and the sites of every domain, and the account's owners" {
+    views service rec
+    assert_equal "$(exported --format csv | wc -l)" 2
+    exported --format csv --table allocations >table
+    assert_equal "$(head -n 1 table)" pid,start_ns,end_ns,reclaimed,size,type,kind,domain,device,label,weight,nested,site,site_name,file,line,operator
+    assert_equal "$(grep -c ",1,256,\"\",small_blocks,\"malloc\",,\"\",$MiB,0,6,\"remember\"," table)" 128
+    grep -q ",arena,\"tensors\",,\"</script>.*\",$((48 * MiB)),1,5,\"load\"," table
+    grep -q ",buffers,\"\",,\"\",$((4 * MiB)),0,5,\"load\"," table
+    assert_contains "$(exported --format csv --table domains)" \
+        "small_blocks,\"malloc\",,1,524288,$((128 * MiB)),0,$((128 * MiB)),0,0,6,\"remember\""
+    assert_contains "$(exported --format csv --table account)" \
+        "small_blocks,\"\",\"remember (app.py:6)\",\"\",$((128 * MiB)),35585504,$((32 * MiB)),6,"
+}
+
+@test "an allocation has the type that it ended with, and its device" {
+    views domains rec
+    exported --format csv --table allocations >table
+    grep -q ",$MiB,\"f32\[512,512\]\",arena," table
+    grep -q ',device,"gpu",1,' table
+}
+
+@test "an account that was never read cannot be exported" {
+    views empty rec
+    run -1 exported --format folded --by account
+    assert_message "${lines[-1]}" 'no readings'
+}
+
 @test "no name splits a folded stack or its line" {
     views hostile rec
     exported --format folded >stacks
@@ -61,6 +121,12 @@ main (app.py:4);sort (app.py:8) $((16 * MiB))"
     assert_message "$output" '--by is for'
     run -2 exported --format pprof --table sites
     assert_message "$output" '--table is for'
+    run -2 exported --format csv --domain heap
+    assert_message "$output" '--domain is for'
+    run -2 exported --format folded --domain all
+    assert_message "$output" '--domain is one of heap,'
+    run -2 exported --format folded --domain heap --by account
+    assert_message "$output" 'covers every domain'
 }
 
 @test "an export that cannot be written fails, and never replaces a recording" {

@@ -65,3 +65,18 @@ page() {
     page paused
     assert_json data.json "[.timelines[0].moments[][1]] | max == 5 * $MiB"
 }
+
+@test "the page has each reading of the account, and its owners' stacks" {
+    page service
+    assert_json data.json ".account | .limit == 1024 * $MiB and (.points | length) == 9 and
+        all(.points[]; (.kinds | add) == .total) and [.points[] | select(.is_peak).total] == [426 * $MiB]"
+    assert_json data.json '.account.owners[0][4] as $site | .sites[$site - 1][1] as $frame |
+        .strings[.frames[5 * ($frame - 1)] - 1] == "remember"'
+}
+
+@test "the page stays under 10 MiB however many owners there are, and keeps the sums" {
+    page crowded
+    (($(stat -c %s report.html) < 10 * MiB))
+    assert_json data.json '.account | (.owners | length | . > 100 and . < 3000) and
+        (.owners[0][0] | startswith("/2999<")) and all(.points[]; (.kinds | add) == .total)'
+}

@@ -5,6 +5,7 @@
 """
 
 import csv
+import gzip
 import json
 import random
 import re
@@ -14,6 +15,7 @@ import sys
 from pathlib import Path
 
 from encoder import (
+    DOMAIN,
     GET,
     GROWTH,
     MARK,
@@ -45,10 +47,10 @@ def reclaim(slot, delay=1000):
     return record(RECLAIM, delay, slot, 3)
 
 
-def python_site(number, function, file, callers=()):
+def python_site(number, function, file, callers=(), line=None):
     """Stack and source `number` are a line of Python, called from those of `callers`."""
     frames = b"".join(numbers(SOURCES, source) for source in (number, *callers))
-    source = record(SOURCE, number, number, tail=function + b"\0" + file)
+    source = record(SOURCE, number, line or number, tail=function + b"\0" + file)
     return source + record(STACK, number, tail=frames)
 
 
@@ -115,7 +117,104 @@ def family(count):
     return [recording(start() + get(0, pid * MIB, 1)) for pid in range(1, count + 1)]
 
 
+def namesakes():
+    """Sites whose briefest names are the same, down to two that differ only in their folder."""
+    out = start()
+    for number, file in enumerate([b"/a/util.py", b"/b/util.py", b"/b/util.py"], 4):
+        out += python_site(number, b"pad" if number < 6 else b"<lambda>", file, line=9)
+        out += get(number, number * MIB, number, 4096 * number, GROWTH)
+    return recording(out)
+
+
+SECOND, HEAP, MAPPING = 10**9, 1 << 32, 1 << 36
+LABEL, MAPPINGS_KIND, HEAP_AREA = 25, 3, 1
+
+
+def placed(slot, size, domain, stack, address, weight=0, parent=0, label=0):
+    return record(GET, 0, slot, size, 0, stack, *[0] * 6, domain, weight, parent, address, label)
+
+
+class Service:
+    """A container of 1 GiB, read after each of 9 seconds. Process 2 has only 8 MiB of stack.
+
+    Process 1 maps 64 MiB, of which a tensor is 48. It has two steady sites in files of one name,
+    with `steady` and 20 samples of 1 MiB, and keeps `leak` more samples each second. `shift` moves
+    its lines, as an edit would. At the last reading it has freed what it kept.
+    """
+
+    def __init__(self, leak=16, steady=40, shift=0):
+        self.leak, self.steady, self.shift = leak, steady, shift
+
+    def recordings(self):
+        out = start() + domains() + record(DOMAIN, 4, MAPPINGS_KIND, tail=b"mmap")
+        out += record(LABEL, 1, tail=MARKUP.encode()) + python_site(4, b"main", b"/srv/app.py")
+        sites = [b"load app.py", b"remember app.py", b"parse a/util.py", b"split b/util.py"]
+        for number, (name, file) in enumerate(map(bytes.split, sites), 5):
+            out += python_site(number, name, b"/srv/" + file, [4], number + self.shift)
+        out += get(0, 4 * MIB, 5, route=GROWTH) + placed(1, 64 * MIB, 4, 5, MAPPING)
+        out += placed(2, 48 * MIB, 2, 5, MAPPING, parent=2, label=1)
+        slots = iter(range(3, 1000))
+
+        def samples(count, stack):
+            taken = [next(slots) for _ in range(count)]
+            return b"".join(placed(n, 256, 1, stack, HEAP + 256 * n, MIB) for n in taken)
+
+        out += samples(self.steady, 7) + samples(20, 8)
+        for _ in range(8):
+            out += samples(self.leak, 6) + record(SAMPLE, SECOND, MIB)
+        first = 3 + self.steady + 20
+        out += b"".join(reclaim(slot, 0) for slot in range(first, first + 8 * self.leak))
+        return [recording(out, version=3), recording(start(), version=3)]
+
+    def reading(self, second):
+        heap = (self.steady + 20 + self.leak * (second if second < 9 else 0) + 10) * MIB
+        time = second * SECOND - SECOND // 10
+
+        def process(pid, *areas):
+            rows = [number for start, size, kind in areas for number in (start, size, kind, 0)]
+            runs = [number for start, size, _ in areas for number in (start, size, size, 0)]
+            return {"pid": pid, "name": "app", "time": time, "areas": rows, "runs": runs}
+
+        files = [("/lib/one/libm.so", 1, 30), ("/lib/two/libm.so", 1, 20), ("/w.gguf", 0, 100)]
+        cache = {"mapped": 150 * MIB, "cache": 150 * MIB}
+        return {
+            "version": 1,
+            "time": time,
+            "end_time": time,
+            "container": {"total": heap + (64 + 8 + 150 + 6) * MIB, "limit": 1024 * MIB, **cache},
+            "processes": [
+                process(1, (HEAP, heap, HEAP_AREA), (MAPPING, 64 * MIB, 0)),
+                process(2, (HEAP, 8 * MIB, 2)),
+            ],
+            "files": [
+                {"path": path, "kind": kind, "mapped": size * MIB, "resident": size * MIB}
+                for path, kind, size in files
+            ],
+        }
+
+
+def crowded_reading(second):
+    """Of process 1, which maps more files with longer names than a page has room for."""
+    files = [{"path": f"/{n}" + "<" * 1500, "mapped": MIB + n} for n in range(3000)]
+    process = {"pid": 1, "time": second * SECOND, "bytes": 4096 * MIB}
+    times = {"time": second * SECOND, "end_time": second * SECOND}
+    return {"version": 1, **times, "container": {}, "processes": [process], "files": files}
+
+
+SERVICES = {
+    "service": Service(),
+    "service_fixed": Service(leak=0, steady=48, shift=10),
+    "service_again": Service(steady=48, shift=10),
+}
+READINGS = {
+    **{name: map(service.reading, range(1, 10)) for name, service in SERVICES.items()},
+    "crowded": map(crowded_reading, range(1, 3)),
+}
+
 CASES = {
+    **{name: service.recordings for name, service in SERVICES.items()},
+    "crowded": lambda: [recording(start())],
+    "namesakes": lambda: [namesakes()],
     "server": lambda: [server()],
     "hostile": lambda: [hostile()],
     "busy": lambda: [busy()[0]],
@@ -201,6 +300,10 @@ if __name__ == "__main__":
         Path(path).mkdir()
         for pid, file in enumerate(CASES[what](), 1):
             Path(path, f"{pid}.tarn").write_bytes(as_process(pid, file))
+        for number, reading in enumerate(READINGS.get(what, [])):
+            Path(path, "readings").mkdir(exist_ok=True)
+            text = json.dumps(reading).encode()
+            Path(path, "readings", f"{number}.json.gz").write_bytes(gzip.compress(text, 1))
     elif what == "data":
         json.dump(data_of(Path(path).read_text(encoding="utf-8")), sys.stdout)
     else:

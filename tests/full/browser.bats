@@ -51,6 +51,30 @@ browse() {
     browse domains_only domains_only
 }
 
+@test "the account's timeline names its kinds, and the pointer and the keys choose a reading" {
+    browse account_timeline service
+}
+
+@test "the account's icicle leads from the container to a line, and marks estimates and growth" {
+    browse account_tree service
+}
+
+@test "every chart says which processes it covers" {
+    browse coverage service
+}
+
+@test "the owners that a page has no room for still count in their kind" {
+    browse crowded crowded
+}
+
+@test "without readings, the account is one process's RSS, and says so" {
+    browse account_sample server
+}
+
+@test "no legend has two equal names" {
+    browse namesakes namesakes
+}
+
 @test "a recording without buffers says so" {
     browse empty empty
 }
@@ -59,4 +83,21 @@ browse() {
     need_python torch-cpu torch
     bounded "$TARN" record -o rec "$PYTHON" "$TOP/bench/workload.py" bert-dyn --requests 6 >/dev/null
     browse tour
+}
+
+@test "the report of a server with three workers shows all four processes" {
+    need curl
+    need_python torch gunicorn
+    "$TARN" record -o rec "$PYTHON" -m gunicorn --preload --workers 3 --timeout "$DEADLINE" \
+        --pythonpath "$TOP/tests/models" --pid pid --bind unix:socket gunicorn_app:app 2>log 3>&- &
+    local recorder=$! answered=0 seed
+    wait_until test -S socket
+    for seed in {1..12}; do
+        curl -sf --max-time "$DEADLINE" --unix-socket socket "http://localhost/1/224/224/$seed" \
+            >/dev/null && ((++answered))
+    done
+    kill "$(<pid)"
+    wait "$recorder"
+    assert_equal "$answered" 12
+    browse workers
 }

@@ -59,6 +59,22 @@ class Page:
         x, y = (across - 0.5) * element.size["width"], (down - 0.5) * element.size["height"]
         return ActionChains(self.driver).move_to_element_with_offset(element, int(x), int(y))
 
+    def boxes(self):
+        """The account's, each as its label and its size."""
+        texts = self.texts("#account-tree button > *")
+        return list(zip(texts[::2], texts[1::2], strict=True))
+
+    def has_drawn(self, canvas, colour):
+        script = """
+            const [canvas, name] = arguments, {width, height} = canvas;
+            const copy = new OffscreenCanvas(width, height).getContext("2d");
+            copy.drawImage(canvas, 0, 0);
+            copy.fillStyle = getComputedStyle(canvas).getPropertyValue(name);
+            copy.fillRect(0, 0, 1, 1);
+            const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
+            return pixels.includes(pixels[0], 1);"""
+        return self.driver.execute_script(script, self.find(canvas), colour)
+
     def frames(self):
         return [text.replace(" · ", " ") for text in self.texts("#flame button")]
 
@@ -75,6 +91,11 @@ def tour(page):
         page.find(control).click()
     for canvas in "#timeline", "#map":
         page.pointer_at(canvas, 0.9, 0.85).click().perform()
+    for button in page.all("#largest button")[:1]:
+        button.click()
+        page.press(Keys.ESCAPE)
+    for legend in "#account-legend span:nth-child(2)", "#legend button", "#map-legend > span":
+        assert len(set(page.texts(legend))) == len(page.texts(legend)), page.texts(legend)
     assert page.frames()
     script = "const e = document.documentElement; return e.scrollWidth <= e.clientWidth"
     assert page.driver.execute_script(script), "the page is wider than the window"
@@ -217,7 +238,132 @@ def domains_only(page):
     assert page.texts("#table td button") == ["tensorsarena"]
 
 
+def account_timeline(page):
+    tops = [page.find(part).location["y"] for part in ("#findings", "#account", "#tiles")]
+    assert tops == sorted(tops)
+    at_peak = "After 7.90 s, at the peak: 426 MiB, 42% of the limit of 1.00 GiB"
+    assert page.text("#account-readout") == at_peak
+    assert page.texts("#account-legend li") == [
+        "unexplained6.00 MiB1%",
+        "idle~10.0 MiB2%",
+        "buffers48.0 MiB11%",
+        "small blocks~188 MiB44%",
+        "mappings16.0 MiB4%",
+        "stacks8.00 MiB2%",
+        "mapped files150 MiB35%",
+    ], page.texts("#account-legend li")
+    for _ in "light", "dark":
+        for colour in "--kind-small_blocks", "--kind-files", "--kind-unexplained", "--spills":
+            assert page.has_drawn("#account-timeline", colour), colour
+        assert not page.has_drawn("#account-timeline", "--kind-copied")
+        page.find("#theme").click()
+
+    page.pointer_at("#account-timeline", 0.1).perform()
+    assert page.texts("#tip div")[0] == "314 MiB after 900 ms", page.text("#tip")
+    assert "~76.0 MiB small blocks" in page.texts("#tip div")
+    page.pointer_at("#account-timeline", 0.1).click().perform()
+    assert page.boxes()[0] == ("container", "314 MiB")
+    page.press(Keys.RIGHT)
+    assert "small blocks~92.0 MiB28%" in page.texts("#account-legend li")
+    page.press(Keys.END, Keys.RIGHT)
+    assert page.text("#account-readout").startswith("After 8.90 s: 298 MiB")
+    page.press("p")
+    assert page.text("#account-readout") == at_peak
+
+
+def account_tree(page):
+    assert page.boxes()[:8] == [
+        ("container", "426 MiB"),
+        ("▲ small blocks", "~188 MiB"),
+        ("▲ app.py", "~128 MiB"),
+        ("▲ remember (app.py:6)", "~128 MiB"),
+        ("a/util.py", "~40.0 MiB"),
+        ("parse (util.py:7)", "~40.0 MiB"),
+        ("b/util.py", "~20.0 MiB"),
+        ("split (util.py:8)", "~20.0 MiB"),
+    ], page.boxes()
+    assert {("one/libm.so", "30.0 MiB"), (MARKUP, "48.0 MiB")} < set(page.boxes())
+    assert not page.all("img")
+    assert page.texts("#largest li")[:2] == [
+        "~128 MiB ± 33.9 MiB▲ remember (app.py:6)small blocks",
+        "100 MiBw.ggufmapped files, weights",
+    ], page.texts("#largest li")
+    assert page.texts("#growing li") == ["~32.0 MiB▲ remember (app.py:6)small blocks"]
+
+    page.tab_to("#account-tree button")
+    page.press(Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+    assert page.focused().get_attribute("aria-label") == "mapped files 150 MiB, 35%"
+    assert page.text("#largest-title") == "Largest owners in mapped files"
+    assert len(page.texts("#largest li")) == 3
+    page.find("#account-timeline").send_keys(Keys.HOME)
+    assert page.boxes()[:2] == [("container", "314 MiB"), ("mapped files", "150 MiB")], (
+        "still zoomed"
+    )
+    page.find("#growing button").click()
+    assert page.focused().get_attribute("aria-label") == (
+        "remember (app.py:6) /srv/app.py:6 ~128 MiB ± 33.9 MiB, 30% grew by ~32.0 MiB in 2.00 s"
+    )
+    page.press(Keys.ESCAPE)
+    assert page.focused().get_attribute("aria-label") == "container 426 MiB, 100%"
+
+    page.find("#tabs [value=owners]").click()
+    page.press("/", "a/util")
+    assert page.texts("#table td")[1:] == ["~40.0 MiB", "± 19.0 MiB", "0 B"], page.texts(
+        "#table td"
+    )
+    page.find("#table td button").click()
+    assert page.texts(".detail li") == ["parse/srv/a/util.py:7", "main/srv/app.py:4"]
+
+
+def coverage(page):
+    def covered():
+        return [label.text for label in page.all(".covers") if label.is_displayed()]
+
+    container = "the container's charge, with 2 processes (1, 2)"
+    alone, both = "process 1 alone, of 2", "all 2 processes"
+    assert covered() == [container, *[alone] * 5], covered()
+    assert len([chart for chart in page.all("canvas") if chart.is_displayed()]) == 4
+    page.find("#tabs [value=domains]").click()
+    assert covered()[-1] == both
+    page.find("#tabs [value=owners]").click()
+    page.find("#process").send_keys(Keys.END)
+    assert covered() == [container, both, alone, container], covered()
+
+
+def crowded(page):
+    assert page.text("#account-covers") == "the PSS of 1 process (1)"
+    assert not page.has_drawn("#account-timeline", "--spills"), "there is no limit"
+    sizes = dict(page.boxes())
+    assert sizes["mapped files"] == "2.93 GiB", sizes
+    assert "(smaller owners)" in sizes
+
+
+def account_sample(page):
+    assert page.text("#account-covers") == "the RSS of the largest process alone"
+    assert "no readings" in page.text("#account-readout")
+    assert not page.find("#account-timeline").is_displayed()
+    assert page.boxes()[0] == ("process", "64.0 MiB")
+
+
+def namesakes(page):
+    assert page.texts("#map-legend > span") == [
+        "<lambda> util.py:9",
+        "pad b/util.py:9",
+        "pad a/util.py:9",
+    ], page.texts("#map-legend > span")
+
+
+def workers(page):
+    assert "4 processes" in page.text("#account-covers"), page.text("#account-covers")
+    assert {"mapped files", "small blocks", "Python objects", "copied pages"} < set(
+        page.texts("#account-legend span")
+    )
+    assert any("gunicorn_app.py" in label for label, _ in page.boxes()), page.boxes()
+    tour(page)
+
+
 def empty(page):
+    assert "cannot account for all memory" in page.text("#account")
     assert "No buffer was recorded" in page.text("#notes")
 
 

@@ -49,6 +49,19 @@ $((4 * MiB))B $((4 * MiB))B forward
     [[ $output =~ 300000B[^$'\n']*net::inlined_scratch[^$'\n']*named_sites.cc:33\ \(inline\) ]]
 }
 
+@test "pprof has the account beside the buffers, and the other domains by weight" {
+    need go
+    views service rec
+    exported pprof
+    assert_contains "$(pprof -top)" "of $((4 * MiB))B total"
+    run -0 pprof -top -sample_index account_space
+    assert_contains "$output" "of $((426 * MiB))B total"
+    assert_equal "$(awk '$NF == "small_blocks" { print $4 }' <<<"$output")" $((188 * MiB))B
+    exported pprof --domain heap --by live
+    assert_contains "$(pprof -top)" "of $((64 * MiB))B total"
+    assert_contains "$(pprof -top -inuse_objects)" "of $((60 * MiB / 256 + 1))B total"
+}
+
 @test "pprof keeps odd names as text" {
     need go
     views hostile rec
@@ -78,6 +91,32 @@ bytes[16777216]|100000|sort (app.py:8)
 f32[512,512]
 trim
 40'
+}
+
+@test "Perfetto's trace processor finds the account, and each domain's level and allocations" {
+    views service rec
+    exported perfetto
+    query "select name, cast(max(value) as int) >> 20 as most from counter
+            join counter_track on track_id = counter_track.id
+            where name like 'live%' or name in ('account: total', 'account: limit', 'account: files')
+            group by 1 order by 1" \
+        "select track.name, count(*) as count, sum(extract_arg(arg_set_id, 'debug.weight')) >> 20 as size
+            from slice join track on track_id = track.id where track.name like '%)' group by 1 order by 1" \
+        "select sum(extract_arg(arg_set_id, 'debug.size')) >> 20 as size from slice" \
+        "select name from slice where extract_arg(arg_set_id, 'debug.nested')" >rows
+    assert_equal "$(<rows)" '0
+account: files|150
+account: limit|1024
+account: total|426
+live|4
+live in arena (tensors)|48
+live in mappings (mmap)|64
+live in small_blocks (malloc)|188
+arena (tensors)|1|48
+mappings (mmap)|1|64
+small_blocks (malloc)|188|188
+4
+</script><img src=x onerror=alert(1)><!--'
 }
 
 @test "Perfetto's trace processor keeps processes apart, and odd names as text" {

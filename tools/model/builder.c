@@ -269,6 +269,19 @@ static void note_holding(struct builder *builder, const struct event *event)
         holdings_take(holdings, event, kind == RECORD_RETYPE ? type_of(builder, event) : NULL);
 }
 
+static void take_of_other_domain(struct builder *builder, const struct event *event)
+{
+    struct domains *domains = &builder->model->domains;
+    struct observation *seen = &builder->seen;
+    enum record_kind kind = event->record.kind;
+    seen->site = builder->sites.items[event->buffer.stack];
+    seen->type = type_of(builder, event);
+    seen->domain = domains->by_id.items[event->domain];
+    seen->label =
+        kind == RECORD_GET || kind == RECORD_LIVE ? label_of(builder, &event->record) : NULL;
+    domains_take(domains, event, seen->site, seen->label, seen->type);
+}
+
 const struct observation *builder_take(struct builder *builder, const struct event *event)
 {
     const struct record *record = &event->record;
@@ -276,13 +289,11 @@ const struct observation *builder_take(struct builder *builder, const struct eve
     builder->process->last_time = event->time;
     if (builder->model->moments.all.count != 0)
         note_holding(builder, event);
-    if (event->domain != 0) {
-        bool is_new = record->kind == RECORD_GET || record->kind == RECORD_LIVE;
-        domains_take(&builder->model->domains, event, builder->sites.items[event->buffer.stack],
-                     is_new ? label_of(builder, record) : NULL, type_of(builder, event));
-        return NULL;
-    }
     builder->seen.event = event;
+    if (event->domain != 0) {
+        take_of_other_domain(builder, event);
+        return &builder->seen;
+    }
     switch (record->kind) {
     case RECORD_START:
         start(builder, event);

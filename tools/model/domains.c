@@ -25,6 +25,13 @@ struct domain_slot {
     uint32_t parent;
 };
 
+char *domain_title(const struct domain *domain)
+{
+    if (domain->kind == DOMAIN_DEVICE)
+        return must_format("device %lu (%s)", domain->device, domain->name);
+    return must_format("%s (%s)", DOMAIN_KIND_NAMES[domain->kind], domain->name);
+}
+
 void domains_define(struct domains *domains, const struct event *event)
 {
     const struct record *record = &event->record;

@@ -54,6 +54,9 @@ struct domains {
 
 extern const char *const DOMAIN_KIND_NAMES[DOMAIN_OTHER + 1];
 
+/* "small_blocks (glibc)" or "device 1 (gpu)", to be freed. No two domains have the same. */
+char *domain_title(const struct domain *domain);
+
 /* Takes a DOMAIN. */
 void domains_define(struct domains *domains, const struct event *event);
 

@@ -4,6 +4,7 @@
 #include "model/sites.h"
 #include "model/types.h"
 
+struct domain;
 struct process;
 
 /* Sites and types last as long as the model, and have their names once it is loaded. */
@@ -14,17 +15,22 @@ struct observation {
 
     /* Only for a LIVE, GET, RETYPE or RECLAIM: of its buffer. */
     struct site *site;
-    const struct type *type;
+    const struct type *type; /* in another domain, NULL if it has none */
     uint32_t slot;
+
+    /* Only for an event of another domain. The label is that of a LIVE or GET, or NULL. */
+    const struct domain *domain;
+    const char *label;
 
     /* Only for a SAMPLE. */
     uint64_t unrouted_bytes; /* anonymous ones that are not tarn's */
     uint64_t faults;         /* since the last sample */
 };
 
-/* It sees every record but the allocations of other domains, process by process. A process's cycles
- * are known only in its last observation. */
+/* It sees the records process by process. A process's cycles are known only in its last
+ * observation. */
 struct observer {
     void (*see)(void *context, const struct observation *observation);
     void *context;
+    bool sees_all_domains; /* else only the routed buffers' allocations */
 };

@@ -7,6 +7,7 @@
 #include "findings/budgets.h"
 #include "live/doctor/doctor.h"
 #include "live/process_list.h"
+#include "output/export/stack_rows.h"
 #include "passes/changes.h"
 #include "passes/timeline/timeline.h"
 #include "passes/tuning.h"
@@ -45,12 +46,15 @@ void write_plan(FILE *out, const struct tune_result *result);
 void log_doubts(const struct tune_result *result);
 
 /* The formats of other tools, which docs/export.md describes. These draw on a model's sums. */
-void export_pprof(const struct model *model, enum figure by, FILE *out);
-void export_folded(const struct model *model, enum figure by, FILE *out);
+void export_pprof(const struct model *model, struct stack_choice choice, FILE *out);
+void export_folded(const struct model *model, struct stack_choice choice, FILE *out);
 void export_csv_sites(const struct model *model, FILE *out);
 void export_csv_types(const struct model *model, FILE *out);
+void export_csv_domains(const struct model *model, FILE *out);
+void export_csv_account(const struct model *model, FILE *out); /* there must be one */
 
 /* These read the files once more, now that the sites have names, and write as they go. That spoils
  * the model's figures. They return false, after one line, if a file can no longer be read. */
 bool export_csv_buffers(struct model *model, FILE *out);
+bool export_csv_allocations(struct model *model, FILE *out);
 bool export_perfetto(struct model *model, FILE *out);

@@ -16,8 +16,11 @@ bool analyse_process(struct event_source *source, void *context)
     struct behaviour behaviour = {0};
     for (const struct event *event; (event = source->next(source)) != NULL;) {
         const struct observation *seen = builder_take(builder, event);
-        if (seen == NULL)
+        if (event->domain != 0) {
+            if (observer != NULL && observer->sees_all_domains)
+                observer->see(observer->context, seen);
             continue;
+        }
         if (event->record.kind == RECORD_GET)
             behaviour_get(&behaviour, seen);
         else if (event->record.kind == RECORD_RECLAIM)

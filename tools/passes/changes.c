@@ -47,7 +47,8 @@ static void take_totals(const struct model *model, uint64_t *totals)
 
 struct comparison comparison_of(const struct model sides[2])
 {
-    struct comparison comparison = {0};
+    struct comparison comparison = {.account = account_changes_of(sides),
+                                    .domains = domain_changes_of(sides)};
     for (enum side side = BEFORE; side <= AFTER; side++) {
         take_totals(&sides[side], comparison.totals[side]);
         for (size_t index = 0; index < sides[side].sites.all.count; index++) {
@@ -88,6 +89,8 @@ void changes_rank(struct changes_by_name *changes, enum figure figure)
 
 void comparison_free(struct comparison *comparison)
 {
+    account_changes_free(&comparison->account);
+    domain_changes_free(&comparison->domains);
     free(comparison->sites.all.items);
     free(comparison->types.all.items);
     intern_clear(&comparison->sites.names);

@@ -1,13 +1,9 @@
-/* What differs between two models, by site and by type. Sites are matched by what survives a
- * rebuild: their function, operator and Python file, never an address or a line. */
+/* What differs between two models, by site, by type and by owner. Sites are matched by what
+ * survives a rebuild: their function, operator and Python file, never an address or a line. */
 #pragma once
 
 #include "model/model.h"
-
-enum side {
-    BEFORE,
-    AFTER
-};
+#include "passes/byte_changes.h"
 
 struct change {
     const char *name;
@@ -31,6 +27,8 @@ struct comparison {
     uint64_t totals[2][TOTAL_COUNT];
     struct changes_by_name sites;
     struct changes_by_name types;
+    struct account_changes account;
+    struct domain_changes domains;
 };
 
 /* It leaves TOTAL_LEAK, which is a finding, to the caller. */
@@ -39,8 +37,3 @@ void comparison_free(struct comparison *comparison);
 
 /* Puts the largest change of that figure first. */
 void changes_rank(struct changes_by_name *changes, enum figure figure);
-
-static inline uint64_t distance(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : b - a;
-}

@@ -5,7 +5,7 @@
 
 bool second_pass_read(struct model *model, struct observer observer)
 {
-    /* Ranked domains take no more allocations, and no observer sees them. */
+    /* Ranked domains take no more allocations. */
     domains_free(&model->domains);
     model->domains = (struct domains){0};
     model->moments.all.count = 0;

@@ -25,9 +25,12 @@ static int compare(const struct model sides[2], bool as_json, const char *path)
         write_diff_json(out, &comparison);
     else
         write_diff_text(out, &comparison);
+    const enum account_scope *scopes = comparison.account.scopes;
+    if ((scopes[BEFORE] > ACCOUNT_SAMPLE) != (scopes[AFTER] > ACCOUNT_SAMPLE))
+        log_line(
+            "the %s recording has no readings of its memory, so only allocations were compared",
+            scopes[BEFORE] > ACCOUNT_SAMPLE ? "second" : "first");
     comparison_free(&comparison);
-    if (sides[BEFORE].domains.all.count != 0 || sides[AFTER].domains.all.count != 0)
-        log_line("only the big buffers were compared (tarn report lists the other allocations)");
     return output_close(out, path);
 }
 
@@ -54,10 +57,10 @@ const struct command DIFF_COMMAND = {
     .name = "diff",
     .summary = "show what changed between two recordings",
     .usage = "DIR DIR [--format text|json] [-o FILE]",
-    .description = "Compares the totals, the sites and the types. Sites are matched by name, so "
-                   "addresses and\n"
-                   "lines may move. If you rebuild in place, run tarn resolve on the first "
-                   "recording before.\n",
+    .description =
+        "Compares the memory by owner, the totals, the sites and the types. Sites are matched by\n"
+        "name, so addresses and lines may move. If you rebuild in place, run tarn resolve on the\n"
+        "first recording before.\n",
     .example = "  tarn diff before after\n",
     .flags =
         {

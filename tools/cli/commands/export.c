@@ -9,9 +9,24 @@
 enum {
     FLAG_FORMAT,
     FLAG_BY,
+    FLAG_DOMAIN,
     FLAG_TABLE,
     FLAG_OUTPUT
 };
+
+#define KINDS \
+    "heap, buffers, small_blocks, python_objects, mappings, arena, pinned, device or other"
+
+/* Returns 0 if the flag names none. */
+static unsigned chosen_kinds(const struct arguments *arguments)
+{
+    if (arguments->flags[FLAG_DOMAIN] == NULL)
+        return KIND_BIT(DOMAIN_BUFFERS);
+    for (unsigned kind = 0; kind < COUNT_OF(DOMAIN_KIND_NAMES); kind++)
+        if (flag_is(arguments, FLAG_DOMAIN, DOMAIN_KIND_NAMES[kind]))
+            return KIND_BIT(kind);
+    return flag_is(arguments, FLAG_DOMAIN, "heap") ? HEAP_KINDS : 0;
+}
 
 static const char *misuse(const struct arguments *arguments)
 {
@@ -19,9 +34,15 @@ static const char *misuse(const struct arguments *arguments)
     bool to_stdout = arguments->flags[FLAG_OUTPUT] == NULL || flag_is(arguments, FLAG_OUTPUT, "-");
     if (arguments->flags[FLAG_FORMAT] == NULL)
         return "missing --format (pprof, perfetto, folded or csv)";
-    if (arguments->flags[FLAG_BY] != NULL && !is_pprof &&
-        !flag_is(arguments, FLAG_FORMAT, "folded"))
+    bool has_stacks = is_pprof || flag_is(arguments, FLAG_FORMAT, "folded");
+    if (arguments->flags[FLAG_BY] != NULL && !has_stacks)
         return "--by is for the formats pprof and folded";
+    if (arguments->flags[FLAG_DOMAIN] != NULL && !has_stacks)
+        return "--domain is for the formats pprof and folded";
+    if (arguments->flags[FLAG_DOMAIN] != NULL && flag_is(arguments, FLAG_BY, "account"))
+        return "--by account covers every domain (leave --domain out)";
+    if (chosen_kinds(arguments) == 0)
+        return "--domain is one of " KINDS;
     if (arguments->flags[FLAG_TABLE] != NULL && !flag_is(arguments, FLAG_FORMAT, "csv"))
         return "--table is for the format csv";
     if ((is_pprof || flag_is(arguments, FLAG_FORMAT, "perfetto")) && to_stdout &&
@@ -30,8 +51,10 @@ static const char *misuse(const struct arguments *arguments)
     return NULL;
 }
 
-static enum figure chosen_figure(const struct arguments *arguments)
+static unsigned chosen_figure(const struct arguments *arguments)
 {
+    if (flag_is(arguments, FLAG_BY, "account"))
+        return STACK_ACCOUNT_BYTES;
     if (flag_is(arguments, FLAG_BY, "churn"))
         return FIGURE_REQUESTED_BYTES;
     if (flag_is(arguments, FLAG_BY, "live"))
@@ -41,20 +64,32 @@ static enum figure chosen_figure(const struct arguments *arguments)
 
 static int write_export(struct model *model, const struct arguments *arguments)
 {
+    if (model->account.scope == ACCOUNT_NONE &&
+        (flag_is(arguments, FLAG_BY, "account") || flag_is(arguments, FLAG_TABLE, "account"))) {
+        log_line("the recording has no readings of its memory (tarn record takes them)");
+        return STATUS_FAILED;
+    }
     FILE *out = output_open(arguments->flags[FLAG_OUTPUT]);
     if (out == NULL)
         return STATUS_FAILED;
+    struct stack_choice choice = {chosen_kinds(arguments), chosen_figure(arguments)};
     bool done = true;
     if (flag_is(arguments, FLAG_FORMAT, "pprof"))
-        export_pprof(model, chosen_figure(arguments), out);
+        export_pprof(model, choice, out);
     else if (flag_is(arguments, FLAG_FORMAT, "folded"))
-        export_folded(model, chosen_figure(arguments), out);
+        export_folded(model, choice, out);
     else if (flag_is(arguments, FLAG_FORMAT, "perfetto"))
         done = export_perfetto(model, out);
     else if (flag_is(arguments, FLAG_TABLE, "sites"))
         export_csv_sites(model, out);
     else if (flag_is(arguments, FLAG_TABLE, "types"))
         export_csv_types(model, out);
+    else if (flag_is(arguments, FLAG_TABLE, "domains"))
+        export_csv_domains(model, out);
+    else if (flag_is(arguments, FLAG_TABLE, "account"))
+        export_csv_account(model, out);
+    else if (flag_is(arguments, FLAG_TABLE, "allocations"))
+        done = export_csv_allocations(model, out);
     else
         done = export_csv_buffers(model, out);
     return done ? output_close(out, arguments->flags[FLAG_OUTPUT]) : output_abandon(out);
@@ -82,17 +117,22 @@ const struct command EXPORT_COMMAND = {
     .summary = "write a recording for pprof, Perfetto, a flame graph or a spreadsheet",
     .usage = "DIR... --format pprof|perfetto|folded|csv [-o FILE]",
     .description =
-        "pprof and folded give each site's stack with its bytes. perfetto gives every buffer as\n"
-        "a slice in time, under counters of the levels. csv gives a row per buffer, site or "
-        "type.\n",
+        "pprof and folded give each site's stack with its bytes, or with --by account the owners\n"
+        "of all memory. perfetto gives every allocation as a slice in time, under counters of the\n"
+        "levels. csv gives a row per buffer, site, type, allocation, domain's site or owner.\n"
+        "A KIND is buffers, small_blocks, python_objects, heap (those three), mappings, arena,\n"
+        "pinned, device or other.\n",
     .example = "  tarn export rec --format pprof -o rec.pb.gz && pprof -top rec.pb.gz\n"
-               "  tarn export rec --format folded --by churn | flamegraph.pl >churn.svg\n",
+               "  tarn export rec --format folded --by churn | flamegraph.pl >churn.svg\n"
+               "  tarn export rec --format folded --domain heap --by live\n",
     .flags =
         {
             [FLAG_FORMAT] = {"format", "pprof|perfetto|folded|csv", "the format to write"},
-            [FLAG_BY] = {"by", "peak|churn|live|spills",
+            [FLAG_BY] = {"by", "peak|churn|live|spills|account",
                          "the bytes that folded counts, and pprof first (peak)"},
-            [FLAG_TABLE] = {"table", "buffers|sites|types", "the rows of csv (buffers)"},
+            [FLAG_DOMAIN] = {"domain", "KIND", "the allocations of pprof and folded (buffers)"},
+            [FLAG_TABLE] = {"table", "buffers|sites|types|allocations|domains|account",
+                            "the rows of csv (buffers)"},
             [FLAG_OUTPUT] = {"output", "FILE", "write to this file instead of stdout"},
         },
     .operand = "a recording",

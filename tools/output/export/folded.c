@@ -27,22 +27,39 @@ static void write_frame(const struct frame *frame, FILE *out)
     }
 }
 
-void export_folded(const struct model *model, enum figure by, FILE *out)
+struct folding {
+    const struct sites *sites;
+    unsigned figure;
+    FILE *out;
+};
+
+static void write_row(void *context, const struct stack_row *row)
 {
-    const struct sites *sites = &model->sites;
-    for (size_t number = 0; number < sites->all.count; number++) {
-        const struct site *site = sites->all.items[number];
-        if (site->usage.of[by] == 0)
-            continue;
-        if (site->depth == 0)
-            write_frame(site->named_after, out);
-        for (size_t level = site->depth; level-- != 0;) {
-            const struct location *location = &sites->locations.items[site->locations[level]];
-            for (size_t index = location->frames.count; index-- != 0;) {
-                write_frame(&location->frames.items[index], out);
-                fputs(level != 0 || index != 0 ? ";" : "", out);
-            }
+    const struct folding *folding = context;
+    const struct site *site = row->site;
+    FILE *out = folding->out;
+    if (row->of[folding->figure] == 0)
+        return;
+    for (size_t index = 0; index < COUNT_OF(row->roots); index++) {
+        if (row->roots[index] != NULL) {
+            write_name(row->roots[index], out);
+            fputc(';', out);
         }
-        fprintf(out, " %lu\n", site->usage.of[by]);
     }
+    if (site->depth == 0)
+        write_frame(site->named_after, out);
+    for (size_t level = site->depth; level-- != 0;) {
+        const struct location *location = &folding->sites->locations.items[site->locations[level]];
+        for (size_t index = location->frames.count; index-- != 0;) {
+            write_frame(&location->frames.items[index], out);
+            fputs(level != 0 || index != 0 ? ";" : "", out);
+        }
+    }
+    fprintf(out, " %lu\n", row->of[folding->figure]);
+}
+
+void export_folded(const struct model *model, struct stack_choice choice, FILE *out)
+{
+    stack_rows_visit(model, choice.kinds, write_row,
+                     &(struct folding){&model->sites, choice.figure, out});
 }

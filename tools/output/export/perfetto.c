@@ -1,5 +1,5 @@
-/* Perfetto's own trace format: for each process, counters of its levels, and slices for its
- * buffers and cycles. */
+/* Perfetto's own trace format: counters of the account, and for each process, counters of its
+ * levels and slices for its allocations and cycles. */
 #include <stdlib.h>
 
 #include "base/arith.h"
@@ -62,17 +62,24 @@ enum level {
 };
 
 /* A track is described when it is first used. Until then its uuid is 0. */
+struct counter_track {
+    uint64_t uuid;
+    uint64_t value;
+};
+
 struct tracks {
     uint64_t process;
     uint64_t releases;
-    uint64_t counters[LEVEL_COUNT];
-    uint64_t levels[LEVEL_COUNT];
-    ARRAY(uint64_t) slots; /* Perfetto draws tracks of the same name as one */
+    struct counter_track levels[LEVEL_COUNT];
+    ARRAY(struct counter_track) domains; /* by their ids */
+    ARRAY(uint64_t) slots;               /* Perfetto draws tracks of the same name as one */
+    ARRAY(uint64_t) other_slots;
+    struct intern other_keys; /* a domain and a slot */
 };
 
 struct trace {
     const struct model *model;
-    const struct process *process;
+    const struct process *process; /* NULL for the account, whose times are the clock's own */
     FILE *out;
     struct message packet;
     size_t begun[2]; /* the packet and its content */
@@ -98,8 +105,9 @@ static void end_packet(struct trace *trace, const uint64_t *time)
 {
     struct message *packet = &trace->packet;
     message_end(packet, trace->begun[1]);
+    uint64_t time_zero = trace->process != NULL ? trace->process->header.monotonic_clock : 0;
     if (time != NULL)
-        message_number(packet, PACKET_TIME, trace->process->header.monotonic_clock + *time);
+        message_number(packet, PACKET_TIME, time_zero + *time);
     message_end(packet, trace->begun[0]);
     fwrite_unlocked(packet->bytes.items, 1, packet->bytes.count, trace->out);
     packet->bytes.count = 0;
@@ -145,10 +153,11 @@ static uint64_t named_track(struct trace *trace, uint64_t *uuid, const char *nam
 {
     if (*uuid != 0)
         return *uuid;
-    uint64_t parent = process_track(trace);
+    uint64_t parent = trace->process != NULL ? process_track(trace) : 0;
     struct message *track = begin_packet(trace, PACKET_TRACK);
     message_number(track, TRACK_UUID, *uuid = ++trace->last_uuid);
-    message_number(track, TRACK_PARENT, parent);
+    if (parent != 0)
+        message_number(track, TRACK_PARENT, parent);
     message_text(track, TRACK_NAME, name);
     if (is_counter) {
         size_t begun = message_begin(track, TRACK_COUNTER);
@@ -177,7 +186,7 @@ static uint64_t site_text_id(size_t site)
 
 static void intern_names(struct trace *trace, const struct lifetime *lifetime)
 {
-    for (; trace->types_interned <= lifetime->type; trace->types_interned++)
+    for (; lifetime->is_routed && trace->types_interned <= lifetime->type; trace->types_interned++)
         intern_text(trace, INTERNED_EVENT_NAME, 1 + trace->types_interned,
                     trace->model->types.all.items[trace->types_interned]->name);
     for (; trace->sites_interned <= lifetime->site; trace->sites_interned++) {
@@ -189,32 +198,103 @@ static void intern_names(struct trace *trace, const struct lifetime *lifetime)
 
 /* ---- Events ---- */
 
-/* A slice is written once it ends, since its type may come late. Perfetto sorts by time. */
-static void write_buffer(void *context, const struct lifetime *lifetime, size_t slot)
+static void begin_buffer(struct trace *trace, uint64_t track, const struct lifetime *lifetime)
 {
-    struct trace *trace = context;
-    ARRAY_EXTEND(trace->tracks.slots, slot + 1);
-    uint64_t track = named_track(trace, &trace->tracks.slots.items[slot], "buffers", false);
-    intern_names(trace, lifetime);
     struct message *event = begin_event(trace, track, SLICE_BEGIN);
     message_number(event, EVENT_NAME_ID, 1 + (uint64_t)lifetime->type);
     add_argument(event, "size", ARGUMENT_NUMBER, lifetime->size);
     add_argument(event, "route", ARGUMENT_TEXT_ID, 1 + (uint64_t)lifetime->route);
-    add_argument(event, "site", ARGUMENT_TEXT_ID, site_text_id(lifetime->site));
+}
+
+/* It has no argument "size", so that a sum of those stays one over the routed buffers. */
+static void begin_other(struct trace *trace, uint64_t track, const struct lifetime *lifetime,
+                        const struct origin *origin)
+{
+    const char *name = lifetime->type != LIFETIME_UNTYPED
+                           ? trace->model->types.all.items[lifetime->type]->name
+                           : DOMAIN_KIND_NAMES[origin->domain->kind];
+    struct message *event = begin_event(trace, track, SLICE_BEGIN);
+    message_text(event, EVENT_NAME, origin->label != NULL ? origin->label : name);
+    add_argument(event, "bytes", ARGUMENT_NUMBER, lifetime->size);
+    add_argument(event, "weight", ARGUMENT_NUMBER, origin->weight);
+    add_argument(event, "nested", ARGUMENT_NUMBER, origin->is_nested);
+}
+
+static uint64_t slot_track(struct trace *trace, const struct origin *origin, size_t slot)
+{
+    struct tracks *tracks = &trace->tracks;
+    if (origin == NULL)
+        return named_track(trace, ARRAY_AT(tracks->slots, slot), "buffers", false);
+    uintptr_t key[] = {(uintptr_t)origin->domain, slot};
+    size_t number = intern_add(&tracks->other_keys, key, sizeof key);
+    char *title = domain_title(origin->domain);
+    uint64_t track = named_track(trace, ARRAY_AT(tracks->other_slots, number), title, false);
+    free(title);
+    return track;
+}
+
+/* A slice is written once it ends, since its type may come late. Perfetto sorts by time. */
+static void write_allocation(void *context, const struct lifetime *lifetime, size_t slot)
+{
+    struct trace *trace = context;
+    const struct origin *origin =
+        lifetime->is_routed ? NULL : &trace->lifetimes.origins.items[slot];
+    uint64_t track = slot_track(trace, origin, slot);
+    intern_names(trace, lifetime);
+    if (origin == NULL)
+        begin_buffer(trace, track, lifetime);
+    else
+        begin_other(trace, track, lifetime, origin);
+    add_argument(&trace->packet, "site", ARGUMENT_TEXT_ID, site_text_id(lifetime->site));
     end_packet(trace, &lifetime->start);
     begin_event(trace, track, SLICE_END);
     end_packet(trace, &lifetime->end);
 }
 
+static void write_counter(struct trace *trace, struct counter_track *counter, const char *name,
+                          uint64_t bytes, uint64_t time)
+{
+    if (bytes == counter->value)
+        return;
+    counter->value = bytes;
+    uint64_t track = named_track(trace, &counter->uuid, name, true);
+    message_number(begin_event(trace, track, COUNTER), EVENT_COUNTER_VALUE, bytes);
+    end_packet(trace, &time);
+}
+
 static void write_level(struct trace *trace, enum level level, uint64_t bytes)
 {
     static const char *const NAMES[LEVEL_COUNT] = {"live", "footprint", "resident"};
-    if (bytes == trace->tracks.levels[level])
-        return;
-    trace->tracks.levels[level] = bytes;
-    uint64_t track = named_track(trace, &trace->tracks.counters[level], NAMES[level], true);
-    message_number(begin_event(trace, track, COUNTER), EVENT_COUNTER_VALUE, bytes);
-    end_packet(trace, &trace->lifetimes.time);
+    write_counter(trace, &trace->tracks.levels[level], NAMES[level], bytes, trace->lifetimes.time);
+}
+
+static void write_domain_level(struct trace *trace, const struct observation *seen)
+{
+    char *title = domain_title(seen->domain);
+    char *name = must_format("live in %s", title);
+    write_counter(trace, ARRAY_AT(trace->tracks.domains, seen->event->domain), name,
+                  seen->domain->figures.usage.live.bytes, trace->lifetimes.time);
+    free(name);
+    free(title);
+}
+
+static void write_account(struct trace *trace, const struct account *account)
+{
+    static const char *const SUMS[] = {"unexplained", "total", "limit"};
+    for (size_t line = 0; line < OWNER_KIND_COUNT + COUNT_OF(SUMS); line++) {
+        bool is_kind = line < OWNER_KIND_COUNT;
+        char *name = must_format("account: %s",
+                                 is_kind ? OWNER_KIND_KEYS[line] : SUMS[line - OWNER_KIND_COUNT]);
+        struct counter_track counter = {0};
+        for (size_t index = 0; index < account->points.count; index++) {
+            const struct account_point *point = &account->points.items[index];
+            uint64_t sums[] = {point->unexplained, point->total, point->reading->container.limit};
+            write_counter(trace, &counter, name,
+                          is_kind ? point->kinds[line] : sums[line - OWNER_KIND_COUNT],
+                          point->reading->time);
+        }
+        free(name);
+    }
 }
 
 static void write_release(struct trace *trace, const struct record *record)
@@ -255,10 +335,21 @@ static void see(void *context, const struct observation *seen)
     if (seen->event == NULL) {
         write_cycles(trace, &seen->process->cycles);
         free(trace->tracks.slots.items);
+        free(trace->tracks.domains.items);
+        free(trace->tracks.other_slots.items);
+        intern_clear(&trace->tracks.other_keys);
         trace->tracks = (struct tracks){0};
         return;
     }
     const struct record *record = &seen->event->record;
+    if (seen->event->domain != 0) {
+        if (record->kind != RECORD_LEVEL)
+            write_domain_level(trace, seen);
+        return;
+    }
+    /* A snapshot replaces what is live. A counter that is not at 0 has its name already. */
+    for (size_t id = 0; record->kind == RECORD_START && id < trace->tracks.domains.count; id++)
+        write_counter(trace, &trace->tracks.domains.items[id], "", 0, trace->lifetimes.time);
     write_level(trace, LEVEL_LIVE, seen->process->counters.of[COUNTER_LIVE_BYTES]);
     write_level(trace, LEVEL_FOOTPRINT, seen->process->counters.of[COUNTER_FOOTPRINT_BYTES]);
     if (record->kind == RECORD_SAMPLE)
@@ -269,10 +360,12 @@ static void see(void *context, const struct observation *seen)
 
 bool export_perfetto(struct model *model, FILE *out)
 {
-    struct trace trace = {.model = model, .out = out, .lifetimes = {write_buffer, &trace}};
+    struct trace trace = {.model = model, .out = out, .lifetimes = {write_allocation, &trace}};
     for (size_t route = 0; route < ROUTE_COUNT; route++)
         intern_text(&trace, INTERNED_ARGUMENT_TEXT, 1 + route, ROUTE_NAMES[route]);
-    bool done = second_pass_read(model, (struct observer){see, &trace});
+    if (model->account.scope > ACCOUNT_SAMPLE)
+        write_account(&trace, &model->account);
+    bool done = second_pass_read(model, (struct observer){see, &trace, true});
     free(trace.packet.bytes.items);
     return done;
 }

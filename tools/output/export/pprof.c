@@ -46,7 +46,7 @@ enum {
 static const struct {
     const char *name;
     const char *unit;
-    enum figure figure;
+    unsigned figure;
 } SAMPLE_TYPES[] = {
     {"alloc_objects", "count", FIGURE_GETS},
     {"alloc_space", "bytes", FIGURE_REQUESTED_BYTES},
@@ -56,11 +56,13 @@ static const struct {
     {"spill_space", "bytes", FIGURE_SPILLED_BYTES},
     {"peak_objects", "count", FIGURE_BUFFERS_AT_PEAK},
     {"peak_space", "bytes", FIGURE_BYTES_AT_PEAK},
+    {"account_space", "bytes", STACK_ACCOUNT_BYTES},
 };
 
 /* A list's items need not be adjacent, so each string and function goes out when it is first met.
  */
 struct profile {
+    const struct sites *sites;
     FILE *out;
     z_stream stream;
     struct message item;
@@ -68,6 +70,7 @@ struct profile {
     struct intern strings;
     struct intern functions;
     struct intern modules;
+    uint64_t last_location;
 };
 
 static void flush(struct profile *profile, struct message *message, int how)
@@ -182,26 +185,33 @@ static size_t write_first_location(struct profile *profile, uint64_t id, const s
     return walk.level;
 }
 
-static void write_sample(struct profile *profile, const struct sites *sites,
-                         const struct site *site)
+static void write_sample(void *context, const struct stack_row *row)
 {
-    uint64_t leaf_id = sites->locations.count + 1 + site->number;
-    size_t level = write_first_location(profile, leaf_id, sites, site);
+    struct profile *profile = context;
+    const struct site *site = row->site;
+    uint64_t leaf_id = ++profile->last_location;
+    size_t level = write_first_location(profile, leaf_id, profile->sites, site);
+    for (size_t index = COUNT_OF(row->roots); index-- != 0;)
+        if (row->roots[index] != NULL)
+            write_location(profile, ++profile->last_location, &(struct location){0},
+                           &(struct frame){.name = row->roots[index]}, 1);
     struct message *item = &profile->item;
     size_t begun = message_begin(item, PROFILE_SAMPLE);
     size_t list = message_begin(item, SAMPLE_LOCATIONS);
     message_item(item, leaf_id);
     while (++level < site->depth)
         message_item(item, site->locations[level] + UINT64_C(1));
+    for (uint64_t root_id = leaf_id + 1; root_id <= profile->last_location; root_id++)
+        message_item(item, root_id);
     message_end(item, list);
     list = message_begin(item, SAMPLE_VALUES);
     for (size_t index = 0; index < COUNT_OF(SAMPLE_TYPES); index++)
-        message_item(item, min_size(site->usage.of[SAMPLE_TYPES[index].figure], INT64_MAX));
+        message_item(item, min_size(row->of[SAMPLE_TYPES[index].figure], INT64_MAX));
     message_end(item, list);
     end_item(profile, item, begun);
 }
 
-static void write_sample_types(struct profile *profile, enum figure by)
+static void write_sample_types(struct profile *profile, unsigned by)
 {
     struct message *item = &profile->item;
     for (size_t index = 0; index < COUNT_OF(SAMPLE_TYPES); index++) {
@@ -215,15 +225,15 @@ static void write_sample_types(struct profile *profile, enum figure by)
     }
 }
 
-void export_pprof(const struct model *model, enum figure by, FILE *out)
+void export_pprof(const struct model *model, struct stack_choice choice, FILE *out)
 {
     const struct sites *sites = &model->sites;
-    struct profile profile = {.out = out};
+    struct profile profile = {sites, out, .last_location = sites->locations.count};
     if (deflateInit2(&profile.stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory();
     string_id(&profile, "");
-    write_sample_types(&profile, by);
+    write_sample_types(&profile, choice.figure);
 
     /* pprof takes the first mapping for the program's, and a recording has no one program. */
     mapping_id(&profile, NULL);
@@ -232,9 +242,7 @@ void export_pprof(const struct model *model, enum figure by, FILE *out)
         write_location(&profile, number + 1, location, location->frames.items,
                        location->frames.count);
     }
-    for (size_t number = 0; number < sites->all.count; number++)
-        if (sites->all.items[number]->usage.ever_held != 0)
-            write_sample(&profile, sites, sites->all.items[number]);
+    stack_rows_visit(model, choice.kinds, write_sample, &profile);
     message_number(&profile.item, PROFILE_TIME, model->processes.items->header.wall_clock);
     flush(&profile, &profile.item, Z_FINISH);
 

@@ -79,19 +79,38 @@ static struct numbering choose(struct candidate *candidates, size_t count, size_
     return numbering;
 }
 
+/* By site: the largest part of the account's peak that it owned at any reading. */
+static double *account_weights(const struct model *model)
+{
+    const struct account *account = &model->account;
+    double *weights = must_alloc(model->sites.all.count, sizeof *weights);
+    for (size_t index = 0; index < account->owners.count; index++) {
+        const struct owner *owner = &account->owners.items[index];
+        uint64_t most = 0;
+        for (size_t point = 0; point < account->points.count; point++)
+            most = max_size(most, owner->shares[point].bytes);
+        if (owner->site != NULL)
+            weights[owner->site->number] +=
+                fraction(most, account->points.items[account->peak].total);
+    }
+    return weights;
+}
+
 static struct numbering choose_sites(const struct model *model, size_t most)
 {
     const uint64_t *totals = model->counters.of;
     size_t all = model->sites.all.count;
     struct candidate *candidates = must_alloc(all, sizeof *candidates);
+    double *owned = account_weights(model);
     size_t count = 0;
     for (uint32_t number = 0; number < all; number++) {
         const struct site *site = model->sites.all.items[number];
         double freed = fraction(site->reclaims.bytes, totals[COUNTER_REQUESTED_BYTES]);
-        if (site->usage.ever_held != 0 || site->reclaims.count != 0)
+        if (site->usage.ever_held != 0 || site->reclaims.count != 0 || owned[number] > 0)
             candidates[count++] =
-                (struct candidate){weight_of(&site->usage, totals) + freed, number};
+                (struct candidate){weight_of(&site->usage, totals) + freed + owned[number], number};
     }
+    free(owned);
     return choose(candidates, count, all, most);
 }
 

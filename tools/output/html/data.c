@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
+#include "model/sums.h"
+#include "output/html/account.h"
 #include "output/html/catalog.h"
 #include "output/json/parts.h"
 #include "tarn.h"
@@ -229,17 +231,22 @@ char *data_text(const struct model *model, struct timelines *timelines, const st
     json_t *report = json_loads(text, 0, NULL);
     free(text);
     json_object_del(json_object_get(report, "cycles"), "list");
+    json_object_del(report, "account");
     size_t most = halved(MAX_LIST_ITEMS, halvings);
     json_t *data = json_object();
     set_key(data, "release", string_value(tarn_version()));
     set_key(data, "report", bounded(report, most));
     set_key(data, "process_count", number_value(model->processes.count));
     set_key(data, "curve", curve_value(curve));
+    set_key(data, "largest_pid", number_value(model_largest(model)->header.pid));
     set_key(data, "figures", keys_value(FIGURE_KEYS, FIGURE_COUNT));
     set_key(data, "cycle_figures", keys_value(STAT_KEYS, STAT_COUNT));
 
     struct catalog catalog;
     catalog_make(&catalog, model, halved(MAX_SITES, halvings), data);
+    set_key(data, "account",
+            account_page_value(&model->account, &catalog, halved(PAGE_MAX_OWNERS, halvings),
+                               halved(PAGE_MAX_POINTS, halvings)));
     set_key(data, "site_sums", figures_value(&timelines->site_sums, &catalog.sites));
     set_key(data, "type_sums", figures_value(&timelines->type_sums, &catalog.types));
 

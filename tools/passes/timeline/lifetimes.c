@@ -4,17 +4,27 @@
 
 #include "base/arith.h"
 
+static uint32_t type_number(const struct observation *seen)
+{
+    return seen->type != NULL ? (uint32_t)seen->type->number : LIFETIME_UNTYPED;
+}
+
 static const struct lifetime *begin(struct lifetimes *lifetimes, const struct observation *seen,
                                     size_t slot, uint64_t route, uint64_t page)
 {
+    const struct recorded_buffer *buffer = &seen->event->buffer;
+    if (seen->event->domain != 0)
+        *ARRAY_AT(lifetimes->origins, slot) =
+            (struct origin){seen->domain, seen->label, buffer->weight, buffer->parent != 0};
     *ARRAY_AT(lifetimes->slots, slot) = (struct lifetime){
         .start = lifetimes->time,
-        .size = seen->event->buffer.size,
+        .size = buffer->size,
         .offset = page * seen->process->header.page_size,
         .site = (uint32_t)seen->site->number,
-        .type = (uint32_t)seen->type->number,
+        .type = type_number(seen),
         .route = (uint8_t)route,
         .is_live = true,
+        .is_routed = seen->event->domain == 0,
     };
     lifetimes->live_count++;
     return &lifetimes->slots.items[slot];
@@ -42,6 +52,7 @@ const struct lifetime *lifetimes_see(struct lifetimes *lifetimes, const struct o
     if (seen->event == NULL) {
         cut_off(lifetimes);
         free(lifetimes->slots.items);
+        free(lifetimes->origins.items);
         *lifetimes = (struct lifetimes){.ended = lifetimes->ended, .context = lifetimes->context};
         return NULL;
     }
@@ -55,7 +66,7 @@ const struct lifetime *lifetimes_see(struct lifetimes *lifetimes, const struct o
     case RECORD_LIVE:
         return begin(lifetimes, seen, record->live.slot, record->live.route, record->live.page);
     case RECORD_RETYPE:
-        lifetimes->slots.items[record->retype.slot].type = (uint32_t)seen->type->number;
+        lifetimes->slots.items[record->retype.slot].type = type_number(seen);
         return NULL;
     case RECORD_RECLAIM:
         end(lifetimes, record->reclaim.slot, LIFETIME_RECLAIMED);

@@ -107,7 +107,7 @@ struct observer timelines_open(struct timelines *timelines, const struct model *
         .model = model,
         .lifetimes = {.ended = lifetime_ended, .context = &timelines->open},
     };
-    return (struct observer){see, timelines};
+    return (struct observer){see, timelines, false};
 }
 
 void timelines_free(struct timelines *timelines)

@@ -1,4 +1,5 @@
 // Merges the stacks of sites into the tree that a flame graph draws.
+import {childOf, newBranch} from "./icicle.js";
 import {isTellingNative, plainFrame} from "./model.js";
 
 const CALL_MACHINERY = ["_call_impl", "_wrapped_call_impl", "decorate_context"];
@@ -23,28 +24,19 @@ function pathOf(site, {allFrames, sitesFirst}) {
   return sitesFirst ? path.slice(0, path.lastIndexOf(tipOf(site)) + 1).reverse() : path;
 }
 
-function branch(frame, parent) {
-  return {frame, parent, depth: parent ? parent.depth + 1 : 0, bytes: 0, children: new Map()};
-}
-
 // Each share is a site and its bytes. A branch's `colour` is set if a site is named after it.
 export function callTree(shares, options) {
-  const root = branch({name: "all", place: ""}, null);
+  const root = newBranch(null, {frame: {name: "all", place: ""}});
   for (const {site, bytes} of shares) {
     if (bytes <= 0) continue;
     let at = root;
     at.bytes += bytes;
     for (const frame of pathOf(site, options)) {
       const key = frame.isPython ? `${frame.name}\n${frame.file}\n${frame.line}` : frame.name;
-      if (!at.children.has(key)) at.children.set(key, branch(frame, at));
-      at = at.children.get(key);
+      at = childOf(at, key, {frame});
       at.bytes += bytes;
       if (frame === tipOf(site) && site.namesakes.colour !== "site-0") at.colour = site.namesakes.colour;
     }
   }
   return root;
-}
-
-export function childrenOf(parent) {
-  return [...parent.children.values()].sort((a, b) => b.bytes - a.bytes);
 }

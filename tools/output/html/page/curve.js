@@ -1,9 +1,10 @@
 // The curve of limit against spills, with its knee.
 import {byId, hideTip, showTip} from "./dom.js";
 import {counted, shareText, sizeText} from "./format.js";
-import {curve} from "./model.js";
+import {about, curve} from "./model.js";
 import {clearedContext, colour, MARGIN, ticks} from "./plot.js";
 import {watch} from "./state.js";
+import {processText} from "./summary.js";
 
 function curveScales(canvas) {
   const width = Math.max(1, canvas.clientWidth - MARGIN.left - 4 * MARGIN.right);
@@ -56,6 +57,7 @@ function pointText({limit, spills, bytes}) {
 export function setUpCurve() {
   byId("limits").hidden = !curve;
   if (!curve) return;
+  byId("curve-covers").textContent = processText(about.largestPid);
   byId("curve-status").textContent = `The knee is at ${pointText(curve.knee)}. ` +
     `By replay of ${curve.isPartial ? "the start of " : ""}the largest process, without a plan.`;
   const canvas = byId("curve");

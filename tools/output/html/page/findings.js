@@ -1,12 +1,14 @@
 // The answers at the top of the page. Problems come first, and are open.
 import {byId, element} from "./dom.js";
 import {baseName, counted, sizeText} from "./format.js";
-import {report} from "./model.js";
-import {findSite} from "./tables.js";
+import {report, sumView} from "./model.js";
+import {findRows} from "./tables.js";
 
 function siteButton({name, file, line}) {
   const place = file ? baseName(file) + (line ? `:${line}` : "") : "";
-  return element("button", {type: "button", onclick: () => findSite(`${name} ${place}`)}, "Show the site");
+  const isOfBuffers = sumView.sites.some(({item}) => item.frame.name === name && item.frame.place === place);
+  return element("button",
+    {type: "button", onclick: () => findRows(isOfBuffers ? "sites" : "owners", `${name} ${place}`)}, "Show the site");
 }
 
 function findingItem(finding) {

@@ -42,6 +42,36 @@ export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
+// Each item offers names from the shortest to the fullest, and gets the first that no other has at
+// that length. Those that stay alike are numbered.
+export function distinctNames(offers) {
+  const nameAt = (names, length) => names[Math.min(length, names.length - 1)];
+  const chosen = offers.map(() => null);
+  const taken = new Set();
+  const longest = offers.reduce((most, names) => Math.max(most, names.length), 0);
+  for (let length = 0; length < longest; length++) {
+    const counts = new Map();
+    for (const names of offers) counts.set(nameAt(names, length), (counts.get(nameAt(names, length)) || 0) + 1);
+    offers.forEach((names, index) => {
+      const name = nameAt(names, length);
+      if (chosen[index] === null && counts.get(name) === 1 && !taken.has(name)) taken.add(chosen[index] = name);
+    });
+  }
+  return chosen.map((name, index) => {
+    for (let number = 1; name === null; number++) {
+      const numbered = `${offers[index][0]} #${number}`;
+      if (!taken.has(numbered)) taken.add(name = numbered);
+    }
+    return name;
+  });
+}
+
+// "c", "b/c" and "a/b/c".
+export function pathEndings(path) {
+  const parts = path.split("/");
+  return parts.map((_, index) => parts.slice(-1 - index).join("/"));
+}
+
 export function lastName(name) {
   return name.split("::").pop();
 }

@@ -1,4 +1,5 @@
 // Sets the parts up, follows the system's theme, and opens the process with the highest peak.
+import {setUpAccount} from "./account.js";
 import {setUpCurve} from "./curve.js";
 import {byId} from "./dom.js";
 import {showFindings} from "./findings.js";
@@ -25,6 +26,7 @@ byId("theme").onclick = () => chooseTheme(state.theme !== "dark");
 
 showFindings();
 change({width: document.body.clientWidth});
+setUpAccount();
 setUpSummary();
 setUpZoomButtons();
 setUpTimeline();

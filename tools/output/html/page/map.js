@@ -1,6 +1,6 @@
 // The map of the workspace: each buffer is a rectangle of its addresses and its lifetime.
 import {byId, element, swatch} from "./dom.js";
-import {counted, durationText, lastName, sizeText, timeText} from "./format.js";
+import {counted, distinctNames, durationText, lastName, pathEndings, sizeText, timeText} from "./format.js";
 import {binIndex, buffersAt, peakMoment} from "./history.js";
 import {colouredSites, ROUTES, SPILL} from "./model.js";
 import {makeNavigable} from "./navigation.js";
@@ -112,6 +112,14 @@ function showReadout() {
     : `${sizeText(moment.live)} live${isPeak ? ", the peak" : ""}`);
 }
 
+function legendNames({frame, remarks, label}) {
+  const brief = frame.isPython ? remarks[remarks.length - 1] || frame.place : lastName(frame.name);
+  if (!frame.file) return [brief, label];
+  const places = pathEndings(frame.file).map(file => `${file}:${frame.line || "?"}`);
+  const fuller = places.map(place => [frame.name, place, ...remarks].join(" "));
+  return [brief, brief === frame.place ? brief : `${brief} ${frame.place}`, ...fuller];
+}
+
 export function setUpMap() {
   makeNavigable(byId("map"), {
     plot: mapPlot,
@@ -119,9 +127,9 @@ export function setUpMap() {
     zoomsBytes: true,
     keys: {ArrowUp: () => stepThroughBuffers(1), ArrowDown: () => stepThroughBuffers(-1)},
   });
-  byId("map-legend").append(...colouredSites.map(({frame, remarks, label, colour: name}) =>
-    element("span", {title: label}, swatch(name),
-      frame.isPython ? remarks[remarks.length - 1] || frame.place : lastName(frame.name))));
+  const names = distinctNames(colouredSites.map(legendNames));
+  byId("map-legend").append(...colouredSites.map(({label, colour: name}, index) =>
+    element("span", {title: label}, swatch(name), names[index])));
   watch(["view"], () => {
     const {timeline} = state.view;
     if (!timeline) return;

@@ -17,7 +17,7 @@ function makeVisible(parent) {
 
 const data = makeVisible(JSON.parse(byId("data").textContent));
 
-function rows(numbers, width) {
+export function rows(numbers, width) {
   return Array.from({length: numbers.length / width},
     (_, row) => numbers.slice(row * width, (row + 1) * width));
 }
@@ -137,10 +137,12 @@ function unpackTimeline(packed) {
   };
 }
 
+export const packedAccount = data.account;
 export const report = data.report;
 export const about = {
   release: data.release,
   processCount: data.process_count,
+  largestPid: data.largest_pid,
   sitesLeftOut: data.sites_left_out,
   typesLeftOut: data.types_left_out,
 };

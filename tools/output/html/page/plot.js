@@ -1,4 +1,4 @@
-// What the timeline and the map share: a canvas with time across and bytes upwards.
+// What the timelines and the map share: a canvas with time across and bytes upwards.
 import {sizeText, timeText} from "./format.js";
 import {state} from "./state.js";
 
@@ -8,9 +8,8 @@ export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-// The scales of a canvas for the current range of time, and these bytes.
-export function plotOf(canvas, [low, high]) {
-  const [from, to] = state.range;
+// The scales of a canvas for these bytes, and a range of time.
+export function plotOf(canvas, [low, high], [from, to] = state.range) {
   const {left, top} = MARGIN;
   const width = Math.max(1, canvas.clientWidth - left - MARGIN.right);
   const height = canvas.clientHeight - top - MARGIN.bottom;
@@ -30,7 +29,7 @@ export function ticks(from, to, step) {
   return Array.from({length: Math.floor(to / step) - first + 1}, (_, index) => (first + index) * step);
 }
 
-function drawAxes(plot, context) {
+export function drawAxes(plot, context) {
   const [grid, muted] = [colour("grid"), colour("muted")];
   const bytes = 2 ** Math.ceil(Math.log2((plot.high - plot.low) / 6));
   context.textAlign = "right";

@@ -1,6 +1,7 @@
 // What the reader has chosen, and who redraws when it changes.
 
 export const state = {
+  reading: null, // of the account
   view: null,
   theme: "light",
   width: 0, // of the page

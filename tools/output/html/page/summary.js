@@ -1,4 +1,4 @@
-// The top of the page: who was recorded, what the recording lacks, and the totals.
+// What heads the big buffers: who was recorded, what the recording lacks, and the totals.
 import {CYCLE_SOURCES} from "./cycles.js";
 import {byId, element} from "./dom.js";
 import {baseName, commandText, counted, countText, durationText, shareText, sizeText} from "./format.js";
@@ -24,6 +24,16 @@ const PROCESS_NOTES = {
 
 const views = about.processCount > 1 ? [...processViews, sumView] : processViews;
 
+// These two say which processes a chart covers.
+export function processText(pid) {
+  return about.processCount > 1 ? `process ${pid} alone, of ${countText(about.processCount)}` : `process ${pid}`;
+}
+
+export function viewText({process}) {
+  return process || about.processCount === 1 ? processText((process || report.processes[0]).pid)
+    : `all ${countText(about.processCount)} processes`;
+}
+
 export function chooseView(view) {
   const {timeline} = view;
   change({
@@ -46,6 +56,7 @@ function showSubject() {
     ? `pid ${lead.pid} · ${duration} recorded · ${ENDINGS[lead.ended]}`
     : `${countText(about.processCount)} processes · every figure is a sum · choose one for its timeline`;
   byId("process").selectedIndex = views.indexOf(state.view);
+  for (const covers of document.querySelectorAll(".of-view")) covers.textContent = viewText(state.view);
 }
 
 function showNotes() {
@@ -92,7 +103,6 @@ export function setUpSummary() {
     ? `${process.pid} · ${sizeText(process.peak_live_bytes)} · ${commandText(process).slice(0, 60)}`
     : `All ${countText(about.processCount)} processes`)));
   select.onchange = () => chooseView(views[select.selectedIndex]);
-  byId("release").textContent = `tarn ${about.release}. The figures cover buffers at or above the threshold` +
-    (report.domains.length === 0 ? "." : ", except in the Domains table.");
+  byId("release").textContent = `tarn ${about.release}. Big buffers are those at or above the threshold.`;
   for (const show of [showSubject, showNotes, showTiles]) watch(["view"], show);
 }

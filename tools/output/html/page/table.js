@@ -1,8 +1,9 @@
 // A table that sorts and searches. It knows nothing of what its rows mean.
 //
 // A table is {rows, columns, sort, note}. A column has a label, value(row), and either
-// text(value) for a number or cell(row) for a name. Optionally the table has words(row) to search
-// beside its names, and detail(row) to open a row or activate(row) to act on it.
+// text(value) for a number or cell(row) for a name; mark(row) may go before a number. Optionally the
+// table has words(row) to search beside its names, and detail(row) to open a row or activate(row) to
+// act on it.
 import {byId, element} from "./dom.js";
 import {counted, countText} from "./format.js";
 
@@ -37,7 +38,8 @@ function nameCell(table, column, row) {
 
 function numberCell(column, row, most) {
   const value = column.value(row);
-  const cell = element("td", {className: value === 0 ? "zero" : most ? "ranked" : ""}, column.text(value));
+  const cell = element("td", {className: value === 0 ? "zero" : most ? "ranked" : ""},
+    column.mark && column.mark(row), column.text(value));
   if (most) cell.style.setProperty("--share", `${76 * value / most}px`);
   return cell;
 }

@@ -1,12 +1,13 @@
-// The tables of sites, types, reclaims, cycles and processes.
+// The tables of sites, types, reclaims and processes, and the tabs for all tables.
 import {cyclesTable} from "./cycles.js";
 import {byId, element, showChoices, swatch} from "./dom.js";
 import {domainsTable} from "./domains.js";
 import {baseName, commandText, counted, countText, durationText, sizeText} from "./format.js";
-import {about, FIGURES, processViews, report, sites} from "./model.js";
+import {about, FIGURES, processViews, report, sites, sumView} from "./model.js";
 import {poolsTable, workspacesTable} from "./objects.js";
+import {ownersTable} from "./owners.js";
 import {state, watch} from "./state.js";
-import {chooseView} from "./summary.js";
+import {chooseView, viewText} from "./summary.js";
 import {numberColumn, showTable} from "./table.js";
 
 const MOST_STACKS = 20;
@@ -42,7 +43,7 @@ function frameItem(site, frame) {
 }
 
 // A run of wrappers and of the interpreter's own frames folds into one line.
-function stackList(site) {
+export function stackList(site) {
   const runs = [];
   for (const frame of site.stack) {
     const folds = frame !== site.frame && (frame.isWrapper || frame.isInterpreter);
@@ -133,11 +134,12 @@ function processesTable() {
 }
 
 const TABS = [
-  {key: "sites", label: "Sites", make: gettersTable},
-  {key: "types", label: "Types", make: typesTable},
-  {key: "cycles", label: "Cycles", make: cyclesTable},
+  {key: "sites", label: "Sites", isOfView: true, make: gettersTable},
+  {key: "types", label: "Types", isOfView: true, make: typesTable},
+  {key: "cycles", label: "Cycles", isOfView: true, make: cyclesTable},
   {key: "reclaims", label: "Reclaims", make: reclaimsTable},
   {key: "domains", label: "Domains", make: domainsTable},
+  {key: "owners", label: "Owners", make: ownersTable},
   {key: "pools", label: "Pools", make: poolsTable},
   {key: "workspaces", label: "Workspaces", make: workspacesTable},
   {key: "processes", label: "Processes", make: () => about.processCount > 1 && processesTable()},
@@ -148,7 +150,8 @@ function showTabs(chosen) {
     .filter(tab => tab.table && tab.table.rows.length !== 0);
   byId("tables").hidden = tabs.length === 0;
   const choose = key => {
-    const {table} = tabs.find(tab => tab.key === key);
+    const {table, isOfView} = tabs.find(tab => tab.key === key);
+    byId("table-covers").textContent = table.covers || viewText(isOfView ? state.view : sumView);
     showChoices(byId("tabs"), tabs, key, choose);
     byId("search").oninput = () => showTable(table);
     showTable(table);
@@ -156,15 +159,15 @@ function showTabs(chosen) {
   if (tabs.length !== 0) choose((tabs.find(tab => tab.key === chosen) || tabs[0]).key);
 }
 
-export function findSite(words) {
+export function findRows(tab, words) {
   byId("search").value = words;
-  showTabs("sites");
+  showTabs(tab);
   byId("search").focus();
   byId("tables").scrollIntoView();
 }
 
 export function setUpTables() {
-  watch(["view"], () => {
+  watch(["view", "reading"], () => {
     const pressed = byId("tabs").querySelector("[aria-pressed=true]");
     showTabs(pressed && pressed.value);
   });
