@@ -10,6 +10,11 @@
 #define MOST_DOUBLINGS 32
 #define MOST_DOUBLINGS_WHEN_DENSE 2
 
+/* A fresh buffer from this size may have made the peak alone. It is looked at in a few places. */
+#define PEAK_MAKER (32 * MIB)
+#define SAMPLES 8
+#define SAMPLE_SIZE (256 * KIB)
+
 /* Buffers are sparse if more than this part of them is untouched. */
 #define SPARSE_SHARE 8
 
@@ -127,11 +132,23 @@ bool reuse_audit_note_get(struct reuse_audit *audit, const struct vm_hooks *hook
     return true;
 }
 
+static bool made_a_false_peak(struct audited_buffer buffer, const struct vm_hooks *hooks)
+{
+    if (buffer.size < PEAK_MAKER || buffer.recycled > buffer.size / 2)
+        return false;
+    size_t step = align_down(buffer.size / SAMPLES, SAMPLE_SIZE);
+    size_t untouched = 0;
+    for (size_t index = 0; index < SAMPLES; index++)
+        untouched += untouched_in(&(struct probe){buffer.data + index * step, SAMPLE_SIZE}, hooks);
+    return untouched > SAMPLES * SAMPLE_SIZE / SPARSE_SHARE;
+}
+
 void reuse_audit_note_free(struct reuse_audit *audit, const struct vm_hooks *hooks,
                            struct audited_buffer buffer)
 {
     struct audited_class *class = class_of(audit, buffer.size);
     audit->live -= buffer.size;
+    audit->doubts_peak = audit->doubts_peak || made_a_false_peak(buffer, hooks);
     if (audit->doubts_peak)
         audit->reviewed_peak = min_size(audit->reviewed_peak, audit->live);
     class->bets -= buffer.recycled;

@@ -43,7 +43,7 @@ adds_at_most() {
 
 @test "a site that keeps sparse buffers between its temporaries loses a few of them, not all" {
     local how
-    for how in heads strided calloc realloc overlap; do
+    for how in heads strided calloc realloc overlap masked; do
         adds_at_most 100 "$how" 12 40960 40960 1
     done
     adds_at_most 200 waves 36 40960 40960 1

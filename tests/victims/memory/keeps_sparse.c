@@ -8,6 +8,7 @@
  *   calloc, realloc  as `heads`, from that call;
  *   random   as `heads`, with sizes up to twice as big, and only on average so many temporaries;
  *   waves    as `strided`, and all are freed after every twelfth;
+ *   masked   as `strided`, after a buffer as big as all of them was freed untouched;
  *   overlap  as `heads`, and each temporary lives until the next but one is made. */
 #include "victim.h"
 
@@ -36,6 +37,10 @@ int main(int argc, char **argv)
     char **kept = (char **)(void *)map(count * sizeof *kept);
     char *older[2] = {NULL, NULL};
     size_t first = 0;
+    if (is(how, "masked")) {
+        use(BIG);
+        free(get((count + 1) * size));
+    }
     for (size_t index = 0; index < count; index++) {
         for (size_t left = vary(0, 2 * temporaries, temporaries); left != 0; left--) {
             size_t length = vary(temporary, temporary, temporary);
@@ -46,7 +51,7 @@ int main(int argc, char **argv)
             older[1] = data;
         }
         kept[index] = fill(get(vary(size, size, size)), is(how, "dense") ? size : size / 160, 1);
-        if (is(how, "strided") || is(how, "waves"))
+        if (is(how, "strided") || is(how, "waves") || is(how, "masked"))
             touch(kept[index], size, MiB);
         while (is(how, "waves") && index % 12 == 11 && first <= index)
             check_and_free(kept[first++], size / 160, 1);
