@@ -133,6 +133,52 @@ class Tarn:
         return result | {"evidence": {key: sum(p.get(key, 0) for p in own) for key in counters}}
 
 
+class Profiler:
+    """Records what glibc serves, with native stacks. The evidence is its output."""
+
+    def output(self, places: Places) -> Path:
+        return places.scratch / type(self).__name__
+
+    def require(self, places: Places) -> None:
+        pass
+
+    def prove(self, result: Result, pid: int, places: Places) -> Result:
+        size = self.output(places).stat().st_size
+        self.output(places).unlink()
+        if size == 0:
+            raise Failure("not in effect: it wrote nothing")
+        return result | {"evidence": {"written_bytes": size}, "allocator_version": ""}
+
+
+class Heaptrack(Profiler):
+    LIBRARY = Path("/usr/lib/heaptrack/libheaptrack_preload.so")
+
+    def require(self, places: Places) -> None:
+        if not self.LIBRARY.exists():
+            raise Failure(f"{self.LIBRARY.name} is missing: install the package heaptrack")
+
+    def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
+        """Without the second process, in which its own command names and compresses the events."""
+        own = {"LD_PRELOAD": str(self.LIBRARY), "DUMP_HEAPTRACK_OUTPUT": str(self.output(places))}
+        return Launch(plain.command, plain.variables | own)
+
+
+class Memray(Profiler):
+    def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
+        python, *program = plain.command
+        version = output_of([python, "-c", "import sys; print(*sys.version_info[:2], sep='.')"])
+        folder = places.scratch / f"memray-{version.strip()}"
+        if not folder.exists():
+            pins = runtimes.SOURCE_ROOT / "scripts/runtimes/serving.pip"
+            pip: Command = [runtimes.install("serving") / "bin/python", "-m", "pip", "install", "-q"]
+            target = [f"--target={folder}", f"--python-version={version.strip()}"]
+            output_of([*pip, *target, "--only-binary=:all:", f"--constraint={pins}", "memray"])
+        path = os.pathsep.join(filter(None, [plain.variables.get("PYTHONPATH"), str(folder)]))
+        options: Command = ["run", "--quiet", "--native", "--force", "-o", self.output(places)]
+        command = [python, "-m", "memray", *options, *program]
+        return Launch(command, plain.variables | {"PYTHONPATH": path})
+
+
 class OtherTarn:
     """Another build or other settings, to see what a change did."""
 
@@ -195,6 +241,8 @@ ALLOCATORS: dict[str, Allocator] = {
     "tarn-small": Tarn("run", ("--small", "jemalloc")),
     "tarn-other": OtherTarn(),
     "tarn-record": Tarn("record"),
+    "memray": Memray(),
+    "heaptrack": Heaptrack(),
     # glibc advises huge pages only where the kernel's mode is madvise.
     "glibc-tuned": Peer(
         {"name": "glibc", "maps": "never", "huge_pages": huge_page_mode() == "madvise"},
@@ -222,4 +270,4 @@ def allowance(allocator: str, contestants: int) -> dict[str, str]:
 
 
 def is_tarn(allocator: str) -> bool:
-    return not isinstance(ALLOCATORS[allocator], Peer)
+    return isinstance(ALLOCATORS[allocator], Tarn | OtherTarn)

@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# The account of real runtimes and servers, each in a container, against the kernel and memray.
+# shellcheck disable=SC2154,SC2016  # helper.bash and bats set these; jq has variables of its own.
+
+load ../helper
+load ../cgroup
+
+# shellcheck disable=SC2034 # for the helper
+DEADLINE=300
+export OMP_WAIT_POLICY=passive HF_HUB_OFFLINE=1
+CASES=$TOP/tests/models/matrix/cases.py
+
+teardown() {
+    [[ -z ${SERVER:-} ]] || kill "$SERVER" 2>/dev/null || true
+    remove_group
+}
+
+# prepare CASE: sets the array COMMAND.
+prepare() {
+    local environment
+    need python3
+    for environment in $(python3 "$CASES" | jq -r ".[\"$1\"].environments[]"); do
+        need_python "$environment"
+    done
+    python3 "$CASES" "$1" >words
+    mapfile -t COMMAND <words
+}
+
+# accounts_for KERNEL_BYTES: checks the recording in rec, and prints its figures for the manual.
+accounts_for() {
+    "$TARN" report rec --format json >report.json
+    jq --argjson kernel "$1" '.account | {scope, mib: (.total_bytes / 1048576 | round),
+        of_kernel: (.total_bytes / $kernel), unexplained: (.unexplained_bytes / .total_bytes),
+        named: (([.owners[] | select(.site or (.name | startswith("/"))).bytes] | add) / .total_bytes)}' \
+        report.json >figures.json
+    echo "# $(jq -c . figures.json)" >&3
+    "$TARN" report rec
+    assert_json figures.json '.scope == "container" and (.of_kernel - 1 | fabs) <= 0.02'
+    assert_json figures.json '.unexplained <= 0.03 and .named >= 0.9'
+}
+
+runs_in_container() {
+    prepare "$1"
+    "${COMMAND[@]}" 3 >/dev/null 2>&1 # So that Python has compiled what it imports.
+    contained $((4 * GiB)) "$TARN" record -o rec -- "${COMMAND[@]}" 12 >/dev/null 2>log
+    accounts_for "$(group_peak)"
+}
+
+# Sets PYTHONPATH to the packages of these environments.
+add_packages() {
+    local environment folders=()
+    for environment; do
+        need_python "$environment"
+        folders+=("$RUNTIMES/$environment"/lib/python3*/site-packages)
+    done
+    PYTHONPATH=$(IFS=: && echo "${folders[*]}")
+    export PYTHONPATH
+}
+
+answers_from_three_workers() {
+    seq 6 | xargs -P 3 -I{} curl --silent --unix-socket socket "http://localhost/embed/12{}" >>answers
+    (($(jq .pid answers | sort -u | wc -l) == 3))
+}
+
+# serves MODULE ARGUMENT...: runs a server until each of its three workers has had requests.
+serves() {
+    need curl
+    prepare embed-pypi
+    add_packages serving transformers torch
+    make_group
+    echo $((6 * GiB)) >"$GROUP/$LIMIT"
+    MODEL=${COMMAND[-1]} PYTHONPATH=$PYTHONPATH:$TOP/tests/models \
+        sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP" \
+        "$TARN" record -o rec -- "$PYTHON" -B -m "$@" fastapi_app:app --workers 3 >log 2>&1 3>&- &
+    SERVER=$!
+    wait_until answers_from_three_workers
+    answers_from_three_workers
+    local peak
+    peak=$(group_peak)
+    kill "$SERVER"
+    wait "$SERVER" || true
+    SERVER=
+    accounts_for "$peak"
+}
+
+@test "PyTorch with transformers" {
+    runs_in_container embed-conda
+}
+
+@test "ONNX Runtime" {
+    runs_in_container ort-python
+}
+
+@test "llama.cpp" {
+    runs_in_container llama
+}
+
+@test "three forked workers of gunicorn" {
+    serves gunicorn --preload --worker-class uvicorn.workers.UvicornWorker --bind unix:socket
+    assert_json report.json '.account | .process_count == 4 and .kinds.copied > 1048576'
+}
+
+@test "three spawned workers of uvicorn" {
+    serves uvicorn --uds socket --timeout-worker-healthcheck 120
+    assert_json report.json '.account | .process_count >= 4 and .kinds.copied == 0'
+}
+
+@test "the largest lines are memray's" {
+    prepare embed-pypi
+    add_packages serving transformers torch
+    local program=("$TOP/tests/models/matrix/programs.py" embed "${COMMAND[-1]}" 4)
+    "$PYTHON" -m memray run --quiet --aggregate --trace-python-allocators -o capture "${program[@]}" &>log
+    "$PYTHON" -B "$TOP/tests/full/memray_sites.py" capture programs.py >memray.json
+    "$TARN" record -o rec -- "$PYTHON" "${program[@]}" &>log
+    "$TARN" report rec --format json | jq --slurpfile memray memray.json '
+        [.account.owners[] | select(.kind != "mappings" and (.site.file // "" | endswith("programs.py")))]
+        | group_by(.site.line) | map({line: .[0].site.line, bytes: (map(.requested_bytes) | add)})
+        | {tarn: sort_by(-.bytes)[:3], memray: $memray[0][:3]}' >lines.json
+    echo "# $(jq -c . lines.json)" >&3
+    assert_json lines.json 'map(sort_by(.line)) | transpose
+        | length == 3 and all(.[0].line == .[1].line and (.[0].bytes / .[1].bytes - 1 | fabs) < 0.25)'
+}
