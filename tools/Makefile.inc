@@ -37,7 +37,11 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/budgets.c tools/findings/findings.c tools/findings/runtimes.c \
 	tools/findings/latency/arena.c tools/findings/latency/huge_pages.c \
 	tools/findings/latency/regrowth.c tools/findings/latency/spills.c \
-	tools/findings/latency/stale_plan.c tools/findings/peak/asynchronous.c \
+	tools/findings/latency/stale_plan.c \
+	tools/findings/leaks/accumulation.c tools/findings/leaks/doubt.c \
+	tools/findings/leaks/garbage.c tools/findings/leaks/leaks.c \
+	tools/findings/peak/asynchronous.c tools/findings/peak/copied.c tools/findings/peak/kills.c \
+	tools/passes/kills.c tools/passes/survivors.c \
 	tools/findings/leaks/growth.c tools/findings/leaks/retention.c \
 	tools/findings/leaks/trend.c tools/findings/leaks/unrouted.c \
 	tools/findings/peak/fragmentation.c tools/findings/peak/limit.c \

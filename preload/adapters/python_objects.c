@@ -46,8 +46,8 @@ static const void *mapper_under_gil;
 
 NOINLINE void *take(const struct wrapper *wrapper, void *data, size_t size)
 {
-    sampler_take((uint32_t)wrapper->domain, data, size, NULL);
     trace_measure_level(&pymalloc_meter);
+    sampler_take((uint32_t)wrapper->domain, data, size, NULL);
     return data;
 }
 

@@ -37,6 +37,11 @@ uint64_t sys_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t sys_thread_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 uint64_t sys_wall_clock(void)
 {
     return read_clock(CLOCK_REALTIME);

@@ -34,6 +34,7 @@ pid_t sys_thread_id(void);
 /* Monotonic nanoseconds. */
 uint64_t sys_now(void);
 uint64_t sys_wall_clock(void);
+uint64_t sys_thread_time(void); /* on a processor */
 
 /* Returns NULL on failure. */
 void *sys_mmap(void *address, size_t size, int protection, int flags, int file, size_t offset);

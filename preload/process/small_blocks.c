@@ -21,10 +21,10 @@ static struct level_meter meter;
 
 NOINLINE void *take(void *data, size_t size)
 {
-    sampler_take(meter.domain, data, size, type_hint_take(size));
     /* Only here, where glibc has just been called, is it known to be safe to call. */
     if (meter.measure != NULL)
         trace_measure_level(&meter);
+    sampler_take(meter.domain, data, size, type_hint_take(size));
     return data;
 }
 

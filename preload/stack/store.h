@@ -8,6 +8,6 @@
 extern HIDDEN struct store {
     struct lock lock;
     struct metadata memory;
-    struct intern_table stacks;  /* frames; the tag is whether they are truncated */
+    struct intern_table stacks;  /* only a digest of the frames, which take much room */
     struct intern_table sources; /* the function, a NUL and the file; the tag is the line */
 } store;

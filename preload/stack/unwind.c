@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/digest.h"
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "stack/python/frames.h"
@@ -13,6 +14,7 @@
 #define BUCKET_BITS 13
 #define MOST_RULES 100000
 #define MOST_STEPS 1024
+#define BRIEF_LINES 8
 
 /* Readability is the same across this much, whatever the page size. */
 #define PROBE_STEP (4 * KIB)
@@ -287,7 +289,41 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
     place_python(&merge, 0, UINTPTR_MAX);
 }
 
-void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
+static uint32_t find_id(const struct stack *stack, struct metadata *memory)
+{
+    uint64_t digest = digest_bytes(
+        0, (struct slice){(const char *)stack->frames, stack->count * sizeof *stack->frames});
+    return intern(&store.stacks, (struct slice){(const char *)&digest, sizeof digest},
+                  stack->count * 2 + stack->truncated, memory);
+}
+
+/* Keeps the innermost native frames, and the innermost lines of Python. */
+static void abbreviate(struct stack *stack)
+{
+    uint32_t kept = (uint32_t)min_size(stack->count, stack->first_caller + STACK_CALLER_FRAMES);
+    for (uint32_t index = kept, most = kept + BRIEF_LINES; index < stack->count && kept < most;
+         index++)
+        if (frame_module(stack->frames[index]) == MODULE_OF_SOURCES)
+            stack->frames[kept++] = stack->frames[index];
+    stack->truncated |= kept != stack->count;
+    stack->count = kept;
+}
+
+static void give_id(struct stack *stack, bool may_abbreviate)
+{
+    stack->id = find_id(stack, NULL);
+    if (stack->id == 0 && may_abbreviate && LOAD(store.stacks.by_id[INTERN_MOST_IDS / 2]) != NULL) {
+        abbreviate(stack);
+        stack->id = find_id(stack, NULL);
+    }
+    if (stack->id == 0 && !LOAD(store.stacks.has_overflowed)) {
+        lock_take(&store.lock);
+        stack->id = find_id(stack, &store.memory);
+        lock_drop(&store.lock);
+    }
+}
+
+static void capture(struct stack *stack, const ucontext_t *interrupted, bool may_abbreviate)
 {
     stack->id = 0;
     stack->count = stack->first_caller = 0;
@@ -306,13 +342,16 @@ void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
         interpreter = LOAD(python_interpreter);
         walk(stack, interrupted, &recent);
     } while (interpreter != LOAD(python_interpreter));
-    if (!gives_ids || stack->count == 0)
-        return;
-    struct slice frames = {(const char *)stack->frames, stack->count * sizeof *stack->frames};
-    stack->id = intern(&store.stacks, frames, stack->truncated, NULL);
-    if (stack->id == 0 && !LOAD(store.stacks.has_overflowed)) {
-        lock_take(&store.lock);
-        stack->id = intern(&store.stacks, frames, stack->truncated, &store.memory);
-        lock_drop(&store.lock);
-    }
+    if (gives_ids && stack->count != 0)
+        give_id(stack, may_abbreviate);
+}
+
+void unwind_capture(struct stack *stack, const ucontext_t *interrupted)
+{
+    capture(stack, interrupted, false);
+}
+
+void unwind_capture_sample(struct stack *stack)
+{
+    capture(stack, NULL, true);
 }

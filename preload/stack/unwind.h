@@ -14,3 +14,7 @@ const char *unwind_init(bool wants_ids);
  * them, and outside the innermost, the interpreter's other native frames are left out as well.
  * `interrupted` is NULL, or a signal handler's context to start from. */
 void unwind_capture(struct stack *stack, const ucontext_t *interrupted);
+
+/* For sources that meet new stacks without end. Once half of the ids are taken, a new stack is cut
+ * to its innermost calls and lines, so that some are left for the buffers. */
+void unwind_capture_sample(struct stack *stack);

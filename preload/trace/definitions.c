@@ -30,6 +30,14 @@ static struct note {
     char tail[NOTE_MAX_NAME + 1 + NOTE_MAX_DETAIL];
 } notes[MOST_NOTES];
 
+static const struct stack *at_hand;
+static struct held_stack {
+    uint32_t users;
+    uint16_t count;
+    bool truncated;
+    uint64_t frames[];
+} * held[INTERN_MOST_IDS];
+
 static uint8_t tail[PATH_MAX + BUILD_ID_MAX_SIZE];
 
 _Static_assert(sizeof tail >= (size_t)STACK_MAX_FRAMES * 2 * NUMBER_MAX_SIZE, "a stack must fit");
@@ -50,7 +58,38 @@ uint32_t definitions_stack_id(const struct stack *stack)
     static bool warned;
     note_overflow(&store.stacks, &warned, "stacks");
     note_overflow(&store.sources, &(bool){true}, "");
+    at_hand = stack != NULL ? stack : at_hand;
     return stack != NULL ? stack->id : 0;
+}
+
+static size_t held_size(uint32_t count)
+{
+    return sizeof(struct held_stack) + count * sizeof(uint64_t);
+}
+
+bool definitions_hold_stack(uint32_t id)
+{
+    if (id != 0 && held[id] == NULL && at_hand != NULL && at_hand->id == id &&
+        (held[id] = metadata_alloc(&memory, held_size(at_hand->count))) != NULL) {
+        *held[id] = (struct held_stack){0, (uint16_t)at_hand->count, at_hand->truncated};
+        memcpy(held[id]->frames, at_hand->frames, at_hand->count * sizeof(uint64_t));
+    }
+    if (held[id] != NULL)
+        held[id]->users++;
+    return held[id] != NULL;
+}
+
+void definitions_release_stack(uint32_t id)
+{
+    if (--held[id]->users != 0)
+        return;
+    metadata_free(&memory, held[id], held_size(held[id]->count));
+    held[id] = NULL;
+}
+
+void definitions_end_section(void)
+{
+    at_hand = NULL;
 }
 
 /* The record's tail lies in `tail` up to `end`, behind room for the head. */
@@ -142,17 +181,19 @@ static bool write_stack(uint64_t id)
 {
     if (is_written(written.stacks, id))
         return true;
-    const struct interned *stack = LOAD(store.stacks.by_id[id]);
-    const uint64_t *last = stack->words + stack->size / sizeof *last;
-    for (const uint64_t *frame = stack->words; frame < last; frame++) {
+    const struct held_stack *copy = held[id];
+    const uint64_t *first = copy != NULL ? copy->frames : at_hand->frames;
+    const uint64_t *last = first + (copy != NULL ? copy->count : at_hand->count);
+    bool truncated = copy != NULL ? copy->truncated : at_hand->truncated;
+    for (const uint64_t *frame = first; frame < last; frame++) {
         if (frame_module(*frame) == MODULE_OF_SOURCES ? !write_source(frame_address(*frame))
                                                       : !write_module(frame_module(*frame)))
             return false;
     }
     uint8_t *end = tail;
-    for (const uint64_t *frame = stack->words; frame < last; frame++)
+    for (const uint64_t *frame = first; frame < last; frame++)
         end = number_encode(number_encode(end, frame_module(*frame)), frame_address(*frame));
-    return append((struct record){.kind = RECORD_STACK, .stack = {id, stack->tag}}, tail,
+    return append((struct record){.kind = RECORD_STACK, .stack = {id, truncated}}, tail,
                   (size_t)(end - tail), written.stacks);
 }
 

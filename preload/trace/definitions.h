@@ -15,6 +15,12 @@ uint32_t definitions_stack_id(const struct stack *stack);
 uint32_t definitions_type_id(const struct tarn_type *type);
 uint32_t definitions_name_id(struct record record, const char *name);
 
+/* A stack's frames are at hand from definitions_stack_id until the lock is dropped. An allocation
+ * that a later snapshot may have to define holds a copy, which the first of these tells. */
+bool definitions_hold_stack(uint32_t id);
+void definitions_release_stack(uint32_t id);
+void definitions_end_section(void);
+
 /* These append what the segment still lacks, and fail like file_append. Id 0 lacks nothing. */
 bool definitions_write(uint64_t stack, uint64_t type, uint64_t domain);
 bool definitions_write_name(uint64_t id);

@@ -11,6 +11,7 @@ struct live {
     uint64_t size, weight, time;
     uint64_t serial; /* counts allocations; 0 while this record is spare */
     uint32_t slot, stack, late_type, route, label;
+    bool holds_stack;
     struct tree_node range; /* its start and end, if it is a range; else the end is 0 */
     struct live *parent;    /* while that has the next serial; or the next spare */
     uint64_t parent_serial;

@@ -82,6 +82,7 @@ void recorder_unlock(void)
         recorder.next_sample_time = recorder.event_time + SAMPLE_INTERVAL;
         self.takes_sample = true;
     }
+    definitions_end_section();
     lock_drop(&recorder.lock);
     STORE(recorder_is_mine, false);
 }
@@ -173,6 +174,13 @@ static bool write_early_mark(void)
     return recorder.in_sync;
 }
 
+static void forget(struct live *live)
+{
+    if (live->holds_stack)
+        definitions_release_stack(live->stack);
+    live_table_remove(&recorder.live, live);
+}
+
 /* Most buffers go by their page alone, which is shorter. */
 static uint64_t address_of(const struct allocation *allocation)
 {
@@ -197,7 +205,9 @@ static void add(const struct allocation *allocation, uint32_t stack)
         give_up();
     if (live == NULL)
         return;
-    live->stack = stack;
+    bool needs_copy = !is_written || recorder.options->window != 0;
+    live->holds_stack = needs_copy && definitions_hold_stack(stack);
+    live->stack = live->holds_stack || !needs_copy ? stack : 0;
     live->label =
         allocation->label == NULL
             ? 0
@@ -239,7 +249,7 @@ bool recorder_free(struct allocation_id key, const struct stack *stack, size_t d
     struct record event = {.kind = RECORD_RECLAIM,
                            .reclaim = {0, live->slot, id, dropped, in_place}};
     write_event(&event, id, 0, 0);
-    live_table_remove(&recorder.live, live);
+    forget(live);
     return true;
 }
 
@@ -252,6 +262,7 @@ bool recorder_free_range(uintptr_t start, size_t size)
         struct allocation_id key = live->key;
         uint32_t stack = live->stack;
         uintptr_t rests[2][2] = {{key.id, start}, {start + size, key.id + live->size}};
+        bool holds_stack = definitions_hold_stack(stack);
         recorder_free(key, NULL, 0, false);
         for (size_t side = 0; side < COUNT_OF(rests); side++) {
             if (rests[side][0] < rests[side][1])
@@ -261,6 +272,8 @@ bool recorder_free_range(uintptr_t start, size_t size)
                                          .routing.flags = GET_IN_PLACE},
                     stack);
         }
+        if (holds_stack)
+            definitions_release_stack(stack);
     }
     return found;
 }
@@ -443,7 +456,7 @@ static bool keep_only_buffers(void)
     for (struct live *live = recorder.live.all, *next; live != NULL; live = next) {
         next = live->hh.next;
         if (live->key.domain != DOMAIN_OF_BUFFERS) {
-            live_table_remove(&recorder.live, live);
+            forget(live);
             recorder.has_only_buffers = true;
         }
     }

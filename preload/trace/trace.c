@@ -19,7 +19,7 @@ bool section_enter(struct stack *stack)
     if (!recorder_is_enabled() || !reentry_enter())
         return false;
     if (stack != NULL && recorder_is_on())
-        unwind_capture(stack, NULL);
+        unwind_capture_sample(stack);
     else if (stack != NULL)
         stack->id = stack->count = 0;
     return true;
@@ -114,8 +114,10 @@ void trace_measure_level(struct level_meter *meter)
                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         return;
     struct record event = {.kind = RECORD_LEVEL, .level = {.domain = meter->domain}};
+    uint64_t used = sys_thread_time();
     bool is_known = meter->measure(&event.level.used, &event.level.idle);
-    STORE(meter->next_time, start + max_size(LEVEL_PAUSE, (sys_now() - start) * LEVEL_SHARE));
+    STORE(meter->next_time,
+          start + max_size(LEVEL_PAUSE, (sys_thread_time() - used) * LEVEL_SHARE));
     if (!is_known || !begin(NULL, false))
         return;
     recorder_event(event, NULL);

@@ -39,7 +39,8 @@ struct level_meter {
     uint64_t next_time;
 };
 
-/* Records them, unless that was done too recently for what it costs. */
+/* Records them, unless that was done too recently for what it costs. Call it before a sample is
+ * taken, which would stand for more than the allocator has yet handed out. */
 void trace_measure_level(struct level_meter *meter);
 
 /* As their namesakes in trace/recorder.h. A label may be NULL, and is cut at MARK_MAX_LABEL. */

@@ -126,7 +126,7 @@ record() {
         '(.kinds.page_cache + .kinds.shared_memory) / MiB | . > 45.5 and . < 52' \
         'bytes("kernel"; "page tables") > 0' 'bytes("tarn"; "tarn record") > 0'
     run -0 "$TARN" report rec
-    assert_contains "$output" "of 512 MiB at its highest"
+    assert_contains "$output" "of 512 MiB at most"
     assert_contains "$output" "the container's charge, with 1 process"
 }
 

@@ -97,25 +97,14 @@ domain() {
     run -1 grep 'No buffer' report.txt
 }
 
-@test "a recording with other allocations gets no all-clear" {
+@test "a recording with other allocations and no readings gets no all-clear" {
     for case in domains_only domains; do
         report "$case"
-        assert_contains "$(head -n 1 report.txt)" 'but the findings cover only the big buffers'
+        assert_contains "$(head -n 1 report.txt)" 'cannot rule out a leak'
         run -1 grep 'nothing to fix' report.txt
     done
-    report domains_leak
-    assert_contains "$(head -n 1 report.txt)" 'to fix. The findings cover only the big buffers'
-    report story
-    run -1 grep 'only the big buffers' report.txt
-}
-
-@test "check says that it leaves other allocations out" {
-    synthetic story plain/7.tarn
-    synthetic domains_only
-    "$TARN" check --max-peak 1G rec >/dev/null 2>with
-    "$TARN" check --max-peak 1G plain >/dev/null 2>without
-    assert_contains "$(<with)" 'only the big buffers'
-    run -1 grep 'only the big buffers' without
+    "$TARN" check --no-problems rec >check.txt
+    assert_contains "$(<check.txt)" 'cannot tell'
 }
 
 @test "devices that hold the same come in the order of their numbers" {

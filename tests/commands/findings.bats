@@ -122,9 +122,17 @@ finds_no() {
     finds_no huge_pages
 }
 
-@test "memory that tarn does not route is named when it dominates or rises" {
+@test "memory that tarn does not route has its site, and without sampling is at least named" {
     diagnose "$BIN/habits" small-blocks
-    finds unrouted ".problem == false and .bytes > 96 * $MiB"
+    finds peak ".bytes > 96 * $MiB and .site.name == \"keep_small_blocks\""
+    finds_no leak
+    diagnose "$BIN/habits" small-leak
+    finds leak ".bytes_per_cycle > 2.3 * $MiB and .bytes_per_cycle < 3.7 * $MiB"
+    finds_no unrouted
+    run -1 "$TARN" check rec --max-leak 0
+    export TARN_SAMPLE=off
+    diagnose "$BIN/habits" small-blocks
+    finds unrouted ".problem == false and .bytes > 90 * $MiB"
     diagnose "$BIN/habits" small-leak
     finds unrouted ".problem and .bytes_per_cycle > 2.5 * $MiB and .bytes_per_cycle < 3.5 * $MiB"
     diagnose "$BIN/habits" few-small-blocks
@@ -158,6 +166,24 @@ finds_no() {
         run -1 "$TARN" check rec "$budget"
         [[ ${lines[0]} == OVER* && ${lines[1]} == *' from '*'.'[ch]* ]] || fail "$output"
     done
+}
+
+@test "check holds all the memory to a budget, and fails on anything to fix" {
+    diagnose "$BIN/habits" small-blocks
+    run -0 "$TARN" check rec --max-resident 128M --no-problems
+    run -1 "$TARN" check rec --max-resident 64M
+    assert_contains "${lines[1]}" keep_small_blocks
+    diagnose "$BIN/habits" leak
+    run -1 "$TARN" check rec --no-problems
+    assert_contains "${lines[1]}" 'Leak of 512 KiB'
+}
+
+@test "a run that is too short gets no all-clear" {
+    diagnose "$BIN/habits" one-block 0
+    finds inconclusive '.problem == false'
+    assert_contains "$(head -n 1 report.txt)" 'cannot rule out a leak'
+    run -0 "$TARN" check rec --no-problems
+    assert_contains "$output" 'cannot tell'
 }
 
 @test "check says what it cannot judge" {

@@ -7,7 +7,7 @@ load ../cgroup
 
 # shellcheck disable=SC2034 # for the helper
 DEADLINE=300
-export OMP_WAIT_POLICY=passive HF_HUB_OFFLINE=1
+export OMP_WAIT_POLICY=passive
 CASES=$TOP/tests/models/matrix/cases.py
 
 teardown() {
@@ -39,9 +39,15 @@ accounts_for() {
     assert_json figures.json '.unexplained <= 0.03 and .named >= 0.9'
 }
 
+# A container is charged for a file only if it is the first to read it, as it is for its own model.
+uncache() {
+    find "$1" -type f -exec sync {} \; -exec dd if={} iflag=nocache count=0 status=none \;
+}
+
 runs_in_container() {
     prepare "$1"
     "${COMMAND[@]}" 3 >/dev/null 2>&1 # So that Python has compiled what it imports.
+    uncache "${COMMAND[-1]}"
     contained $((4 * GiB)) "$TARN" record -o rec -- "${COMMAND[@]}" 12 >/dev/null 2>log
     accounts_for "$(group_peak)"
 }
@@ -67,9 +73,10 @@ serves() {
     need curl
     prepare embed-pypi
     add_packages serving transformers torch
+    uncache "${COMMAND[-1]}"
     make_group
     echo $((6 * GiB)) >"$GROUP/$LIMIT"
-    MODEL=${COMMAND[-1]} PYTHONPATH=$PYTHONPATH:$TOP/tests/models \
+    HF_HUB_OFFLINE=1 MODEL=${COMMAND[-1]} PYTHONPATH=$PYTHONPATH:$TOP/tests/models \
         sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP" \
         "$TARN" record -o rec -- "$PYTHON" -B -m "$@" fastapi_app:app --workers 3 >log 2>&1 3>&- &
     SERVER=$!
@@ -108,6 +115,7 @@ serves() {
 @test "the largest lines are memray's" {
     prepare embed-pypi
     add_packages serving transformers torch
+    export HF_HUB_OFFLINE=1
     local program=("$TOP/tests/models/matrix/programs.py" embed "${COMMAND[-1]}" 4)
     "$PYTHON" -m memray run --quiet --aggregate --trace-python-allocators -o capture "${program[@]}" &>log
     "$PYTHON" -B "$TOP/tests/full/memray_sites.py" capture programs.py >memray.json

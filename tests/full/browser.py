@@ -209,7 +209,7 @@ def thinned(page):
 
 
 def domains(page):
-    assert "only the big buffers" in page.text("#findings")
+    assert "cannot rule out a leak" in page.text("#findings")
     assert "nothing to fix" not in page.text("#findings")
     assert len(page.texts("#table tbody tr")) == 1, "the sites are those of routed buffers"
     page.find("#tabs [value=domains]").click()
@@ -231,7 +231,7 @@ def domains(page):
 
 
 def domains_only(page):
-    assert page.text("#findings h2") == "No problem found in the big buffers"
+    assert "cannot rule out a leak" in page.text("#findings h2")
     assert not page.all(".healthy")
     assert "No buffer was recorded" not in page.text("#notes")
     assert page.text("#tabs [aria-pressed=true]") == "Domains"

@@ -17,18 +17,62 @@ static struct measure measure_column(const struct model *model, unsigned column)
     return measure;
 }
 
+static char *doubt_of(const struct findings *findings)
+{
+    const struct finding *finding = findings->all.items;
+    while (finding->kind != FINDING_INCONCLUSIVE)
+        finding++;
+    return must_format("%s; %s", finding->summary, finding->next);
+}
+
+/* A leak in a run without cycles counts as that of one long cycle. */
 static struct measure measure_leaks(const struct model *model)
 {
     struct findings findings = findings_of(model);
-    struct measure measure = {.value = findings_leak_per_cycle(&findings)};
+    struct measure measure = {0};
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
-        if (finding->kind == FINDING_LEAK && finding->bytes_per_cycle > measure.site_value) {
+        bool leaks = finding->kind == FINDING_LEAK;
+        uint64_t bytes =
+            leaks && finding->bytes_per_cycle == 0 ? finding->bytes : finding->bytes_per_cycle;
+        measure.value += bytes;
+        if (bytes > measure.site_value) {
             free(measure.site);
-            measure.site = site_label(finding->site);
-            measure.site_value = finding->bytes_per_cycle;
+            measure.site = leaks ? site_label(finding->site) : must_format("memory without a site");
+            measure.site_value = bytes;
         }
     }
+    measure.is_unknown = measure.value == 0 && findings_have(&findings, FINDING_INCONCLUSIVE);
+    measure.site = measure.is_unknown ? doubt_of(&findings) : measure.site;
+    findings_free(&findings);
+    return measure;
+}
+
+static struct measure measure_resident(const struct account *account)
+{
+    if (account->owners.count == 0)
+        return (struct measure){.is_unknown = true, .site = must_format("It was not measured")};
+    struct measure measure = {0};
+    for (size_t index = 0; index < account->points.count; index++) {
+        const struct account_point *point = &account->points.items[index];
+        measure.value = max_size(measure.value, point->total - point->kinds[OWNER_PAGE_CACHE]);
+    }
+    const struct owner *owner = account->owners.items;
+    owner += owner->kind == OWNER_PAGE_CACHE && account->owners.count > 1;
+    measure.site_value = owner->peak.bytes;
+    measure.site = must_format("%s", owner->name);
+    return measure;
+}
+
+static struct measure measure_problems(const struct model *model)
+{
+    struct findings findings = findings_of(model);
+    struct measure measure = {.value = findings.problems};
+    measure.is_unknown = measure.value == 0 && findings_have(&findings, FINDING_INCONCLUSIVE);
+    if (measure.value != 0)
+        measure.site = must_format("%s", findings.all.items->summary);
+    else if (measure.is_unknown)
+        measure.site = doubt_of(&findings);
     findings_free(&findings);
     return measure;
 }
@@ -36,6 +80,10 @@ static struct measure measure_leaks(const struct model *model)
 struct measure budget_measure(const struct model *model, enum budget budget)
 {
     if (budget == BUDGET_LEAK)
-        return leaks_can_show(model) ? measure_leaks(model) : (struct measure){.is_unknown = true};
+        return measure_leaks(model);
+    if (budget == BUDGET_RESIDENT)
+        return measure_resident(&model->account);
+    if (budget == BUDGET_PROBLEMS)
+        return measure_problems(model);
     return measure_column(model, budget == BUDGET_PEAK ? FIGURE_BYTES_AT_PEAK : FIGURE_SPILLS);
 }

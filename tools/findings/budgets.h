@@ -7,14 +7,16 @@ enum budget {
     BUDGET_PEAK,
     BUDGET_SPILLS,
     BUDGET_LEAK,
+    BUDGET_RESIDENT,
+    BUDGET_PROBLEMS,
     BUDGET_COUNT
 };
 
 struct measure {
-    bool is_unknown; /* the recording cannot tell, and the rest is 0 */
+    bool is_unknown; /* the recording cannot tell, and `site` says why */
     uint64_t value;
     uint64_t site_value;
-    char *site; /* the largest part's label, to be freed, or NULL */
+    char *site; /* the largest part's label, or a problem's summary; to be freed, or NULL */
 };
 
 struct measure budget_measure(const struct model *model, enum budget budget);

@@ -6,17 +6,22 @@
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
 #include "model/sums.h"
+#include "passes/survivors.h"
 #include "util/files.h"
 #include "util/words.h"
 
 const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
+    [FINDING_OOM_KILL] = "oom_kill",
     [FINDING_LEAK] = "leak",
+    [FINDING_GARBAGE] = "garbage",
+    [FINDING_COPIED] = "copied_pages",
     [FINDING_SPILLS] = "spills",
     [FINDING_STALE_PLAN] = "stale_plan",
     [FINDING_REGROWTH] = "regrowth",
     [FINDING_FRAGMENTATION] = "fragmentation",
     [FINDING_HUGE_PAGES] = "huge_pages",
     [FINDING_ARENA] = "arena",
+    [FINDING_INCONCLUSIVE] = "inconclusive",
     [FINDING_UNROUTED] = "unrouted",
     [FINDING_PEAK] = "peak",
     [FINDING_ASYNCHRONOUS] = "asynchronous",
@@ -27,9 +32,10 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
 
 /* In this order, since a rule may draw on the findings of those before it. */
 static finding_rule *const RULES[] = {
-    find_growth,     find_retention,     find_unrouted,   find_spills,
-    find_stale_plan, find_regrowth,      find_huge_pages, find_arenas,
-    find_peak,       find_fragmentation, find_limit,      find_asynchronous,
+    find_growth,   find_accumulation, state_leaks,   find_kills,  find_garbage,
+    find_copied,   find_retention,    find_unrouted, find_spills, find_stale_plan,
+    find_regrowth, find_huge_pages,   find_arenas,   find_peak,   find_fragmentation,
+    find_limit,    find_asynchronous, find_doubt,
 };
 
 bool can_show_leak(const struct process *process)
@@ -40,7 +46,8 @@ bool can_show_leak(const struct process *process)
 bool leaks_can_show(const struct model *model)
 {
     for (size_t index = 0; index < model->processes.count; index++)
-        if (can_show_leak(&model->processes.items[index]))
+        if (can_show_leak(&model->processes.items[index]) ||
+            survivors_ran_long(&model->processes.items[index]))
             return true;
     return false;
 }
@@ -51,10 +58,10 @@ void add_finding(struct rule_context *context, struct finding finding)
     context->findings.problems += finding.is_problem;
 }
 
-bool has_finding(const struct rule_context *context, enum finding_kind kind)
+bool findings_have(const struct findings *findings, enum finding_kind kind)
 {
-    for (size_t index = 0; index < context->findings.all.count; index++)
-        if (context->findings.all.items[index].kind == kind)
+    for (size_t index = 0; index < findings->all.count; index++)
+        if (findings->all.items[index].kind == kind)
             return true;
     return false;
 }
@@ -81,6 +88,7 @@ struct findings findings_of(const struct model *model)
     for (size_t index = 0; index < COUNT_OF(RULES); index++)
         RULES[index](&context);
     free(context.recording);
+    free(context.leaks.items);
     ARRAY_SORT(context.findings.all, by_urgency);
     return context.findings;
 }

@@ -6,13 +6,17 @@
 
 /* In the order that reports show them, problems first. */
 enum finding_kind {
+    FINDING_OOM_KILL,
     FINDING_LEAK,
+    FINDING_GARBAGE,
+    FINDING_COPIED,
     FINDING_SPILLS,
     FINDING_STALE_PLAN,
     FINDING_REGROWTH,
     FINDING_FRAGMENTATION,
     FINDING_HUGE_PAGES,
     FINDING_ARENA,
+    FINDING_INCONCLUSIVE,
     FINDING_UNROUTED,
     FINDING_PEAK,
     FINDING_ASYNCHRONOUS,
@@ -47,7 +51,8 @@ extern const char *const FINDING_KEYS[FINDING_KIND_COUNT];
 struct findings findings_of(const struct model *model);
 void findings_free(struct findings *findings);
 
+bool findings_have(const struct findings *findings, enum finding_kind kind);
 uint64_t findings_leak_per_cycle(const struct findings *findings);
 
-/* Whether any process went through enough cycles for a leak to show. */
+/* Whether any process ran for long enough, or through enough cycles, for a leak to show. */
 bool leaks_can_show(const struct model *model);

@@ -5,23 +5,41 @@
 #include "passes/rows.h"
 #include "util/cells.h"
 
+/* What a rule has seen rise to the end. Those of one line of code become one finding. */
+struct leak {
+    const struct site *site;
+    enum owner_kind kind;
+    bool is_estimate;
+    bool is_one_buffer; /* that grows */
+    uint64_t bytes, from, to;
+    uint64_t cycles, duration; /* of the rise; the first is 0 if there are none */
+    uint64_t per_cycle;
+    const struct process *process; /* NULL if it is the worst of all processes */
+};
+
 struct rule_context {
     const struct model *model;
     const struct process *largest;
     char *recording; /* its folder, for the commands that findings suggest */
+    ARRAY(struct leak) leaks;
     struct findings findings;
 };
 
 /* Takes over the finding's lines. */
 void add_finding(struct rule_context *context, struct finding finding);
-bool has_finding(const struct rule_context *context, enum finding_kind kind);
 bool can_show_leak(const struct process *process);
+
+static inline bool has_finding(const struct rule_context *context, enum finding_kind kind)
+{
+    return findings_have(&context->findings, kind);
+}
 
 #define SIZE(bytes) (size_text(bytes).text)
 
 typedef void finding_rule(struct rule_context *context);
 
 /* By folder: leaks/, latency/ and peak/. */
-finding_rule find_growth, find_retention, find_unrouted;
+finding_rule find_growth, find_accumulation, state_leaks, find_garbage, find_retention;
+finding_rule find_unrouted, find_doubt;
 finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_arenas;
-finding_rule find_peak, find_fragmentation, find_limit, find_asynchronous;
+finding_rule find_peak, find_fragmentation, find_copied, find_kills, find_limit, find_asynchronous;

@@ -32,6 +32,7 @@ struct kept {
     uint64_t time, total;
     struct glance glance;
     bool was_asked;
+    bool is_at_kill; /* it came just before one, or just after */
 };
 
 struct monitor {
@@ -39,10 +40,12 @@ struct monitor {
     struct bell *bell;
     struct scope scope;
     pthread_t thread;
-    bool is_running, is_ending;
+    bool is_running, is_ending, has_ended;
 
     uint64_t start_time;
+    uint64_t first_kills, kills; /* the cgroup's count at the start, and at the last reading */
     uint64_t next_refresh, next_routine, paid_until;
+    uint64_t last_resident; /* at the last glance */
     struct glance highest;  /* at a reading */
     uint64_t highest_asked; /* the resident size when `highs` last moved, or one was asked for */
     ARRAY(struct kept) kept;
@@ -80,6 +83,7 @@ static void thin(struct monitor *monitor)
     uint64_t least = UINT64_MAX;
     for (size_t index = 1; index + 1 < monitor->kept.count; index++) {
         uint64_t gap = kept[index + 1].time - kept[index - 1].time;
+        gap += kept[index].is_at_kill ? SIZE_CEILING : 0;
         if (gap < least && !is_a_peak(monitor, &kept[index])) {
             least = gap;
             chosen = index;
@@ -99,6 +103,8 @@ static void keep(struct monitor *monitor, const struct reading *reading, struct 
         mkdir(path, 0700);
     free(path);
     path = path_of(monitor, reading->time);
+    if (kept.is_at_kill && monitor->kept.count != 0)
+        monitor->kept.items[monitor->kept.count - 1].is_at_kill = true;
     if (reading_write(reading, path))
         *ARRAY_PUSH(monitor->kept) = kept;
     free(path);
@@ -129,6 +135,10 @@ static bool is_due(const struct monitor *monitor, struct glance glance, bool is_
 {
     uint64_t now = clock_now();
     if (passes(monitor, glance, is_asked ? 1015 : 1200) || now >= monitor->next_routine)
+        return true;
+    /* A kill frees much. */
+    if (glance.resident < monitor->last_resident &&
+        scope_count_kills(&monitor->scope) != monitor->kills)
         return true;
     return monitor->paid_until < now + HIGH_BURST && passes(monitor, glance, is_asked ? 980 : 1008);
 }
@@ -165,9 +175,14 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
     uint64_t used = processor_time();
     struct reading reading = scope_read(&monitor->scope);
     answer(monitor, asked);
-    if (reading.processes.count != 0)
+    reading.kills = excess(scope_count_kills(&monitor->scope), monitor->kills);
+    reading.kill_limit = reading.kills != 0 ? monitor->scope.limit : 0;
+    reading.is_last = monitor->has_ended;
+    monitor->kills += reading.kills;
+    if (reading.processes.count != 0 || monitor->kept.count != 0)
         keep(monitor, &reading,
-             (struct kept){reading.time, reading_total(&reading), glance, is_asked});
+             (struct kept){reading.time, reading_total(&reading), glance, is_asked,
+                           reading.kills != 0});
     reading_free(&reading);
 
     monitor->highest.resident = max_size(monitor->highest.resident, glance.resident);
@@ -202,6 +217,7 @@ static uint64_t look(struct monitor *monitor, uint32_t asked)
     } else if (is_asked) {
         answer(monitor, asked);
     }
+    monitor->last_resident = glance.resident;
     return min_size(max_size(GLANCE_PERIOD, cost * ROUTINE_SHARE), SHORTEST_PERIOD);
 }
 
@@ -212,8 +228,13 @@ static void watch(struct monitor *monitor)
         syscall(SYS_futex, &monitor->bell->asked, FUTEX_WAIT, asked, &pause, NULL, 0);
         asked = __atomic_load_n(&monitor->bell->asked, __ATOMIC_ACQUIRE);
         if (__atomic_load_n(&monitor->is_ending, __ATOMIC_ACQUIRE))
-            return;
+            break;
     }
+    monitor->has_ended = true;
+    refresh(monitor);
+    if (is_recording(monitor))
+        take_reading(monitor, (struct glance){0},
+                     __atomic_load_n(&monitor->bell->asked, __ATOMIC_RELAXED), false);
 }
 
 /* If this process ended for lack of memory, it would take the command with it. */
@@ -249,6 +270,7 @@ struct monitor *monitor_open(const char *folder)
     monitor->bell = bell;
     monitor->scope = scope_open("");
     monitor->start_time = clock_now();
+    monitor->first_kills = monitor->kills = scope_count_kills(&monitor->scope);
     return monitor;
 }
 
@@ -261,10 +283,10 @@ void monitor_start(struct monitor *monitor)
         silence(monitor);
 }
 
-void monitor_close(struct monitor *monitor)
+bool monitor_close(struct monitor *monitor)
 {
     if (monitor == NULL)
-        return;
+        return false;
     __atomic_store_n(&monitor->is_ending, true, __ATOMIC_RELEASE);
     __atomic_add_fetch(&monitor->bell->asked, 1, __ATOMIC_SEQ_CST);
     syscall(SYS_futex, &monitor->bell->asked, FUTEX_WAKE, 1, NULL, NULL, 0);
@@ -274,8 +296,10 @@ void monitor_close(struct monitor *monitor)
     unlink(path);
     free(path);
     munmap(monitor->bell, sizeof *monitor->bell);
+    bool has_kills = monitor->kills != monitor->first_kills;
     scope_close(&monitor->scope);
     free(monitor->kept.items);
     free(monitor->folder);
     free(monitor);
+    return has_kills;
 }

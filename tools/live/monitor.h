@@ -4,6 +4,8 @@
  * command runs on, and the account has fewer readings. */
 #pragma once
 
+#include <stdbool.h>
+
 struct monitor;
 
 /* Before the command starts. Returns NULL if the folder takes no file. */
@@ -11,4 +13,6 @@ struct monitor *monitor_open(const char *folder);
 
 /* These two take NULL. The thread inherits the caller's blocked signals. */
 void monitor_start(struct monitor *monitor);
-void monitor_close(struct monitor *monitor);
+
+/* Returns whether the kernel has killed a process of the cgroup for lack of memory meanwhile. */
+bool monitor_close(struct monitor *monitor);

@@ -74,11 +74,13 @@ struct container_reading {
     uint64_t mapped; /* shared memory too */
     uint64_t shared_memory;
     uint64_t kernel, sockets;
-    uint64_t oom_kills;
 };
 
 struct reading {
     uint64_t time, end_time;
+    uint64_t kills;      /* for lack of memory, in the caller's cgroup since the last reading */
+    uint64_t kill_limit; /* that cgroup's limit if there were any; 0 if it has none */
+    uint64_t is_last;    /* 1 once the command has ended */
     struct container_reading container;
     ARRAY(struct process_reading) processes;
     ARRAY(struct file_reading) files;

@@ -33,8 +33,12 @@ struct field {
     }
 #define SIZE(type, name) FIELD(type, name, LARGEST_SIZE)
 
-static const struct field READING[] = {
-    FIELD(reading, time, LARGEST_NUMBER), FIELD(reading, end_time, LARGEST_NUMBER), {0}};
+static const struct field READING[] = {FIELD(reading, time, LARGEST_NUMBER),
+                                       FIELD(reading, end_time, LARGEST_NUMBER),
+                                       SIZE(reading, kills),
+                                       FIELD(reading, kill_limit, LARGEST_NUMBER),
+                                       SIZE(reading, is_last),
+                                       {0}};
 
 static const struct field CONTAINER[] = {SIZE(container_reading, total),
                                          SIZE(container_reading, peak),
@@ -45,7 +49,7 @@ static const struct field CONTAINER[] = {SIZE(container_reading, total),
                                          SIZE(container_reading, shared_memory),
                                          SIZE(container_reading, kernel),
                                          SIZE(container_reading, sockets),
-                                         SIZE(container_reading, oom_kills),
+
                                          {0}};
 
 static const struct field PROCESS[] = {SIZE(process_reading, pid),

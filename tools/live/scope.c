@@ -73,11 +73,10 @@ static uint64_t read_number(const struct scope *scope, const char *first, const 
 
 static uint64_t read_charge(const struct scope *scope)
 {
-    return scope->cgroup != NULL ? read_number(scope, "memory.usage_in_bytes", "memory.current")
-                                 : 0;
+    return scope->is_container ? read_number(scope, "memory.usage_in_bytes", "memory.current") : 0;
 }
 
-struct container_reading scope_read_container(const struct scope *scope)
+static struct container_reading read_container(const struct scope *scope)
 {
     struct container_reading of = {.total = read_charge(scope)};
     if (of.total == 0)
@@ -97,9 +96,6 @@ struct container_reading scope_read_container(const struct scope *scope)
                       : max_size(value_of(stat, "kernel"),
                                  value_of(stat, "slab") + value_of(stat, "pagetables") +
                                      value_of(stat, "kernel_stack") + value_of(stat, "percpu"));
-    of.oom_kills =
-        value_of(read_in(scope->cgroup, is_2 ? "memory.events" : "memory.oom_control", &contents),
-                 "oom_kill");
     return of;
 }
 
@@ -111,16 +107,22 @@ struct scope scope_open(const char *root)
     struct scope scope = {.limit = limit != SIZE_MAX ? limit : 0, .opened = time(NULL)};
     if (cgroup_find(cgroup)) {
         scope.cgroup = must_format("%s", cgroup->path);
+        scope.is_container = true;
         scope.is_version_2 = cgroup->version_2;
     }
     free(cgroup);
-    struct container_reading now = scope_read_container(&scope);
-    if (now.anonymous == 0 || now.anonymous > MOST_OTHER_ANONYMOUS ||
-        (scope.limit == 0 && now.total > MOST_OTHER_CHARGE)) {
-        free(scope.cgroup);
-        scope.cgroup = NULL;
-    }
+    struct container_reading now = read_container(&scope);
+    scope.is_container = now.anonymous != 0 && now.anonymous <= MOST_OTHER_ANONYMOUS &&
+                         (scope.limit != 0 || now.total <= MOST_OTHER_CHARGE);
     return scope;
+}
+
+uint64_t scope_count_kills(const struct scope *scope)
+{
+    struct contents contents;
+    const char *name = scope->is_version_2 ? "memory.events" : "memory.oom_control";
+    return scope->cgroup != NULL ? value_of(read_in(scope->cgroup, name, &contents), "oom_kill")
+                                 : 0;
 }
 
 void scope_close(struct scope *scope)
@@ -212,7 +214,7 @@ static void list_descendants(struct scope *scope)
 
 void scope_refresh(struct scope *scope)
 {
-    if (scope->cgroup != NULL)
+    if (scope->is_container)
         list_container(scope);
     else
         list_descendants(scope);
@@ -284,7 +286,7 @@ struct reading scope_read(const struct scope *scope)
     struct reading reading = {.time = clock_now()};
     for (size_t index = 0; index < scope->members.count; index++)
         read_process(&reading, scope->members.items[index].pid);
-    reading.container = scope_read_container(scope);
+    reading.container = read_container(scope);
     if (reading.container.shared_memory != 0)
         read_shared_files(&reading, scope->opened);
     reading.end_time = clock_now();

@@ -12,8 +12,8 @@ struct member {
 };
 
 struct scope {
-    char *cgroup; /* the container's folder, or NULL */
-    bool is_version_2;
+    char *cgroup; /* the folder of the caller's, or NULL */
+    bool is_container, is_version_2;
     uint64_t limit;
     time_t opened;
     ARRAY(struct member) members;
@@ -33,7 +33,8 @@ struct glance {
 };
 struct glance scope_glance(const struct scope *scope);
 
-struct container_reading scope_read_container(const struct scope *scope);
+/* How many processes of the cgroup the kernel has ever killed for lack of memory. */
+uint64_t scope_count_kills(const struct scope *scope);
 
 /* It takes some milliseconds for each process, and for each GiB. */
 struct reading scope_read(const struct scope *scope);

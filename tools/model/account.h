@@ -29,8 +29,9 @@ extern const char *const OWNER_KIND_WORDS[OWNER_KIND_COUNT];
 /* An owner's part of one reading. */
 struct owner_share {
     uint64_t bytes;
-    uint64_t error;     /* three standard deviations; 0 unless it is an estimate */
-    uint64_t requested; /* its allocations' size, resident or not; or a file's resident size */
+    uint64_t error;          /* three standard deviations; 0 unless it is an estimate */
+    uint64_t requested;      /* its allocations' size, resident or not; or a file's resident size */
+    const struct type *type; /* of its largest allocation, if most of its bytes have one */
 };
 
 struct owner {
@@ -38,7 +39,7 @@ struct owner {
     const char *name;        /* any bytes: a site's label, a tensor's name, a path, a description */
     const char *group;       /* a part of its kind, such as "code" or a runtime's arena; or NULL */
     const struct site *site; /* or NULL; of sites that read the same, the one that held the most */
-    const struct type *type; /* of that allocation, or NULL */
+    const struct type *type; /* at the peak, or NULL */
     struct owner_share *shares; /* one for each point */
     struct owner_share peak;    /* the one at the account's peak */
     uint64_t growth;            /* its steady rise between the account's two points, or 0 */
@@ -71,6 +72,20 @@ struct account {
     ARRAY(struct owner) owners;    /* the largest at the peak first */
     struct intern strings;
 };
+
+/* What the kernel cannot take back without swap. */
+static inline uint64_t account_unreclaimable(const struct account_point *point)
+{
+    return point->total - point->kinds[OWNER_FILES] - point->kinds[OWNER_PAGE_CACHE];
+}
+
+static inline enum owner_kind owner_kind_of(enum domain_kind kind)
+{
+    return kind == DOMAIN_SMALL_BLOCKS     ? OWNER_SMALL_BLOCKS
+           : kind == DOMAIN_PYTHON_OBJECTS ? OWNER_PYTHON_OBJECTS
+           : kind == DOMAIN_MAPPINGS       ? OWNER_MAPPINGS
+                                           : OWNER_BUFFERS;
+}
 
 void account_free(struct account *account);
 

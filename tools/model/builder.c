@@ -164,7 +164,8 @@ static void reclaim(struct builder *builder, const struct event *event)
     const struct recorded_buffer *buffer = &event->buffer;
     uint64_t lifetime = excess(event->time, buffer->time);
     struct reclaims one = {1, buffer->size, lifetime, lifetime, (double)lifetime};
-    reclaims_merge(&builder->sites.items[record->reclaim.stack]->reclaims, &one);
+    builder->seen.freer = builder->sites.items[record->reclaim.stack];
+    reclaims_merge(&builder->seen.freer->reclaims, &one);
     observe_buffer(builder, event, record->reclaim.slot);
     peak_tracker_drop(&builder->peaks, &builder->seen.site->usage, buffer->size);
     peak_tracker_drop(&builder->peaks, &builder->slots.items[record->reclaim.slot].type->usage,
@@ -221,6 +222,7 @@ static void sample(struct builder *builder, const struct event *event)
     uint64_t faults = excess(record->sample.minor_faults, process->minor_faults) +
                       excess(record->sample.major_faults, process->major_faults);
     note_sharing(builder, min_size(record->sample.shared, anonymous - routed), faults);
+    process->peak_resident = min_size(record->sample.peak_resident, EVENT_MAX_BYTES);
     process->minor_faults = record->sample.minor_faults;
     process->major_faults = record->sample.major_faults;
     builder->seen.unrouted_bytes = anonymous - routed;

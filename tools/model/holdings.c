@@ -94,7 +94,7 @@ void holdings_add(struct holdings *holdings, const struct event *event, struct h
 static void end(struct holdings *holdings, struct holding *holding, uint64_t time)
 {
     if (holding->until != 0 && holding->size != 0 &&
-        spans_a_moment(holdings->moments, holding->since, time)) {
+        (time == UINT64_MAX || spans_a_moment(holdings->moments, holding->since, time))) {
         holding->until = time;
         *ARRAY_PUSH(holdings->all) = *holding;
     }

@@ -1,6 +1,7 @@
-/* What a process held when the kernel's figures were read, and when it forked: the allocations of
- * all domains that were live at any of those moments, with their addresses. Each is kept once, and
- * the many that came and went in between are not kept at all. Times are monotonic. */
+/* What a process held when the kernel's figures were read, when it forked, and at its end: the
+ * allocations of all domains that were live at any of those moments, with their addresses. Each is
+ * kept once, and the many that came and went in between are not kept at all. Times are monotonic.
+ */
 #pragma once
 
 #include "live/reading.h"

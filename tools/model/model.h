@@ -65,6 +65,7 @@ struct process {
     struct counters counters;
     struct cycles cycles;
     struct resident resident; /* at the largest sample */
+    uint64_t peak_resident;   /* the kernel's high-water mark, at the last sample */
     uint64_t shared_bytes;    /* with its parent and siblings, by the end */
     uint64_t minor_faults;
     uint64_t major_faults;

@@ -17,6 +17,7 @@ struct observation {
     struct site *site;
     const struct type *type; /* in another domain, NULL if it has none */
     uint32_t slot;
+    struct site *freer; /* only for a RECLAIM */
 
     /* Only for an event of another domain. The label is that of a LIVE or GET, or NULL. */
     const struct domain *domain;

@@ -40,6 +40,14 @@ struct reclaims {
     double lifetime_sum;
 };
 
+/* Buffers that were freed in one go, with no get between. */
+struct burst {
+    uint64_t bytes, buffers;
+    uint64_t longest_life, span; /* the second is the time over which they were got */
+    const struct site *largest;  /* the site of the largest of them */
+    uint64_t largest_size;
+};
+
 /* What passes/behaviour.h saw. */
 struct site_behaviour {
     uint64_t processes;
@@ -49,6 +57,8 @@ struct site_behaviour {
     uint64_t forced_bytes; /* the footprint's rise for buffers no larger than the idle memory */
     uint64_t block_sizes;  /* the powers of two that it got, a bit each */
     bool other_buffers;    /* it also got other sizes, or did not keep one */
+    uint64_t bursts;       /* large ones that ended with a free of this site */
+    struct burst burst;    /* the largest */
 };
 
 struct site {

@@ -7,7 +7,7 @@
 static struct cell amount_cell(enum budget budget, uint64_t amount, uint64_t other)
 {
     struct cell cell = count_cell(amount);
-    if (budget == BUDGET_SPILLS)
+    if (budget == BUDGET_SPILLS || budget == BUDGET_PROBLEMS)
         return cell;
     if (amount != other && distance(amount, other) <= amount / 100)
         snprintf(cell.text, sizeof cell.text, "%lu B", amount);
@@ -18,10 +18,10 @@ static struct cell amount_cell(enum budget budget, uint64_t amount, uint64_t oth
 
 void print_budget(enum budget budget, struct measure measure, uint64_t most)
 {
-    static const char *const SUBJECTS[] = {"peak of live bytes", "spills", "leak per cycle"};
+    static const char *const SUBJECTS[] = {"peak of live bytes", "spills", "leak per cycle",
+                                           "resident size", "things to fix"};
     if (measure.is_unknown) {
-        printf("none  %s: too few cycles to tell (a leak needs six that last to the end)\n",
-               SUBJECTS[budget]);
+        print_fitted(stdout, SIZE_MAX, "none  %s: cannot tell. %s", SUBJECTS[budget], measure.site);
         return;
     }
     bool kept = measure.value <= most;
@@ -31,7 +31,9 @@ void print_budget(enum budget budget, struct measure measure, uint64_t most)
     printf("%s: %s, with a budget of %s\n", SUBJECTS[budget],
            amount_cell(budget, measure.value, most).text,
            amount_cell(budget, most, measure.value).text);
-    if (!kept)
+    if (!kept && budget == BUDGET_PROBLEMS)
+        print_fitted(stdout, SIZE_MAX, "      %s", measure.site);
+    else if (!kept)
         print_fitted(stdout, SIZE_MAX, "      %s from %s",
                      amount_cell(budget, measure.site_value, 0).text, measure.site);
 }

@@ -7,6 +7,7 @@
 /* What a runtime may add to a block, for alignment or for kernels that read past the end. */
 #define BLOCK_PADDING 4096
 #define GETS_AT_EXIT 4
+#define LEAST_BURST (32 * MIB)
 
 static void note_block(struct site *site, uint64_t size)
 {
@@ -27,8 +28,40 @@ static void note_lifetime(struct behaviour *behaviour, struct site *site, uint64
     }
 }
 
+static void add_to_burst(struct behaviour *behaviour, const struct observation *seen)
+{
+    struct burst *burst = &behaviour->burst;
+    uint64_t size = seen->event->buffer.size;
+    uint64_t life = excess(seen->event->time, seen->event->buffer.time);
+    behaviour->shortest_life =
+        burst->buffers++ == 0 ? life : min_size(behaviour->shortest_life, life);
+    burst->longest_life = max_size(burst->longest_life, life);
+    burst->bytes += size;
+    /* A request's own temporaries may go just before, so the later of equals names it. */
+    if (size >= burst->largest_size) {
+        burst->largest_size = size;
+        burst->largest = seen->site;
+    }
+    behaviour->burst_freer = seen->freer;
+}
+
+/* One that the process's end follows is not counted. */
+static void end_burst(struct behaviour *behaviour)
+{
+    struct burst *burst = &behaviour->burst;
+    if (burst->bytes >= LEAST_BURST) {
+        struct site_behaviour *freer = &behaviour->burst_freer->behaviour;
+        burst->span = burst->longest_life - behaviour->shortest_life;
+        freer->bursts++;
+        freer->burst = burst->bytes > freer->burst.bytes ? *burst : freer->burst;
+    }
+    *burst = (struct burst){0};
+}
+
 void behaviour_get(struct behaviour *behaviour, const struct observation *seen)
 {
+    if (behaviour->burst.buffers != 0)
+        end_burst(behaviour);
     const struct record *record = &seen->event->record;
     struct site *site = seen->site;
     if (record->get.slot >= behaviour->slots.count)
@@ -55,6 +88,7 @@ void behaviour_reclaim(struct behaviour *behaviour, const struct observation *se
 {
     struct site *site = seen->site;
     uint64_t slot = seen->slot;
+    add_to_burst(behaviour, seen);
     if (slot >= behaviour->slots.count || site->number >= behaviour->sites.count ||
         behaviour->sites.items[site->number].last_slot == 0)
         return;

@@ -1,5 +1,6 @@
 /* Watches each site for what findings rest on: regrowing a buffer step by step,
- * growing the workspace past idle memory, and asking for the doubling blocks of an arena. */
+ * growing the workspace past idle memory, freeing much at once, and asking for the doubling blocks
+ * of an arena. */
 #pragma once
 
 #include "model/model.h"
@@ -25,6 +26,9 @@ struct behaviour {
     ARRAY(struct behaviour_slot) slots;
     ARRAY(struct behaviour_site) sites; /* by number */
     uint64_t gets;
+    struct burst burst; /* that is under way */
+    struct site *burst_freer;
+    uint64_t shortest_life; /* in it */
 };
 
 void behaviour_get(struct behaviour *behaviour, const struct observation *seen);

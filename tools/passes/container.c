@@ -92,7 +92,7 @@ static uint64_t most_anonymous(const struct model *model, const uint64_t *footpr
     return most;
 }
 
-static uint64_t limit_for(uint64_t need)
+uint64_t container_limit_for(uint64_t need)
 {
     return align_up(need + need / 100 * CONTAINER_HEADROOM_PERCENT, LIMIT_STEP);
 }
@@ -106,6 +106,7 @@ struct container container_of(const struct model *model, const uint64_t *footpri
         files = max_size(files, model->processes.items[index].resident.parts[PART_FILES]);
     uint64_t need = most_anonymous(model, footprints, true) + files;
     uint64_t unshared = most_anonymous(model, footprints, false) + files;
-    return (struct container){need, limit_for(need),
-                              unshared > limit_for(need) ? limit_for(unshared) : 0};
+    return (struct container){need, container_limit_for(need),
+                              unshared > container_limit_for(need) ? container_limit_for(unshared)
+                                                                   : 0};
 }

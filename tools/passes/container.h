@@ -19,5 +19,7 @@ struct container {
 /* `footprints` has a predicted peak for each process, or is NULL for the recorded ones. */
 struct container container_of(const struct model *model, const uint64_t *footprints);
 
+uint64_t container_limit_for(uint64_t need);
+
 /* The resident bytes of a process's buffers, live or idle, at their peak. */
 uint64_t container_routed_need(const struct process *process);

@@ -19,6 +19,23 @@ uint32_t site_row_number(struct intern *keys, const struct site *site)
     return intern_add(keys, key, sizeof key);
 }
 
+uint32_t site_line_number(struct intern *keys, const struct site *site)
+{
+    /* A comprehension is a function of its own, on its caller's line. */
+    const struct frame *frame = site->named_after;
+    uintptr_t key[] = {(uintptr_t)(frame->is_python ? frame->file : frame->name),
+                       frame->is_python ? frame->line : 0};
+    return intern_add(keys, key, sizeof key);
+}
+
+bool sites_share_line(const struct site *a, const struct site *b)
+{
+    const struct frame *first = a->named_after;
+    const struct frame *second = b->named_after;
+    return first->is_python ? first->file == second->file && first->line == second->line
+                            : first->name == second->name;
+}
+
 static char *label_at(const struct site *site, struct slice name, const char *file, unsigned line)
 {
     char label[1024];

@@ -41,6 +41,10 @@ void rows_free(struct rows *rows);
 /* Numbers the site's row, in a table that starts zeroed. */
 uint32_t site_row_number(struct intern *keys, const struct site *site);
 
+/* The same for its line of code, whatever the operator. */
+uint32_t site_line_number(struct intern *keys, const struct site *site);
+bool sites_share_line(const struct site *a, const struct site *b);
+
 /* "forward (model.py:88) aten::conv2d", to be freed. */
 char *site_label(const struct site *site);
 

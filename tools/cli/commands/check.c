@@ -10,12 +10,17 @@
 static bool read_budgets(const char *const *flags, uint64_t *budgets)
 {
     const char *spills = flags[BUDGET_SPILLS];
-    if (flags[BUDGET_PEAK] == NULL && spills == NULL && flags[BUDGET_LEAK] == NULL) {
-        log_line("missing a budget (--max-peak SIZE, --max-spills N or --max-leak SIZE)");
+    bool has_any = false;
+    for (enum budget budget = 0; budget < BUDGET_COUNT; budget++)
+        has_any |= flags[budget] != NULL;
+    if (!has_any) {
+        log_line("missing a budget (--max-peak SIZE, --max-resident SIZE, --max-spills N, "
+                 "--max-leak SIZE or --no-problems)");
         return false;
     }
     return flag_count("max-spills", spills, &budgets[BUDGET_SPILLS]) &&
            flag_size("max-peak", flags[BUDGET_PEAK], &budgets[BUDGET_PEAK]) &&
+           flag_size("max-resident", flags[BUDGET_RESIDENT], &budgets[BUDGET_RESIDENT]) &&
            flag_size("max-leak", flags[BUDGET_LEAK], &budgets[BUDGET_LEAK]);
 }
 
@@ -37,9 +42,6 @@ static int judge(const struct model *model, const char *const *flags, const uint
     }
     if (model_count_flagged(model, RECORDING_CUT_SHORT) != 0)
         log_line("the recorder gave up early, so only part of the run was checked");
-    if (model->domains.all.count != 0)
-        log_line(
-            "the budgets cover only the big buffers (tarn report lists the other allocations)");
     int status = output_close(stdout, NULL);
     return kept ? status : STATUS_FAILED;
 }
@@ -60,16 +62,20 @@ static int check(const struct arguments *arguments)
 const struct command CHECK_COMMAND = {
     .name = "check",
     .summary = "hold a recording to memory budgets, for CI",
-    .usage = "DIR... [--max-peak SIZE] [--max-spills N] [--max-leak SIZE]",
+    .usage = "DIR... [--max-peak SIZE] [--max-spills N] [--max-leak SIZE] [--max-resident SIZE] "
+             "[--no-problems]",
     .description = "Prints a line for each budget. Over any of them, it names the site with the\n"
                    "largest part and exits with 1.\n",
     .example = "  tarn record -o rec -- python smoke_test.py\n"
                "  tarn check rec --max-peak 300M --max-leak 0\n",
     .flags =
         {
-            [BUDGET_PEAK] = {"max-peak", "SIZE", "the most live bytes at any time"},
+            [BUDGET_PEAK] = {"max-peak", "SIZE", "the most live bytes of big buffers"},
             [BUDGET_SPILLS] = {"max-spills", "N", "the most spills"},
             [BUDGET_LEAK] = {"max-leak", "SIZE", "the most that live bytes rise per steady cycle"},
+            [BUDGET_RESIDENT] = {"max-resident", "SIZE",
+                                 "the most memory in all, without page cache"},
+            [BUDGET_PROBLEMS] = {"no-problems", NULL, "fail if the report has anything to fix"},
         },
     .operand = "a recording",
     .max_operands = ANY_NUMBER,

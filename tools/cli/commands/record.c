@@ -1,18 +1,23 @@
 /* tarn record: runs the command as a child that records into a fresh folder. */
 #include <ctype.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/launch/launch.h"
+#include "cli/load.h"
+#include "findings/findings.h"
 #include "reader/folder.h"
 #include "util/files.h"
 #include "util/memory.h"
 #include "util/words.h"
 
+#define EXPLAIN_SECONDS 20
 #define RECORD_VARIABLE "TARN_RECORD"
 
 /* Returns tarn-NAME-PID, or the first of tarn-NAME-PID-2, ... that is free: pids come again. */
@@ -56,6 +61,34 @@ static bool claim_folder(const char *folder, bool *created)
     return claimed;
 }
 
+/* In a process of its own, so that the command's status comes back whatever happens: the container
+ * is short of memory, and whoever restarts it should not wait long. */
+static void explain_kills(const char *folder)
+{
+    pid_t child = fork();
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    if (child != 0)
+        return;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    alarm(EXPLAIN_SECONDS);
+    struct model model = {0};
+    struct findings findings = model_load(&model, (char *[]){(char *)folder, NULL}, NULL)
+                                   ? findings_of(&model)
+                                   : (struct findings){0};
+    for (size_t index = 0; index < findings.all.count; index++) {
+        const struct finding *finding = &findings.all.items[index];
+        if (finding->kind != FINDING_OOM_KILL)
+            continue;
+        log_line("%s", finding->summary);
+        log_line("%s", finding->evidence);
+        log_line("next: %s", finding->next);
+    }
+    _exit(STATUS_DONE);
+}
+
 static int record_into(const char *folder, char **command, bool announce)
 {
     bool created;
@@ -66,7 +99,8 @@ static int record_into(const char *folder, char **command, bool announce)
     bool started;
     struct monitor *monitor = monitor_open(folder);
     int status = supervise(command, monitor, &started);
-    monitor_close(monitor);
+    if (monitor_close(monitor))
+        explain_kills(folder);
     char *typed = shell_path(folder);
     if (!started && created)
         rmdir(folder);

@@ -66,29 +66,29 @@ static void add_process(struct site_growths *growths, const struct sites *sites,
 static void add_growth_finding(struct rule_context *context, const struct site_growth *growth)
 {
     const struct trend *trend = &growth->trend;
-    char *label = site_label(growth->site);
-    bool leaks = trend->shape == TREND_RISES;
-    struct finding finding = {
-        .kind = leaks ? FINDING_LEAK : FINDING_CACHE,
-        .is_problem = leaks,
-        .bytes = growth->bytes,
-        .bytes_per_cycle = leaks ? trend->per_cycle : 0,
-        .site = growth->site,
-        .evidence = must_format("It rose from %s to %s over %s cycles, and %s.", SIZE(trend->from),
-                                SIZE(trend->to), count_cell(trend->cycles).text,
-                                leaks ? "was still rising at the end" : "then stayed level"),
-    };
-    if (leaks) {
-        finding.summary =
-            must_format("Leak of %s per cycle, from %s", SIZE(trend->per_cycle), label);
-        finding.next = must_format("drop what still refers to %s, then: tarn check %s --max-leak 0",
-                                   trend->buffers != 0 ? "these buffers" : "this growing buffer",
-                                   context->recording);
-    } else {
-        finding.summary = must_format("A bounded cache of %s, from %s", SIZE(growth->bytes), label);
-        finding.next = must_format("lower the cache's bound if that is too much");
+    if (trend->shape == TREND_RISES) {
+        *ARRAY_PUSH(context->leaks) = (struct leak){.site = growth->site,
+                                                    .is_one_buffer = trend->buffers == 0,
+                                                    .bytes = growth->bytes,
+                                                    .from = trend->from,
+                                                    .to = trend->to,
+                                                    .cycles = trend->cycles,
+                                                    .per_cycle = trend->per_cycle};
+        return;
     }
-    add_finding(context, finding);
+    char *label = site_label(growth->site);
+    add_finding(
+        context,
+        (struct finding){
+            .kind = FINDING_CACHE,
+            .bytes = growth->bytes,
+            .site = growth->site,
+            .summary = must_format("A bounded cache of %s, from %s", SIZE(growth->bytes), label),
+            .evidence =
+                must_format("It rose from %s to %s over %s cycles, and then stayed level.",
+                            SIZE(trend->from), SIZE(trend->to), count_cell(trend->cycles).text),
+            .next = must_format("lower the cache's bound if that is too much"),
+        });
     free(label);
 }
 

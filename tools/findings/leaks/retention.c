@@ -8,7 +8,8 @@ void find_retention(struct rule_context *context)
     const struct process *process = context->largest;
     const struct baselines *baselines = &process->cycles.baselines;
     if (!can_show_leak(process) || !process_was_routed(process) ||
-        has_finding(context, FINDING_LEAK))
+        has_finding(context, FINDING_LEAK) || has_finding(context, FINDING_GARBAGE) ||
+        has_finding(context, FINDING_OOM_KILL))
         return;
     const struct baseline_series *total = baselines->total.series;
     uint64_t live = total != NULL ? total->at[baselines->intervals - 1].bytes : 0;

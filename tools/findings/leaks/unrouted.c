@@ -1,4 +1,4 @@
-/* Memory that tarn does not route, where it rises or makes up most of a process. */
+/* Memory that tarn does not route, where no owner is known for its rise or its size. */
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
 
@@ -8,6 +8,11 @@
 void find_unrouted(struct rule_context *context)
 {
     const struct model *model = context->model;
+    bool has_sites =
+        model->account.scope > ACCOUNT_SAMPLE && context->largest->holdings.small_source != NULL;
+    for (size_t index = 0; index < context->findings.all.count; index++)
+        if (has_sites && context->findings.all.items[index].is_problem)
+            return;
     const struct process *worst = model->processes.items;
     struct trend rise = {TREND_LEVEL};
     for (size_t index = 0; index < model->processes.count; index++) {
@@ -31,7 +36,7 @@ void find_unrouted(struct rule_context *context)
         finding.evidence = must_format(
             "Small blocks and the program's own mappings went from %s to %s over %s cycles.",
             SIZE(rise.from), SIZE(rise.to), count_cell(rise.cycles).text);
-    } else if (finding.bytes >= LEAST_UNROUTED && finding.bytes > 2 * routed) {
+    } else if (!has_sites && finding.bytes >= LEAST_UNROUTED && finding.bytes > 2 * routed) {
         finding.summary =
             must_format("Most of %s memory, %s, is not routed by tarn",
                         model->processes.count == 1 ? "the" : "one process's", SIZE(finding.bytes));
@@ -41,6 +46,7 @@ void find_unrouted(struct rule_context *context)
     } else {
         return;
     }
-    finding.next = must_format("tarn record --threshold 4K shows the sites of smaller blocks");
+    finding.next = must_format("%s", has_sites ? "see what the account shows as growing"
+                                               : "tarn record, with sampling on, names its owners");
     add_finding(context, finding);
 }

@@ -2,40 +2,68 @@
 #include "findings/rules.h"
 #include "passes/container.h"
 
-void find_limit(struct rule_context *context)
+/* The processes' own samples can miss a peak. The kernel's high-water marks and the readings give
+ * floors: the kernel can drop the page cache, so that is left out. */
+static uint64_t measured_floor(const struct model *model)
 {
-    const struct resident *resident = &context->largest->resident;
-    if (resident->bytes == 0)
-        return;
-    struct container container = container_of(context->model, NULL);
-    uint64_t need = container.need;
-    uint64_t limit = container.limit;
-    const uint64_t *parts = resident->parts;
+    const struct account *account = &model->account;
+    uint64_t most = 0;
+    for (size_t index = 0; index < model->processes.count; index++)
+        most = max_size(most, model->processes.items[index].peak_resident);
+    for (size_t index = 0; index < account->points.count; index++) {
+        const struct account_point *point = &account->points.items[index];
+        uint64_t bytes = point->total - point->kinds[OWNER_PAGE_CACHE];
+        most = max_size(most, bytes);
+        for (size_t place = 0; point->reading != NULL && place < point->reading->processes.count;
+             place++)
+            most = max_size(most, point->reading->processes.items[place].peak_resident);
+    }
+    return most;
+}
+
+static char *evidence_of(const struct rule_context *context, struct container container,
+                         bool is_raised)
+{
+    const uint64_t *parts = context->largest->resident.parts;
     uint64_t routed = container_routed_need(context->largest);
     uint64_t live = min_size(context->largest->counters.of[COUNTER_PEAK_LIVE_BYTES], routed);
-    bool rises = false;
+    if (container.unshared_limit > container.limit)
+        return must_format(CONTAINER_SHARING_NOTE, container.unshared_limit / MIB);
+    if (is_raised)
+        return must_format("That is the most that the kernel counted, without the page cache.");
+    return must_format("%s: %s live, %s idle, %s small blocks, %s mapped files.",
+                       context->model->processes.count == 1 ? "At its peak" : "In one process",
+                       SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
+                       SIZE(parts[PART_FILES]));
+}
+
+void find_limit(struct rule_context *context)
+{
+    /* A run that was killed does not tell what it would have needed. */
+    if (context->largest->resident.bytes == 0 || has_finding(context, FINDING_OOM_KILL))
+        return;
+    struct container container = container_of(context->model, NULL);
+    uint64_t floor = measured_floor(context->model);
+    bool is_raised = floor > container.need + container.need / 20;
+    container.need = max_size(container.need, floor);
+    container.limit = container_limit_for(container.need);
+    uint64_t mib = container.limit / MIB;
+    bool rises = has_finding(context, FINDING_LEAK);
     for (size_t index = 0; index < context->findings.all.count; index++)
         rises |= context->findings.all.items[index].bytes_per_cycle != 0;
     add_finding(
         context,
         (struct finding){
             .kind = FINDING_LIMIT,
-            .bytes = need,
-            .limit = limit,
+            .bytes = container.need,
+            .limit = container.limit,
             .summary = rises ? must_format("No container limit holds while memory rises; "
                                            "this run alone needs %lu MiB",
-                                           limit / MIB)
+                                           mib)
                              : must_format("A container limit of %lu MiB covers this "
                                            "run: %s resident, and %d%% to spare",
-                                           limit / MIB, SIZE(need), CONTAINER_HEADROOM_PERCENT),
-            .evidence = container.unshared_limit != 0
-                            ? must_format(CONTAINER_SHARING_NOTE, container.unshared_limit / MIB)
-                            : must_format("%s: %s live, %s idle, %s small blocks, %s mapped files.",
-                                          context->model->processes.count == 1 ? "At its peak"
-                                                                               : "In one process",
-                                          SIZE(live), SIZE(routed - live),
-                                          SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES])),
-            .next = must_format("docker run --memory %lum, or limits.memory: %luMi", limit / MIB,
-                                limit / MIB),
+                                           mib, SIZE(container.need), CONTAINER_HEADROOM_PERCENT),
+            .evidence = evidence_of(context, container, is_raised),
+            .next = must_format("docker run --memory %lum, or limits.memory: %luMi", mib, mib),
         });
 }

@@ -34,8 +34,43 @@ static char *peak_evidence(const struct rule_context *context)
     return evidence;
 }
 
+static char *next_step(const struct rule_context *context)
+{
+    return must_format("tarn report %s --format html -o report.html shows all its stacks",
+                       context->recording);
+}
+
+/* Where one line's other memory dwarfs all the buffers, their peak is not the answer. */
+static bool find_other_peak(struct rule_context *context)
+{
+    const struct account *account = &context->model->account;
+    const struct owner *top = account->owners.items;
+    if (top == NULL || top->site == NULL || top->kind == OWNER_BUFFERS ||
+        top->peak.bytes <
+            max_size(32 * MIB, 2 * context->model->counters.of[COUNTER_PEAK_LIVE_BYTES]) ||
+        top->peak.bytes < account->points.items[account->peak].total / 2)
+        return false;
+    const struct account_point *peak = &account->points.items[account->peak];
+    add_finding(context,
+                (struct finding){
+                    .kind = FINDING_PEAK,
+                    .bytes = peak->total,
+                    .site = top->site,
+                    .summary = must_format("The peak is %s, %s of it %s from %s", SIZE(peak->total),
+                                           share_cell(top->peak.bytes, peak->total).text,
+                                           OWNER_KIND_WORDS[top->kind], top->name),
+                    .evidence = must_format(
+                        "It came %s after the start; by the end this line held %s.",
+                        time_cell(peak->time).text, SIZE(top->shares[account->end].bytes)),
+                    .next = next_step(context),
+                });
+    return true;
+}
+
 void find_peak(struct rule_context *context)
 {
+    if (find_other_peak(context))
+        return;
     struct rows rows = rows_of_sites(&context->model->sites, FIGURE_BYTES_AT_PEAK);
     const struct row *top = rows.all.items;
     if (top != NULL)
@@ -48,9 +83,7 @@ void find_peak(struct rule_context *context)
                             "The peak is %s live, %s of it from %s", SIZE(rows.total),
                             share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text, top->label),
                         .evidence = peak_evidence(context),
-                        .next = must_format(
-                            "tarn report %s --format html -o report.html shows all its stacks",
-                            context->recording),
+                        .next = next_step(context),
                     });
     rows_free(&rows);
 }

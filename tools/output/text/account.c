@@ -161,7 +161,7 @@ size_t print_account(const struct account *account, FILE *out)
         return 0;
     const struct account_point *peak = &account->points.items[account->peak];
     char *scope = account_scope_text(account);
-    print_fitted(out, LINE_WIDTH, "%-10s%s%s%s at its highest, after %s: %s", "Memory",
+    print_fitted(out, LINE_WIDTH, "%-10s%s%s%s at most, after %s: %s", "Memory",
                  size_text(peak->total).text, account->limit != 0 ? " of " : "",
                  account->limit != 0 ? size_text(account->limit).text : "",
                  time_cell(peak->time).text, scope);

@@ -1,4 +1,6 @@
 /* The table of the allocations that are not routed buffers. */
+#include <stdlib.h>
+
 #include "output/text/parts.h"
 #include "passes/rows.h"
 #include "util/cells.h"
@@ -53,9 +55,8 @@ static size_t print_domain(FILE *out, const struct domain *domain, size_t most_s
     return 1 + shown;
 }
 
-size_t print_domains(const struct domains *domains, FILE *out, size_t lines)
+static size_t print_list(struct domain *const *domains, size_t count, FILE *out, size_t lines)
 {
-    size_t count = domains->all.count;
     if (count == 0 || lines <= HEADING_LINES)
         return 0;
     size_t shown = min_size(count, lines - HEADING_LINES);
@@ -68,7 +69,21 @@ size_t print_domains(const struct domains *domains, FILE *out, size_t lines)
     size_t used = HEADING_LINES;
     for (size_t index = 0; index < shown; index++) {
         size_t share = (lines - used + shown - index - 1) / (shown - index);
-        used += print_domain(out, domains->all.items[index], min_size(share - 1, MOST_SITES));
+        used += print_domain(out, domains[index], min_size(share - 1, MOST_SITES));
     }
     return used;
+}
+
+/* The account shows most domains better, by what is resident. */
+size_t print_domains(const struct model *model, FILE *out, size_t lines)
+{
+    ARRAY(struct domain *) listed = {0};
+    for (size_t index = 0; index < model->domains.all.count; index++) {
+        struct domain *domain = model->domains.all.items[index];
+        if (model->account.scope <= ACCOUNT_SAMPLE || owner_kind_of(domain->kind) == OWNER_BUFFERS)
+            *ARRAY_PUSH(listed) = domain;
+    }
+    lines = print_list(listed.items, listed.count, out, lines);
+    free(listed.items);
+    return lines;
 }

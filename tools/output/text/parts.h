@@ -7,7 +7,7 @@
 
 /* These return how many lines they took. */
 size_t print_account(const struct account *account, FILE *out);
-size_t print_domains(const struct domains *domains, FILE *out, size_t lines);
+size_t print_domains(const struct model *model, FILE *out, size_t lines);
 size_t print_objects(const struct objects *objects, FILE *out, size_t lines);
 
 /* Those of sites and types that have any rows; the last ones may not fit. */

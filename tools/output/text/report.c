@@ -1,5 +1,6 @@
 /* The report as one screen of text: findings, what the recording lacks, totals and tables. */
 #include <limits.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "findings/findings.h"
@@ -25,20 +26,15 @@ struct screen {
 #define PRINT_LINE(screen, ...) \
     ((screen)->lines++, print_fitted((screen)->out, LINE_WIDTH, __VA_ARGS__))
 
-/* No rule looks at the other domains, so a recording that has any gets no all-clear. */
-static void print_headline(struct screen *screen, size_t problems)
+static void print_headline(struct screen *screen, const struct findings *findings)
 {
-    bool has_domains = screen->model->domains.all.count != 0;
-    const char *scope =
-        has_domains ? " The findings cover only the big buffers, not the other allocations below."
-                    : "";
-    if (problems != 0) {
+    if (findings->problems != 0) {
         set_colour(screen->out, COLOUR_RED);
-        PRINT_LINE(screen, "%zu thing%s to fix.%s", problems, plural(problems, "s"), scope);
-    } else if (has_domains) {
+        PRINT_LINE(screen, "%zu thing%s to fix.", findings->problems,
+                   plural(findings->problems, "s"));
+    } else if (findings_have(findings, FINDING_INCONCLUSIVE)) {
         PRINT_LINE(screen, "%s",
-                   "No problem found, but the findings cover only the big buffers, not the other "
-                   "allocations below.");
+                   "No problem was found, but this recording cannot rule out a leak.");
     } else {
         set_colour(screen->out, COLOUR_GREEN);
         PRINT_LINE(screen, "%s", "There is nothing to fix.");
@@ -46,28 +42,43 @@ static void print_headline(struct screen *screen, size_t problems)
     set_colour(screen->out, COLOUR_PLAIN);
 }
 
-/* Every finding gets its summary while there is room. Problems then get their other two lines, and
- * the rest their evidence. */
+/* The text goes on in the next line. A single word is cut only if it passes `longest`. */
+static void print_wrapped(struct screen *screen, const char *lead, const char *text, size_t longest)
+{
+    for (size_t room = LINE_WIDTH - strlen(lead); *text != '\0';
+         lead = "  ", room = LINE_WIDTH - 2) {
+        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        size_t length =
+            space != NULL ? (size_t)(space - text) : strcspn(text, strlen(text) > room ? " " : "");
+        print_fitted(screen->out, longest, "%s%.*s", lead, (int)length, text);
+        screen->lines++;
+        text += length + (text[length] == ' ');
+    }
+}
+
+/* Every finding gets its summary while there is room. Problems and doubts then get their evidence
+ * and their next step, and the rest their evidence. */
 static void print_findings(struct screen *screen)
 {
     struct findings findings = findings_of(screen->model);
     size_t count = findings.all.count;
-    size_t room = FINDING_LINES;
-    size_t shown = count <= room - 2 ? count : room - 3;
-    room -= shown + (shown < count);
-    print_headline(screen, findings.problems);
+    size_t shown = count <= FINDING_LINES - 2 ? count : FINDING_LINES - 3;
+    print_headline(screen, &findings);
     for (size_t index = 0; index < shown; index++) {
         const struct finding *finding = &findings.all.items[index];
+        bool has_step = finding->is_problem || finding->kind == FINDING_INCONCLUSIVE;
         set_colour(screen->out, finding->is_problem ? COLOUR_BOLD : COLOUR_PLAIN);
-        PRINT_LINE(screen, "%c %s", finding->is_problem ? '!' : '-', finding->summary);
+        PRINT_LINE(screen, "%c %s",
+                   finding->is_problem ? '!'
+                   : has_step          ? '?'
+                                       : '-',
+                   finding->summary);
         set_colour(screen->out, COLOUR_PLAIN);
-        size_t wanted = finding->is_problem ? 2 : 1;
-        if (room < wanted)
+        if (screen->lines + (shown - index) + has_step > FINDING_LINES)
             continue;
-        room -= wanted;
-        PRINT_LINE(screen, "  %s", finding->evidence);
-        if (finding->is_problem)
-            PRINT_LINE(screen, "  Next: %s", finding->next);
+        print_wrapped(screen, "  ", finding->evidence, LINE_WIDTH);
+        if (has_step)
+            print_wrapped(screen, "  Next: ", finding->next, SIZE_MAX);
     }
     if (shown < count)
         PRINT_LINE(screen, "  The JSON lists %zu more.", count - shown);
@@ -276,7 +287,7 @@ void report_write_text(const struct model *model, FILE *out)
     print_adapters(&screen, largest);
     if (model->counters.of[COUNTER_PEAK_LIVE_BYTES] != 0) {
         print_totals(&screen, model_count_flagged(model, RECORDING_OBSERVED) != count);
-        screen.lines += print_domains(&model->domains, out, excess(SCREEN_LINES, screen.lines) / 2);
+        screen.lines += print_domains(model, out, excess(SCREEN_LINES, screen.lines) / 2);
         screen.lines += print_objects(&model->objects, out,
                                       min_size(OBJECT_LINES, excess(SCREEN_LINES, screen.lines)));
         print_tables(model, out, excess(SCREEN_LINES, screen.lines),
@@ -285,8 +296,7 @@ void report_write_text(const struct model *model, FILE *out)
     }
     if (model->domains.all.count != 0) {
         size_t room = excess(SCREEN_LINES, screen.lines);
-        screen.lines +=
-            print_domains(&model->domains, out, model->objects.all.count != 0 ? room / 2 : room);
+        screen.lines += print_domains(model, out, model->objects.all.count != 0 ? room / 2 : room);
     } else if (largest->threshold != 0 && largest->last_time != largest->first_time) {
         PRINT_LINE(&screen, "No buffer of %s or more was recorded (--threshold sets that size).",
                    size_text(largest->threshold).text);

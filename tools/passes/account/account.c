@@ -10,6 +10,8 @@
 #include "passes/account/lineage.h"
 #include "passes/rows.h"
 
+#define LEAST_REQUESTS 6
+
 /* A reading is of no use if it is of another run, or if a window has dropped its events. */
 static bool has_events(const struct model *model, const struct reading *reading)
 {
@@ -65,11 +67,45 @@ static uint64_t allocated(const struct account_point *point)
     return sum;
 }
 
-/* The last point before the program begins to give everything back. */
-static size_t find_end(const struct account *account)
+/* The process whose requests went on longest, and when its last one ended; or NULL. */
+static const struct process *last_server(const struct model *model, uint64_t *time)
 {
+    const struct process *last = NULL;
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *process = &model->processes.items[index];
+        const struct cycles *cycles = &process->cycles;
+        if (cycles->count < LEAST_REQUESTS || cycles->cut_off || cycles->listed.count == 0)
+            continue;
+        const struct cycle *cycle = &cycles->listed.items[cycles->listed.count - 1];
+        uint64_t end =
+            process->header.monotonic_clock + (cycles->count == cycles->listed.count
+                                                   ? cycle->start + cycle->stats.of[STAT_DURATION]
+                                                   : process->last_time);
+        if (last == NULL || end > *time) {
+            last = process;
+            *time = end;
+        }
+    }
+    return last;
+}
+
+/* The last point before the program begins to give everything back. A forked worker that shuts
+ * down first copies the pages of all that it frees, so its end is that of its last request. */
+static size_t find_end(const struct model *model, bool *is_copying)
+{
+    const struct account *account = &model->account;
     const struct account_point *points = account->points.items;
     size_t end = account->points.count - 1;
+    uint64_t served = 0;
+    const struct process *server = last_server(model, &served);
+    *is_copying = server != NULL && (server->header.flags & RECORDING_FORKED) != 0;
+    size_t last = end;
+    while (*is_copying && last != 0 && points[last].reading->time > served)
+        last--;
+    uint64_t copied = points[last].kinds[OWNER_COPIED] + points[last].total / 50;
+    while (*is_copying && last < end && points[last + 1].kinds[OWNER_COPIED] <= copied)
+        last++;
+    end = last;
     uint64_t most = 0;
     for (size_t index = 0; index <= end; index++)
         if (points[index].time >= points[end].time / 3 * 2)
@@ -89,7 +125,7 @@ static size_t highest_of(const struct account_point *points, size_t count)
 
 /* The total stays at its highest while freed memory lies idle, which says less of the cause. And
  * libraries page in code to shut down, when the program has already freed what it held. */
-static size_t find_peak(const struct account *account)
+static size_t find_peak(const struct account *account, bool is_copying)
 {
     const struct account_point *points = account->points.items;
     size_t peak = highest_of(points, account->points.count);
@@ -98,10 +134,10 @@ static size_t find_peak(const struct account *account)
     uint64_t files =
         excess(points[peak].kinds[OWNER_FILES] + points[peak].kinds[OWNER_PAGE_CACHE],
                points[running].kinds[OWNER_FILES] + points[running].kinds[OWNER_PAGE_CACHE]);
-    if (rise <= files && rise < points[running].total / 4)
+    if (is_copying || (rise <= files && rise < points[running].total / 4))
         peak = running;
     uint64_t least = points[peak].total - points[peak].total / 100;
-    for (size_t index = 0; index < account->points.count; index++)
+    for (size_t index = 0, last = max_size(peak, account->end); index <= last; index++)
         if (points[index].total >= least && in_use(&points[index]) > in_use(&points[peak]))
             peak = index;
     return peak;
@@ -121,6 +157,7 @@ static void finish_owners(struct account *account)
     for (size_t index = 0; index < account->owners.count; index++) {
         struct owner *owner = &account->owners.items[index];
         owner->peak = owner->shares[account->peak];
+        owner->type = owner->peak.type;
         if (owner->name == NULL) {
             char *label = site_label(owner->site);
             owner->name = intern_string(&account->strings, label);
@@ -146,8 +183,9 @@ void account_build(struct model *model)
     if (account->points.count == 0)
         return;
 
-    account->end = find_end(account);
-    account->peak = find_peak(account);
+    bool is_copying;
+    account->end = find_end(model, &is_copying);
+    account->peak = find_peak(account, is_copying);
     const struct reading *reading = account->points.items[account->peak].reading;
     account->scope = reading == NULL                 ? ACCOUNT_SAMPLE
                      : reading->container.total != 0 ? ACCOUNT_CONTAINER

@@ -213,6 +213,7 @@ static void enter(struct work *work, const struct held *held, struct charge char
     double rest = charge.exclusive + charge.shared - copied;
     ledger_add(work->ledger, claimant,
                (struct amount){bytes * rest, variance * rest * rest, requested});
+    claimant.group = OWNER_KIND_WORDS[claimant.kind];
     claimant.kind = OWNER_COPIED;
     ledger_add(work->ledger, claimant,
                (struct amount){bytes * copied, variance * copied * copied, 0});

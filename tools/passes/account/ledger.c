@@ -41,7 +41,11 @@ void ledger_add(struct ledger *ledger, struct claimant claimant, struct amount a
     if (amount.bytes > entry->largest) {
         entry->largest = amount.bytes;
         account->owners.items[number].site = claimant.site;
-        account->owners.items[number].type = claimant.type;
+    }
+    entry->typed += claimant.type != NULL ? amount.bytes : 0;
+    if (claimant.type != NULL && amount.bytes > entry->largest_typed) {
+        entry->largest_typed = amount.bytes;
+        entry->type = claimant.type;
     }
 }
 
@@ -64,7 +68,8 @@ void ledger_close_point(struct ledger *ledger, struct account_point point)
         struct owner *owner = &account->owners.items[index];
         uint64_t bytes = min_size(whole(entry->bytes * scale + 0.5), point.unexplained);
         owner->shares[account->points.count] = (struct owner_share){
-            bytes, whole(3 * sqrt(entry->variance)), whole(entry->requested + 0.5)};
+            bytes, whole(3 * sqrt(entry->variance)), whole(entry->requested + 0.5),
+            entry->typed > entry->bytes / 2 ? entry->type : NULL};
         point.kinds[owner->kind] += bytes;
         point.unexplained -= bytes;
         *entry = (struct entry){.largest = entry->largest};

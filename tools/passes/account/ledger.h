@@ -5,7 +5,9 @@
 
 struct entry {
     double bytes, variance, requested;
-    double largest; /* single amount, in any reading */
+    const struct type *type; /* of the largest amount that had one */
+    double typed, largest_typed;
+    double largest; /* single amount; the only one that lasts beyond the reading */
 };
 
 struct ledger {

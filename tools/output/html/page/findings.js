@@ -11,28 +11,24 @@ function siteButton({name, file, line}) {
     {type: "button", onclick: () => findRows(isOfBuffers ? "sites" : "owners", `${name} ${place}`)}, "Show the site");
 }
 
+const isDoubt = finding => finding.kind === "inconclusive";
+
 function findingItem(finding) {
-  return element("details", {className: finding.problem ? "finding problem" : "finding", open: finding.problem},
-    element("summary", {}, element("span", {className: "size"}, sizeText(finding.bytes)), finding.summary),
+  return element("details", {className: finding.problem ? "finding problem" : "finding", open: finding.problem || isDoubt(finding)},
+    element("summary", {}, element("span", {className: "size"}, isDoubt(finding) ? "?" : sizeText(finding.bytes)), finding.summary),
     element("p", {}, finding.evidence),
     element("p", {className: "next"}, element("b", {}, "Next "), finding.next,
       finding.site && siteButton(finding.site)));
 }
 
-// No rule looks at the other domains, so a recording that has any gets no all-clear.
-function headline(problems, hasDomains) {
+function headline(problems) {
   if (problems) return element("h2", {className: "problem"}, `${counted(problems, "thing")} to fix`);
-  if (hasDomains) return element("h2", {}, "No problem found in the big buffers");
+  if (report.findings.some(isDoubt)) return element("h2", {}, "No problem was found, but this recording cannot rule out a leak");
   return element("h2", {className: "healthy"}, "There is nothing to fix");
 }
 
 export function showFindings() {
   const problems = report.findings.filter(finding => finding.problem).length;
-  const hasDomains = report.domains.length !== 0;
-  byId("findings").append(headline(problems, hasDomains));
-  if (hasDomains) {
-    byId("findings").append(element("p", {className: "hint"},
-      "The findings cover only the big buffers, not the other allocations in the Domains table."));
-  }
+  byId("findings").append(headline(problems));
   byId("findings").append(...report.findings.map(findingItem));
 }

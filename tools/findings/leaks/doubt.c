@@ -1,0 +1,69 @@
+/* Says when the recording cannot rule a leak out. A wrong all-clear is worse than none. */
+#include "findings/rules.h"
+#include "model/sums.h"
+
+#define LEAST_RISE (16 * MIB)
+
+/* What grew in the last part of the run, though no rule has found why; or NULL. */
+static const struct owner *unjudged_growth(const struct rule_context *context)
+{
+    const struct account *account = &context->model->account;
+    const struct owner *most = NULL;
+    for (size_t index = 0; index < account->owners.count; index++) {
+        const struct owner *owner = &account->owners.items[index];
+        if (owner->kind != OWNER_FILES && owner->kind != OWNER_PAGE_CACHE &&
+            owner->growth > (most != NULL ? most->growth : LEAST_RISE / 2))
+            most = owner;
+    }
+    if (most == NULL)
+        return NULL;
+    /* A short run may have been loading until then. */
+    const struct account_point *from = &account->points.items[account->growth_from];
+    const struct process *process = context->largest;
+    const struct cycles *cycles = &process->cycles;
+    if (cycles->listed.count > cycles->warm_up &&
+        from->reading->time <
+            process->header.monotonic_clock + cycles->listed.items[cycles->warm_up].start)
+        return NULL;
+    uint64_t rise = excess(account_unreclaimable(&account->points.items[account->growth_to]),
+                           account_unreclaimable(from));
+    return rise >= max_size(LEAST_RISE, account_unreclaimable(from) / 25) ? most : NULL;
+}
+
+static void doubt(struct rule_context *context, const struct site *site, char *summary,
+                  char *evidence, const char *next)
+{
+    add_finding(context, (struct finding){.kind = FINDING_INCONCLUSIVE,
+                                          .site = site,
+                                          .summary = summary,
+                                          .evidence = evidence,
+                                          .next = must_format("%s", next)});
+}
+
+void find_doubt(struct rule_context *context)
+{
+    const struct model *model = context->model;
+    if (has_finding(context, FINDING_LEAK) || has_finding(context, FINDING_OOM_KILL))
+        return;
+    const struct owner *growing = context->findings.problems == 0 ? unjudged_growth(context) : NULL;
+    if (growing != NULL)
+        doubt(context, growing->site,
+              must_format("Memory was still growing at the end, most of all %s", growing->name),
+              must_format("Its %s rose by %s in the last part of the run, but not as steadily as a "
+                          "leak.",
+                          OWNER_KIND_WORDS[growing->kind], SIZE(growing->growth)),
+              "record for several times as long, until a cache would be full");
+    else if (!leaks_can_show(model))
+        doubt(context, NULL, must_format("There are too few cycles to show a leak"),
+              must_format("That takes six requests that last to its end, or half a minute."),
+              "record at least ten typical requests");
+    else if (model->domains.all.count != 0 && model->account.scope <= ACCOUNT_SAMPLE)
+        doubt(
+            context, NULL, must_format("Only the big buffers were checked for leaks"),
+            must_format("The other allocations are judged by the readings that tarn record takes."),
+            "record with tarn record, and report on the whole folder");
+    else if (model_count_flagged(model, RECORDING_CUT_SHORT) != 0)
+        doubt(context, NULL, must_format("The end of the run was not checked"),
+              must_format("The recorder gave up early, as on a full disk."),
+              "record again, with more room or with --window");
+}

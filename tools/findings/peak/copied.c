@@ -1,0 +1,35 @@
+/* Pages that forked workers shared with their parent, until each wrote to them. */
+#include <string.h>
+
+#include "findings/rules.h"
+
+#define LEAST_COPIED (128 * MIB)
+
+void find_copied(struct rule_context *context)
+{
+    const struct account *account = &context->model->account;
+    const struct owner *owner = account->owners.items;
+    while (owner != account->owners.items + account->owners.count && owner->kind != OWNER_COPIED)
+        owner++;
+    if (owner == account->owners.items + account->owners.count ||
+        owner->peak.bytes < max_size(LEAST_COPIED, account->points.items[account->peak].total / 5))
+        return;
+    bool of_objects = strcmp(owner->group, OWNER_KIND_WORDS[OWNER_PYTHON_OBJECTS]) == 0;
+    add_finding(context,
+                (struct finding){
+                    .kind = FINDING_COPIED,
+                    .is_problem = true,
+                    .bytes = owner->peak.bytes,
+                    .site = owner->site,
+                    .summary = must_format("Forked workers copied %s of %s from %s",
+                                           SIZE(owner->peak.bytes), owner->group, owner->name),
+                    .evidence = must_format(
+                        "%s", of_objects ? "Reading a Python object changes its reference "
+                                           "count, so each worker gets its own copy of the page."
+                                         : "Each worker that writes to a page gets its own copy."),
+                    .next = must_format(
+                        "%s", of_objects ? "keep such data in a NumPy or Arrow array, not in a "
+                                           "list or dict, and call gc.freeze() before the fork"
+                                         : "change this memory before the fork, or not at all"),
+                });
+}
