@@ -84,8 +84,7 @@ static bool are_sparse(const struct audited_class *class, const struct vm_hooks 
     return untouched > probed_in(class) / SPARSE_SHARE;
 }
 
-/* Returns whether the buffers proved sparse. */
-static bool conclude(struct audited_class *class, const struct vm_hooks *hooks)
+static void conclude(struct audited_class *class, const struct vm_hooks *hooks)
 {
     size_t stayed = probed_in(class);
     bool is_sparse = are_sparse(class, hooks);
@@ -95,7 +94,6 @@ static bool conclude(struct audited_class *class, const struct vm_hooks *hooks)
     class->trusted = class->bets + (is_dense ? class->bets / DENSE_CREDIT_SHARE : 0);
     if (is_sparse)
         start(class, class->bets / 2);
-    return is_sparse;
 }
 
 static struct probe *find_probe(struct audited_class *class, const char *data)
@@ -128,7 +126,7 @@ bool reuse_audit_note_get(struct reuse_audit *audit, const struct vm_hooks *hook
     if (probe != NULL)
         *probe = (struct probe){buffer.data, buffer.size};
     if (--class->gets_left == 0)
-        audit->doubts_peak |= conclude(class, hooks);
+        conclude(class, hooks);
     return true;
 }
 
@@ -156,15 +154,11 @@ void reuse_audit_note_free(struct reuse_audit *audit, const struct vm_hooks *hoo
     if (class->gets_left == 0)
         return;
     struct probe *probe = find_probe(class, buffer.data);
-    if (probe != NULL) {
-        audit->doubts_peak |= untouched_in(probe, hooks) > probe->size / SPARSE_SHARE;
+    if (probe != NULL)
         *probe = (struct probe){0};
-    }
     /* What had stayed was temporary after all. */
-    if (class->bets <= class->all_clear) {
+    if (class->bets <= class->all_clear)
         class->gets_left = 0;
-        audit->doubts_peak |= are_sparse(class, hooks);
-    }
 }
 
 const char *reuse_audit_check(const struct reuse_audit *audit, size_t lent)

@@ -23,8 +23,9 @@ struct reuse_audit {
     uint64_t reviewed_frees;
     size_t until_review; /* bytes to be lent first, so that temporaries have had time to go */
 
-    /* Sparse buffers made the peak, so the program can pass it in memory without reaching it in
-     * bytes. It then follows the live bytes down, until another audit starts. */
+    /* A big sparse buffer made the peak, so the program can pass it in memory without reaching it
+     * in bytes. It then follows the live bytes down, until another audit starts. Only a buffer that
+     * is being freed counts: a live one may be another thread's, and not yet written. */
     bool doubts_peak;
 
     /* One for each power of two. */
