@@ -101,6 +101,30 @@ size_t sys_resident(void *data, size_t size)
     return resident * page;
 }
 
+void sys_drop_file_pages(uintptr_t start, uintptr_t end)
+{
+    static const uint64_t IS_ANYWHERE = UINT64_C(3) << 62; /* present or swapped */
+    static const uint64_t IS_OF_FILE = UINT64_C(1) << 61;
+    static uint64_t entries[1024];
+    size_t page = sys_page_size();
+    int file = sys_open("/proc/thread-self/pagemap", O_RDONLY, 0);
+    if (file < 0)
+        return;
+    for (uintptr_t at = align_up(start, page); at + page <= end; at += COUNT_OF(entries) * page) {
+        size_t count = min_size(COUNT_OF(entries), (end - at) / page);
+        bool is_clean = syscall(SYS_pread64, (long)file, entries, count * sizeof *entries,
+                                at / page * sizeof *entries) == (long)(count * sizeof *entries);
+        bool has_any = false;
+        for (size_t index = 0; index < count; index++) {
+            has_any |= (entries[index] & IS_ANYWHERE) != 0;
+            is_clean &= (entries[index] & IS_ANYWHERE) == 0 || (entries[index] & IS_OF_FILE) != 0;
+        }
+        if (is_clean && has_any)
+            sys_advise((void *)at, count * page, MADV_DONTNEED);
+    }
+    sys_close(file);
+}
+
 bool sys_readable(uintptr_t address)
 {
     /* The kernel copies the set in before it looks at the invalid first argument. */

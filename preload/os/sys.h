@@ -51,6 +51,10 @@ void sys_populate(void *data, size_t size);
 /* How many bytes of these pages are in memory. SIZE_MAX if some are not mapped. */
 size_t sys_resident(void *data, size_t size);
 
+/* Takes pages that nobody writes to out of the resident set, if all that are there can be read from
+ * their file again. It uses static room, so calls must not overlap. */
+void sys_drop_file_pages(uintptr_t start, uintptr_t end);
+
 /* Whether the word at this address can be read. */
 bool sys_readable(uintptr_t address);
 

@@ -4,6 +4,7 @@
 #include <libunwind.h>
 #include <string.h>
 
+#include "format/recording.h"
 #include "os/symbols.h"
 #include "os/sys.h"
 
@@ -23,6 +24,8 @@ static const unw_regnum_t NUMBERS[] = {UNW_AARCH64_PC, UNW_REG_SP, UNW_AARCH64_X
 #define SYMBOL_BASE (UINT64_C(0x7a) << 56)
 #define SYMBOL(value) (SYMBOL_BASE + ((uint64_t)(value) << SYMBOL_SHIFT))
 #define VALUE_UNKNOWN 255
+
+#define READS_BETWEEN_DROPS 8
 
 /* The one layout of .eh_frame_hdr that linkers write. */
 static const uint8_t TABLE_SIGNATURE[] = {1, 0x1b, 0x03, 0x3b};
@@ -52,6 +55,7 @@ struct machine {
     uintptr_t address;
     struct rule *rule;
     bool has_table_entry;
+    uintptr_t last_entry; /* the address of the entry that the table led to */
 };
 
 static bool term_of(const struct rule *rule, uint64_t number, struct term *term)
@@ -115,6 +119,19 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
     return writes ? -UNW_EINVAL : 0;
 }
 
+/* The table has a pair of offsets from its header for each function: its start, and its entry. */
+static uintptr_t entry_for(const struct table_header *header, uintptr_t address)
+{
+    const int32_t(*pairs)[2] = (const void *)(header + 1);
+    size_t low = 0;
+    for (size_t high = header->count; low + 1 < high;) {
+        size_t middle = (low + high) / 2;
+        *((uintptr_t)header + (uintptr_t)(intptr_t)pairs[middle][0] <= address ? &low : &high) =
+            middle;
+    }
+    return (uintptr_t)header + (uintptr_t)(intptr_t)pairs[low][1];
+}
+
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int needs_rules, void *context)
 {
@@ -135,6 +152,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
     };
     int status = library.search_table(space, address, &table, info, needs_rules, context);
     machine->has_table_entry |= status == 0;
+    if (status == 0)
+        machine->last_entry = entry_for(header, address);
     /* Any other error would make libunwind guess. */
     return status == 0 ? 0 : -UNW_ESTOPUNWIND;
 }
@@ -154,14 +173,31 @@ static int find_no_generated_code(unw_addr_space_t space, unw_word_t *list, void
     return -UNW_ENOINFO;
 }
 
+/* The kernel maps 64 KiB around each entry that is read, which in a library as large as PyTorch's
+ * adds up to many MiB of RSS. A rule is derived only once, so those pages can go again. */
+static void drop_entries(const struct machine *machine)
+{
+    static struct {
+        uintptr_t end;
+        unsigned reads;
+    } modules[RECORDING_MAX_MODULES + 1];
+    const struct table_header *header = (const void *)machine->module->placement.unwind_table;
+    uintptr_t start = (uintptr_t)&header->frames + (uintptr_t)(intptr_t)header->frames;
+    __typeof__(&modules[0]) module = &modules[machine->module->id];
+    module->end = max_size(module->end, machine->last_entry);
+    if (++module->reads % READS_BETWEEN_DROPS == 0 && module->end > start + 256 * KIB)
+        sys_drop_file_pages(start, module->end);
+}
+
 void rule_derive(const struct module *module, uintptr_t address, struct rule *rule)
 {
     static unw_cursor_t cursor; /* too big for a small stack */
     *rule = (struct rule){.ends = true};
-    struct machine machine = {module, address, rule, false};
+    struct machine machine = {module, address, rule, false, 0};
     if (library.space == NULL || library.init(&cursor, library.space, &machine) != 0 ||
         library.step(&cursor) <= 0 || !machine.has_table_entry)
         return;
+    drop_entries(&machine);
     for (size_t index = 0; index < REGISTER_COUNT; index++) {
         unw_word_t number;
         /* On aarch64, a step leaves the register that held the address as it was. */

@@ -15,8 +15,9 @@ void mappings_start(void)
 void mappings_add(const void *data, size_t size, bool is_anonymous, bool with_stack)
 {
     struct stack stack;
+    is_anonymous &= data != NULL; /* which is no id */
     with_stack &= is_anonymous;
-    if (LOAD(domain) == 0 || !section_enter(with_stack ? &stack : NULL))
+    if (LOAD(domain) == 0 || !section_enter(with_stack ? &stack : NULL, true))
         return;
     struct allocation mapping = {.key = {domain, (uintptr_t)data},
                                  .size = align_up(size, sys_page_size()),
@@ -32,7 +33,7 @@ void mappings_add(const void *data, size_t size, bool is_anonymous, bool with_st
 bool mappings_remove(const void *data, size_t size)
 {
     /* The kernel refuses such a range. */
-    if ((uintptr_t)data % sys_page_size() != 0 || size > SIZE_CEILING || !section_enter(NULL))
+    if ((uintptr_t)data % sys_page_size() != 0 || size > SIZE_CEILING || !section_enter(NULL, true))
         return false;
     peaks_before_unmap(size);
     section_lock(false);

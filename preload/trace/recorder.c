@@ -278,6 +278,11 @@ bool recorder_free_range(uintptr_t start, size_t size)
     return found;
 }
 
+bool recorder_knows(struct allocation_id key)
+{
+    return live_table_find(&recorder.live, key) != NULL;
+}
+
 uint64_t recorder_weight_of(struct allocation_id key)
 {
     const struct live *live = live_table_find(&recorder.live, key);

@@ -53,6 +53,8 @@ bool recorder_free(struct allocation_id key, const struct stack *stack, size_t d
 /* Ends what ranges have of these addresses. This and the last tell whether they found anything. */
 bool recorder_free_range(uintptr_t start, size_t size);
 
+bool recorder_knows(struct allocation_id key);
+
 /* An allocation's part of recorder_live_bytes, or 0 if it is unknown. */
 uint64_t recorder_weight_of(struct allocation_id key);
 

@@ -10,17 +10,19 @@
 
 /* A thread may take a sample each SAMPLE_PERIOD, and run ahead of that by BURST. For each further
  * DEBT_STEP, its interval grows by the default one. */
-#define SAMPLE_PERIOD NS_PER_MS
-#define BURST (4 * NS_PER_SECOND)
-#define DEBT_STEP (20 * NS_PER_MS)
+#define SAMPLE_PERIOD (3 * NS_PER_MS)
+#define BURST (9 * NS_PER_SECOND)
+#define DEBT_STEP (60 * NS_PER_MS)
 #define MOST_STEPS 63
+
+#define DEFAULT_MXCSR 0x1f80
 
 uint64_t sampler_interval;
 THREAD_LOCAL size_t sampler_distance;
-uint8_t sampler_filter[SAMPLER_FILTER_SIZE];
+uint64_t sampler_filter[SAMPLER_FILTER_SIZE / 64];
 
-/* The same counts by another hash, which spare most of the first filter's false hits the lock. */
-static uint8_t second_filter[SAMPLER_FILTER_SIZE];
+/* The samples behind each bit; and the same by a hash, which spares most false hits the lock. */
+static uint8_t counts[SAMPLER_FILTER_SIZE], second_filter[SAMPLER_FILTER_SIZE];
 static bool adapts;
 
 static THREAD_LOCAL struct {
@@ -89,17 +91,26 @@ static void draw_distance(void)
 }
 
 /* A count that reaches its top stays there, which only costs time. */
+static void change_count(uint8_t *count, int change)
+{
+    uint8_t old = LOAD(*count);
+    while (old != UINT8_MAX &&
+           !__atomic_compare_exchange_n(count, &old, (uint8_t)(old + change), false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
+}
+
 static void count(const void *data, int change)
 {
-    uint8_t *counts[] = {sampler_count_of(data),
-                         &second_filter[scramble((uintptr_t)data) % SAMPLER_FILTER_SIZE]};
-    for (size_t index = 0; index < COUNT_OF(counts); index++) {
-        uint8_t old = LOAD(*counts[index]);
-        while (old != UINT8_MAX &&
-               !__atomic_compare_exchange_n(counts[index], &old, (uint8_t)(old + change), false,
-                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-            continue;
-    }
+    size_t bit = sampler_bit_of(data);
+    uint64_t mask = UINT64_C(1) << bit % 64;
+    change_count(&second_filter[scramble((uintptr_t)data) % SAMPLER_FILTER_SIZE], change);
+    change_count(&counts[bit], change);
+    if (LOAD(counts[bit]) == 0)
+        __atomic_fetch_and(&sampler_filter[bit / 64], ~mask, __ATOMIC_SEQ_CST);
+    /* Also after clearing it, since another thread may have counted a sample meanwhile. */
+    if (__atomic_load_n(&counts[bit], __ATOMIC_SEQ_CST) != 0)
+        __atomic_fetch_or(&sampler_filter[bit / 64], mask, __ATOMIC_SEQ_CST);
 }
 
 static void add(uint32_t domain, const void *data, size_t size, uint64_t weight,
@@ -108,22 +119,44 @@ static void add(uint32_t domain, const void *data, size_t size, uint64_t weight,
     if (data == NULL || reentry_is_inside)
         return;
     count(data, 1);
-    trace_allocation((struct allocation){
-        .key = {domain, (uintptr_t)data}, .size = size, .weight = weight, .type = type});
+    if (!trace_allocation((struct allocation){
+            .key = {domain, (uintptr_t)data}, .size = size, .weight = weight, .type = type}))
+        count(data, -1);
 }
 
-void sampler_take(uint32_t domain, const void *data, size_t size, const struct tarn_type *type)
+/* Returns the allocation's weight, or 0 if it is no sample after all. */
+NOINLINE uint64_t weigh_and_draw(size_t size)
 {
     if (self.interval == 0) {
         /* A thread starts without a distance, and its first allocation must not be favoured. */
         draw_distance();
         if (!sampler_is_due(size))
-            return;
+            return 0;
     }
     double chance = chance_within((double)size / (double)self.interval);
     draw_distance();
-    if (size != 0)
-        add(domain, data, size, (uint64_t)((double)size / chance + 0.5), type);
+    return size != 0 && size < SIZE_CEILING ? (uint64_t)((double)size / chance + 0.5) : 0;
+}
+
+void sampler_take(uint32_t domain, const void *data, size_t size, const struct tarn_type *type)
+{
+    /* The program may test the flags of floating-point exceptions, or trap on them. */
+#if defined(__x86_64__)
+    unsigned state = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
+    uint64_t weight = weigh_and_draw(size);
+    __builtin_ia32_ldmxcsr(state);
+#else
+    uint64_t state[2];
+    __asm__ volatile("mrs %0, fpsr\n\tmrs %1, fpcr\n\tmsr fpcr, xzr"
+                     : "=r"(state[0]), "=r"(state[1])
+                     :
+                     : "memory");
+    uint64_t weight = weigh_and_draw(size);
+    __asm__ volatile("msr fpsr, %0\n\tmsr fpcr, %1" : : "r"(state[0]), "r"(state[1]) : "memory");
+#endif
+    if (weight != 0)
+        add(domain, data, size, weight, type);
 }
 
 void sampler_keep(uint32_t domain, const void *data, size_t size)

@@ -29,8 +29,9 @@
 extern HIDDEN uint64_t sampler_interval;
 extern HIDDEN THREAD_LOCAL size_t sampler_distance;
 
-/* Counts the live samples by the low bits of their addresses, so that neighbours share a line. */
-extern HIDDEN uint8_t sampler_filter[SAMPLER_FILTER_SIZE];
+/* A bit is set while a live sample has its number, which is the low bits of the address. Every free
+ * reads it, so it is small, and neighbouring blocks share a cache line. */
+extern HIDDEN uint64_t sampler_filter[SAMPLER_FILTER_SIZE / 64];
 
 /* `option` is the value of --sample, other than off. */
 void sampler_start(uint64_t option);
@@ -53,14 +54,16 @@ void sampler_take(uint32_t domain, const void *data, size_t size, const struct t
 /* For an allocation that is not counted but taken for certain, and so stands for itself alone. */
 void sampler_keep(uint32_t domain, const void *data, size_t size);
 
-static inline uint8_t *sampler_count_of(const void *data)
+static inline size_t sampler_bit_of(const void *data)
 {
-    return &sampler_filter[(uintptr_t)data / 16 % SAMPLER_FILTER_SIZE];
+    return (uintptr_t)data / 16 % SAMPLER_FILTER_SIZE;
 }
 
 static inline bool sampler_may_hold(const void *data)
 {
-    return __builtin_expect(__atomic_load_n(sampler_count_of(data), __ATOMIC_RELAXED) != 0, 0);
+    size_t bit = sampler_bit_of(data);
+    uint64_t word = __atomic_load_n(&sampler_filter[bit / 64], __ATOMIC_RELAXED);
+    return __builtin_expect((word >> bit % 64 & 1) != 0, 0);
 }
 
 void sampler_forget(uint32_t domain, const void *data);

@@ -3,8 +3,10 @@
 
 #include "stack/stack.h"
 
-/* Enters tarn, and fills in `stack` unless that is NULL. After false, there is nothing to do. */
-bool section_enter(struct stack *stack);
+/* Enters tarn, and fills in `stack` unless that is NULL. After false, there is nothing to do.
+ * `is_unasked` is for calls that take no lock and little stack without tarn. Their event is left
+ * out where it could hang the program or overflow its stack. */
+bool section_enter(struct stack *stack, bool is_unasked);
 
 /* Locks a recorder that is up to date. */
 void section_lock(bool may_create_file);

@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include <time.h>
+
 #include "os/reentry.h"
 #include "stack/unwind.h"
 #include "stack/watchers.h"
@@ -11,13 +13,47 @@
 void (*trace_visit_heap)(bool may_create_file);
 
 /* Measuring a level may take an allocator's locks, so it gets at most this fraction of the time. */
-#define LEVEL_SHARE 500
+#define LEVEL_SHARE 1000
 #define LEVEL_PAUSE (20 * NS_PER_MS)
 
-bool section_enter(struct stack *stack)
+#define YIELDS 16
+#define NAPS 2000
+
+/* Any call of malloc or mmap can come here, also on a thread with a small stack. */
+static bool has_stack_room(void)
+{
+    uintptr_t here = align_down((uintptr_t)__builtin_frame_address(0), sizeof here);
+    return sys_readable(here - 4 * KIB) && sys_readable(here - 8 * KIB);
+}
+
+/* A garbage collector parks the other threads in a signal handler, wherever they are, and then
+ * calls mmap. Locks that are free then stay free, and those that are not must not be waited for. */
+static bool locks_come_free(void)
+{
+    static bool is_stuck;
+    for (unsigned tries = 0; recorder_is_locked() || !lock_is_free(&store.lock); tries++) {
+        if (LOAD(is_stuck) || tries == YIELDS + NAPS) {
+            STORE(is_stuck, true);
+            return false;
+        }
+        if (tries < YIELDS)
+            syscall(SYS_sched_yield);
+        else
+            syscall(SYS_nanosleep, &(struct timespec){0, NS_PER_MS / 4}, NULL);
+    }
+    if (LOAD(is_stuck))
+        STORE(is_stuck, false);
+    return true;
+}
+
+bool section_enter(struct stack *stack, bool is_unasked)
 {
     if (!recorder_is_enabled() || !reentry_enter())
         return false;
+    if (is_unasked && (!has_stack_room() || !locks_come_free())) {
+        reentry_leave();
+        return false;
+    }
     if (stack != NULL && recorder_is_on())
         unwind_capture_sample(stack);
     else if (stack != NULL)
@@ -50,7 +86,7 @@ bool section_merits_file(void)
 
 static bool begin(struct stack *stack, bool may_create_file)
 {
-    if (!section_enter(stack))
+    if (!section_enter(stack, false))
         return false;
     section_lock(may_create_file);
     return true;
@@ -67,20 +103,23 @@ uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t devic
     return domain;
 }
 
-void trace_allocation(struct allocation allocation)
+bool trace_allocation(struct allocation allocation)
 {
     struct stack stack;
     if (allocation.key.domain == DOMAIN_OF_BUFFERS || allocation.key.id == 0 ||
-        !section_enter(&stack))
-        return;
+        !section_enter(&stack, allocation.weight != 0))
+        return false;
     struct tarn_type type;
     if (allocation.weight != 0 && allocation.type == NULL && stack.count != 0 &&
         watchers_find_type(&stack, allocation.size, &type))
         allocation.type = &type;
     section_lock(allocation.weight == 0 || section_merits_file());
     allocation.stack = &stack;
+    bool is_new = !recorder_knows(allocation.key);
     recorder_allocation(&allocation);
+    is_new &= recorder_knows(allocation.key);
     section_end();
+    return is_new;
 }
 
 void trace_before_free(struct allocation_id key)
@@ -95,7 +134,7 @@ void trace_before_free(struct allocation_id key)
 
 bool trace_free(struct allocation_id key)
 {
-    if (key.domain == DOMAIN_OF_BUFFERS || !section_enter(NULL))
+    if (key.domain == DOMAIN_OF_BUFFERS || !section_enter(NULL, true))
         return false;
     trace_before_free(key);
     section_lock(false);
@@ -109,7 +148,7 @@ void trace_measure_level(struct level_meter *meter)
     uint64_t start = sys_now();
     uint64_t due = LOAD(meter->next_time);
     if (start < due || meter->domain == 0 || !recorder_is_on() || !recorder_has_file() ||
-        reentry_is_inside || LOAD(reentry_has_caught_up) ||
+        reentry_is_inside || !*reentry_is_same_process || LOAD(reentry_has_caught_up) ||
         !__atomic_compare_exchange_n(&meter->next_time, &due, start + NS_PER_SECOND, false,
                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         return;
@@ -118,8 +157,9 @@ void trace_measure_level(struct level_meter *meter)
     bool is_known = meter->measure(&event.level.used, &event.level.idle);
     STORE(meter->next_time,
           start + max_size(LEVEL_PAUSE, (sys_thread_time() - used) * LEVEL_SHARE));
-    if (!is_known || !begin(NULL, false))
+    if (!is_known || !section_enter(NULL, true))
         return;
+    section_lock(false);
     recorder_event(event, NULL);
     section_end();
 }

@@ -24,7 +24,8 @@ uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t devic
 /* Samples and mappings alone give a process no file until they hold this much. */
 #define TRACE_WORTH_A_FILE (4 * MIB)
 
-void trace_allocation(struct allocation allocation);
+/* Returns whether it added a key. */
+bool trace_allocation(struct allocation allocation);
 
 /* Returns whether it was live. */
 bool trace_free(struct allocation_id key);

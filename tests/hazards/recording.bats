@@ -128,3 +128,13 @@ on_small_disk() {
     assert_routed record/counters.json 5
     assert_equal "$(find record/rec -perm /077)" ''
 }
+
+@test "a sample or an mmap needs no lock that may be stuck, and little stack, and sets no flag" {
+    for scene in stop-the-world small-stack raw-fork float-flags; do
+        TARN_SAMPLE=16K behaves --ways 'plain record' "$BIN/any_call" "$scene"
+    done
+}
+
+@test "the command runs though no file can be written" {
+    run -7 bash -c 'ulimit -f 0 && exec "$0" record -o rec -- sh -c "exit 7"' "$TARN"
+}

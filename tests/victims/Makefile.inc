@@ -37,3 +37,4 @@ tests/bin/%: %.cc
 
 tests/bin/fixed_address: victim_extra = -fno-pie -no-pie
 tests/bin/no_more_threads tests/bin/own_malloc: victim_extra = -rdynamic
+tests/bin/any_call: victim_extra = -lm

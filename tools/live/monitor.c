@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #include "proc/files.h"
 
 #define MOST_KEPT 100
+#define CLOSE_SECONDS 6
 #define GLANCE_PERIOD (20 * NS_PER_MS)
 #define SHORTEST_PERIOD (250 * NS_PER_MS)
 #define LONGEST_PERIOD (30 * NS_PER_SECOND)
@@ -252,6 +254,9 @@ static void *run(void *monitor)
 
 struct monitor *monitor_open(const char *folder)
 {
+    struct rlimit size;
+    if (getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < sizeof(struct bell))
+        return NULL;
     char *path = must_format("%s/" BELL_FILE, folder);
     int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     /* Written, so that a full disk cannot turn a store into SIGBUS. */
@@ -290,11 +295,17 @@ bool monitor_close(struct monitor *monitor)
     __atomic_store_n(&monitor->is_ending, true, __ATOMIC_RELEASE);
     __atomic_add_fetch(&monitor->bell->asked, 1, __ATOMIC_SEQ_CST);
     syscall(SYS_futex, &monitor->bell->asked, FUTEX_WAKE, 1, NULL, NULL, 0);
-    if (monitor->is_running)
-        pthread_join(monitor->thread, NULL);
+    /* It can be stuck in a dead mount or a wedged process, and the command's status is due. */
+    struct timespec deadline = {time(NULL) + CLOSE_SECONDS, 0};
+    bool is_stuck =
+        monitor->is_running && pthread_timedjoin_np(monitor->thread, NULL, &deadline) != 0;
     char *path = must_format("%s/" BELL_FILE, monitor->folder);
     unlink(path);
     free(path);
+    if (is_stuck) {
+        silence(monitor);
+        return false;
+    }
     munmap(monitor->bell, sizeof *monitor->bell);
     bool has_kills = monitor->kills != monitor->first_kills;
     scope_close(&monitor->scope);
