@@ -1,4 +1,5 @@
 /* The calls that make and end mappings, which a recording notes. */
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
@@ -8,6 +9,7 @@
 #include "process/fast_path.h"
 #include "trace/mappings.h"
 #include "trace/recorder.h"
+#include "trace/trace.h"
 
 #define REMAP_DONTUNMAP 4
 
@@ -34,6 +36,9 @@ EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fil
     void *data = NEXT(mmap)(address, size, protection, flags, file, offset);
     if (data != MAP_FAILED && (flags & (MAP_ANONYMOUS | MAP_FIXED)) != 0 && is_recorded(caller))
         add(data, size, (flags & MAP_ANONYMOUS) != 0, caller);
+    if (data == MAP_FAILED && errno == ENOMEM && (protection & PROT_WRITE) != 0 &&
+        is_recorded(caller) && !next_is_allocator_code(caller))
+        trace_refusal(size);
     return data;
 }
 

@@ -1,5 +1,6 @@
 #include "process/small_blocks.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "os/symbols.h"
@@ -21,6 +22,9 @@ static struct level_meter meter;
 
 NOINLINE void *take(void *data, size_t size)
 {
+    /* Whatever is large enough to be refused is a sample. */
+    if (data == NULL && size != 0 && errno == ENOMEM)
+        trace_refusal(size);
     /* Only here, where glibc has just been called, is it known to be safe to call. */
     if (meter.measure != NULL)
         trace_measure_level(&meter);
@@ -49,7 +53,8 @@ static void *sampled_calloc(size_t count, size_t size)
 static int sampled_posix_memalign(void **data, size_t alignment, size_t size)
 {
     int error = small.posix_memalign(data, alignment, size);
-    counted(error == 0 ? *data : NULL, size);
+    if (error != EINVAL)
+        counted(error == 0 ? *data : NULL, size);
     return error;
 }
 

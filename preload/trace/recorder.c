@@ -294,6 +294,8 @@ void recorder_event(struct record event, const struct stack *stack)
     uint32_t id = definitions_stack_id(stack);
     if (event.kind == RECORD_RELEASE)
         event.release.stack = id;
+    if (event.kind == RECORD_REFUSAL)
+        event.refusal.stack = id;
     write_event(&event, id, 0, event.kind == RECORD_LEVEL ? event.level.domain : 0);
 }
 

@@ -58,7 +58,7 @@ bool recorder_knows(struct allocation_id key);
 /* An allocation's part of recorder_live_bytes, or 0 if it is unknown. */
 uint64_t recorder_weight_of(struct allocation_id key);
 
-/* For a RELEASE, a WARM or a LEVEL. Fills in the delay and the stack. */
+/* For a RELEASE, a WARM, a LEVEL or a REFUSAL. Fills in the delay and the stack. */
 void recorder_event(struct record event, const struct stack *stack);
 
 /* A call on one of the program's own pools or workspaces. */

@@ -122,6 +122,17 @@ bool trace_allocation(struct allocation allocation)
     return is_new;
 }
 
+void trace_refusal(size_t size)
+{
+    struct stack stack;
+    if (!section_enter(&stack, true))
+        return;
+    peaks_before_unmap(SIZE_MAX);
+    section_lock(true);
+    recorder_event((struct record){.kind = RECORD_REFUSAL, .refusal = {.size = size}}, &stack);
+    section_end();
+}
+
 void trace_before_free(struct allocation_id key)
 {
     if (!peaks_is_near())

@@ -30,6 +30,9 @@ bool trace_allocation(struct allocation allocation);
 /* Returns whether it was live. */
 bool trace_free(struct allocation_id key);
 
+/* An allocation of this size has failed for lack of memory. */
+void trace_refusal(size_t size);
+
 /* For the heap, inside tarn and with no lock: waits for a reading if this free would end a peak. */
 void trace_before_free(struct allocation_id key);
 

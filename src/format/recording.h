@@ -117,7 +117,8 @@ enum record_kind {
     /* Later kinds of event are numbered from here, so that a reader that passes over one still
      * knows to add its delay. */
     RECORD_FIRST_LATER_EVENT = 128,
-    RECORD_LEVEL = RECORD_FIRST_LATER_EVENT
+    RECORD_LEVEL = RECORD_FIRST_LATER_EVENT,
+    RECORD_REFUSAL = 129
 };
 
 /* Where allocations come from. Domain 0 is never defined: it holds the big buffers that reach the
@@ -298,6 +299,11 @@ struct record {
         struct {
             uint64_t delay, domain, used, idle;
         } level;
+
+        /* A call of malloc or mmap failed for lack of memory. */
+        struct {
+            uint64_t delay, size, stack;
+        } refusal;
 
         /* A line of a Python program. Tail: the function, a NUL, and the file. */
         struct {

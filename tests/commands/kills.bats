@@ -56,3 +56,15 @@ diagnose() {
     diagnose
     assert_json kill.json '(.summary | contains("probably killed")) and .site.name == "handle"'
 }
+
+@test "a refused allocation is told with its line, and is a problem unless the program went on" {
+    local scene
+    for scene in refused probe; do
+        rm -rf rec
+        "$TARN" record -o rec -- "$BIN/runs_out" "$scene"
+        diagnose
+        assert_json report.json "[.findings[] | select(.kind == \"out_of_memory\")] | length == 1 and (.[0]
+            | .bytes == 3 * $GiB and .site.name == \"ask_for_too_much\" and .problem == (\"$scene\" == \"refused\")
+            and (.evidence | contains(\"load_weights\")))"
+    done
+}

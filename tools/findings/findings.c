@@ -12,6 +12,7 @@
 
 const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_OOM_KILL] = "oom_kill",
+    [FINDING_OUT_OF_MEMORY] = "out_of_memory",
     [FINDING_LEAK] = "leak",
     [FINDING_GARBAGE] = "garbage",
     [FINDING_COPIED] = "copied_pages",

@@ -7,6 +7,7 @@
 /* In the order that reports show them, problems first. */
 enum finding_kind {
     FINDING_OOM_KILL,
+    FINDING_OUT_OF_MEMORY,
     FINDING_LEAK,
     FINDING_GARBAGE,
     FINDING_COPIED,

@@ -339,6 +339,11 @@ const struct observation *builder_take(struct builder *builder, const struct eve
     case RECORD_DOMAIN:
         domains_define(&builder->model->domains, event);
         break;
+    case RECORD_REFUSAL:
+        builder->process->refusal = (struct refusal){
+            builder->process->refusal.count + 1, min_size(record->refusal.size, SIZE_CEILING),
+            event->time, counters->of[COUNTER_GETS], builder->sites.items[record->refusal.stack]};
+        break;
     case RECORD_LABEL:
         *ARRAY_AT(builder->labels, record->label.id) = keep_name(builder, event);
         break;

@@ -39,6 +39,14 @@ struct resident {
     bool all_touched; /* the whole footprint can have been resident */
 };
 
+/* The last call of malloc or mmap that failed for lack of memory. */
+struct refusal {
+    uint64_t count; /* of all */
+    uint64_t size, time;
+    uint64_t gets_before;
+    const struct site *site;
+};
+
 struct process {
     char *file;
     char *damage; /* or NULL */
@@ -69,6 +77,7 @@ struct process {
     uint64_t shared_bytes;    /* with its parent and siblings, by the end */
     uint64_t minor_faults;
     uint64_t major_faults;
+    struct refusal refusal;
     struct holdings holdings; /* none unless the model had readings */
 };
 

@@ -204,6 +204,8 @@ static enum outcome check_event(struct validator *validator, struct event *event
     case RECORD_SAMPLE:
         return if_sound(record->sample.anonymous <= EVENT_MAX_BYTES &&
                         record->sample.file_backed <= EVENT_MAX_BYTES);
+    case RECORD_REFUSAL:
+        return if_sound(IS_KNOWN(validator->ids.stacks, record->refusal.stack));
     case RECORD_LEVEL:
         event->domain = (uint32_t)record->level.domain;
         return if_sound(record->level.domain != 0 &&

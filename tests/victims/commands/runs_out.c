@@ -24,6 +24,12 @@ NOINLINE static void remember(void)
         sink = memset(malloc(1000), 1, 1000);
 }
 
+NOINLINE static void ask_for_too_much(void)
+{
+    set_limit(RLIMIT_AS, 2 * GiB);
+    CHECK(malloc(opaque(3 * GiB)) == NULL && errno == ENOMEM);
+}
+
 static void serve_one_too_large(void)
 {
     for (int request = 0; request < 20; request++)
@@ -43,6 +49,10 @@ int main(int count, char **words)
             serve_one_too_large();
         printf("%d\n", worker);
         CHECK(reap(worker) == 128 + SIGKILL);
+    } else if (is(scene, "refused") || is(scene, "probe")) {
+        ask_for_too_much();
+        for (int request = 0; is(scene, "probe") && request < 20; request++)
+            handle(4 * MiB);
     } else if (is(scene, "leak")) {
         for (;;) {
             handle(4 * MiB);

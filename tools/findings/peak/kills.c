@@ -1,10 +1,12 @@
-/* A process that was killed for lack of memory: who, at what limit, doing what, and who held the
- * rest. */
+/* A process that was killed for lack of memory, or that was refused more: who, at what limit, doing
+ * what, and who held the rest. */
 #include <stdlib.h>
 
 #include "findings/rules.h"
 #include "passes/kills.h"
 #include "util/files.h"
+
+#define GETS_AT_EXIT 4
 
 static const struct owner *largest_owner(const struct account *account, size_t point,
                                          const struct site *other_than)
@@ -56,8 +58,45 @@ static char *evidence_of(const struct kill *kill, const struct owner *owner)
     return must_copy(line, text.length);
 }
 
+/* Libraries probe with sizes that must fail, and go on. So one is a problem only if the process did
+ * little afterwards. */
+static void find_refusal(struct rule_context *context)
+{
+    const struct model *model = context->model;
+    const struct process *process = NULL;
+    for (size_t index = 0; index < model->processes.count; index++)
+        if (model->processes.items[index].refusal.count != 0 &&
+            (process == NULL || &model->processes.items[index] == context->largest))
+            process = &model->processes.items[index];
+    if (process == NULL)
+        return;
+    const struct refusal *refusal = &process->refusal;
+    bool went_on = process->counters.of[COUNTER_GETS] > refusal->gets_before + GETS_AT_EXIT;
+    const struct owner *owner = largest_owner(&model->account, model->account.peak, refusal->site);
+    char *label = site_label(refusal->site);
+    add_finding(
+        context,
+        (struct finding){
+            .kind = FINDING_OUT_OF_MEMORY,
+            .is_problem = !went_on,
+            .bytes = refusal->size,
+            .site = refusal->site,
+            .summary =
+                must_format("An allocation of %s failed, from %s", SIZE(refusal->size), label),
+            .evidence = must_format("That is a MemoryError or bad_alloc; pid %u %s. The largest "
+                                    "other owner was %s, with %s.",
+                                    process->header.pid, went_on ? "went on" : "did little more",
+                                    owner != NULL ? owner->name : "unknown",
+                                    SIZE(owner != NULL ? owner->peak.bytes : 0)),
+            .next = must_format("bound the size of that allocation, or raise what refused it: "
+                                "ulimit -v or -d, or the kernel's overcommit limit"),
+        });
+    free(label);
+}
+
 void find_kills(struct rule_context *context)
 {
+    find_refusal(context);
     struct kill kill = kills_find(context->model);
     if (kill.process == NULL)
         return;

@@ -37,10 +37,19 @@ static char *evidence_of(const struct rule_context *context, struct container co
                        SIZE(parts[PART_FILES]));
 }
 
+/* Such a run does not tell what it would have needed. */
+static bool ran_out(const struct findings *findings)
+{
+    for (size_t index = 0; index < findings->all.count; index++)
+        if (findings->all.items[index].is_problem &&
+            findings->all.items[index].kind <= FINDING_OUT_OF_MEMORY)
+            return true;
+    return false;
+}
+
 void find_limit(struct rule_context *context)
 {
-    /* A run that was killed does not tell what it would have needed. */
-    if (context->largest->resident.bytes == 0 || has_finding(context, FINDING_OOM_KILL))
+    if (context->largest->resident.bytes == 0 || ran_out(&context->findings))
         return;
     struct container container = container_of(context->model, NULL);
     uint64_t floor = measured_floor(context->model);
