@@ -29,6 +29,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/torch.c preload/interpose/derived.c preload/interpose/malloc.c \
 	preload/interpose/mappings.c preload/process/small_blocks.c \
 	preload/adapters/pymalloc.c preload/adapters/python_objects.c \
+	preload/adapters/python_requests.c \
 	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
 	preload/process/fast_path.c preload/process/fork.c preload/process/process.c \
 	preload/process/settings.c preload/process/startup.c preload/vm/jemalloc.c preload/vm/kernel.c

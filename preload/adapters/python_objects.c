@@ -4,6 +4,7 @@
 
 #include "adapters/adapter.h"
 #include "adapters/pymalloc.h"
+#include "adapters/python_requests.h"
 #include "os/reentry.h"
 #include "process/fast_path.h"
 #include "stack/python/layout.h"
@@ -34,6 +35,7 @@ struct wrapper {
     struct python_allocator real;
     size_t padding; /* that the debug hooks add to each block */
     size_t domain;
+    struct layout layout;
 };
 
 static struct level_meter pymalloc_meter = {.measure = pymalloc_measure};
@@ -104,7 +106,7 @@ static void *mimalloc_take(const struct wrapper *wrapper, void *data, size_t siz
     {                                                                                              \
         return take(wrapper, wrapper->real.malloc(wrapper->real.context, size), taken);            \
     }                                                                                              \
-    static void *name##_malloc(void *context, size_t size)                                         \
+    INLINED void *name##_malloc(void *context, size_t size)                                         \
     {                                                                                              \
         const struct wrapper *wrapper = context;                                                   \
         size_t taken;                                                                              \
@@ -123,6 +125,19 @@ static void *mimalloc_take(const struct wrapper *wrapper, void *data, size_t siz
 
 DEFINE_GETS(pymalloc, take)
 DEFINE_GETS(mimalloc, mimalloc_take)
+
+NOINLINE void *look_and_malloc(void *context, size_t size)
+{
+    python_requests_look(&((const struct wrapper *)context)->layout, size);
+    return pymalloc_malloc(context, size);
+}
+
+static void *watched_malloc(void *context, size_t size)
+{
+    if (__builtin_expect(python_requests_is_cue(size), false))
+        return look_and_malloc(context, size);
+    return pymalloc_malloc(context, size);
+}
 
 /* A block from malloc stays there however small it gets. It has then moved the distance. */
 static void *pymalloc_realloc(void *context, void *data, size_t size)
@@ -193,7 +208,8 @@ static void wrap(const struct link_map *object, const char *name, const void *ca
                              .domain =
                                  trace_add_domain(DOMAIN_PYTHON_OBJECTS,
                                                   is_pymalloc ? "pymalloc" : "Python's mimalloc", 0,
-                                                  sampler_interval)};
+                                                  sampler_interval),
+                             .layout = layout};
     if (wanted.domain == 0)
         return;
     if (is_pymalloc) {
@@ -202,7 +218,7 @@ static void wrap(const struct link_map *object, const char *name, const void *ca
         STORE(pymalloc_meter.domain, (uint32_t)wanted.domain);
     }
 
-    struct python_allocator sampled = {NULL, pymalloc_malloc, pymalloc_calloc, pymalloc_realloc,
+    struct python_allocator sampled = {NULL, watched_malloc, pymalloc_calloc, pymalloc_realloc,
                                        sampled_free};
     if (!is_pymalloc)
         sampled = (struct python_allocator){NULL, mimalloc_malloc, mimalloc_calloc,

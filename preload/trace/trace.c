@@ -193,7 +193,8 @@ void trace_use(const struct link_object *object, const struct link_use *use)
 
 void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
 {
-    if (!recorder_is_on() || !begin(NULL, false))
+    /* These are counted, so none may be lost for want of a file. */
+    if (!recorder_is_on() || !begin(NULL, origin >= MARK_BY_SERVER))
         return;
     recorder_mark(edge, origin, label != NULL ? label : "");
     section_end();

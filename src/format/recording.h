@@ -161,7 +161,12 @@ enum mark_edge {
 
 enum mark_origin {
     MARK_BY_PROGRAM,
-    MARK_BY_ADAPTER
+    MARK_BY_ADAPTER,
+
+    /* These come from Python's frames. They belong to the process, and nothing marks their end. */
+    MARK_BY_SERVER, /* an HTTP request */
+    MARK_BY_CALL,   /* a call of a model, from outside any other */
+    MARK_BY_PART    /* such a call that is seen to be one of several in a request */
 };
 
 enum object_kind {

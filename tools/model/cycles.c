@@ -7,7 +7,9 @@
 const char *const CYCLE_SOURCE_NAMES[] = {
     [CYCLES_NONE] = "none",
     [CYCLES_BY_REPETITION] = "repetition",
+    [CYCLES_BY_CALLS] = "calls",
     [CYCLES_BY_ADAPTER] = "adapter",
+    [CYCLES_BY_SERVER] = "server",
     [CYCLES_BY_MARKS] = "marks",
 };
 

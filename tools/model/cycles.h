@@ -39,7 +39,9 @@ struct baselines {
 enum cycle_source {
     CYCLES_NONE,
     CYCLES_BY_REPETITION,
+    CYCLES_BY_CALLS,
     CYCLES_BY_ADAPTER,
+    CYCLES_BY_SERVER,
     CYCLES_BY_MARKS
 };
 
@@ -81,6 +83,7 @@ struct cycles {
     uint64_t count;
     size_t warm_up; /* so many of the first */
     bool cut_off;   /* much that did not repeat came after them, so they may have been loading */
+    bool is_doubtful; /* they repeat, but may not be requests: their count is not to be stated */
     ARRAY(struct cycle) listed; /* the first ones, in the order that they began */
     struct cycle_stats phases[PHASE_COUNT];
     struct baselines baselines;

@@ -15,11 +15,14 @@ const struct process *model_largest(const struct model *model)
 static bool serves_for(const struct process *worker, const struct process *master)
 {
     const struct cycles *cycles = &master->cycles;
-    return (worker->header.flags & RECORDING_FORKED) != 0 &&
-           worker->header.parent_pid == master->header.pid && worker->cycles.count != 0 &&
-           worker->counters.of[COUNTER_REQUESTED_BYTES] >
-               master->counters.of[COUNTER_REQUESTED_BYTES] &&
-           cycles->listed.count != 0 &&
+    if (worker->header.parent_pid != master->header.pid || worker->cycles.count == 0 ||
+        cycles->listed.count == 0)
+        return false;
+    if (cycles->source == CYCLES_BY_REPETITION)
+        return worker->counters.of[COUNTER_REQUESTED_BYTES] >
+               master->counters.of[COUNTER_REQUESTED_BYTES];
+    /* The master warmed the model up, and made no call once it had a worker. */
+    return worker->cycles.source == cycles->source &&
            master->header.monotonic_clock + cycles->listed.items[cycles->listed.count - 1].start <
                worker->header.monotonic_clock;
 }
@@ -27,13 +30,14 @@ static bool serves_for(const struct process *worker, const struct process *maste
 bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,
                          enum cycle_source strongest)
 {
-    if (processes[index].cycles.source != CYCLES_BY_REPETITION)
-        return true;
-    for (size_t other = 0; other < count; other++) {
+    enum cycle_source source = processes[index].cycles.source;
+    if (source != CYCLES_NONE && source != strongest)
+        return false;
+    for (size_t other = 0; source <= CYCLES_BY_CALLS && other < count; other++) {
         if (serves_for(&processes[other], &processes[index]))
             return false;
     }
-    return strongest != CYCLES_BY_MARKS;
+    return true;
 }
 
 struct cycles cycles_sum(const struct process *processes, size_t count)
@@ -48,6 +52,7 @@ struct cycles cycles_sum(const struct process *processes, size_t count)
         if (!cycles_count_in_sum(processes, count, index, sum.source))
             continue;
         sum.count += cycles->count;
+        sum.is_doubtful |= cycles->is_doubtful;
         sum.warm_up += cycles->warm_up;
         for (size_t phase = 0; phase < PHASE_COUNT; phase++)
             cycle_stats_merge(&sum.phases[phase], &cycles->phases[phase]);

@@ -6,12 +6,12 @@
 /* The one with the highest peak: a launcher script is rarely what the reader came for. */
 const struct process *model_largest(const struct model *model);
 
-/* Whether one process's cycles count in a sum whose strongest source is this one. What repeats in a
- * master is not requests: beside marked workers, or before it forks a busier one. */
+/* Whether one process's cycles count in a sum whose strongest source is this one. Weaker sources
+ * count other things, and a supervisor serves no requests. */
 bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,
                          enum cycle_source strongest);
 
-/* Their count and phases, and the strongest source. */
+/* Their count, its doubt, their phases, and the strongest source. */
 struct cycles cycles_sum(const struct process *processes, size_t count);
 
 /* The requested bytes that are oneDNN's scratch memory, and the typed ones. It has its names. */

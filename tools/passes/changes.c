@@ -39,7 +39,7 @@ static void take_totals(const struct model *model, uint64_t *totals)
     memcpy(totals, model->counters.of, sizeof model->counters.of);
     struct cycles cycles = cycles_sum(model->processes.items, model->processes.count);
     const uint64_t *steady = cycles.phases[PHASE_STEADY].of;
-    totals[TOTAL_CYCLES] = cycles.count;
+    totals[TOTAL_CYCLES] = cycles.is_doubtful ? 0 : cycles.count;
     totals[TOTAL_PER_CYCLE] = steady[STAT_REQUESTED_BYTES] / max_size(steady[STAT_CYCLES], 1);
     for (size_t index = 0; index < model->processes.count; index++)
         totals[TOTAL_RESIDENT] += model->processes.items[index].resident.bytes;

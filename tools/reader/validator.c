@@ -155,7 +155,7 @@ static enum outcome check_retype(struct validator *validator, struct record *rec
 static enum outcome check_mark(struct record *record)
 {
     record->tail_size = min_size(record->tail_size, MARK_MAX_LABEL);
-    bool known = record->mark.edge <= MARK_NEXT && record->mark.origin <= MARK_BY_ADAPTER;
+    bool known = record->mark.edge <= MARK_NEXT && record->mark.origin <= MARK_BY_PART;
     return known ? ACCEPT : SKIP;
 }
 

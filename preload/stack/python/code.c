@@ -52,6 +52,19 @@ static struct string read_string(const struct layout *layout, uintptr_t object)
     return (struct string){checked_slice(object + data, length * width), width};
 }
 
+bool code_is_named(const struct layout *layout, uintptr_t code, const char *name)
+{
+    uintptr_t string = peek_word(code + layout->code_name);
+    return peek_word(string + layout->string_length) == strlen(name) &&
+           slice_is(read_string(layout, string).bytes, name);
+}
+
+bool code_is_from(const struct layout *layout, uintptr_t code, const char *part)
+{
+    struct slice path = read_string(layout, peek_word(code + layout->code_file)).bytes;
+    return path.data != NULL && memmem(path.data, path.length, part, strlen(part)) != NULL;
+}
+
 static struct slice read_bytes(const struct layout *layout, uintptr_t object)
 {
     size_t size = peek_word(object + layout->bytes_size);

@@ -8,3 +8,8 @@ bool code_is_code(const struct layout *layout, uintptr_t object);
 
 /* The source's id, or 0 if the object does not read as code. */
 uint32_t code_source(const struct layout *layout, uintptr_t code, size_t instruction);
+
+bool code_is_named(const struct layout *layout, uintptr_t code, const char *name);
+
+/* Whether the path of its file has this part. */
+bool code_is_from(const struct layout *layout, uintptr_t code, const char *part);

@@ -165,3 +165,37 @@ void python_capture(struct python_stack *stack)
     if (stack->truncated)
         walk(cursor, depth - MOST_KEPT, stack);
 }
+
+static bool place_at(const struct layout *layout, uintptr_t frame, struct python_place *place)
+{
+    if (frame == 0 || !runs_code(layout, frame))
+        return false;
+    uintptr_t code = code_of(layout, frame);
+    if (!code_is_code(layout, code))
+        return false;
+    *place = (struct python_place){frame, code, instruction_of(layout, frame, code)};
+    return true;
+}
+
+bool python_place_innermost(const struct layout *layout, struct python_place *place)
+{
+    return place_at(layout, innermost(layout).frame, place);
+}
+
+bool python_place_outer(const struct layout *layout, struct python_place *place)
+{
+    uintptr_t frame = place->frame;
+    for (size_t steps = 0; frame != 0 && steps < MOST_STEPS; steps++) {
+        frame = peek_word(frame + layout->frame_previous);
+        if (place_at(layout, frame, place))
+            return true;
+    }
+    return false;
+}
+
+/* The local variables follow the owner, which shares the last word of the frame's header. */
+uintptr_t python_place_self(const struct layout *layout, const struct python_place *place)
+{
+    return peek_word(place->frame + align_up(layout->frame_owner + 1, sizeof(void *))) &
+           ~(uintptr_t)REFERENCE_TAGS;
+}

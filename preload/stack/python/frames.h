@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "stack/modules.h"
+#include "stack/python/layout.h"
 
 /* Of a deeper stack, the middle is left out. */
 #define PYTHON_INNER_FRAMES 72
@@ -28,3 +29,16 @@ bool python_adopt(const struct module *module, const struct link_map *object, st
 extern const struct interpreter *python_interpreter;
 
 void python_capture(struct python_stack *stack);
+
+/* One frame that runs code, for a caller that knows the interpreter to be loaded. */
+struct python_place {
+    uintptr_t frame, code;
+    size_t instruction;
+};
+
+/* Both return false if there is no such frame. */
+bool python_place_innermost(const struct layout *layout, struct python_place *place);
+bool python_place_outer(const struct layout *layout, struct python_place *place);
+
+/* The address of its first argument, from 3.11 on. It tells objects apart, and is not to be read. */
+uintptr_t python_place_self(const struct layout *layout, const struct python_place *place);

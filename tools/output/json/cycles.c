@@ -28,7 +28,8 @@ json_t *cycles_value(const struct process *processes, size_t count, bool with_li
 {
     struct cycles sum = cycles_sum(processes, count);
     json_t *object = json_object();
-    set_key(object, "count", number_value(sum.count));
+    set_key(object, "count", number_value(sum.is_doubtful ? 0 : sum.count));
+    set_key(object, "doubtful_count", number_value(sum.is_doubtful ? sum.count : 0));
     set_key(object, "source", string_value(CYCLE_SOURCE_NAMES[sum.source]));
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         json_t *figures = json_object();

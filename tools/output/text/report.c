@@ -216,13 +216,20 @@ static void print_cycles(struct screen *screen)
 {
     static const char *const SOURCES[] = {
         [CYCLES_BY_REPETITION] = "by repetition",
+        [CYCLES_BY_CALLS] = "calls of the model",
         [CYCLES_BY_ADAPTER] = "from an adapter",
+        [CYCLES_BY_SERVER] = "HTTP requests",
         [CYCLES_BY_MARKS] = "from marks",
     };
     struct cycles cycles =
         cycles_sum(screen->model->processes.items, screen->model->processes.count);
     if (cycles.count == 0)
         return;
+    if (cycles.is_doubtful) {
+        PRINT_LINE(screen, LABEL "%s", "Cycles",
+                   "not counted: what repeats may not be requests. Mark them with tarn.cycle()");
+        return;
+    }
     const uint64_t *loading = cycles.phases[PHASE_LOADING].of;
     PRINT_LINE(screen, LABEL "%s %s: loading asked for %s, %s to warm up for %s", "Cycles",
                count_cell(cycles.count).text, SOURCES[cycles.source],

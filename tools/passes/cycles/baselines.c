@@ -98,6 +98,14 @@ void baselines_begin_cycle(struct baselines *baselines)
     baselines->cycles_begun++;
 }
 
+void baselines_copy_live(struct baselines *copy, const struct baselines *baselines)
+{
+    for (size_t site = 0; site < baselines->sites.count; site++)
+        ARRAY_AT(copy->sites, site)->live = baselines->sites.items[site].live;
+    copy->total.live = baselines->total.live;
+    copy->unrouted.live = baselines->unrouted.live;
+}
+
 void baselines_restart(struct baselines *baselines)
 {
     baselines->intervals = baselines->interval_cycles = baselines->cycles_begun = 0;

@@ -14,6 +14,9 @@ void baselines_set_unrouted(struct baselines *baselines, uint64_t bytes);
 void baselines_forget_live(struct baselines *baselines);
 void baselines_begin_cycle(struct baselines *baselines);
 
+/* Starts `copy`, which is zeroed, with what is live in `baselines`. */
+void baselines_copy_live(struct baselines *copy, const struct baselines *baselines);
+
 /* Forgets the cycles so far, but not what is live. */
 void baselines_restart(struct baselines *baselines);
 

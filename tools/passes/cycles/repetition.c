@@ -358,6 +358,21 @@ static const struct candidate *best_phase(const struct search *search,
     return best;
 }
 
+/* Uneven cycles are believed only where one site opens them all. And requests may as well be the
+ * shorter cycles of a candidate that leaves as little live between them. */
+static bool is_doubtful(const struct search *search, const struct candidate *best)
+{
+    if (!best->exact && (best->anchor.pause != 0 || best->anchor.trait != TRAIT_SITE))
+        return true;
+    FOR_CANDIDATES(each, search)
+    {
+        if (each->cycles > best->cycles + 1 &&
+            each->live_temporaries <= best->live_temporaries + SAME_TEMPORARIES)
+            return true;
+    }
+    return false;
+}
+
 /* A model's layers repeat as it loads, and may get more buffers than all its requests do. */
 static bool may_precede_requests(const struct search *search, const struct candidate *candidate)
 {
@@ -399,6 +414,7 @@ static struct outcome search_steps(const struct sites *sites, const struct step 
     if (search.candidates.count != 0) {
         const struct candidate *best = best_phase(&search, outer_period(&search));
         outcome = (struct outcome){best->anchor, search.gets.items[best->anchor.first].step, NULL};
+        outcome.anchor.is_doubtful = is_doubtful(&search, best);
         if (may_precede_requests(&search, best))
             outcome.rest = search.gets.items[best->last_start].step;
     }

@@ -22,6 +22,8 @@ struct anchor {
     uint64_t pause; /* it opens a cycle after more gets than this without it */
     uint64_t first; /* the number of the get that opens the first cycle, from 0 */
 
+    bool is_doubtful; /* another period is as likely, or nothing bears this one out */
+
     /* Two ways to look like a model that loads. */
     bool only_grows; /* nothing is freed */
     bool may_load;   /* a few gets each, of ever other sizes */

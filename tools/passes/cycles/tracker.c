@@ -9,6 +9,8 @@
 #define WINDOW_STEPS ((size_t)1 << 20)
 #define THREAD_STATES 4096
 #define THREAD_PROBES 8
+#define LEAST_CALLS 3
+#define UNCOVERED_GETS 64
 
 /* A thread that makes marks. Without marks, the first one stands for the whole process. */
 struct thread_state {
@@ -38,7 +40,16 @@ struct cycle_tracker {
     ARRAY(uint64_t) first_cycles; /* by site: the count of cycles at its first get in one */
     struct cycle_stats repeated;  /* the open cycle, up to its last get that earlier ones had too */
     uint64_t repeated_time;
+
+    struct cycle_tracker *python; /* follows the marks from Python's frames; NULL before the first */
+    uint64_t last_get_time;
 };
+
+static bool is_by_thread(const struct cycle_tracker *tracker)
+{
+    return tracker->cycles->source == CYCLES_BY_ADAPTER ||
+           tracker->cycles->source == CYCLES_BY_MARKS;
+}
 
 /* ---- Threads ---- */
 
@@ -107,7 +118,7 @@ static struct thread_state *state_in_cycle(struct cycle_tracker *tracker, const 
 {
     if (tracker->open_count == 0)
         return NULL;
-    if (tracker->cycles->source > CYCLES_BY_REPETITION) {
+    if (is_by_thread(tracker)) {
         struct thread_state *state = state_of_thread(tracker, step->thread);
         if (state->used && state->thread == step->thread)
             return state->depth != 0 ? state : NULL;
@@ -121,10 +132,11 @@ static void restart(struct cycle_tracker *tracker, enum cycle_source source)
     struct cycles *cycles = tracker->cycles;
     cycles->source = source;
     cycles->count = cycles->listed.count = 0;
+    cycles->is_doubtful = false;
     baselines_restart(&cycles->baselines);
     free(tracker->states);
     tracker->states =
-        must_alloc(source > CYCLES_BY_REPETITION ? THREAD_STATES : 1, sizeof(struct thread_state));
+        must_alloc(is_by_thread(tracker) ? THREAD_STATES : 1, sizeof(struct thread_state));
     tracker->open_count = tracker->open_sum = tracker->first_cycles.count = 0;
     tracker->unlisted = (struct cycle_stats){0};
 }
@@ -156,7 +168,7 @@ static void count_step(struct cycle_tracker *tracker, const struct step *step)
         return;
     case STEP_FORGET:
         baselines_forget_live(baselines);
-        if (tracker->cycles->source > CYCLES_BY_REPETITION)
+        if (is_by_thread(tracker))
             end_all(tracker, step->time);
         return;
     case STEP_SAMPLE:
@@ -231,9 +243,40 @@ static void empty_window(struct cycle_tracker *tracker)
     tracker->window.count = 0;
 }
 
+static struct cycle_tracker *branch(const struct cycle_tracker *tracker)
+{
+    struct cycle_tracker *copy = cycles_open(must_alloc(1, sizeof *copy->cycles), tracker->sites);
+    copy->all = tracker->all;
+    baselines_copy_live(&copy->cycles->baselines, &tracker->cycles->baselines);
+    for (size_t index = 0; index < tracker->window.count; index++)
+        count_step(copy, &tracker->window.items[index]);
+    return copy;
+}
+
+static void take_python_mark(struct cycle_tracker *tracker, const struct event *mark)
+{
+    const struct record *record = &mark->record;
+    enum cycle_source source =
+        record->mark.origin == MARK_BY_SERVER ? CYCLES_BY_SERVER : CYCLES_BY_CALLS;
+    if (source > tracker->cycles->source)
+        restart(tracker, source);
+    if (source != tracker->cycles->source)
+        return;
+    tracker->cycles->is_doubtful |= record->mark.origin == MARK_BY_PART;
+    tracker->states->thread = (uint32_t)mark->thread;
+    begin_cycle(tracker, tracker->states, mark->time,
+                (struct slice){(const char *)record->tail, record->tail_size});
+}
+
 static void take_mark(struct cycle_tracker *tracker, const struct event *mark)
 {
     const struct record *record = &mark->record;
+    if (record->mark.origin >= MARK_BY_SERVER) {
+        if (tracker->python == NULL)
+            tracker->python = branch(tracker);
+        take_python_mark(tracker->python, mark);
+        return;
+    }
     enum cycle_source source =
         record->mark.origin == MARK_BY_PROGRAM ? CYCLES_BY_MARKS : CYCLES_BY_ADAPTER;
     if (source > tracker->cycles->source && record->mark.edge != MARK_END) {
@@ -300,7 +343,11 @@ void cycles_see(struct cycle_tracker *tracker, const struct observation *seen)
             take_mark(tracker, seen->event);
         return;
     }
-    if (tracker->cycles->source > CYCLES_BY_REPETITION) {
+    if (step.kind == STEP_GET)
+        tracker->last_get_time = step.time;
+    if (tracker->python != NULL)
+        count_step(tracker->python, &step);
+    if (is_by_thread(tracker)) {
         count_step(tracker, &step);
         return;
     }
@@ -348,17 +395,15 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
                       (tracker->anchor.may_load && later_gets > gets / cycles->count) ||
                       (tracker->anchor.only_grows &&
                        excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
+    cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
+                          excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;
     tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
 }
 
-void cycles_close(struct cycle_tracker *tracker, uint64_t first_time, uint64_t last_time)
+static void finish(struct cycle_tracker *tracker, uint64_t first_time, uint64_t last_time)
 {
     struct cycles *cycles = tracker->cycles;
-    if (cycles->source <= CYCLES_BY_REPETITION) {
-        choose_anchor(tracker);
-        empty_window(tracker);
-    }
     if (cycles->source == CYCLES_BY_REPETITION)
         end_repetition(tracker, last_time);
     end_all(tracker, last_time);
@@ -379,4 +424,51 @@ void cycles_close(struct cycle_tracker *tracker, uint64_t first_time, uint64_t l
     free(tracker->window.items);
     free(tracker->states);
     free(tracker);
+}
+
+/* A program may call its model only to warm it up, and then serve in some other way. */
+static bool calls_cover_the_work(const struct cycle_tracker *python)
+{
+    const struct cycles *cycles = python->cycles;
+    uint64_t most = 0;
+    for (size_t index = 0; index < cycles->listed.count; index++)
+        most = max_size(most, cycles->listed.items[index].stats.of[STAT_GETS]);
+    return python->states->stats.of[STAT_GETS] <= 2 * most + UNCOVERED_GETS;
+}
+
+/* Whether they are better than any repetition. */
+static bool python_is_sound(const struct cycle_tracker *python)
+{
+    const struct cycles *cycles = python->cycles;
+    return cycles->source == CYCLES_BY_SERVER ||
+           (!cycles->is_doubtful && cycles->count >= LEAST_CALLS && calls_cover_the_work(python));
+}
+
+void cycles_close(struct cycle_tracker *tracker, uint64_t first_time, uint64_t last_time)
+{
+    struct cycles *cycles = tracker->cycles;
+    struct cycle_tracker *python = tracker->python;
+    bool is_sound = python != NULL && python_is_sound(python);
+    if (!is_by_thread(tracker) && !is_sound) {
+        choose_anchor(tracker);
+        empty_window(tracker);
+    }
+    uint64_t last_get_time = tracker->last_get_time;
+    finish(tracker, first_time, last_time);
+    if (python == NULL)
+        return;
+
+    struct cycles *other = python->cycles;
+    other->is_doubtful |= other->source == CYCLES_BY_CALLS && other->count >= LEAST_CALLS && !is_sound;
+    finish(python, first_time, max_size(last_get_time, python->states->start));
+    if (is_sound ? other->source > cycles->source : cycles->source == CYCLES_NONE) {
+        struct cycles weaker = *cycles;
+        *cycles = *other;
+        *other = weaker;
+    } else if (cycles->source == CYCLES_BY_REPETITION) {
+        /* It may well be the layers of a few calls, or the steps of one that generates. */
+        cycles->is_doubtful |= other->is_doubtful || cycles->count > other->count;
+    }
+    cycles_free(other);
+    free(other);
 }

@@ -1,6 +1,6 @@
-/* Divides one process's events into cycles, and those into phases. The program's marks win over an
- * adapter's, and either over the recording's own repetition. Steps wait in a window of bounded size
- * until their repetition is known. */
+/* Divides one process's events into cycles, and those into phases. The strongest source wins.
+ * Steps wait in a window of bounded size until their repetition is known. The marks that come from
+ * Python's frames are followed side by side, since only the end shows whether they cover the work. */
 #pragma once
 
 #include "model/cycles.h"

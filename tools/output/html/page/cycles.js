@@ -8,6 +8,8 @@ import {numberColumn} from "./table.js";
 
 export const CYCLE_SOURCES = {
   repetition: "found by repetition",
+  calls: "calls of the model",
+  server: "HTTP requests",
   adapter: "from an adapter",
   marks: "from marks",
 };
