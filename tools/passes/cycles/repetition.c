@@ -366,7 +366,7 @@ static bool is_doubtful(const struct search *search, const struct candidate *bes
         return true;
     FOR_CANDIDATES(each, search)
     {
-        if (each->cycles > best->cycles + 1 &&
+        if (each->exact && each->cycles > best->cycles + 1 &&
             each->live_temporaries <= best->live_temporaries + SAME_TEMPORARIES)
             return true;
     }

@@ -1,6 +1,7 @@
 #include "passes/cycles/tracker.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "passes/cycles/baselines.h"
@@ -384,6 +385,31 @@ struct cycle_tracker *cycles_open(struct cycles *cycles, const struct sites *sit
     return tracker;
 }
 
+static bool is_in_server(const struct sites *sites, const struct site *site)
+{
+    static const char *const SERVERS[] = {"/asyncio/", "/socketserver.py", "/gunicorn/",
+                                          "/uvicorn/", "/waitress/",       "/grpc/"};
+    struct frame_walk walk = {.sites = sites, .site = site};
+    for (const struct frame *frame; (frame = frame_walk_next(&walk)) != NULL;) {
+        for (size_t index = 0; frame->is_python && index < COUNT_OF(SERVERS); index++) {
+            if (strstr(frame->file, SERVERS[index]) != NULL)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A server's requests differ, some get nothing, and its reads of sockets repeat by themselves. */
+static bool repeats_in_server(const struct cycle_tracker *tracker)
+{
+    for (size_t site = 0; site < tracker->first_cycles.count; site++) {
+        if (tracker->first_cycles.items[site] != 0 &&
+            is_in_server(tracker->sites, tracker->sites->all.items[site]))
+            return true;
+    }
+    return false;
+}
+
 /* Nothing marks the end of the last cycle, which would take in all that the program does later. */
 static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
 {
@@ -395,7 +421,7 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
                       (tracker->anchor.may_load && later_gets > gets / cycles->count) ||
                       (tracker->anchor.only_grows &&
                        excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
-    cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
+    cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful || repeats_in_server(tracker) ||
                           excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;
     tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
