@@ -60,6 +60,22 @@ analysed() {
     analysed both '.cycles | .source == "marks" and [.list[].gets] == [2, 2, 2] and .loading.gets == 2'
 }
 
+@test "a server's requests win over calls, and calls count whatever they get" {
+    analysed server '.cycles | .source == "server" and .count == 7 and .loading.gets == 80'
+    analysed calls '.cycles | .source == "calls" and .count == 20'
+}
+
+@test "a doubtful count is withheld, and its cycles stay" {
+    for case in parts warm_up_calls; do
+        analysed "$case" '.cycles | .count == 0 and .doubtful_count == 20 and (.list | length) == 20'
+    done
+    "$TARN" report 7.tarn | grep -E '^Cycles +not counted'
+}
+
+@test "what happens every few requests is not counted in their place" {
+    analysed now_and_then_more '.cycles.count | . == 0 or . == 600'
+}
+
 @test "a site is named after the user's line of Python, or else the model's" {
     analysed python '[.sites[] | [.name, .line]] == [["f6", 6], ["f2", 2]]'
 }

@@ -49,7 +49,7 @@ assert_exact_cycles() {
 }
 
 assert_detected_cycles() {
-    assert_report ".cycles.source == \"repetition\" and (.cycles.count - $REQUESTS | fabs) <= 1"
+    assert_report ".cycles.source != \"marks\" and .cycles.count == $REQUESTS"
 }
 
 # assert_typed SHARE: of the bytes that the requests got, without scratch memory.

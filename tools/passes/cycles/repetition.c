@@ -359,14 +359,14 @@ static const struct candidate *best_phase(const struct search *search,
 }
 
 /* Uneven cycles are believed only where one site opens them all. And requests may as well be the
- * shorter cycles of a candidate that leaves as little live between them. */
+ * shorter cycles of a site that leaves as little live between them. */
 static bool is_doubtful(const struct search *search, const struct candidate *best)
 {
     if (!best->exact && (best->anchor.pause != 0 || best->anchor.trait != TRAIT_SITE))
         return true;
     FOR_CANDIDATES(each, search)
     {
-        if (each->exact && each->cycles > best->cycles + 1 &&
+        if (each->anchor.trait == TRAIT_SITE && each->cycles > best->cycles + 1 &&
             each->live_temporaries <= best->live_temporaries + SAME_TEMPORARIES)
             return true;
     }
