@@ -106,7 +106,7 @@ static void *mimalloc_take(const struct wrapper *wrapper, void *data, size_t siz
     {                                                                                              \
         return take(wrapper, wrapper->real.malloc(wrapper->real.context, size), taken);            \
     }                                                                                              \
-    INLINED void *name##_malloc(void *context, size_t size)                                         \
+    INLINED void *name##_malloc(void *context, size_t size)                                        \
     {                                                                                              \
         const struct wrapper *wrapper = context;                                                   \
         size_t taken;                                                                              \

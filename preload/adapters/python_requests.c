@@ -20,9 +20,21 @@
 #define KNOWN_CALLS 64
 
 const bool PYTHON_REQUEST_CUES[PYMALLOC_LARGEST + 1] = {
-    [CELL_OR_VIEW] = true, [TEN_KEYS] = true, [SMALLEST_COROUTINE] = true,
-    [224] = true, [232] = true, [240] = true, [248] = true, [256] = true, [264] = true,
-    [272] = true, [280] = true, [288] = true, [296] = true, [304] = true, [312] = true,
+    [CELL_OR_VIEW] = true,
+    [TEN_KEYS] = true,
+    [SMALLEST_COROUTINE] = true,
+    [224] = true,
+    [232] = true,
+    [240] = true,
+    [248] = true,
+    [256] = true,
+    [264] = true,
+    [272] = true,
+    [280] = true,
+    [288] = true,
+    [296] = true,
+    [304] = true,
+    [312] = true,
     [LARGEST_COROUTINE] = true,
 };
 
@@ -105,7 +117,8 @@ static void mark(const struct layout *layout, const struct entry *entry, struct 
 void python_requests_look(const struct layout *layout, size_t size)
 {
     struct python_place place;
-    if (layout->minor < OLDEST_MINOR || !recorder_is_on() || !python_place_innermost(layout, &place))
+    if (layout->minor < OLDEST_MINOR || !recorder_is_on() ||
+        !python_place_innermost(layout, &place))
         return;
     for (const struct entry *entry = ENTRIES; entry != ENTRIES + COUNT_OF(ENTRIES); entry++) {
         if (size >= entry->least && size <= entry->most &&

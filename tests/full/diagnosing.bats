@@ -24,7 +24,11 @@ DEADLINE=600
     for workload in mobilenet resnet50 numpy-pre bert-dyn resnet-dyn threads decode ort-dyn; do
         echo "$workload:"
         recorded "$PYTHON" "$TOP/bench/workload.py" "$workload" --requests 8
-        assert_json report.json '.cycles.count >= 9 and .cycles.count <= 11'
+        case $workload in
+        threads) assert_json report.json '.cycles | .source == "calls" and .count == 80' ;;
+        decode) assert_json report.json '.cycles | .count == 0 and .doubtful_count > 0' ;;
+        *) assert_json report.json '.cycles.count == 10' ;;
+        esac
         assert_json report.json 'all(.findings[]; .kind != "leak" and .kind != "arena")'
         regrows=$(jq 'any(.findings[]; .kind == "regrowth")' report.json)
         [[ $workload == decode ]] && expected=true || expected=false

@@ -5,12 +5,9 @@
 #include "base/arith.h"
 
 const char *const CYCLE_SOURCE_NAMES[] = {
-    [CYCLES_NONE] = "none",
-    [CYCLES_BY_REPETITION] = "repetition",
-    [CYCLES_BY_CALLS] = "calls",
-    [CYCLES_BY_ADAPTER] = "adapter",
-    [CYCLES_BY_SERVER] = "server",
-    [CYCLES_BY_MARKS] = "marks",
+    [CYCLES_NONE] = "none",        [CYCLES_BY_REPETITION] = "repetition",
+    [CYCLES_BY_CALLS] = "calls",   [CYCLES_BY_ADAPTER] = "adapter",
+    [CYCLES_BY_SERVER] = "server", [CYCLES_BY_MARKS] = "marks",
 };
 
 const char *const PHASE_NAMES[PHASE_COUNT] = {"loading", "warm_up", "steady"};

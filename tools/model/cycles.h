@@ -81,8 +81,8 @@ struct cycle {
 struct cycles {
     enum cycle_source source;
     uint64_t count;
-    size_t warm_up; /* so many of the first */
-    bool cut_off;   /* much that did not repeat came after them, so they may have been loading */
+    size_t warm_up;   /* so many of the first */
+    bool cut_off;     /* much that did not repeat came after them, so they may have been loading */
     bool is_doubtful; /* they repeat, but may not be requests: their count is not to be stated */
     ARRAY(struct cycle) listed; /* the first ones, in the order that they began */
     struct cycle_stats phases[PHASE_COUNT];

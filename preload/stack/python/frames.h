@@ -40,5 +40,5 @@ struct python_place {
 bool python_place_innermost(const struct layout *layout, struct python_place *place);
 bool python_place_outer(const struct layout *layout, struct python_place *place);
 
-/* The address of its first argument, from 3.11 on. It tells objects apart, and is not to be read. */
+/* The address of its first argument, from 3.11 on. It only tells objects apart. */
 uintptr_t python_place_self(const struct layout *layout, const struct python_place *place);

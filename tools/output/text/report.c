@@ -215,10 +215,8 @@ static void print_releases(struct screen *screen)
 static void print_cycles(struct screen *screen)
 {
     static const char *const SOURCES[] = {
-        [CYCLES_BY_REPETITION] = "by repetition",
-        [CYCLES_BY_CALLS] = "calls of the model",
-        [CYCLES_BY_ADAPTER] = "from an adapter",
-        [CYCLES_BY_SERVER] = "HTTP requests",
+        [CYCLES_BY_REPETITION] = "by repetition", [CYCLES_BY_CALLS] = "calls of the model",
+        [CYCLES_BY_ADAPTER] = "from an adapter",  [CYCLES_BY_SERVER] = "HTTP requests",
         [CYCLES_BY_MARKS] = "from marks",
     };
     struct cycles cycles =

@@ -42,7 +42,8 @@ struct cycle_tracker {
     struct cycle_stats repeated;  /* the open cycle, up to its last get that earlier ones had too */
     uint64_t repeated_time;
 
-    struct cycle_tracker *python; /* follows the marks from Python's frames; NULL before the first */
+    struct cycle_tracker
+        *python; /* follows the marks from Python's frames; NULL before the first */
     uint64_t last_get_time;
 };
 
@@ -421,7 +422,8 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
                       (tracker->anchor.may_load && later_gets > gets / cycles->count) ||
                       (tracker->anchor.only_grows &&
                        excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
-    cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful || repeats_in_server(tracker) ||
+    cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
+                          repeats_in_server(tracker) ||
                           excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;
     tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
@@ -485,7 +487,8 @@ void cycles_close(struct cycle_tracker *tracker, uint64_t first_time, uint64_t l
         return;
 
     struct cycles *other = python->cycles;
-    other->is_doubtful |= other->source == CYCLES_BY_CALLS && other->count >= LEAST_CALLS && !is_sound;
+    other->is_doubtful |=
+        other->source == CYCLES_BY_CALLS && other->count >= LEAST_CALLS && !is_sound;
     finish(python, first_time, max_size(last_get_time, python->states->start));
     if (is_sound ? other->source > cycles->source : cycles->source == CYCLES_NONE) {
         struct cycles weaker = *cycles;

@@ -1,6 +1,7 @@
 /* Divides one process's events into cycles, and those into phases. The strongest source wins.
  * Steps wait in a window of bounded size until their repetition is known. The marks that come from
- * Python's frames are followed side by side, since only the end shows whether they cover the work. */
+ * Python's frames are followed side by side, since only the end shows whether they cover the work.
+ */
 #pragma once
 
 #include "model/cycles.h"
