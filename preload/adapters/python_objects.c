@@ -164,7 +164,10 @@ static struct wrapper *keep_wrapper(struct wrapper wanted)
     static struct wrapper wrappers[MOST_WRAPPERS];
     static size_t count;
     for (size_t index = 0; index < min_size(LOAD(count), MOST_WRAPPERS); index++) {
-        if (memcmp(&wrappers[index], &wanted, sizeof wanted) == 0)
+        const struct wrapper *kept = &wrappers[index];
+        if (memcmp(&kept->real, &wanted.real, sizeof wanted.real) == 0 &&
+            kept->padding == wanted.padding && kept->domain == wanted.domain &&
+            kept->layout.code_type == wanted.layout.code_type)
             return &wrappers[index];
     }
     size_t place = __atomic_fetch_add(&count, 1, __ATOMIC_ACQ_REL);

@@ -41,8 +41,8 @@ const bool PYTHON_REQUEST_CUES[PYMALLOC_LARGEST + 1] = {
 static const struct entry {
     const char *function, *file, *label;
     enum mark_origin origin;
-    size_t least, most; /* the size of its cue */
-    bool is_prologue;   /* its first instruction makes that */
+    uint16_t least, most; /* the size of its cue */
+    bool is_prologue;     /* its first instruction makes that */
 } ENTRIES[] = {
     /* The coroutine itself. */
     {"run_asgi", "uvicorn/protocols/http/", "uvicorn", MARK_BY_SERVER, SMALLEST_COROUTINE,

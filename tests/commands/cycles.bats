@@ -73,7 +73,7 @@ analysed() {
 }
 
 @test "what happens every few requests is not counted in their place" {
-    analysed now_and_then_more '.cycles.count | . == 0 or . == 600'
+    analysed seldom '.cycles.count | . == 0 or . == 600'
 }
 
 @test "a site is named after the user's line of Python, or else the model's" {

@@ -111,9 +111,7 @@ CASES = {
     "calls": lambda: loading() + (mark(NEXT, MODEL_CALL) * 5 + serve(1)) * 4,
     "parts": lambda: loading() + (mark(NEXT, PART) * 3 + serve(1)) * 20,
     "warm_up_calls": lambda: loading() + mark(NEXT, MODEL_CALL) * 3 + serve(20),
-    "now_and_then_more": lambda: (
-        (b"".join(use(0, MIB) for _ in range(50)) + use(0, 9 * MIB, COPY)) * 12
-    ),
+    "seldom": lambda: (b"".join(use(0, MIB) for _ in range(50)) + use(0, 9 * MIB, COPY)) * 12,
     "many_threads": lambda: b"".join(on(n, mark(NEXT), use(0, MIB)) for n in range(1, 20001)),
     "now_and_then": lambda: keeping(10, {0, 2, 3, 7}),
     "slowing": lambda: keeping(30, {0, 1, 2, 3, 4, 6, 8, 11, 17, 27}),
