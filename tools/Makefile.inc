@@ -75,6 +75,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/plan/replay/curve.c \
 	tools/plan/tune/period.c tools/plan/tune/size_profile.c tools/plan/tune/steps.c \
 	tools/plan/tune/trace.c tools/plan/tune/tuner.c \
+	tools/plan/tune/joint_peak.c tools/plan/tune/trials.c \
 	tools/reader/folder.c \
 	tools/util/atomic_file.c tools/util/cells.c tools/util/escape.c tools/util/files.c \
 	tools/util/json.c tools/util/log.c tools/util/terminal.c \

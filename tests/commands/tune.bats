@@ -134,3 +134,88 @@ END
     assert_contains "$output" 'no layout did better than best fit'
     assert_contains "$output" '0 spills, and the footprint did not rise'
 }
+
+# tune_made_up CASE ARGUMENT...: tunes for a server of servers.py, into `plan` and `output`.
+tune_made_up() {
+    python3 -B "$BATS_TEST_DIRNAME/servers.py" "$1" "$1"
+    run -0 "$TARN" tune "$@" -o plan
+}
+
+@test "it says what a plan gains" {
+    "$TARN" record -o rec "$BIN/small_server" 5000
+    run -0 "$TARN" tune rec -o plan
+    assert_contains "$output" 'Gain: 40.0 MiB faulted in ahead'
+    assert_contains "$output" 'it does not raise the peak.'
+    grep -q '^# Gain: 40.0 MiB' plan
+}
+
+@test "it says when a plan gains nothing" {
+    for case in only_loads one_buffer; do
+        tune_made_up $case
+        assert_contains "$output" 'This plan gains nothing'
+        [[ $output != *Gain:* ]]
+    done
+}
+
+@test "workers that take turns get no reserve, which each would keep while idle" {
+    tune_made_up take_turns
+    grep -qx 'reserve 0' plan
+    assert_contains "$output" 'hold at most 64.0 MiB at one time without it, and 64.0 MiB with it'
+    assert_contains "$output" 'of 64.0 MiB would raise the peak of all processes together by 128 MiB'
+    tune_made_up all_at_once
+    grep -qx 'reserve 64M' plan
+    assert_contains "$output" 'hold at most 192 MiB at one time without it, and 192 MiB with it'
+}
+
+@test "a master that warms the model up is not planned for, and takes no reserve" {
+    tune_made_up warm_master
+    assert_equal "$(grep -E '^(reserve|match)' plan | xargs)" 'reserve 64M match 64K'
+    assert_contains "$output" 'matches 3 of 4 recorded processes'
+}
+
+@test "a master that cannot be told from its workers counts as keeping its reserve for good" {
+    tune_made_up lookalike_master
+    grep -qx 'reserve 0' plan
+    assert_contains "$output" 'would raise the peak of all processes together by 64.0 MiB'
+}
+
+@test "a plan that raises the peak to spill less says by how much" {
+    tune_made_up spill_in_turns --limit 48M
+    assert_contains "$output" ' less spilled.'
+    assert_contains "$output" 'Cost: it raises the peak of all processes together by 64.0 MiB.'
+    assert_contains "$output" 'hold at most 80.0 MiB at one time without it, and 144 MiB with it'
+}
+
+@test "scratch memory that requests keep gets no place, so other requests are no worse off" {
+    "$TARN" record -o rec "$BIN/scratch_server" 1
+    "$TARN" tune rec -o plan
+    assert_equal "$(grep -E '^(step|pool)' plan)" 'step 5000K at 0'
+    for seed in 2 3; do
+        without=$("$TARN" run "$BIN/scratch_server" $seed)
+        (($("$TARN" run --plan plan "$BIN/scratch_server" $seed) <= without + 2))
+    done
+}
+
+@test "buffers that the run hardly touched are not touched in advance, and the risk is named" {
+    "$TARN" record -o rec "$BIN/scratch_server" 1 sparse >without
+    run -0 "$TARN" tune rec -o plan
+    grep -qx 'touch 0' plan
+    risk=$(sed -nE 's/^Risk: it may add up to ([0-9]+).* MiB of RSS.*/\1/p' <<<"$output")
+    ((risk >= 20 && risk <= 62))
+    (($("$TARN" run --plan plan "$BIN/scratch_server" 1 sparse) <= $(<without) + risk))
+}
+
+@test "a long recording is checked to its end" {
+    tune_made_up late_turn
+    grep -qx 'reserve 66M' plan
+    assert_contains "$output" 'the footprint rose by 62.0 MiB'
+}
+
+@test "200,000 live buffers are tuned for, with progress only on a terminal" {
+    need script
+    tune_made_up many_live
+    assert_contains "$output" 'with 30.5 GiB live at the peak'
+    [[ $output != *$'\r'* ]]
+    TERM=xterm script -qec "'$TARN' tune many_live -o plan" /dev/null </dev/null >shown
+    grep -Eq 'tarn: (choosing a layout|sizing the reserve|checking the plan) [0-9]+%' shown
+}

@@ -8,6 +8,9 @@
 /* A footprint that rose by more than this fraction in the held-out cycles may rise again. */
 #define NOTABLE_RISE 20
 
+/* A gain of one huge page may be rounding. */
+#define LEAST_GAIN (2 * MIB)
+
 struct lines {
     FILE *out;
     const char *prefix;
@@ -44,8 +47,56 @@ static void print_layout(const struct lines *lines, const struct tuning *tuning)
     else if (tuning->layout == LAYOUT_POOLS)
         LINE(lines, "It reserves buffers of %zu type%s, and leaves the rest to best fit.",
              plan->pool_count, plural(plan->pool_count, "s"));
-    else
+    else if (plan->reserve != 0)
         LINE(lines, "%s", "It only sizes the reserve: no layout did better than best fit.");
+}
+
+static void print_gains(const struct lines *lines, const struct tune_result *result)
+{
+    const struct outcome *before = &result->tuning.unplanned;
+    const struct outcome *after = &result->tuning.planned;
+    uint64_t saved = outcome_rise(before, after) == 0 ? before->joint_peak - after->joint_peak : 0;
+    const struct {
+        uint64_t bytes, least;
+        const char *what;
+    } gains[] = {
+        {saved, LEAST_GAIN + result->tuning.untouched, "less memory at the peak"},
+        {excess(before->spilled_bytes, after->spilled_bytes), 0, "less spilled"},
+        {after->warmed_bytes, LEAST_GAIN, "faulted in ahead of the buffers that use it"},
+        {excess(before->released_bytes, after->released_bytes), LEAST_GAIN,
+         "less given back between uses, over the whole recording"},
+    };
+    bool gains_any = false;
+    for (size_t index = 0; index < COUNT_OF(gains); index++) {
+        if (gains[index].bytes <= gains[index].least)
+            continue;
+        LINE(lines, "Gain: %s %s.", size_text(gains[index].bytes).text, gains[index].what);
+        gains_any = true;
+    }
+    if (!gains_any)
+        LINE(lines, "%s",
+             use_misses(result->reserves.of) != 0
+                 ? "It gains nothing for the buffers that tarn routes."
+                 : "This plan gains nothing: run without it.");
+}
+
+static void print_costs(const struct lines *lines, const struct tuning *tuning)
+{
+    const char *together = tuning->processes > 1 ? " of all processes together" : "";
+    uint64_t rise = outcome_rise(&tuning->unplanned, &tuning->planned);
+    if (rise != 0)
+        LINE(lines, "Cost: it raises the peak%s by %s.", together, size_text(rise).text);
+    else if (!tuning->leaves_untouched)
+        LINE(lines, "On the recorded requests it does not raise the peak%s.", together);
+    if (tuning->declined.reserve != 0 && tuning->declined.rise != 0)
+        LINE(lines, "It has no reserve: one of %s would raise the peak%s by %s.",
+             size_text(tuning->declined.reserve).text, together,
+             size_text(tuning->declined.rise).text);
+    if (tuning->untouched >= MIB)
+        LINE(lines, "Risk: it may add up to %s of RSS, in buffers that the run left untouched.",
+             size_text(tuning->untouched).text);
+    if (tuning->leaves_untouched)
+        LINE(lines, "%s", "So the plan touches nothing in advance.");
 }
 
 static void print_check(const struct lines *lines, const struct tune_result *result)
@@ -110,6 +161,9 @@ static void print_library_reserves(const struct lines *lines, const struct tune_
              count_cell(of[USE_GROWTHS]).text, plural(of[USE_GROWTHS], "s"),
              count_cell(of[USE_SPILLS]).text, plural(of[USE_SPILLS], "s"));
     }
+    if (reserves->pinned != 0)
+        LINE(lines, "Cost: reserved types no longer share memory, which may raise the peak by %s.",
+             size_text(reserves->pinned).text);
     if (reserves->passed_over != 0)
         LINE(lines, "%zu of the program's pools and workspaces can take no reserve from it.",
              reserves->passed_over);
@@ -129,6 +183,13 @@ static void print_routed(const struct lines *lines, const struct tune_result *re
     LINE(lines, "%-16s%12s%10s%10s", "By replay", "footprint", "growths", "spills");
     print_row(lines, "without a plan", &tuning->before);
     print_row(lines, "with this plan", &tuning->after);
+    if (tuning->processes > 1)
+        LINE(lines, "All processes hold at most %s at one time without it, and %s with it.",
+             size_text(tuning->unplanned.joint_peak).text,
+             size_text(tuning->planned.joint_peak).text);
+    blank_line(lines);
+    print_gains(lines, result);
+    print_costs(lines, tuning);
     blank_line(lines);
     print_check(lines, result);
     print_curve(lines, &tuning->curve);
@@ -148,8 +209,10 @@ void explain_tuning(FILE *out, const char *prefix, const struct tune_result *res
     const struct lines *lines = &(struct lines){out, prefix};
     if (tuning->has_buffers)
         print_routed(lines, result);
-    else
+    else if (use_misses(result->reserves.of) != 0)
         LINE(lines, "%s", "No buffer was routed, so the plan places none.");
+    else
+        LINE(lines, "%s", "No buffer was routed, so the plan places none. It gains nothing.");
     if (result->reserves.pools + result->reserves.workspaces + result->reserves.passed_over != 0)
         blank_line(lines);
     print_library_reserves(lines, result);
@@ -180,7 +243,7 @@ void log_doubts(const struct tune_result *result)
         log_line("the recording is too short to check the plan on: it has %lu cycle%s, and %d are "
                  "needed; record more requests, or mark them",
                  result->cycles, plural(result->cycles, "s"), TUNE_LEAST_CYCLES);
-    else if (rise > tuning->plan.reserve / NOTABLE_RISE)
+    else if (rise > max_size(tuning->plan.reserve, tuning->declined.reserve) / NOTABLE_RISE)
         log_line(
             "the recording may be too short: its last cycles needed %s more than the earlier ones; "
             "record until the largest request has come",

@@ -14,14 +14,20 @@ static struct plan_own *add_line(struct plan *plan, const struct object *object,
     return line;
 }
 
-static bool pins_too_much(const struct object *pool)
+static double pinned_by(const struct object *pool)
 {
     double bytes = 0;
-    for (size_t index = 0; index < pool->types.count; index++) {
+    for (size_t index = 0; (pool->flags & OBJECT_SHARES) != 0 && index < pool->types.count;
+         index++) {
         const struct object_type *type = &pool->types.items[index];
         bytes += (double)type->size * (double)type->of[USE_UNRESERVED];
     }
-    return (pool->flags & OBJECT_SHARES) != 0 && bytes > MOST_PINNED * (double)pool->of[USE_DEMAND];
+    return bytes;
+}
+
+static bool pins_too_much(const struct object *pool)
+{
+    return pinned_by(pool) > MOST_PINNED * (double)pool->of[USE_DEMAND];
 }
 
 static void add_pool(struct plan *plan, const struct object *pool)
@@ -57,6 +63,8 @@ struct library_reserves library_reserves_add(const struct objects *objects, stru
             continue;
         }
         ++*(object->kind == OBJECT_POOL ? &reserves.pools : &reserves.workspaces);
+        if (object->kind == OBJECT_POOL && pinned_by(object) < (double)SIZE_CEILING)
+            reserves.pinned += excess((uint64_t)pinned_by(object), object->of[USE_DEMAND]);
         for (size_t figure = 0; figure < USE_DEMAND; figure++)
             reserves.of[figure] += object->of[figure];
     }

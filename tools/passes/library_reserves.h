@@ -8,6 +8,7 @@ struct library_reserves {
     size_t pools; /* those that got lines */
     size_t workspaces;
     size_t passed_over;            /* those that got none, though they missed */
+    uint64_t pinned;               /* bytes that reserves hold beyond what was ever lent at once */
     uint64_t of[USE_FIGURE_COUNT]; /* the recorded sums of those that got lines */
 };
 

@@ -4,9 +4,40 @@
 #include <string.h>
 
 #include "reader/folder.h"
+#include "util/files.h"
 
 /* A process with less than this fraction of the busiest one's traffic does not serve. */
 #define IDLE_SHARE 8
+
+/* A reading may catch a buffer that is being filled. It counts as untouched if the last so many
+ * readings agree. */
+#define AGREEING_READINGS 3
+
+static bool in_one_folder(const struct process *a, const struct process *b)
+{
+    size_t length = (size_t)(path_name(a->file) - a->file);
+    return length == (size_t)(path_name(b->file) - b->file) &&
+           strncmp(a->file, b->file, length) == 0;
+}
+
+static bool has_forked(const struct process *parent, const struct process *child)
+{
+    return parent != child && (child->header.flags & RECORDING_FORKED) != 0 &&
+           child->header.parent_pid == parent->header.pid && in_one_folder(parent, child);
+}
+
+/* Loading can be as much traffic as a short run's requests. But a master leaves those to the
+ * processes that it forks, which together are busier than it. */
+static bool is_master(const struct model *model, const struct process *process)
+{
+    uint64_t forked = 0;
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *other = &model->processes.items[index];
+        if (has_forked(process, other))
+            forked += other->counters.of[COUNTER_REQUESTED_BYTES];
+    }
+    return forked > process->counters.of[COUNTER_REQUESTED_BYTES];
+}
 
 /* The biggest that serves: a master that only loads the model needs no plan. */
 static const struct process *choose_leader(const struct model *model)
@@ -17,14 +48,48 @@ static const struct process *choose_leader(const struct model *model)
     for (const struct process *process = first; process < end; process++)
         busiest = max_size(busiest, process->counters.of[COUNTER_REQUESTED_BYTES]);
     const struct process *leader = NULL;
+    const struct process *master = NULL; /* in case none of its workers counts as busy */
     for (const struct process *process = first; process < end; process++) {
         const uint64_t *of = process->counters.of;
-        if (of[COUNTER_REQUESTED_BYTES] >= busiest / IDLE_SHARE &&
-            (leader == NULL ||
-             of[COUNTER_PEAK_LIVE_BYTES] > leader->counters.of[COUNTER_PEAK_LIVE_BYTES]))
-            leader = process;
+        if (of[COUNTER_REQUESTED_BYTES] < busiest / IDLE_SHARE)
+            continue;
+        const struct process **best = is_master(model, process) ? &master : &leader;
+        if (*best == NULL ||
+            of[COUNTER_PEAK_LIVE_BYTES] > (*best)->counters.of[COUNTER_PEAK_LIVE_BYTES])
+            *best = process;
     }
-    return leader;
+    return leader != NULL ? leader : master;
+}
+
+/* Of a process that did not exit, the last event need not be the end. */
+static uint64_t end_time_of(const struct model *model, const struct process *process)
+{
+    uint64_t end = process->last_time;
+    for (size_t index = 0; process->ending == ENDING_UNKNOWN && index < model->processes.count;
+         index++) {
+        const struct process *other = &model->processes.items[index];
+        if (in_one_folder(process, other))
+            end = max_size(end, excess(other->header.monotonic_clock + other->last_time,
+                                       process->header.monotonic_clock));
+    }
+    return end;
+}
+
+static uint64_t untouched_in(const struct account *account)
+{
+    if (account->scope <= ACCOUNT_SAMPLE || account->end + 1 < AGREEING_READINGS)
+        return 0;
+    uint64_t sum = 0;
+    for (size_t index = 0; index < account->owners.count; index++) {
+        const struct owner *owner = &account->owners.items[index];
+        uint64_t least = owner->kind == OWNER_BUFFERS ? UINT64_MAX : 0;
+        for (size_t back = 0; back < AGREEING_READINGS; back++) {
+            const struct owner_share *share = &owner->shares[account->end - back];
+            least = min_size(least, excess(share->requested, share->bytes));
+        }
+        sum += least;
+    }
+    return sum;
 }
 
 /* It has the leader's parent and command, and a share of the requests. */
@@ -61,11 +126,17 @@ bool tune_model(const struct model *model, uint64_t limit, struct tune_result *r
         processes[index] = (struct tune_process){
             .log = recording_log(recorded[index].file, recorded[index].events),
             .first_time = recorded[index].first_time,
+            .end_time = end_time_of(model, &recorded[index]),
             .is_peer = is_peer_of(&recorded[index], leader),
+            .is_master = has_forked(&recorded[index], leader),
         };
-    struct tune_input input = {
-        processes, count, &processes[leader - recorded], TUNE_WHOLE_RUN, leader->header.page_size,
-        limit};
+    struct tune_input input = {processes,
+                               count,
+                               &processes[leader - recorded],
+                               TUNE_WHOLE_RUN,
+                               leader->header.page_size,
+                               limit,
+                               untouched_in(&model->account)};
     hold_out_cycles(&leader->cycles, &input, result);
     bool done = tune_plan(&input, &result->tuning);
 

@@ -3,8 +3,12 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "live/reading_file.h"
 #include "output/writers.h"
+#include "passes/account/account.h"
 #include "passes/recordings.h"
+#include "passes/symbols/stored.h"
+#include "passes/symbols/symbols.h"
 #include "util/cells.h"
 #include "util/words.h"
 
@@ -16,7 +20,16 @@ enum {
 static bool tune_recordings(char *const *operands, uint64_t limit, struct tune_result *result)
 {
     struct model model = {0};
-    bool done = model_read(&model, operands, NULL) && tune_model(&model, limit, result);
+    readings_load(&model.readings, operands);
+    model.moments = moments_of(&model.readings);
+    bool done = model_read(&model, operands, NULL);
+    if (done && model.readings.all.count != 0) {
+        /* Only the account tells how much of the buffers was touched. */
+        stored_names_load(&model);
+        symbols_resolve(&model.sites, false);
+        account_build(&model);
+    }
+    done = done && tune_model(&model, limit, result);
     if (done && !result->tuning.has_buffers && model.objects.all.count == 0) {
         log_line("%s holds no buffer to make a plan from; record again with a lower --threshold",
                  operands[0]);
@@ -60,8 +73,9 @@ const struct command TUNE_COMMAND = {
     .description =
         "Writes a plan that you can edit: the reserves, and offsets for the buffers of a sequence\n"
         "that repeats. Under it, a matching process touches its memory before the first request\n"
-        "and keeps it while idle. Also predicts the footprint, the spills at each limit and a\n"
-        "container's limit.\n",
+        "and keeps it while idle. Checks the plan by replay, and says what it gains and whether "
+        "it\n"
+        "raises the peak. Also predicts the spills at each limit and a container's limit.\n",
     .example = "  tarn tune rec -o serve.plan\n"
                "  tarn run --plan serve.plan -- python serve.py\n",
     .flags =

@@ -11,6 +11,11 @@
 #define FAKE_BASE ((uintptr_t)1 << 44)
 #define FAKE_RANGE ((size_t)1 << 41)
 
+/* With a decay of 0, every call sweeps the workspace, in time that grows with its size. Beyond
+ * this size, a prediction waits until a fraction of the excess is idle. */
+#define SWEPT_AT_ONCE GIB
+#define UNSWEPT_SHARE 1024
+
 struct replay {
     const struct changes *changes;
     bool only_counted; /* the run observed or guarded, so its routes say nothing */
@@ -27,6 +32,7 @@ struct replay {
     bool has_router;
     struct router router;
     uint64_t next_tick;
+    uint64_t last_call; /* the time of the last get or reclaim */
 
     ARRAY(struct buffer *) buffers; /* by slot; NULL if not live, or below the threshold */
     struct recorded_types types;
@@ -100,6 +106,17 @@ struct replay *replay_create(const struct recording_header *header, const struct
     replay->prediction.dense_prefix = UINT64_MAX;
     replay->prediction.is_exact = true;
     return replay;
+}
+
+uint64_t replay_footprint(const struct replay *replay)
+{
+    return replay->has_router ? replay->router.counters.of[COUNTER_FOOTPRINT_BYTES] : 0;
+}
+
+uint64_t replay_lasting_footprint(const struct replay *replay)
+{
+    bool decays = replay->has_router && replay->options.decay != DECAY_NEVER;
+    return excess(replay_footprint(replay), decays ? router_idle(&replay->router) : 0);
 }
 
 struct prediction replay_so_far(const struct replay *replay)
@@ -224,8 +241,12 @@ static void get(struct replay *replay, const struct record *record)
     /* A recording by another release may have been routed by other rules. */
     if (exact && (grant.buffer == NULL || grant.route != record->get.route))
         replay->prediction.is_exact = false;
-    if (!exact)
+    if (!exact && router->plan_stage == PLAN_MATCHED) {
+        uint64_t before = replay_footprint(replay);
         router_warm(router, SIZE_MAX);
+        replay->prediction.warmed =
+            max_size(replay->prediction.warmed, replay_footprint(replay) - before);
+    }
 }
 
 /* Under other settings, what was live is simply asked for again, and not counted as traffic. */
@@ -274,12 +295,26 @@ static void tick_until(struct replay *replay, uint64_t time)
     uint64_t decay = router->options.decay;
     if (decay == DECAY_NEVER || time < replay->next_tick)
         return;
-    if (router_idle(router) > (decay == 0 ? 0 : ROUTER_IDLE_WORTH_A_THREAD) ||
-        router->decay_pending) {
-        router_release(router, RELEASE_DECAY, replay->next_tick);
+    size_t left_idle = decay == 0
+                           ? excess(router->workspace.capacity, SWEPT_AT_ONCE) / UNSWEPT_SHARE
+                           : ROUTER_IDLE_WORTH_A_THREAD;
+    if (router_idle(router) > left_idle || router->decay_pending) {
+        if (decay != 0)
+            router_release(router, RELEASE_DECAY, replay->next_tick);
         router_release(router, RELEASE_DECAY, time);
     }
     replay->next_tick = time + decay / ROUTER_TICKS_PER_DECAY;
+}
+
+uint64_t replay_wait(struct replay *replay, uint64_t time)
+{
+    uint64_t before = replay_footprint(replay);
+    if (before == 0)
+        return REPLAY_NEVER;
+    tick_until(replay, time);
+    if (replay_footprint(replay) == before)
+        return REPLAY_NEVER;
+    return replay->last_call + min_size(excess(time, replay->last_call), replay->options.decay);
 }
 
 static void release(struct replay *replay, const struct record *record)
@@ -298,8 +333,10 @@ void replay_feed(struct replay *replay, const struct event *event)
     const struct record *record = &event->record;
     replay->time = event->time;
     if (!replay->prediction.is_exact &&
-        (record->kind == RECORD_GET || record->kind == RECORD_RECLAIM))
+        (record->kind == RECORD_GET || record->kind == RECORD_RECLAIM)) {
         tick_until(replay, event->time);
+        replay->last_call = event->time;
+    }
     switch (record->kind) {
     case RECORD_START:
         start(replay, record);

@@ -21,6 +21,7 @@ struct prediction {
     struct counters counters;
     uint64_t high_water;   /* the end of the highest buffer in the workspace */
     uint64_t dense_prefix; /* where its first buffer lay that is likely touched only sparsely */
+    uint64_t warmed;       /* what the plan touched before any buffer needed it */
     bool matched;          /* the process matched the plan */
     bool is_exact;
     uint64_t recorded_threshold;
@@ -37,6 +38,17 @@ struct replay;
 /* The changes must outlive it. */
 struct replay *replay_create(const struct recording_header *header, const struct changes *changes);
 void replay_feed(struct replay *replay, const struct event *event);
+
+#define REPLAY_NEVER UINT64_MAX
+
+/* Lets time pass, as the next get or reclaim would. Returns when idle memory went back meanwhile,
+ * or REPLAY_NEVER. Only for a replay with changes. */
+uint64_t replay_wait(struct replay *replay, uint64_t time);
+
+uint64_t replay_footprint(const struct replay *replay);
+
+/* What would be left of that after a long pause. */
+uint64_t replay_lasting_footprint(const struct replay *replay);
 
 struct prediction replay_so_far(const struct replay *replay);
 

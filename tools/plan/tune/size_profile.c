@@ -94,13 +94,30 @@ void size_profile_feed(struct size_profile *profile, const struct event *event)
     }
 }
 
-void size_profile_compare(struct size_profile *profile, const struct size_profile *worker)
+static struct intern sizes_of(const struct size_profile *profile)
 {
     struct intern sizes = {0};
-    for (size_t index = 0; index < worker->list.count; index++) {
-        uint64_t size = worker->list.items[index].type.size;
+    for (size_t index = 0; index < profile->list.count; index++) {
+        uint64_t size = profile->list.items[index].type.size;
         intern_add(&sizes, &size, sizeof size);
     }
+    return sizes;
+}
+
+void size_profile_note_master(struct size_profile *profile, const struct size_profile *master)
+{
+    struct intern sizes = sizes_of(master);
+    for (size_t index = 0; index < profile->list.count; index++) {
+        uint64_t size = profile->list.items[index].type.size;
+        profile->list.items[index].is_masters |=
+            intern_find(&sizes, &size, sizeof size) != INTERN_ABSENT;
+    }
+    intern_clear(&sizes);
+}
+
+void size_profile_compare(struct size_profile *profile, const struct size_profile *worker)
+{
+    struct intern sizes = sizes_of(worker);
     bool *shared = must_alloc(profile->list.count + 1, sizeof *shared);
     bool shares_any = false;
     for (size_t index = 0; index < profile->list.count; index++) {
@@ -162,63 +179,87 @@ static double longest_absence(const struct size_profile *profile, const struct p
 }
 
 /* The size that is likeliest to come soon under other requests: the commonest of the regular. */
-static uint64_t likeliest_size(const struct size_profile *profile, double start)
+static const struct profile_entry *likeliest(const struct size_profile *profile, double start,
+                                             bool avoids_master)
 {
     const struct profile_entry *end = profile->list.items + profile->list.count;
     double least = profile->clock;
     for (const struct profile_entry *entry = profile->list.items; entry < end; entry++) {
-        if (!entry->is_unshared && longest_absence(profile, entry, start) < least)
+        if (!entry->is_unshared && !(avoids_master && entry->is_masters) &&
+            longest_absence(profile, entry, start) < least)
             least = longest_absence(profile, entry, start);
     }
     double allowed = max_double(2 * least, (profile->clock - start) / REGULAR_SHARE);
+    /* Better that the master matches than that a worker never does. */
+    if (avoids_master && allowed > profile->clock / 2)
+        allowed = profile->clock / 2;
     const struct profile_entry *best = NULL;
     for (const struct profile_entry *entry = profile->list.items; entry < end; entry++) {
-        if (entry->is_unshared || longest_absence(profile, entry, start) > allowed)
+        if (entry->is_unshared || (avoids_master && entry->is_masters) ||
+            longest_absence(profile, entry, start) > allowed)
             continue;
         if (best == NULL || (is_notable(profile, entry) != is_notable(profile, best)
                                  ? is_notable(profile, entry)
                                  : entry->arrivals.gets > best->arrivals.gets))
             best = entry;
     }
-    return (best != NULL ? best : profile->list.items)->type.size;
+    return best;
 }
 
 /* Weights are best: they are the same in every run, and come before the first request. Scratch
  * memory that a library keeps lives as long, but has the size of whichever request came first. */
-static void propose_matches(const struct size_profile *profile, struct plan *plan)
+static void propose_matches(const struct size_profile *profile, double start, struct plan *plan)
 {
-    double start = start_of_serving(profile);
+    bool fits_master = true;
     for (size_t index = 0; index < profile->list.count && plan->match_count < MOST_MATCHES;
          index++) {
         const struct profile_entry *entry = &profile->list.items[index];
         if (is_notable(profile, entry) && !entry->is_unshared && entry->arrivals.first <= start &&
             entry->longest >= profile->clock * 0.75 &&
-            entry->live_bytes_at_first <= profile->peak_live_bytes / 2)
+            entry->live_bytes_at_first <= profile->peak_live_bytes / 2) {
             add_match(plan, entry->type.size);
+            fits_master &= entry->is_masters;
+        }
     }
-    if (plan->match_count == 0 && profile->list.count != 0)
-        add_match(plan, likeliest_size(profile, start));
+    /* A master that matched would keep a reserve that it never uses. */
+    const struct profile_entry *own = fits_master ? likeliest(profile, start, true) : NULL;
+    if (own != NULL)
+        add_match(plan, own->type.size);
+    if (plan->match_count == 0 && profile->list.count != 0) {
+        const struct profile_entry *any = likeliest(profile, start, false);
+        add_match(plan, (any != NULL ? any : profile->list.items)->type.size);
+    }
+}
+
+/* What a request allocates and keeps, such as a library's scratch memory, has another size in the
+ * next run. Its reserve would then be a hole that nothing can use. */
+static bool is_kept_from_request(const struct profile_entry *entry, double start)
+{
+    return entry->arrivals.first > start && entry->arrivals.gets <= 2 * entry->most_live;
 }
 
 /* A reserved buffer serves no other type, so only those that are mostly in use can pay. */
-static void propose_pools(const struct size_profile *profile, struct plan *plan)
+static void propose_pools(const struct size_profile *profile, double start, struct plan *plan)
 {
     for (size_t index = 0; index < profile->list.count && plan->pool_count < MOST_CANDIDATES;
          index++) {
         const struct profile_entry *entry = &profile->list.items[index];
         uint64_t count = (uint64_t)(entry->lifetimes / (profile->clock + 1) + 0.5);
-        if (count != 0 && entry->type.alignment == 0 && is_notable(profile, entry))
+        if (count != 0 && entry->type.alignment == 0 && is_notable(profile, entry) &&
+            !is_kept_from_request(entry, start))
             plan->pools[plan->pool_count++] =
                 (struct plan_pool){entry->type, min_size(count, PLAN_MAX_POOL_COUNT)};
     }
 }
 
-void size_profile_propose(struct size_profile *profile, struct plan *plan)
+double size_profile_propose(struct size_profile *profile, struct plan *plan)
 {
     end_all_buffers(profile);
     ARRAY_SORT(profile->list, by_bytes_held);
-    propose_matches(profile, plan);
-    propose_pools(profile, plan);
+    double start = start_of_serving(profile);
+    propose_matches(profile, start, plan);
+    propose_pools(profile, start, plan);
+    return start;
 }
 
 void size_profile_free(struct size_profile *profile)

@@ -21,6 +21,7 @@ struct profile_entry {
     struct tarn_type type;
     struct arrivals arrivals;
     bool is_unshared; /* another worker of the same program never asked for this size */
+    bool is_masters;  /* the process that forked this one asked for this size too */
     uint64_t live;
     uint64_t most_live;
     uint64_t live_bytes_at_first; /* the most that the process had reached before the first get */
@@ -49,7 +50,11 @@ void size_profile_feed(struct size_profile *profile, const struct event *event);
 /* Keeps the sizes that another worker never asks for out of the matches, unless that is all. */
 void size_profile_compare(struct size_profile *profile, const struct size_profile *worker);
 
-/* After the last event: fills in the plan's matches, and its pools with candidates, best first. */
-void size_profile_propose(struct size_profile *profile, struct plan *plan);
+/* Has the matches include a size that the master never asks for, if a regular one exists. */
+void size_profile_note_master(struct size_profile *profile, const struct size_profile *master);
+
+/* After the last event: fills in the plan's matches, and its pools with candidates, best first.
+ * Returns the clock at the first request, or at the end if there is no telling. */
+double size_profile_propose(struct size_profile *profile, struct plan *plan);
 
 void size_profile_free(struct size_profile *profile);

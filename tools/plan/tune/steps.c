@@ -1,5 +1,6 @@
 #include "plan/tune/steps.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "plan/tune/period.h"
@@ -13,13 +14,18 @@ struct layout {
     const struct traced *gets;
     size_t page_size;
     struct plan *plan;
-    size_t horizon;  /* a buffer that is still live at this get is long-lived */
-    uint64_t bottom; /* of the temporaries */
+    size_t horizon;     /* a buffer that is still live at this get is long-lived */
+    uint64_t bottom;    /* of the temporaries */
+    double varies_from; /* the clock from which sizes may differ in the next run */
 };
 
+/* Scratch memory that a library keeps from a request has that request's size, so its place would
+ * stay empty in the next run. An arena that doubles asks for the same sizes under any requests. */
 static bool is_long_lived(const struct layout *layout, size_t at)
 {
-    return layout->gets[at].end >= layout->horizon;
+    const struct traced *get = &layout->gets[at];
+    return get->end >= layout->horizon &&
+           (get->clock <= layout->varies_from || is_power_of_two(get->size));
 }
 
 static size_t after_last_long_lived(const struct layout *layout, size_t end)
@@ -130,7 +136,7 @@ bool steps_for_sequence(const struct trace *trace, size_t page_size, struct plan
     struct period period;
     if (!period_find(trace, PLAN_MAX_STEPS / 2, &period))
         return false;
-    struct layout layout = {trace->gets.items, page_size, plan, period.end, 0};
+    struct layout layout = {trace->gets.items, page_size, plan, period.end, 0, DBL_MAX};
     size_t chosen = choose_period(&layout, period);
     size_t loaded = end_of_loading(&layout, period, chosen);
     size_t room = PLAN_MAX_STEPS - period.length;
@@ -168,10 +174,12 @@ static size_t time_of_share(const struct trace *trace, double share)
     return at;
 }
 
-bool steps_for_long_lived(const struct trace *trace, size_t page_size, struct plan *plan)
+bool steps_for_long_lived(const struct trace *trace, double serving, size_t page_size,
+                          struct plan *plan)
 {
     /* Not the very end, where a program that exits frees everything. */
-    struct layout layout = {trace->gets.items, page_size, plan, time_of_share(trace, 0.9), 0};
+    struct layout layout = {trace->gets.items,         page_size, plan,
+                            time_of_share(trace, 0.9), 0,         serving};
     add_long_lived(&layout, time_of_share(trace, 0.5), PLAN_MAX_STEPS);
     plan_index(plan);
     return plan->height != 0;

@@ -10,5 +10,6 @@
 bool steps_for_sequence(const struct trace *trace, size_t page_size, struct plan *plan);
 
 /* Steps for the long-lived buffers alone, which hold however shapes vary and threads interleave.
- * Returns false if there are none. */
-bool steps_for_long_lived(const struct trace *trace, size_t page_size, struct plan *plan);
+ * `serving` is the trace's clock at the first request. Returns false if there are none. */
+bool steps_for_long_lived(const struct trace *trace, double serving, size_t page_size,
+                          struct plan *plan);

@@ -14,8 +14,9 @@ static void add(struct trace *trace, uint64_t slot, const struct event *event, u
 {
     uint64_t size = event->buffer.size;
     bool zeroed = event->record.kind == RECORD_GET && (event->record.get.flags & GET_ZEROED) != 0;
-    *ARRAY_PUSH(trace->gets) = (struct traced){size, event->buffer.stack, TRACE_NEVER,
-                                               alignment != 0, is_likely_sparse(size, zeroed)};
+    *ARRAY_PUSH(trace->gets) =
+        (struct traced){size,        trace->clock,   event->buffer.stack,
+                        TRACE_NEVER, alignment != 0, is_likely_sparse(size, zeroed)};
     *ARRAY_AT(trace->slots, slot) = (uint32_t)trace->gets.count;
 }
 
@@ -43,6 +44,8 @@ void trace_feed(struct trace *trace, const struct event *event)
         }
         *ARRAY_AT(trace->slots, record->reclaim.slot) = 0;
     }
+    if (record->kind == RECORD_LIVE || record->kind == RECORD_GET)
+        trace->clock += (double)event->buffer.size;
 }
 
 void trace_free(struct trace *trace)

@@ -10,6 +10,7 @@
 
 struct traced {
     uint64_t size;
+    double clock; /* the bytes that were requested before it */
     uint32_t stack;
     uint32_t end;     /* the first get after its reclaim, or TRACE_NEVER */
     bool is_unstable; /* it was resized or asked for more than a page's alignment */
@@ -21,6 +22,7 @@ struct trace {
     ARRAY(struct traced) gets;
     ARRAY(uint32_t) slots; /* each one's get, plus 1 */
     size_t snapshots;
+    double clock;
 };
 
 /* It takes nothing after a gap in the recording. */
