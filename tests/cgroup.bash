@@ -24,7 +24,7 @@ make_group() {
 }
 
 remove_group() {
-    [[ -z ${GROUP:-} ]] || wait_until find "$GROUP" -depth -type d -exec rmdir {} +
+    [[ -z ${GROUP:-} ]] || wait_until find "$GROUP" -depth -type d -exec rmdir {} + 2>/dev/null
 }
 
 # contained BYTES COMMAND...: runs the command alone in a new GROUP with that limit, as in a container.

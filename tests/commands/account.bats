@@ -124,6 +124,7 @@ record() {
         ".total_bytes / $(group_peak) | . > 0.98 and . <= 1" \
         'is("shared_memory"; "/dev/shm/tarn-test"; 16)' \
         '(.kinds.page_cache + .kinds.shared_memory) / MiB | . > 45.5 and . < 52' \
+        'is("page_cache"; "/log"; 30) or .kinds.shared_memory > 45 * MiB' \
         'bytes("kernel"; "page tables") > 0' 'bytes("tarn"; "tarn record") > 0'
     run -0 "$TARN" report rec
     assert_contains "$output" "of 512 MiB at most"

@@ -65,6 +65,7 @@ add_packages() {
 
 answers_from_three_workers() {
     seq 6 | xargs -P 3 -I{} curl --silent --unix-socket socket "http://localhost/embed/12{}" >>answers
+    if ! kill -0 "$SERVER" || ! jq empty answers; then tail -n 30 log && exit 1; fi
     (($(jq .pid answers | sort -u | wc -l) == 3))
 }
 
@@ -103,7 +104,7 @@ serves() {
 }
 
 @test "three forked workers of gunicorn" {
-    serves gunicorn --preload --worker-class uvicorn.workers.UvicornWorker --bind unix:socket
+    serves gunicorn --no-control-socket --preload --worker-class uvicorn.workers.UvicornWorker --bind unix:socket
     assert_json report.json '.account | .process_count == 4 and .kinds.copied > 1048576'
 }
 
@@ -120,9 +121,11 @@ serves() {
     "$PYTHON" -m memray run --quiet --aggregate --trace-python-allocators -o capture "${program[@]}" &>log
     "$PYTHON" -B "$TOP/tests/full/memray_sites.py" capture programs.py >memray.json
     "$TARN" record -o rec -- "$PYTHON" "${program[@]}" &>log
+    # memray hooks a library only once it is loaded, so it misses what the constructors allocate.
     "$TARN" report rec --format json | jq --slurpfile memray memray.json '
-        [.account.owners[] | select(.kind != "mappings" and (.site.file // "" | endswith("programs.py")))]
-        | group_by(.site.line) | map({line: .[0].site.line, bytes: (map(.requested_bytes) | add)})
+        [.sites[], (.domains[] | select(.kind != "mappings").sites[])]
+        | map(select((.file // "" | endswith("programs.py")) and all(.frames[]; .module // "" | contains("/ld-linux") | not)))
+        | group_by(.line) | map({line: .[0].line, bytes: (map(.bytes_at_peak) | add)})
         | {tarn: sort_by(-.bytes)[:3], memray: $memray[0][:3]}' >lines.json
     echo "# $(jq -c . lines.json)" >&3
     assert_json lines.json 'map(sort_by(.line)) | transpose

@@ -177,6 +177,7 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
     uint64_t used = processor_time();
     struct reading reading = scope_read(&monitor->scope);
     answer(monitor, asked);
+    scope_complete(&monitor->scope, &reading);
     reading.kills = excess(scope_count_kills(&monitor->scope), monitor->kills);
     reading.kill_limit = reading.kills != 0 ? monitor->scope.limit : 0;
     reading.is_last = monitor->has_ended;

@@ -62,7 +62,7 @@ struct file_reading {
     uint64_t mapped;   /* pages of the file */
     uint64_t resident; /* the same, with shared pages counted in full in each process */
     uint64_t written;  /* private copies of them */
-    uint64_t stored;   /* of a file in /dev/shm: all its pages, mapped or not */
+    uint64_t stored;   /* in a container: all its pages that are in memory, mapped or not */
 };
 
 /* A cgroup's charge. All zero if the processes have no container of their own. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "live/page_cache.h"
 #include "live/smaps.h"
 #include "proc/cgroup.h"
 #include "proc/files.h"
@@ -104,7 +105,7 @@ struct scope scope_open(const char *root)
     struct cgroup *cgroup = must_alloc(1, sizeof *cgroup);
     cgroup->root = root;
     size_t limit = cgroup_read(cgroup, 0).limit;
-    struct scope scope = {.limit = limit != SIZE_MAX ? limit : 0, .opened = time(NULL)};
+    struct scope scope = {.limit = limit != SIZE_MAX ? limit : 0, .start = time(NULL)};
     if (cgroup_find(cgroup)) {
         scope.cgroup = must_format("%s", cgroup->path);
         scope.is_container = true;
@@ -129,6 +130,7 @@ void scope_close(struct scope *scope)
 {
     free(scope->cgroup);
     free(scope->members.items);
+    intern_clear(&scope->opened);
 }
 
 /* ---- Its processes ---- */
@@ -281,14 +283,24 @@ static void read_shared_files(struct reading *reading, time_t since)
         closedir(folder);
 }
 
-struct reading scope_read(const struct scope *scope)
+struct reading scope_read(struct scope *scope)
 {
     struct reading reading = {.time = clock_now()};
-    for (size_t index = 0; index < scope->members.count; index++)
+    for (size_t index = 0; index < scope->members.count; index++) {
+        if (scope->is_container)
+            page_cache_note_open_files(&scope->opened, scope->members.items[index].pid);
         read_process(&reading, scope->members.items[index].pid);
+    }
     reading.container = read_container(scope);
-    if (reading.container.shared_memory != 0)
-        read_shared_files(&reading, scope->opened);
     reading.end_time = clock_now();
     return reading;
+}
+
+void scope_complete(const struct scope *scope, struct reading *reading)
+{
+    const struct container_reading *container = &reading->container;
+    if (container->shared_memory != 0)
+        read_shared_files(reading, scope->start);
+    if (excess(container->cache, container->mapped) > container->total / 100)
+        page_cache_measure(reading, &scope->opened);
 }

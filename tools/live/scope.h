@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "live/reading.h"
+#include "util/intern.h"
 
 /* A pid can come again, but not with the same start. */
 struct member {
@@ -15,8 +16,9 @@ struct scope {
     char *cgroup; /* the folder of the caller's, or NULL */
     bool is_container, is_version_2;
     uint64_t limit;
-    time_t opened;
+    time_t start;
     ARRAY(struct member) members;
+    struct intern opened; /* the paths of large files that were seen open */
 };
 
 /* `root` is put before the paths of cgroups: empty for this machine. */
@@ -37,4 +39,7 @@ struct glance scope_glance(const struct scope *scope);
 uint64_t scope_count_kills(const struct scope *scope);
 
 /* It takes some milliseconds for each process, and for each GiB. */
-struct reading scope_read(const struct scope *scope);
+struct reading scope_read(struct scope *scope);
+
+/* Adds the part that no process need wait for: the files behind a container's page cache. */
+void scope_complete(const struct scope *scope, struct reading *reading);

@@ -24,7 +24,8 @@ static struct cell bytes_cell(uint64_t bytes, bool is_estimate)
 
 static const char *short_name(const struct owner *owner)
 {
-    return owner->kind == OWNER_FILES ? path_name(owner->name) : owner->name;
+    return owner->kind == OWNER_FILES || owner->kind == OWNER_PAGE_CACHE ? path_name(owner->name)
+                                                                         : owner->name;
 }
 
 /* A group counts as one, and goes by the name of its largest owner if that is most of it. */

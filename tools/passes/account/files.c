@@ -71,6 +71,31 @@ static double shared_without_file(const struct reading *reading)
     return bytes;
 }
 
+/* A mapped file's other pages are as likely to be the container's as its mapped ones. */
+static double unmapped_part(const struct file_reading *file, struct file_charge charge)
+{
+    if (file->kind == FILE_SHARED_MEMORY)
+        return 0;
+    return (double)excess(file->stored, file->mapped) * (file->mapped != 0 ? charge.scale : 1);
+}
+
+static void enter_page_cache(struct ledger *ledger, const struct reading *reading,
+                             struct file_charge charge, double bytes)
+{
+    double known = 0;
+    for (size_t index = 0; index < reading->files.count; index++)
+        known += unmapped_part(&reading->files.items[index], charge);
+    double scale = bytes < known ? fmax(bytes, 0) / known : 1;
+    for (size_t index = 0; index < reading->files.count; index++) {
+        const struct file_reading *file = &reading->files.items[index];
+        double part = unmapped_part(file, charge) * scale;
+        ledger_add(ledger, (struct claimant){.kind = OWNER_PAGE_CACHE, .name = file->path},
+                   (struct amount){part, part * part / 9, 0});
+    }
+    ledger_add_named(ledger, OWNER_PAGE_CACHE, "other files that were read or written",
+                     bytes - known);
+}
+
 void account_files(struct ledger *ledger, const struct reading *reading)
 {
     const struct container_reading *container = &reading->container;
@@ -84,7 +109,7 @@ void account_files(struct ledger *ledger, const struct reading *reading)
         bool is_shared = file->kind == FILE_SHARED_MEMORY;
         *(is_shared ? &shared : &mapped) += (double)file->mapped;
         elsewhere += is_shared ? 0 : (double)excess(file->resident, file->mapped);
-        unmapped += (double)excess(file->stored, file->mapped);
+        unmapped += is_shared ? (double)excess(file->stored, file->mapped) : 0;
     }
 
     struct file_charge charge = {1, 0};
@@ -109,8 +134,7 @@ void account_files(struct ledger *ledger, const struct reading *reading)
     }
     ledger_add_named(ledger, OWNER_SHARED_MEMORY, "files in memory (tmpfs) that no process maps",
                      stored - unmapped);
-    ledger_add_named(ledger, OWNER_PAGE_CACHE,
-                     "files that were read or written, and are not mapped", cache - stored);
+    enter_page_cache(ledger, reading, charge, cache - stored);
 }
 
 void account_kernel(struct ledger *ledger, const struct reading *reading)
