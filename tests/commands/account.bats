@@ -107,6 +107,11 @@ record() {
     account explained 'is("buffers"; "brief_spike"; 48)'
 }
 
+@test "tarn's idle memory is shown with the line that last used it" {
+    record -- "$BIN/composition" idle
+    account explained 'is("idle"; "last used by used_twice"; 24)' 'is("mappings"; "half_used"; 24)'
+}
+
 @test "workers share pages once, and their copies go to the site in the parent" {
     record -- "$BIN/composition" workers
     account explained '.process_count == 4' \

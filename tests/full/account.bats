@@ -64,9 +64,10 @@ add_packages() {
 }
 
 answers_from_three_workers() {
-    seq 6 | xargs -P 3 -I{} curl --silent --unix-socket socket "http://localhost/embed/12{}" >>answers
-    if ! kill -0 "$SERVER" || ! jq empty answers; then tail -n 30 log && exit 1; fi
-    (($(jq .pid answers | sort -u | wc -l) == 3))
+    seq 6 | xargs -P 3 -I{} curl --silent --unix-socket socket "http://localhost/embed/12{}" -o answer-{}
+    [[ -e answer-1 ]] || kill -0 "$SERVER" || exit 1
+    [[ ! -e answer-1 ]] || jq .pid answer-* >>pids || { tail -n 40 log && exit 1; }
+    [[ -e pids ]] && (($(sort -u pids | wc -l) == 3))
 }
 
 # serves MODULE ARGUMENT...: runs a server until each of its three workers has had requests.

@@ -15,4 +15,4 @@ app = FastAPI()
 def embed(tokens: int):
     with torch.inference_mode():
         states = model(torch.randint(1000, 2000, (8, tokens))).last_hidden_state
-    return {"pid": os.getpid(), "embedding": states.mean((0, 1)).tolist()}
+    return {"pid": os.getpid(), "embedding": states.mean((0, 1))[:8].tolist()}

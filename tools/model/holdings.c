@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LEAST_FREED (256 * KIB)
+#define FREED_PLACES 1021
+
 static int by_start(const void *a, const void *b)
 {
     return larger_first(*(const uint64_t *)b, *(const uint64_t *)a);
@@ -101,6 +104,26 @@ static void end(struct holdings *holdings, struct holding *holding, uint64_t tim
     holding->until = 0;
 }
 
+/* Idle pages are shown with their last user. A buffer of about the same place and size takes over,
+ * which keeps this cheap, and covers nearly all of them. */
+static void note_freed(struct holdings *holdings, size_t place, const struct holding *buffer,
+                       uint64_t time)
+{
+    struct holding *last = ARRAY_AT(holdings->last_freed, place);
+    if (last->size != 0 && spans_a_moment(holdings->moments, last->since, time)) {
+        last->until = time;
+        *ARRAY_PUSH(holdings->freed) = *last;
+    }
+    *last = *buffer;
+    last->made = last->since = time;
+}
+
+static size_t place_of(const struct holding *buffer)
+{
+    return scramble(buffer->address / MIB * 64 + (uint64_t)__builtin_clzl(buffer->size)) %
+           FREED_PLACES;
+}
+
 static void end_all(struct holdings *holdings, uint64_t time)
 {
     for (size_t slot = 0; slot < holdings->slots.count; slot++)
@@ -133,6 +156,7 @@ void holdings_take(struct holdings *holdings, const struct event *event, const s
 {
     const struct record *record = &event->record;
     uint64_t time = holdings->time_zero + event->time;
+    struct holding *buffer;
     switch (record->kind) {
     case RECORD_START:
         end_all(holdings, time);
@@ -146,7 +170,10 @@ void holdings_take(struct holdings *holdings, const struct event *event, const s
         break;
     case RECORD_RECLAIM:
         holdings->domains.items[event->domain].live -= event->buffer.weight;
-        end(holdings, &holdings->slots.items[record->reclaim.slot], time);
+        buffer = &holdings->slots.items[record->reclaim.slot];
+        if (event->domain == 0 && buffer->size >= LEAST_FREED)
+            note_freed(holdings, place_of(buffer), buffer, time);
+        end(holdings, buffer, time);
         break;
     case RECORD_RETYPE:
         holdings->slots.items[record->retype.slot].type = type;
@@ -165,7 +192,11 @@ void holdings_close(struct holdings *holdings)
     for (size_t id = holdings->domains.count; !holdings->has_only_buffers && id-- != 0;)
         if (holdings->domains.items[id].source.kind == DOMAIN_SMALL_BLOCKS)
             holdings->small_source = holdings->domains.items[id].source.name;
+    for (size_t place = 0; place < holdings->last_freed.count; place++)
+        note_freed(holdings, place, &(struct holding){0}, UINT64_MAX);
     ARRAY_SORT(holdings->all, by_start);
+    ARRAY_SORT(holdings->freed, by_start);
+    free(holdings->last_freed.items);
     free(holdings->slots.items);
     free(holdings->domains.items);
 }
@@ -173,6 +204,7 @@ void holdings_close(struct holdings *holdings)
 void holdings_free(struct holdings *holdings)
 {
     free(holdings->all.items);
+    free(holdings->freed.items);
     free(holdings->levels.items);
 }
 

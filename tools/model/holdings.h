@@ -50,15 +50,16 @@ struct holdings_domain {
 struct holdings {
     ARRAY(struct holding) all;            /* by address, once closed */
     ARRAY(struct allocator_level) levels; /* those of one domain by time */
-    uint64_t base, range;                 /* of the workspace */
-    uint64_t known_since;                 /* the events before this are lost to a window; or 0 */
-    const char *small_source; /* the allocator whose small blocks were sampled, or NULL */
+    ARRAY(struct holding) freed; /* some buffers again, from their free until a like one's */
+    uint64_t base, range;        /* of the workspace */
+    uint64_t known_since;        /* the events before this are lost to a window; or 0 */
+    const char *small_source;    /* the allocator whose small blocks were sampled, or NULL */
 
     /* While the process is being read. */
     const struct moments *moments;
     uint64_t time_zero, page_size, page_zero;
     bool is_observed, has_only_buffers, has_begun;
-    ARRAY(struct holding) slots;
+    ARRAY(struct holding) slots, last_freed;
     ARRAY(struct holdings_domain) domains;
 };
 

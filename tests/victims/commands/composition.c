@@ -141,6 +141,12 @@ MAKES brief_spike(bool is_mapped)
     malloc_trim(0);
 }
 
+MAKES used_twice(void)
+{
+    for (int round = 0; round < 2; round++)
+        free(fill(malloc(24 * MiB), 24 * MiB, 1));
+}
+
 static char *written, *read_only;
 
 MAKES rewritten_by_workers(void)
@@ -207,6 +213,10 @@ int main(int count, char **words)
         hidden();
     } else if (is(scene, "spike")) {
         brief_spike(is(words[2], "mapped"));
+    } else if (is(scene, "idle")) {
+        used_twice();
+        half_used_mapping();
+        CHECK(munmap(fill(MAP(8 * MiB, PRIVATE, -1), 8 * MiB, 1), 8 * MiB) == 0);
     } else if (is(scene, "workers")) {
         workers();
     } else if (is(scene, "unmapped")) {

@@ -44,7 +44,8 @@ static void add_part(struct text *text, const struct part *part, bool is_whole)
     const struct owner *owner = part->largest;
     if (owner->group == NULL)
         text_add(text, "%s", short_name(owner));
-    else if (owner->kind != OWNER_BUFFERS && owner->peak.bytes > part->bytes / 10 * 9)
+    else if (owner->kind != OWNER_BUFFERS && owner->kind != OWNER_IDLE &&
+             owner->peak.bytes > part->bytes / 10 * 9)
         text_add(text, "%s (%s)", owner->group, short_name(owner));
     else
         text_add(text, "%s", owner->group);

@@ -160,7 +160,10 @@ static void finish_owners(struct account *account)
         owner->type = owner->peak.type;
         if (owner->name == NULL) {
             char *label = site_label(owner->site);
-            owner->name = intern_string(&account->strings, label);
+            char *name =
+                must_format("%s%s", owner->kind == OWNER_IDLE ? "last used by " : "", label);
+            owner->name = intern_string(&account->strings, name);
+            free(name);
             free(label);
         }
     }

@@ -8,6 +8,8 @@
 #include "passes/account/files.h"
 #include "passes/account/segments.h"
 
+#define WORKSPACE_IDLE "free memory in tarn's workspace"
+
 /* The pools that are not one caller's mappings. */
 enum {
     POOL_UNKNOWN, /* glibc's big blocks are here, among what no call of mmap told of */
@@ -254,8 +256,12 @@ static void enter_rest_of_pool(struct work *work, uint32_t number)
 static void enter_area(struct work *work, const struct segment *segment, double bytes)
 {
     const struct area *area = segment->area;
+    const struct site *site = segment->last_user != NULL ? segment->last_user->holding->site : NULL;
     if (is_in_range(work, segment->area, 0))
-        ledger_add_named(work->ledger, OWNER_IDLE, "free memory in tarn's workspace", bytes);
+        ledger_add(work->ledger,
+                   (struct claimant){OWNER_IDLE, site != NULL ? NULL : WORKSPACE_IDLE,
+                                     WORKSPACE_IDLE, site, NULL},
+                   (struct amount){.bytes = bytes});
     else if (area->kind == AREA_STACK)
         ledger_add_named(work->ledger, OWNER_STACKS, "the stacks of threads", bytes);
     else if (area->kind == AREA_TARN)
@@ -317,6 +323,7 @@ void account_anonymous(struct ledger *ledger, const struct model *model,
         enter_rest_of_pool(&work, number);
 
     free(work.lineage.all.items);
+    free(work.lineage.freed.items);
     free(work.segments.all.items);
     free(work.pools.items);
     free(work.samplings.items);

@@ -62,6 +62,9 @@ struct lineage lineage_of(const struct model *model, const struct reading *readi
 {
     struct lineage lineage = {.own = lineage_recording(model, process, process->time)};
     const struct process *recording = lineage.own;
+    for (size_t index = 0; recording != NULL && index < recording->holdings.freed.count; index++)
+        if (holding_is_live(&recording->holdings.freed.items[index], process->time))
+            ARRAY_PUSH(lineage.freed)->holding = &recording->holdings.freed.items[index];
     uint64_t time = process->time;
     for (struct held as = {0}; as.generation < MOST_GENERATIONS; as.generation++) {
         if (recording != NULL) {

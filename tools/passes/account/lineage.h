@@ -13,6 +13,7 @@ struct held {
 struct lineage {
     const struct process *own;       /* NULL if it has no recording */
     const struct holdings *settings; /* of that or the nearest ancestor's, or NULL */
+    ARRAY(struct held) freed;        /* its own buffers that were the last at their addresses */
     ARRAY(struct held) all;          /* by address */
 };
 
@@ -20,6 +21,6 @@ struct lineage {
 const struct process *lineage_recording(const struct model *model,
                                         const struct process_reading *process, uint64_t time);
 
-/* Free its items. */
+/* Free the items of both lists. */
 struct lineage lineage_of(const struct model *model, const struct reading *reading,
                           const struct process_reading *process);

@@ -26,9 +26,10 @@ struct sweep {
     size_t count;
 };
 
-/* Fills in the allocation at the segment's start, and shortens it to where that could change. */
-static void advance(struct sweep *sweep, struct segment *segment)
+/* Returns the allocation at the segment's start, and shortens it to where that could change. */
+static const struct held *advance(struct sweep *sweep, struct segment *segment)
 {
+    const struct held *top = NULL;
     for (size_t index = sweep->count; index-- != 0;)
         if (end_of(sweep->open[index]) <= segment->start)
             sweep->open[index] = sweep->open[--sweep->count];
@@ -44,23 +45,30 @@ static void advance(struct sweep *sweep, struct segment *segment)
             sweep->open[sweep->count++] = sweep->next;
     }
     for (size_t index = 0; index < sweep->count; index++)
-        if (segment->held == NULL || comes_before(sweep->open[index], segment->held))
-            segment->held = sweep->open[index];
-    if (segment->held != NULL)
-        segment->end = min_size(segment->end, end_of(segment->held));
+        if (top == NULL || comes_before(sweep->open[index], top))
+            top = sweep->open[index];
+    if (top != NULL)
+        segment->end = min_size(segment->end, end_of(top));
+    return top;
+}
+
+static struct sweep sweep_over(const struct held *all, size_t count)
+{
+    return (struct sweep){.next = all, .last = count != 0 ? all + count : all};
 }
 
 struct segments segments_of(const struct process_reading *process, const struct lineage *lineage)
 {
     struct segments segments = {0};
-    struct sweep sweep = {.next = lineage->all.items};
-    sweep.last = sweep.next != NULL ? sweep.next + lineage->all.count : NULL;
+    struct sweep live = sweep_over(lineage->all.items, lineage->all.count);
+    struct sweep freed = sweep_over(lineage->freed.items, lineage->freed.count);
     for (size_t index = 0; index < process->areas.count; index++) {
         const struct area *area = &process->areas.items[index];
         for (uint64_t at = area->start; at < area->start + area->size;) {
             struct segment *segment = ARRAY_PUSH(segments.all);
-            *segment = (struct segment){at, area->start + area->size, area, NULL};
-            advance(&sweep, segment);
+            *segment = (struct segment){at, area->start + area->size, area, NULL, NULL};
+            segment->held = advance(&live, segment);
+            segment->last_user = segment->held == NULL ? advance(&freed, segment) : NULL;
             at = segment->end;
         }
     }

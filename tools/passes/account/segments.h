@@ -9,7 +9,8 @@
 struct segment {
     uint64_t start, end;
     const struct area *area;
-    const struct held *held; /* or NULL */
+    const struct held *held;      /* or NULL */
+    const struct held *last_user; /* of one that none covers, or NULL */
 };
 
 struct segments {
