@@ -1,6 +1,7 @@
 /* The rules that raise findings. Each has a file, and a row in findings.c. */
 #pragma once
 
+#include "findings/causes.h"
 #include "findings/findings.h"
 #include "passes/rows.h"
 #include "util/cells.h"
@@ -10,7 +11,10 @@ struct leak {
     const struct site *site;
     enum owner_kind kind;
     bool is_estimate;
-    bool is_one_buffer; /* that grows */
+    bool is_one_buffer;        /* that grows */
+    bool is_graph;             /* nodes of an autograd graph are among it */
+    const struct cause *cache; /* the library's cache that it is, or NULL */
+    bool is_level;             /* it is such a cache, and no longer rises */
     uint64_t bytes, from, to;
     uint64_t cycles, duration; /* of the rise; the first is 0 if there are none */
     uint64_t per_cycle;
@@ -40,6 +44,6 @@ typedef void finding_rule(struct rule_context *context);
 
 /* By folder: leaks/, latency/ and peak/. */
 finding_rule find_growth, find_accumulation, state_leaks, find_garbage, find_retention;
-finding_rule find_unrouted, find_doubt;
+finding_rule find_unrouted, find_free_heap, find_doubt;
 finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_arenas;
 finding_rule find_peak, find_fragmentation, find_copied, find_kills, find_limit, find_asynchronous;

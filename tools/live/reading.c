@@ -40,6 +40,7 @@ void reading_free(struct reading *reading)
         free(reading->files.items[index].path);
     free(reading->processes.items);
     free(reading->files.items);
+    free(reading->settings);
 }
 
 void readings_free(struct readings *readings)

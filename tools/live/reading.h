@@ -81,6 +81,7 @@ struct reading {
     uint64_t kills;      /* for lack of memory, in the caller's cgroup since the last reading */
     uint64_t kill_limit; /* that cgroup's limit if there were any; 0 if it has none */
     uint64_t is_last;    /* 1 once the command has ended */
+    char *settings;      /* "NAME=VALUE " for each variable that findings advise on; or NULL */
     struct container_reading container;
     ARRAY(struct process_reading) processes;
     ARRAY(struct file_reading) files;

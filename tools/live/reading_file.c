@@ -117,6 +117,8 @@ static json_t *value_of(const struct reading *reading)
     json_t *object = object_of(reading, READING);
     set_key(object, "version", number_value(VERSION));
     set_key(object, "container", object_of(&reading->container, CONTAINER));
+    if (reading->settings != NULL)
+        set_key(object, "settings", string_value(reading->settings));
     set_key(object, "processes", processes);
     set_key(object, "files", files);
     return object;
@@ -208,6 +210,7 @@ static bool take_reading(const json_t *object, struct reading *reading)
     bool is_sound =
         take_fields(object, reading, READING) &&
         take_fields(json_object_get(object, "container"), &reading->container, CONTAINER);
+    reading->settings = take_text(object, "settings");
     size_t index;
     json_t *item;
     json_array_foreach (json_object_get(object, "files"), index, item) {

@@ -14,6 +14,7 @@
 #include "live/smaps.h"
 #include "proc/cgroup.h"
 #include "proc/files.h"
+#include "util/words.h"
 
 /* What an init process and a few shells can hold, and with the files that they have read. */
 #define MOST_OTHER_ANONYMOUS (16 * MIB)
@@ -21,6 +22,11 @@
 
 #define FORKED_WITHOUT_EXEC 0x40 /* PF_FORKNOEXEC */
 #define SHARED_FOLDER "/dev/shm"
+
+#define LONGEST_SETTING 64
+#define KEPT_SETTINGS                                                \
+    "MALLOC_ARENA_MAX=* MKL_DISABLE_FAST_MM=* LRU_CACHE_CAPACITY=* " \
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY=* TF_ONEDNN_USE_SYSTEM_ALLOCATOR=* TARN_DECAY=*"
 
 struct contents {
     char bytes[8 * KIB];
@@ -245,11 +251,36 @@ static uint64_t monotonic_time_of(uint64_t ticks)
     return excess(clock_now(), age);
 }
 
+/* An environment holds secrets, so only these variables are kept, and only with short values. */
+static void read_settings(struct reading *reading, uint64_t pid)
+{
+    char *path = must_format("/proc/%lu/environ", pid);
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (file == NULL)
+        return;
+    char *entry = NULL;
+    for (size_t room = 0; getdelim(&entry, &room, '\0', file) > 0;) {
+        if (strlen(entry) > LONGEST_SETTING || !patterns_match(KEPT_SETTINGS, entry))
+            continue;
+        char *before = reading->settings;
+        char *word = must_format("%s ", entry);
+        if (before == NULL || strstr(before, word) == NULL) {
+            reading->settings = must_format("%s%s", before != NULL ? before : "", word);
+            free(before);
+        }
+        free(word);
+    }
+    free(entry);
+    fclose(file);
+}
+
 static void read_process(struct reading *reading, uint64_t pid)
 {
     struct contents contents[2];
     struct status status = read_status(pid, &contents[0]);
     struct slice sizes = read_of(pid, "status", &contents[1]);
+    read_settings(reading, pid);
     if (status.pid != 0)
         smaps_read(reading, (struct process_reading){
                                 .name = must_copy(status.name.data, status.name.length),

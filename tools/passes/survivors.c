@@ -86,8 +86,10 @@ struct survey survivors_of(const struct model *model, const struct process *proc
         of->site = holding->site;
         of->kind = holding->source.kind;
         of->is_sampled |= holding->weight != holding->size;
+        /* What is left of a mapping counts from when the rest was unmapped. */
+        uint64_t made = holding->made != 0 ? holding->made : holding->since;
         size_t part = QUARTERS;
-        while (part != 0 && holding->made < starts[part - 1])
+        while (part != 0 && made < starts[part - 1])
             part--;
         *(part != 0 ? &of->bytes[part - 1] : &of->earlier) += holding->weight;
         of->count += part != 0;

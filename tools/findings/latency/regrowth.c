@@ -13,6 +13,10 @@ void find_regrowth(struct rule_context *context)
         /* An interpreter's own lists grow like this too, at no cost worth a word. */
         if (bytes < max_size(LEAST_REGROWN, requested / 100))
             break;
+        /* The program cannot allocate a runtime's own buffers for it. */
+        if (row->site->arena != NULL ||
+            cause_of_cache(&context->model->sites, row->site, DOMAIN_SMALL_BLOCKS) != NULL)
+            continue;
         add_finding(
             context,
             (struct finding){

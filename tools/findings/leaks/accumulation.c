@@ -1,23 +1,30 @@
 /* A line whose small blocks, objects or mappings pile up, or whose buffers do in a long run without
- * cycles. passes/survivors.h has the idea. */
+ * cycles; and a library's cache that does so, or is large. passes/survivors.h has the idea. */
 #include <stdlib.h>
 
 #include "findings/rules.h"
 #include "passes/survivors.h"
+#include "util/words.h"
 
 #define LEAST_BYTES (4 * MIB)
 #define LEAST_COUNT 12
+#define LEAST_LEVEL_CACHE (32 * MIB)
 
-/* The part of a mapping's size that is resident. It is 0 for an allocator's own mappings, which
- * the account gives to the blocks in them. */
-static double resident_part(const struct account *account, const struct site *site)
+/* Without cycles a shorter run cannot be cleared, but it can show a large and steady rise. */
+#define SHORT_RUN (3 * NS_PER_SECOND)
+#define LEAST_IN_SHORT_RUN (8 * MIB)
+
+/* The part of a mapping's or a buffer's size that is resident. It is 0 for an allocator's own
+ * mappings, which the account gives to the blocks in them. */
+static double resident_part(const struct account *account, const struct survivors *of)
 {
     uint64_t bytes = 0;
     uint64_t requested = 1;
     for (size_t index = 0; index < account->owners.count; index++) {
         const struct owner *owner = &account->owners.items[index];
-        if (owner->kind != OWNER_MAPPINGS || !sites_share_line(owner->site, site) ||
-            owner->site->locations[0] != site->locations[0])
+        if (owner->kind != owner_kind_of(of->kind) || owner->site == NULL ||
+            !sites_share_line(owner->site, of->site) ||
+            (of->kind == DOMAIN_MAPPINGS && owner->site->locations[0] != of->site->locations[0]))
             continue;
         for (size_t point = 0; point < account->points.count; point++) {
             bytes = max_size(bytes, owner->shares[point].bytes);
@@ -43,9 +50,30 @@ static bool piles_up(const struct survivors *of)
            late >= early / 2 && early >= late / 5 * 2;
 }
 
+/* A line that imports a module gets all that the import allocates, which may take many seconds. */
+static bool is_import(const struct sites *sites, const struct site *site)
+{
+    struct frame_walk walk = {sites, site, 0, 0};
+    for (const struct frame *frame;
+         (frame = frame_walk_next(&walk)) != NULL && frame != site->named_after;)
+        if (frame->is_python && starts_with(frame->name, "_find_and_load"))
+            return true;
+    return false;
+}
+
+/* Autograd's layer of an operator allocates nothing itself but the node for its gradient. */
+static bool is_graph_node(const struct sites *sites, const struct site *site)
+{
+    struct frame_walk walk = {sites, site, 0, 0};
+    const struct frame *frame = frame_walk_next(&walk);
+    return frame != NULL && patterns_match(CAUSES[CAUSE_AUTOGRAD].functions, frame->name);
+}
+
+/* Or a library's cache, from whichever lines. */
 struct line {
     struct survivors sum; /* with the site and the kind of the largest part */
     uint64_t largest;
+    bool is_graph;
 };
 
 static void add_to_line(struct line *line, const struct survivors *of, double factor)
@@ -63,41 +91,72 @@ static void add_to_line(struct line *line, const struct survivors *of, double fa
         line->sum.bytes[part] += (uint64_t)((double)of->bytes[part] * factor);
 }
 
+static bool is_leak(const struct survivors *sum, const struct survey *survey,
+                    const struct process *process)
+{
+    return piles_up(sum) && (survey->cycles != 0 || survivors_ran_long(process) ||
+                             (process->last_time - process->first_time >= SHORT_RUN &&
+                              sum_of(sum) >= LEAST_IN_SHORT_RUN));
+}
+
+static struct leak leak_of(const struct line *line, const struct survey *survey,
+                           const struct process *process)
+{
+    const struct survivors *sum = &line->sum;
+    return (struct leak){
+        .site = sum->site,
+        .kind = owner_kind_of(sum->kind),
+        .is_estimate = sum->is_sampled,
+        .is_graph = line->is_graph,
+        .bytes = sum->earlier + sum_of(sum),
+        .from = sum->earlier,
+        .to = sum->earlier + sum_of(sum),
+        .cycles = survey->cycles,
+        .duration = survey->duration,
+        .per_cycle = survey->cycles != 0 ? max_size(sum_of(sum) / survey->cycles, 1) : 0,
+        .process = process,
+    };
+}
+
 /* Returns whether it found any. */
 static bool judge_process(struct rule_context *context, const struct process *process,
                           enum survey_cut cut)
 {
+    const struct sites *sites = &context->model->sites;
     size_t before = context->leaks.count;
-    bool has_cycles = cut != CUT_SECOND_HALF;
+    /* Given cycles, growth.c has judged the floors of buffers, which are exact. In a short run
+     * without, they may be weights that are being loaded. */
+    bool takes_buffers = cut == CUT_SECOND_HALF && survivors_ran_long(process);
     struct survey survey = survivors_of(context->model, process, cut);
     struct intern keys = {0};
     ARRAY(struct line) lines = {0};
+    struct line caches[CAUSE_CACHE_COUNT] = {0};
     for (size_t index = 0; index < survey.all.count; index++) {
         const struct survivors *of = &survey.all.items[index];
-        /* The floors of buffers are exact, and growth.c has judged them. */
-        if (of->site->depth == 0 || (of->kind == DOMAIN_BUFFERS && has_cycles))
+        if (of->site->depth == 0 || is_import(sites, of->site))
             continue;
-        double factor =
-            of->kind == DOMAIN_MAPPINGS ? resident_part(&context->model->account, of->site) : 1;
+        const struct cause *cache = cause_of_cache(sites, of->site, of->kind);
+        if (of->kind == DOMAIN_BUFFERS && !takes_buffers && cache == NULL)
+            continue;
+        double factor = of->kind == DOMAIN_MAPPINGS || (of->kind == DOMAIN_BUFFERS && cache != NULL)
+                            ? resident_part(&context->model->account, of)
+                            : 1;
+        if (factor == 0)
+            continue;
         size_t number = site_line_number(&keys, of->site);
-        if (factor != 0)
-            add_to_line(ARRAY_AT(lines, number), of, factor);
+        struct line *line = cache != NULL ? &caches[cache - CAUSES] : ARRAY_AT(lines, number);
+        add_to_line(line, of, factor);
+        line->is_graph |= of->count != 0 && is_graph_node(sites, of->site);
     }
-    for (size_t index = 0; index < lines.count; index++) {
-        const struct survivors *sum = &lines.items[index].sum;
-        if (piles_up(sum) && (survey.cycles != 0 || survivors_ran_long(process)))
-            *ARRAY_PUSH(context->leaks) = (struct leak){
-                .site = sum->site,
-                .kind = owner_kind_of(sum->kind),
-                .is_estimate = sum->is_sampled,
-                .bytes = sum->earlier + sum_of(sum),
-                .from = sum->earlier,
-                .to = sum->earlier + sum_of(sum),
-                .cycles = survey.cycles,
-                .duration = survey.duration,
-                .per_cycle = survey.cycles != 0 ? max_size(sum_of(sum) / survey.cycles, 1) : 0,
-                .process = process,
-            };
+    for (size_t index = 0; index < lines.count; index++)
+        if (is_leak(&lines.items[index].sum, &survey, process))
+            *ARRAY_PUSH(context->leaks) = leak_of(&lines.items[index], &survey, process);
+    for (size_t index = 0; index < CAUSE_CACHE_COUNT; index++) {
+        struct leak leak = leak_of(&caches[index], &survey, process);
+        leak.cache = &CAUSES[index];
+        leak.is_level = !is_leak(&caches[index].sum, &survey, process);
+        if (!leak.is_level || leak.bytes >= LEAST_LEVEL_CACHE)
+            *ARRAY_PUSH(context->leaks) = leak;
     }
     free(lines.items);
     free(survey.all.items);
@@ -109,9 +168,9 @@ void find_accumulation(struct rule_context *context)
 {
     for (size_t index = 0; index < context->model->processes.count; index++) {
         const struct process *process = &context->model->processes.items[index];
-        if (can_show_leak(process) && !judge_process(context, process, CUT_BY_CYCLES))
-            judge_process(context, process, CUT_CYCLES_BY_TIME);
-        else if (!can_show_leak(process) && survivors_ran_long(process))
+        if (!can_show_leak(process))
             judge_process(context, process, CUT_SECOND_HALF);
+        else if (!judge_process(context, process, CUT_BY_CYCLES))
+            judge_process(context, process, CUT_CYCLES_BY_TIME);
     }
 }

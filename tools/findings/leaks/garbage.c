@@ -2,30 +2,18 @@
 #include <stdlib.h>
 
 #include "findings/rules.h"
-#include "util/words.h"
 
 #define LEAST_REQUESTS 4 /* between two collections */
-
-static bool is_collection(const struct sites *sites, const struct site *site)
-{
-    bool collects = false;
-    struct frame_walk walk = {sites, site, 0, 0};
-    for (const struct frame *frame; (frame = frame_walk_next(&walk)) != NULL;) {
-        if (patterns_match("Py_Finalize* _Py_Finalize", frame->name))
-            return false;
-        collects |= patterns_match("delete_garbage gc_collect* _PyGC_Collect*", frame->name);
-    }
-    return collects;
-}
 
 void find_garbage(struct rule_context *context)
 {
     const struct sites *sites = &context->model->sites;
+    const struct cause *cause = &CAUSES[CAUSE_REFERENCE_CYCLE];
     struct burst worst = {0};
     uint64_t collections = 0;
     for (size_t index = 0; index < sites->all.count; index++) {
         const struct site_behaviour *behaviour = &sites->all.items[index]->behaviour;
-        if (behaviour->bursts == 0 || !is_collection(sites, sites->all.items[index]))
+        if (behaviour->bursts == 0 || !cause_matches(cause, sites, sites->all.items[index]))
             continue;
         collections += behaviour->bursts;
         worst = behaviour->burst.bytes > worst.bytes ? behaviour->burst : worst;
@@ -49,8 +37,7 @@ void find_garbage(struct rule_context *context)
                                    SIZE(worst.bytes), label),
             .evidence = must_format("One collection freed %s buffers that had piled up over %s.",
                                     count_cell(worst.buffers).text, time_cell(worst.span).text),
-            .next = must_format("break the reference cycle that holds them (a bound method or "
-                                "an exception kept on its own object), or use a weakref"),
+            .next = cause_advice(cause, context->model),
         });
     free(label);
 }

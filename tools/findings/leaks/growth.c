@@ -44,11 +44,15 @@ static bool adds_to_total(const struct baselines *baselines, const struct trend 
 }
 
 static void add_process(struct site_growths *growths, const struct sites *sites,
-                        const struct baselines *baselines)
+                        const struct process *process)
 {
-    for (size_t index = 0; index < baselines->kept.count; index++)
-        add_series(growths, sites->all.items[baselines->kept.items[index].site],
-                   baselines->kept.items[index].series, baselines->intervals);
+    const struct baselines *baselines = &process->cycles.baselines;
+    for (size_t index = 0; index < baselines->kept.count; index++) {
+        const struct site *site = sites->all.items[baselines->kept.items[index].site];
+        /* Given readings, accumulation.c takes a library's cache as a whole. */
+        if (process->holdings.all.count == 0 || cause_of_cache(sites, site, DOMAIN_BUFFERS) == NULL)
+            add_series(growths, site, baselines->kept.items[index].series, baselines->intervals);
+    }
     for (size_t index = 0; index < growths->all.count; index++) {
         struct site_growth *growth = &growths->all.items[index];
         struct trend trend = trend_of(&growth->series, baselines);
@@ -98,7 +102,7 @@ void find_growth(struct rule_context *context)
     struct site_growths growths = {0};
     for (size_t index = 0; index < model->processes.count; index++)
         if (can_show_leak(&model->processes.items[index]))
-            add_process(&growths, &model->sites, &model->processes.items[index].cycles.baselines);
+            add_process(&growths, &model->sites, &model->processes.items[index]);
     for (size_t index = 0; index < growths.all.count; index++)
         if (growths.all.items[index].trend.shape != TREND_LEVEL)
             add_growth_finding(context, &growths.all.items[index]);

@@ -1,28 +1,53 @@
-/* Makes one finding of all that leaks from one line of code, and names the cure where the stacks
- * tell the cause. */
+/* Makes one finding of all that has one cause, which is a line of code unless the stacks tell more,
+ * and names its cure. */
 #include <stdlib.h>
 
 #include "findings/rules.h"
 #include "util/words.h"
 
-/* Operators of a module make the tensors between its layers, which the caller never sees. Only the
- * autograd graph can keep those of several operators. */
-static bool is_inside_module(const struct sites *sites, const struct site *site)
+/* Whether an operator made it inside a module's call, and autograd may have been on. */
+static bool may_be_activation(const struct sites *sites, const struct leak *leak)
 {
-    struct frame_walk walk = {sites, site, 0, 0};
-    for (const struct frame *frame;
-         site->operator_name != NULL && (frame = frame_walk_next(&walk)) != NULL;)
-        if (frame->is_python && ends_with(frame->file, "torch/nn/modules/module.py"))
+    if (leak->kind != OWNER_BUFFERS || leak->site->operator_name == NULL ||
+        !cause_matches(&CAUSES[CAUSE_AUTOGRAD], sites, leak->site))
+        return false;
+    struct frame_walk walk = {sites, leak->site, 0, 0};
+    for (const struct frame *frame; (frame = frame_walk_next(&walk)) != NULL;)
+        if (frame->is_python && frame->file != NULL &&
+            ends_with(frame->file, "torch/nn/modules/module.py"))
             return true;
     return false;
 }
 
-struct cause {
+enum autograd {
+    AUTOGRAD_UNSEEN,
+    AUTOGRAD_LIKELY,
+    AUTOGRAD_SEEN
+};
+
+/* The caller never sees the tensors between a module's layers, so if those of several operators
+ * leak, the graph most likely keeps them. Its nodes are small, and only a long one is sampled. */
+static enum autograd judge_autograd(const struct rule_context *context)
+{
+    enum autograd verdict = AUTOGRAD_UNSEEN;
+    const char *last = NULL;
+    for (size_t index = 0; index < context->leaks.count; index++) {
+        const struct leak *leak = &context->leaks.items[index];
+        if (leak->is_graph)
+            return AUTOGRAD_SEEN;
+        if (leak->cache != NULL || !may_be_activation(&context->model->sites, leak))
+            continue;
+        verdict = last != NULL && last != leak->site->operator_name ? AUTOGRAD_LIKELY : verdict;
+        last = leak->site->operator_name;
+    }
+    return verdict;
+}
+
+struct group {
     struct leak sum; /* of one process, with the site and the kind of its largest part */
     uint64_t largest;
-    uint64_t all_bytes;          /* in all processes */
-    const char *module_operator; /* the first that leaks inside a module */
-    bool is_autograd;
+    uint64_t all_bytes; /* in all processes */
+    enum autograd autograd;
 };
 
 static uint64_t rise_of(const struct leak *leak)
@@ -30,22 +55,17 @@ static uint64_t rise_of(const struct leak *leak)
     return leak->to - leak->from;
 }
 
-static void add_to_cause(struct cause *cause, const struct leak *leak, const struct sites *sites)
+static void add_to_group(struct group *group, const struct leak *leak)
 {
-    struct leak *sum = &cause->sum;
-    cause->all_bytes += leak->bytes;
-    if (leak->kind == OWNER_BUFFERS && is_inside_module(sites, leak->site)) {
-        cause->is_autograd |=
-            cause->module_operator != NULL && cause->module_operator != leak->site->operator_name;
-        cause->module_operator = leak->site->operator_name;
-    }
+    struct leak *sum = &group->sum;
+    group->all_bytes += leak->bytes;
     /* Workers leak alike, so the rate is that of one. */
     if (sum->process != NULL && leak->process != NULL && sum->process != leak->process)
         return;
     struct leak before = *sum;
-    if (before.site == NULL || rise_of(leak) > cause->largest) {
+    if (before.site == NULL || rise_of(leak) > group->largest) {
         *sum = *leak;
-        cause->largest = rise_of(leak);
+        group->largest = rise_of(leak);
     }
     sum->process = leak->process != NULL ? leak->process : before.process;
     sum->from = before.from + leak->from;
@@ -54,27 +74,63 @@ static void add_to_cause(struct cause *cause, const struct leak *leak, const str
     sum->is_estimate = before.is_estimate || leak->is_estimate;
 }
 
-static char *cure_of(const struct rule_context *context, const struct cause *cause)
+/* A view is a few bytes that no sample finds, so the recording shows only that there can be one. */
+static const struct cause *possible_view(const struct sites *sites, const struct leak *leak)
 {
-    const struct leak *sum = &cause->sum;
-    if (cause->is_autograd)
-        return must_format("a kept result holds its autograd graph, with every activation behind "
-                           "it: serve under torch.inference_mode()");
+    for (enum cause_name name = CAUSE_TORCH_VIEW; name <= CAUSE_NUMPY_VIEW; name++)
+        if (leak->kind == OWNER_BUFFERS && !leak->is_one_buffer &&
+            cause_matches(&CAUSES[name], sites, leak->site))
+            return &CAUSES[name];
+    return NULL;
+}
+
+static char *cure_of(const struct rule_context *context, const struct group *group)
+{
+    const struct leak *sum = &group->sum;
+    if (group->autograd != AUTOGRAD_UNSEEN)
+        return must_format("%s: %s%s", CAUSES[CAUSE_AUTOGRAD].reason, CAUSES[CAUSE_AUTOGRAD].cure,
+                           group->autograd == AUTOGRAD_SEEN
+                               ? ""
+                               : "; if gradients are off, drop what still refers to these tensors");
+    const struct cause *view = possible_view(&context->model->sites, sum);
+    if (view != NULL)
+        return must_format("drop what still refers to these buffers (%s: %s), then: tarn check %s "
+                           "--max-leak 0",
+                           view->reason, view->cure, context->recording);
     const char *what =
         sum->kind == OWNER_MAPPINGS         ? "unmap these mappings"
-        : sum->kind == OWNER_SMALL_BLOCKS   ? "free these blocks, or drop what refers to them"
+        : sum->kind == OWNER_SMALL_BLOCKS   ? "free these blocks, or drop what still refers to them"
         : sum->kind == OWNER_PYTHON_OBJECTS ? "drop what still refers to these objects"
         : sum->is_one_buffer                ? "drop what still refers to this growing buffer"
         : sum->site->named_after->is_python
-            ? "drop what still refers to these buffers (a slice or view keeps its "
-              "whole base: keep a clone or copy of it)"
-            : "drop what still refers to these buffers";
+            ? "drop what still refers to these buffers"
+            : "free these buffers, or drop what still refers to them";
     return must_format("%s, then: tarn check %s --max-leak 0", what, context->recording);
 }
 
-static void state(struct rule_context *context, const struct cause *cause)
+static void state_cache(struct rule_context *context, const struct group *group)
 {
-    const struct leak *sum = &cause->sum;
+    const struct leak *sum = &group->sum;
+    char *label = site_label(sum->site);
+    add_finding(context,
+                (struct finding){
+                    .kind = FINDING_LIBRARY_CACHE,
+                    .is_problem = true,
+                    .bytes = group->all_bytes,
+                    .bytes_per_cycle = sum->is_level ? 0 : sum->per_cycle,
+                    .site = sum->site,
+                    .summary = must_format("%s%s in %s%s", sum->is_estimate ? "~" : "",
+                                           SIZE(group->all_bytes), sum->cache->holder,
+                                           sum->is_level ? "" : ", and rising"),
+                    .evidence = must_format("%s Most came from %s.", sum->cache->reason, label),
+                    .next = cause_advice(sum->cache, context->model),
+                });
+    free(label);
+}
+
+static void state_leak(struct rule_context *context, const struct group *group)
+{
+    const struct leak *sum = &group->sum;
     const char *about = sum->is_estimate ? "~" : "";
     char *label = site_label(sum->site);
     char *rate = sum->cycles != 0
@@ -88,14 +144,14 @@ static void state(struct rule_context *context, const struct cause *cause)
                 (struct finding){
                     .kind = FINDING_LEAK,
                     .is_problem = true,
-                    .bytes = cause->all_bytes,
+                    .bytes = group->all_bytes,
                     .bytes_per_cycle = sum->per_cycle,
                     .site = sum->site,
                     .summary = must_format("Leak of %s, from %s", rate, label),
                     .evidence = must_format("Its %s rose from %s%s to %s%s over %s, to the end.",
                                             OWNER_KIND_WORDS[sum->kind], about, SIZE(sum->from),
                                             about, SIZE(sum->to), span),
-                    .next = cure_of(context, cause),
+                    .next = cure_of(context, group),
                 });
     free(label);
     free(rate);
@@ -104,15 +160,24 @@ static void state(struct rule_context *context, const struct cause *cause)
 
 void state_leaks(struct rule_context *context)
 {
+    enum autograd autograd = judge_autograd(context);
     struct intern keys = {0};
-    ARRAY(struct cause) causes = {0};
+    /* The caches and the graph have the places of their causes, and the lines come after. */
+    ARRAY(struct group) groups = {0};
     for (size_t index = 0; index < context->leaks.count; index++) {
         const struct leak *leak = &context->leaks.items[index];
-        size_t number = site_line_number(&keys, leak->site);
-        add_to_cause(ARRAY_AT(causes, number), leak, &context->model->sites);
+        bool in_graph = leak->cache == NULL && autograd != AUTOGRAD_UNSEEN &&
+                        (leak->is_graph || leak->site->operator_name != NULL);
+        size_t number = leak->cache != NULL ? (size_t)(leak->cache - CAUSES)
+                        : in_graph          ? CAUSE_AUTOGRAD
+                                            : CAUSE_COUNT + site_line_number(&keys, leak->site);
+        struct group *group = ARRAY_AT(groups, number);
+        group->autograd = in_graph ? autograd : AUTOGRAD_UNSEEN;
+        add_to_group(group, leak);
     }
-    for (size_t index = 0; index < causes.count; index++)
-        state(context, &causes.items[index]);
-    free(causes.items);
+    for (size_t index = 0; index < groups.count; index++)
+        if (groups.items[index].sum.site != NULL)
+            (index < CAUSE_CACHE_COUNT ? state_cache : state_leak)(context, &groups.items[index]);
+    free(groups.items);
     intern_clear(&keys);
 }

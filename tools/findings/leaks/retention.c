@@ -9,7 +9,7 @@ void find_retention(struct rule_context *context)
     const struct baselines *baselines = &process->cycles.baselines;
     if (!can_show_leak(process) || !process_was_routed(process) ||
         has_finding(context, FINDING_LEAK) || has_finding(context, FINDING_GARBAGE) ||
-        has_finding(context, FINDING_OOM_KILL))
+        has_finding(context, FINDING_OOM_KILL) || has_finding(context, FINDING_LIBRARY_CACHE))
         return;
     const struct baseline_series *total = baselines->total.series;
     uint64_t live = total != NULL ? total->at[baselines->intervals - 1].bytes : 0;
@@ -26,6 +26,8 @@ void find_retention(struct rule_context *context)
             .evidence =
                 must_format("Live bytes fall back to %s, and no site keeps rising over %s cycles.",
                             SIZE(live), count_cell(process->cycles.count).text),
-            .next = must_format("tarn run --decay 1 releases it after one idle second"),
+            .next = must_format("%s", setting_is_in_effect(context->model, "TARN_DECAY=1")
+                                          ? "none: it goes back within an idle second"
+                                          : "tarn run --decay 1 releases it after one idle second"),
         });
 }

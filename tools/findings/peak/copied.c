@@ -3,7 +3,7 @@
 
 #include "findings/rules.h"
 
-#define LEAST_COPIED (128 * MIB)
+#define LEAST_COPIED (64 * MIB)
 
 void find_copied(struct rule_context *context)
 {
@@ -14,6 +14,7 @@ void find_copied(struct rule_context *context)
     if (owner == account->owners.items + account->owners.count ||
         owner->peak.bytes < max_size(LEAST_COPIED, account->points.items[account->peak].total / 5))
         return;
+    const struct cause *cause = &CAUSES[CAUSE_REFERENCE_COUNTS];
     bool of_objects = strcmp(owner->group, OWNER_KIND_WORDS[OWNER_PYTHON_OBJECTS]) == 0;
     add_finding(context,
                 (struct finding){
@@ -24,12 +25,10 @@ void find_copied(struct rule_context *context)
                     .summary = must_format("Forked workers copied %s of %s from %s",
                                            SIZE(owner->peak.bytes), owner->group, owner->name),
                     .evidence = must_format(
-                        "%s", of_objects ? "Reading a Python object changes its reference "
-                                           "count, so each worker gets its own copy of the page."
+                        "%s", of_objects ? cause->reason
                                          : "Each worker that writes to a page gets its own copy."),
                     .next = must_format(
-                        "%s", of_objects ? "keep such data in a NumPy or Arrow array, not in a "
-                                           "list or dict, and call gc.freeze() before the fork"
+                        "%s", of_objects ? cause->cure
                                          : "change this memory before the fork, or not at all"),
                 });
 }
