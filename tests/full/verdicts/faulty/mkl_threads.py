@@ -9,14 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 
 torch.set_num_threads(1)
-matrix = torch.ones(700, 700, dtype=torch.float64)
+matrix = torch.ones(500, 500, dtype=torch.float64)
 
 
 def handle():
     return (matrix @ matrix).sum().item()  # cause
 
 
-threads = [ThreadPoolExecutor(1) for _ in range(24)]
-for thread in threads * 2:
+threads = [ThreadPoolExecutor(1) for _ in range(16)]
+for thread in threads:
     thread.submit(handle).result()
 time.sleep(1)

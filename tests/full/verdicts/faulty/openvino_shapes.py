@@ -14,5 +14,5 @@ for width in range(16, 22):
     node = ops.relu(ops.convolution(node, weights, [1, 1], [1, 1], [1, 1], [1, 1]))
 settings = {"CPU_RUNTIME_CACHE_CAPACITY": "0"} if "cured" in sys.argv else {}
 model = ov.Core().compile_model(ov.Model([node], [image]), "CPU", settings)
-for request in range(200):
-    model(np.ones((1, 16, 48 + request % 15, 48 + request // 15), np.float32))  # cause
+for shape in np.random.default_rng(0).permutation(200):
+    model(np.ones((1, 16, 48 + shape % 15, 48 + shape // 15), np.float32))  # cause

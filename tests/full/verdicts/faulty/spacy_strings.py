@@ -9,7 +9,7 @@ import sys
 import spacy
 
 nlp = spacy.blank("xx")
-for request in range(60):
+for request in range(40):
     text = " ".join(f"tag{request}x{word}" * 6 for word in range(1200))
     with nlp.memory_zone() if "cured" in sys.argv else contextlib.nullcontext():
         len(nlp(text))  # cause

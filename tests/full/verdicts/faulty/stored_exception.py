@@ -8,7 +8,7 @@ import numpy as np
 
 
 def handle():
-    image = np.ones(1 << 18)  # cause
+    image = np.ones(1 << 17)  # cause
     try:
         raise KeyError("optional setting")
     except KeyError as error:
@@ -16,5 +16,5 @@ def handle():
     return image.sum(), problem is None
 
 
-for _ in range(700):
+for _ in range(500):
     handle()
