@@ -39,7 +39,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/latency/regrowth.c tools/findings/latency/spills.c \
 	tools/findings/latency/stale_plan.c \
 	tools/findings/leaks/accumulation.c tools/findings/leaks/doubt.c \
-	tools/findings/causes.c tools/findings/leaks/heap.c \
+	tools/findings/causes.c tools/findings/leaks/heap.c tools/findings/leaks/rise.c \
 	tools/findings/leaks/garbage.c tools/findings/leaks/leaks.c \
 	tools/findings/peak/asynchronous.c tools/findings/peak/copied.c tools/findings/peak/kills.c \
 	tools/passes/kills.c tools/passes/survivors.c \

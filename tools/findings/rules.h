@@ -8,7 +8,8 @@
 
 /* What a rule has seen rise to the end. Those of one line of code become one finding. */
 struct leak {
-    const struct site *site;
+    const struct site *site; /* or NULL */
+    const char *name;        /* of its owner in the account, if it has no site */
     enum owner_kind kind;
     bool is_estimate;
     bool is_one_buffer;        /* that grows */
@@ -33,6 +34,12 @@ struct rule_context {
 void add_finding(struct rule_context *context, struct finding finding);
 bool can_show_leak(const struct process *process);
 
+/* A line that imports a module gets all that the import allocates, which may take many seconds. */
+bool is_import(const struct sites *sites, const struct site *site);
+
+/* Without cycles, a run of this length cannot be cleared, but it can show a large, steady rise. */
+#define SHORT_RUN (3 * NS_PER_SECOND)
+
 static inline bool has_finding(const struct rule_context *context, enum finding_kind kind)
 {
     return findings_have(&context->findings, kind);
@@ -43,7 +50,7 @@ static inline bool has_finding(const struct rule_context *context, enum finding_
 typedef void finding_rule(struct rule_context *context);
 
 /* By folder: leaks/, latency/ and peak/. */
-finding_rule find_growth, find_accumulation, state_leaks, find_garbage, find_retention;
+finding_rule find_growth, find_accumulation, find_rise, state_leaks, find_garbage, find_retention;
 finding_rule find_unrouted, find_free_heap, find_doubt;
 finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_arenas;
 finding_rule find_peak, find_fragmentation, find_copied, find_kills, find_limit, find_asynchronous;

@@ -9,9 +9,6 @@
 #define LEAST_BYTES (4 * MIB)
 #define LEAST_COUNT 12
 #define LEAST_LEVEL_CACHE (32 * MIB)
-
-/* Without cycles a shorter run cannot be cleared, but it can show a large and steady rise. */
-#define SHORT_RUN (3 * NS_PER_SECOND)
 #define LEAST_IN_SHORT_RUN (8 * MIB)
 
 /* The part of a mapping's or a buffer's size that is resident. It is 0 for an allocator's own
@@ -50,8 +47,7 @@ static bool piles_up(const struct survivors *of)
            late >= early / 2 && early >= late / 5 * 2;
 }
 
-/* A line that imports a module gets all that the import allocates, which may take many seconds. */
-static bool is_import(const struct sites *sites, const struct site *site)
+bool is_import(const struct sites *sites, const struct site *site)
 {
     struct frame_walk walk = {sites, site, 0, 0};
     for (const struct frame *frame;

@@ -98,7 +98,9 @@ static char *cure_of(const struct rule_context *context, const struct group *gro
                            "--max-leak 0",
                            view->reason, view->cure, context->recording);
     const char *what =
-        sum->kind == OWNER_MAPPINGS         ? "unmap these mappings"
+        sum->kind == OWNER_STACKS ? "join or detach each thread that ends, or use a pool of threads"
+        : sum->kind == OWNER_SHARED_MEMORY  ? "unmap and unlink shared memory once it has been read"
+        : sum->kind == OWNER_MAPPINGS       ? "unmap these mappings"
         : sum->kind == OWNER_SMALL_BLOCKS   ? "free these blocks, or drop what still refers to them"
         : sum->kind == OWNER_PYTHON_OBJECTS ? "drop what still refers to these objects"
         : sum->is_one_buffer                ? "drop what still refers to this growing buffer"
@@ -132,7 +134,7 @@ static void state_leak(struct rule_context *context, const struct group *group)
 {
     const struct leak *sum = &group->sum;
     const char *about = sum->is_estimate ? "~" : "";
-    char *label = site_label(sum->site);
+    char *label = sum->site != NULL ? site_label(sum->site) : must_format("%s", sum->name);
     char *rate = sum->cycles != 0
                      ? must_format("%s%s per cycle", about, SIZE(sum->per_cycle))
                      : must_format("%s%s a minute", about,
@@ -166,6 +168,10 @@ void state_leaks(struct rule_context *context)
     ARRAY(struct group) groups = {0};
     for (size_t index = 0; index < context->leaks.count; index++) {
         const struct leak *leak = &context->leaks.items[index];
+        if (leak->site == NULL) {
+            state_leak(context, &(struct group){.sum = *leak, .all_bytes = leak->bytes});
+            continue;
+        }
         bool in_graph = leak->cache == NULL && autograd != AUTOGRAD_UNSEEN &&
                         (leak->is_graph || leak->site->operator_name != NULL);
         size_t number = leak->cache != NULL ? (size_t)(leak->cache - CAUSES)

@@ -15,10 +15,9 @@ else:
     notes = [{"path": f"{i:040}", "score": i / 2} for i in range(300_000)]  # cause
 for _ in range(3):
     if os.fork() == 0:
-        for start in range(0, len(notes), 30_000):
+        for start in list(range(0, len(notes), 30_000)) * 4:
             sum(len(note["path"]) + note["score"] for note in notes[start : start + 30_000])
-            time.sleep(0.1)
-        time.sleep(1)
+            time.sleep(0.15)
         os._exit(0)
 for _ in range(3):
     os.wait()
