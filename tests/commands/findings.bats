@@ -72,6 +72,16 @@ finds_no() {
     finds_no retention
 }
 
+@test "advice leaves out a setting in effect, and no other variable is recorded" {
+    diagnose "$BIN/habits" large 8
+    finds retention '.next | contains("--decay 1")'
+    SOME_TOKEN=hunter2 diagnose --decay 1 "$BIN/habits" large 8
+    finds retention '.next | contains("--decay") | not'
+    zcat rec/*/*.json.gz >readings
+    grep -q TARN_DECAY= readings
+    run -1 grep -q hunter2 readings
+}
+
 @test "spills come with the limit that ends them" {
     diagnose --limit 8M "$BIN/habits" large 3
     finds spills ".bytes == 9 * 40 * $MiB and .limit_bytes < 48 * $MiB"

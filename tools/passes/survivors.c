@@ -78,7 +78,9 @@ struct survey survivors_of(const struct model *model, const struct process *proc
     struct intern keys = {0};
     for (size_t index = 0; index < process->holdings.all.count; index++) {
         const struct holding *holding = &process->holdings.all.items[index];
-        if (!holding_is_live(holding, end))
+        bool is_replaced = holding_is_live(holding, starts[0]) && holding->until <= end &&
+                           holding->until - holding->since >= survey.duration / (2 * QUARTERS);
+        if (!is_replaced && !holding_is_live(holding, end))
             continue;
         size_t key[] = {holding->site->number, holding->source.kind};
         size_t number = intern_add(&keys, key, sizeof key);
@@ -86,6 +88,10 @@ struct survey survivors_of(const struct model *model, const struct process *proc
         of->site = holding->site;
         of->kind = holding->source.kind;
         of->is_sampled |= holding->weight != holding->size;
+        if (is_replaced) {
+            of->replaced += holding->weight;
+            continue;
+        }
         /* What is left of a mapping counts from when the rest was unmapped. */
         uint64_t made = holding->made != 0 ? holding->made : holding->since;
         size_t part = QUARTERS;

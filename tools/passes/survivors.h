@@ -3,6 +3,7 @@
  * The work is cut into four quarters, by its requests or else by time. Of what is still live before
  * the process shuts down, a leak has about as much from each quarter. What was loaded or filled
  * once is from the early ones, and what a bounded cache or a request holds is from the late ones.
+ * If its entries live as long as the work, it has given up as much as it has gained.
  */
 #pragma once
 
@@ -16,6 +17,7 @@ struct survivors {
     enum domain_kind kind;
     bool is_sampled;
     uint64_t earlier;         /* bytes from before the work */
+    uint64_t replaced;        /* bytes from before it too, which lived long and then went */
     uint64_t bytes[QUARTERS]; /* by weight */
     uint64_t count;           /* of the records behind those */
 };

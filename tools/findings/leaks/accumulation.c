@@ -44,7 +44,7 @@ static bool piles_up(const struct survivors *of)
     for (size_t part = 0; part < QUARTERS; part++)
         least = min_size(least, of->bytes[part]);
     return early + late >= LEAST_BYTES && of->count >= LEAST_COUNT && least > (early + late) / 20 &&
-           late >= early / 2 && early >= late / 5 * 2;
+           of->replaced < (early + late) / 2 && late >= early / 2 && early >= late / 5 * 2;
 }
 
 bool is_import(const struct sites *sites, const struct site *site)
@@ -82,6 +82,7 @@ static void add_to_line(struct line *line, const struct survivors *of, double fa
     }
     line->sum.is_sampled |= of->is_sampled;
     line->sum.earlier += (uint64_t)((double)of->earlier * factor);
+    line->sum.replaced += (uint64_t)((double)of->replaced * factor);
     line->sum.count += of->count;
     for (size_t part = 0; part < QUARTERS; part++)
         line->sum.bytes[part] += (uint64_t)((double)of->bytes[part] * factor);
@@ -105,11 +106,13 @@ static struct leak leak_of(const struct line *line, const struct survey *survey,
         .is_estimate = sum->is_sampled,
         .is_graph = line->is_graph,
         .bytes = sum->earlier + sum_of(sum),
-        .from = sum->earlier,
+        .from = sum->earlier + min_size(sum->replaced, sum_of(sum)),
         .to = sum->earlier + sum_of(sum),
         .cycles = survey->cycles,
         .duration = survey->duration,
-        .per_cycle = survey->cycles != 0 ? max_size(sum_of(sum) / survey->cycles, 1) : 0,
+        .per_cycle = survey->cycles != 0
+                         ? max_size(excess(sum_of(sum), sum->replaced) / survey->cycles, 1)
+                         : 0,
         .process = process,
     };
 }
