@@ -76,11 +76,11 @@ cures() {
 }
 
 @test "OpenVINO's runtime cache can be turned off" {
-    cures openvino_shapes 60
+    cures openvino_shapes 60 ONEDNN_PRIMITIVE_CACHE_CAPACITY=16
 }
 
 @test "MKL's buffer manager can be turned off" {
-    cures mkl_threads 20 MKL_DISABLE_FAST_MM=1
+    cures mkl_threads 10 MKL_DISABLE_FAST_MM=1
 }
 
 @test "a tokenizer's cache can be turned off" {
@@ -95,13 +95,17 @@ cures() {
     cures thread_arenas 100 MALLOC_ARENA_MAX=2
 }
 
+@test "malloc_trim gives back what is free in the arenas" {
+    cures thread_arenas 100
+}
+
 @test "without ONNX Runtime's arena, the memory of one large request goes back" {
     TARN_DECAY=0.2 MEASURE='.[index(max):] | sort | .[length / 2 | floor]' cures onnx_arena 40
 }
 
 @test "advice leaves out a variable that is set already" {
-    LRU_CACHE_CAPACITY=16 diagnose "$CORPUS/faulty/convolution_shapes.py" report.json
-    assert_json report.json '.findings[0].next | contains("ONEDNN_") and (contains("LRU_") | not)'
+    ONEDNN_PRIMITIVE_CACHE_CAPACITY=8 diagnose "$CORPUS/faulty/openvino_shapes.py" report.json
+    assert_json report.json '.findings[0].next | contains("CPU_RUNTIME") and (contains("ONEDNN") | not)'
 }
 
 # judges FOLDER: every program in it that has no test of its own.

@@ -38,8 +38,8 @@ static struct measure measure_leaks(const struct model *model)
         measure.value += bytes;
         if (bytes > measure.site_value) {
             free(measure.site);
-            measure.site = leaks && finding->site != NULL ? site_label(finding->site)
-                                                          : must_format("memory without a site");
+            measure.site = finding->site != NULL ? site_label(finding->site)
+                                                 : must_format("memory without a site");
             measure.site_value = bytes;
         }
     }

@@ -26,8 +26,10 @@ const struct cause CAUSES[CAUSE_COUNT] = {
             .spares_buffers = true,
             .holder = "OpenVINO's runtime cache",
             .reason = "Each new input shape adds a kernel for each layer.",
-            .cure = "pad the inputs to a few shapes, or compile the model with "
-                    "{\"CPU_RUNTIME_CACHE_CAPACITY\": \"0\"}",
+            .settings = "ONEDNN_PRIMITIVE_CACHE_CAPACITY=16",
+            .needs_both = true,
+            .cure = "make sure that the model is compiled with {\"CPU_RUNTIME_CACHE_CAPACITY\": "
+                    "\"0\"}; or pad the inputs to a few shapes",
             .versions = "OpenVINO 2026",
         },
     [CAUSE_MKL_BUFFERS] =
@@ -159,6 +161,7 @@ char *cause_advice(const struct cause *cause, const struct model *model)
             text_add(&text, " %.*s", length, word);
         word += length;
     }
-    return text.length != 0 ? must_format("set%s, or %s", missing, cause->cure)
-                            : must_format("%s", cause->cure);
+    return text.length != 0
+               ? must_format("set%s, %s %s", missing, cause->needs_both ? "and" : "or", cause->cure)
+               : must_format("%s", cause->cure);
 }

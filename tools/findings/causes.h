@@ -34,6 +34,7 @@ struct cause {
     const char *reason;   /* a sentence */
     const char *settings; /* NAME=NUMBER between spaces, where less is as good; or NULL */
     const char *cure;     /* what the program can do, also if those are set already */
+    bool needs_both;      /* neither the settings nor the cure is enough alone */
     const char *versions;
 };
 

@@ -104,7 +104,7 @@ static char *cure_of(const struct rule_context *context, const struct group *gro
         : sum->kind == OWNER_SMALL_BLOCKS   ? "free these blocks, or drop what still refers to them"
         : sum->kind == OWNER_PYTHON_OBJECTS ? "drop what still refers to these objects"
         : sum->is_one_buffer                ? "drop what still refers to this growing buffer"
-        : sum->site->named_after->is_python
+        : sum->site != NULL && sum->site->named_after->is_python
             ? "drop what still refers to these buffers"
             : "free these buffers, or drop what still refers to them";
     return must_format("%s, then: tarn check %s --max-leak 0", what, context->recording);

@@ -11,7 +11,8 @@ import onnx.parser
 import onnxruntime
 
 GRAPH = """<ir_version: 8, opset_import: ["": 17]> pairs (float[N, 1] x) => (float y) {
-    row = Transpose(x)  all = Sub(x, row)  near = Softmax(all)  y = ReduceMax<keepdims = 0>(near) }"""
+    row = Transpose(x)  all = Sub(x, row)  near = Softmax(all)
+    y = ReduceMax<keepdims = 0>(near) }"""
 options = onnxruntime.SessionOptions()
 options.enable_cpu_mem_arena = "cured" not in sys.argv
 session = onnxruntime.InferenceSession(onnx.parser.parse_model(GRAPH).SerializeToString(), options)
