@@ -30,11 +30,11 @@ struct cause {
     const char *unless;    /* the short name of a frame that rules it out, or NULL */
     bool spares_buffers;   /* big buffers from such a stack are something else */
 
+    bool needs_both;      /* neither the settings nor the cure below is enough alone */
     const char *holder;   /* what has the memory */
     const char *reason;   /* a sentence */
     const char *settings; /* NAME=NUMBER between spaces, where less is as good; or NULL */
     const char *cure;     /* what the program can do, also if those are set already */
-    bool needs_both;      /* neither the settings nor the cure is enough alone */
     const char *versions;
 };
 
