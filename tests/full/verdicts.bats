@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The verdicts on a corpus of faulty programs, rebuilt from public reports, and of healthy ones that
 # look suspicious; and that each cure helps. The expected answers are model-labelled.
-# shellcheck disable=SC2154,SC2016  # helper.bash and bats set these; jq has variables of its own.
+# shellcheck disable=SC2154  # helper.bash and bats set these.
 
 load ../helper
 
@@ -22,7 +22,7 @@ diagnose() {
         command=("$PYTHON" "$1")
     fi
     rm -rf rec
-    bounded "$TARN" record -o rec -- "${command[@]}" "${@:3}"
+    bounded "$TARN" record -o rec -- "${command[@]}" "${@:3}" >"$2.out"
     "$TARN" report rec --format json -o "$2"
 }
 
@@ -34,8 +34,14 @@ is_right() {
         fail "$1: $verdict" "$(jq -c '.findings[]' "$2")"
 }
 
+# The MiB that the program printed, or else its peak without files.
+memory_of() {
+    grep . "$1.out" || jq '.account.timeline | map(.total_bytes - .kinds.files - .kinds.page_cache) |
+        max / 1048576 | floor' "$1"
+}
+
 # cures NAME MIB [VARIABLE=VALUE...]: the program has one problem, which is rightly told. With the
-# argument "cured" and those variables it has none, and the jq filter $MEASURE falls by that much.
+# argument "cured" and those variables it has none, and its memory falls by that much.
 cures() {
     local program=$CORPUS/faulty/$1.py before after
     diagnose "$program" before.json
@@ -44,9 +50,8 @@ cures() {
     (($# == 2)) || export "${@:3}"
     diagnose "$program" after.json cured
     jq -e 'all(.findings[]; .problem | not)' after.json || fail "$(jq -c '.findings[]' after.json)"
-    local measure='.account.timeline | map(.total_bytes - .kinds.files - .kinds.page_cache)'
-    before=$(jq "$measure | ${MEASURE:-max} / $MiB | floor" before.json)
-    after=$(jq "$measure | ${MEASURE:-max} / $MiB | floor" after.json)
+    before=$(memory_of before.json)
+    after=$(memory_of after.json)
     echo "# $1: $before MiB, and $after MiB when cured" >&3
     ((before - after >= $2))
 }
@@ -100,7 +105,7 @@ cures() {
 }
 
 @test "without ONNX Runtime's arena, the memory of one large request goes back" {
-    TARN_DECAY=0.2 MEASURE='.[index(max):] | sort | .[length / 2 | floor]' cures onnx_arena 40
+    TARN_DECAY=0.2 cures onnx_arena 40
 }
 
 @test "advice leaves out a variable that is set already" {

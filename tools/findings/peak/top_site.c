@@ -10,11 +10,10 @@ static char *peak_timing(const struct process *process)
     if (cycles->count == 0)
         return must_format("It came %s after the start.", time_cell(process->peak_time).text);
     uint64_t steady = cycles->phases[PHASE_STEADY].of[STAT_PEAK_LIVE_BYTES];
-    if (process->peak_time < cycles->listed.items->start) {
-        uint64_t warm_up = cycles->phases[PHASE_WARM_UP].of[STAT_PEAK_LIVE_BYTES];
-        return must_format("It came while loading; the cycles need only %s.",
-                           SIZE(max_size(steady, warm_up)));
-    }
+    uint64_t needed = max_size(steady, cycles->phases[PHASE_WARM_UP].of[STAT_PEAK_LIVE_BYTES]);
+    if (process->peak_time < cycles->listed.items->start)
+        return must_format("It came while loading; the cycles need %s%s.",
+                           needed < peak - peak / 10 ? "only " : "", SIZE(needed));
     if (steady != 0 && steady < peak - peak / 10)
         return must_format("It came outside the steady cycles, which need only %s.", SIZE(steady));
     uint64_t loaded = min_size(cycles->listed.items->live_before, peak);

@@ -19,3 +19,5 @@ session = onnxruntime.InferenceSession(onnx.parser.parse_model(GRAPH).SerializeT
 for points in [300] * 5 + [4000] + [300] * 40:
     session.run(None, {"x": np.ones((points, 1), np.float32)})  # cause
     time.sleep(0.05)
+with open("/proc/self/status") as status:
+    print(next(int(line.split()[1]) >> 10 for line in status if line.startswith("RssAnon")))
