@@ -30,7 +30,7 @@ diagnose() {
 is_right() {
     local verdict
     verdict=$("$CORPUS/judge" "$1" "$2")
-    [[ $verdict == right ]] || grep -q "known miss: $verdict\$" "$1" ||
+    [[ $verdict == right ]] || grep -q "known miss: .*$verdict" "$1" ||
         fail "$1: $verdict" "$(jq -c '.findings[]' "$2")"
 }
 

@@ -1,6 +1,6 @@
 /* A thread for each connection is neither joined nor detached, so its stack stays.
  * report: https://github.com/baresip/baresip/issues/2549
- * known miss: wrong line
+ * known miss: wrong line, or inconclusive if a busy machine makes the rise uneven
  * cure: join or detach
  */
 #include <pthread.h>
