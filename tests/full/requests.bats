@@ -15,11 +15,11 @@ counted() {
     assert_json cycles.json "$1"
 }
 
-# calls CASE FILTER
+# calls CASE FILTER [OPTION...]
 calls() {
     need_python torch torch
     rm -rf rec
-    "$TARN" record -o rec -- "$PYTHON" "$TOP/tests/models/callers.py" "$1"
+    "$TARN" record "${@:3}" -o rec -- "$PYTHON" "$TOP/tests/models/callers.py" "$1"
     counted "$2" || fail "$1"
 }
 
@@ -66,6 +66,11 @@ serves() {
     for case in twice layer_by_layer generates only_warms_up; do
         calls "$case" '.count == 30 or (.count == 0 and .doubtful_count > 0)'
     done
+}
+
+@test "where calls are not seen, repetition does not count layers or a growing list" {
+    calls keeps_graphs '.source == "repetition" and (.count == 30 or .count == 0)' --sample off
+    calls keeps_rows '.source == "repetition" and (.count == 600 or .count == 0)' --sample off
 }
 
 @test "runs of ONNX Runtime are counted inside its arena" {

@@ -17,7 +17,16 @@ def image(side=64):
 
 
 def keeps_graphs():
-    return [model(image()).mean() for _ in range(REQUESTS)]
+    deep = nn.Sequential(*(layer for _ in range(4) for layer in model[:2]))
+    return [deep(image(96)).mean() for _ in range(REQUESTS)]
+
+
+def keeps_rows():
+    linear, kept = nn.Sequential(nn.Linear(384, 1536), nn.Linear(1536, 384)), []
+    with torch.no_grad():
+        for _ in range(20 * REQUESTS):
+            output = linear(torch.randn(100, 384))
+            kept.extend(row.clone() for row in output)
 
 
 def mostly_tiny():

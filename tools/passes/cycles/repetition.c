@@ -358,16 +358,21 @@ static const struct candidate *best_phase(const struct search *search,
     return best;
 }
 
-/* Uneven cycles are believed only where one site opens them all. And requests may as well be the
- * shorter cycles of a site that leaves as little live between them. */
+/* Cycles that are not exact are believed only where one site opens them all. Requests may as well
+ * be the shorter or the exact cycles of another site, if that leaves as little live; or any exact
+ * ones, if these are uneven and have no quiet start. */
 static bool is_doubtful(const struct search *search, const struct candidate *best)
 {
     if (!best->exact && (best->anchor.pause != 0 || best->anchor.trait != TRAIT_SITE))
         return true;
+    bool is_weak = !best->even && best->live_temporaries > SAME_TEMPORARIES;
     FOR_CANDIDATES(each, search)
     {
-        if (each->anchor.trait == TRAIT_SITE && each->cycles > best->cycles + 1 &&
-            each->live_temporaries <= best->live_temporaries + SAME_TEMPORARIES)
+        bool is_rival = each->cycles > best->cycles + 1 ||
+                        (each->exact && 3 * each->cycles <= 2 * best->cycles);
+        if (is_rival && each->anchor.trait == TRAIT_SITE &&
+            ((is_weak && each->exact) ||
+             each->live_temporaries <= best->live_temporaries + SAME_TEMPORARIES))
             return true;
     }
     return false;
