@@ -45,6 +45,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/passes/kills.c tools/passes/survivors.c \
 	tools/findings/leaks/growth.c tools/findings/leaks/retention.c \
 	tools/findings/leaks/trend.c tools/findings/leaks/unrouted.c \
+	tools/findings/leaks/returned.c \
 	tools/findings/peak/fragmentation.c tools/findings/peak/limit.c \
 	tools/findings/peak/top_site.c \
 	tools/live/doctor/kernel.c tools/live/doctor/loader.c \

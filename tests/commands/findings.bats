@@ -82,6 +82,15 @@ finds_no() {
     run -1 grep -q hunter2 readings
 }
 
+@test "what tarn gave back by itself is told" {
+    need python3
+    local program='import time; b"1" * int(1e8); time.sleep(1.5); b"1" * int(1e6)'
+    diagnose --decay 0.1 python3 -c "$program"
+    finds returned '.problem == false and .bytes >= 95e6 and .bytes < 110e6'
+    diagnose python3 -c "${program/1.5/0}"
+    finds_no returned
+}
+
 @test "spills come with the limit that ends them" {
     diagnose --limit 8M "$BIN/habits" large 3
     finds spills ".bytes == 9 * 40 * $MiB and .limit_bytes < 48 * $MiB"

@@ -26,6 +26,7 @@ enum finding_kind {
     FINDING_CACHE,
     FINDING_RETENTION,
     FINDING_LIMIT,
+    FINDING_RETURNED,
     FINDING_KIND_COUNT
 };
 
