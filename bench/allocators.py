@@ -170,7 +170,7 @@ class Memray(Profiler):
         folder = places.scratch / f"memray-{version.strip()}"
         if not folder.exists():
             pins = runtimes.SOURCE_ROOT / "scripts/runtimes/serving.pip"
-            pip: Command = [runtimes.install("serving") / "bin/python", "-m", "pip", "install", "-q"]
+            pip: Command = [runtimes.install("serving") / "bin/pip", "install", "--quiet"]
             target = [f"--target={folder}", f"--python-version={version.strip()}"]
             output_of([*pip, *target, "--only-binary=:all:", f"--constraint={pins}", "memray"])
         path = os.pathsep.join(filter(None, [plain.variables.get("PYTHONPATH"), str(folder)]))

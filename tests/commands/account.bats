@@ -188,9 +188,9 @@ record() {
 }
 
 @test "a program waits only briefly for a tarn record that is stopped" {
-    "$TARN" record -o rec -- sh -c 'kill -STOP $PPID; "$0" spike mapped; "$0" everything; touch done' \
+    "$TARN" record -o rec -- sh -c 'kill -STOP $PPID; "$0" spike mapped; "$0" everything; touch ended' \
         "$BIN/composition" 3>&- &
-    wait_until test -e done
+    wait_until test -e ended
     kill -CONT $!
     wait $!
     [[ ! -e rec/bell ]]

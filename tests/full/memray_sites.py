@@ -1,7 +1,7 @@
-"""memray_sites.py CAPTURE FILE: prints as JSON the bytes at memray's peak by line of that source file.
+"""memray_sites.py CAPTURE FILE: prints as JSON the bytes at memray's peak by line of that file.
 
-Each allocation goes to the innermost line of the file on its stack, as tarn names sites. Mappings are
-left out, since memray counts their size and tarn what is resident.
+Each allocation goes to the innermost line of the file on its stack, as tarn names sites. Mappings
+are left out, since memray counts their size and tarn what is resident.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Embeds text with the model in the folder $MODEL, for `uvicorn` or `gunicorn` as fastapi_app:app."""
+"""Embeds text with the model in the folder $MODEL, for uvicorn or gunicorn."""
 
 import os
 

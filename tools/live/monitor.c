@@ -247,6 +247,7 @@ static void *run(void *monitor)
     out_of_memory_escape = &escape;
     if (setjmp(escape) == 0)
         watch(monitor);
+    out_of_memory_escape = NULL;
     silence(monitor);
     return NULL;
 }

@@ -7,8 +7,6 @@
 #include "model/sums.h"
 #include "util/files.h"
 
-#define LIMIT_STEP (16 * MIB)
-
 /* A sample can miss the peak, which the footprint never does. */
 uint64_t container_routed_need(const struct process *process)
 {

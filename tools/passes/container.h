@@ -4,6 +4,7 @@
 #include "model/model.h"
 
 #define CONTAINER_HEADROOM_PERCENT 15
+#define LIMIT_STEP (8 * MIB)
 
 #define CONTAINER_SHARING_NOTE \
     "That counts once what workers share. If they rewrote it all, they would need %lu MiB."

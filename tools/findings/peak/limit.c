@@ -21,6 +21,14 @@ static uint64_t measured_floor(const struct model *model)
     return most;
 }
 
+static uint64_t most_unreclaimable(const struct account *account)
+{
+    uint64_t most = 0;
+    for (size_t index = 0; index < account->points.count; index++)
+        most = max_size(most, account_unreclaimable(&account->points.items[index]));
+    return most;
+}
+
 static char *evidence_of(const struct rule_context *context, struct container container,
                          bool is_raised)
 {
@@ -55,7 +63,10 @@ void find_limit(struct rule_context *context)
     uint64_t floor = measured_floor(context->model);
     bool is_raised = floor > container.need + container.need / 20;
     container.need = max_size(container.need, floor);
-    container.limit = container_limit_for(container.need);
+    /* The kernel drops the pages of files before it kills, so they are part of the headroom. */
+    uint64_t files = min_size(context->largest->resident.parts[PART_FILES], container.need);
+    uint64_t fixed = max_size(container.need - files, most_unreclaimable(&context->model->account));
+    container.limit = max_size(container_limit_for(fixed), align_up(container.need, LIMIT_STEP));
     uint64_t mib = container.limit / MIB;
     bool rises = has_finding(context, FINDING_LEAK);
     for (size_t index = 0; index < context->findings.all.count; index++)
@@ -66,12 +77,13 @@ void find_limit(struct rule_context *context)
             .kind = FINDING_LIMIT,
             .bytes = container.need,
             .limit = container.limit,
-            .summary = rises ? must_format("No container limit holds while memory rises; "
-                                           "this run alone needs %lu MiB",
-                                           mib)
-                             : must_format("A container limit of %lu MiB covers this "
-                                           "run: %s resident, and %d%% to spare",
-                                           mib, SIZE(container.need), CONTAINER_HEADROOM_PERCENT),
+            .summary =
+                rises ? must_format("No container limit holds while memory rises; "
+                                    "this run alone needs %lu MiB",
+                                    mib)
+                      : must_format(
+                            "A container limit of %lu MiB covers this run, which had %s resident",
+                            mib, SIZE(container.need)),
             .evidence = evidence_of(context, container, is_raised),
             .next = must_format("docker run --memory %lum, or limits.memory: %luMi", mib, mib),
         });

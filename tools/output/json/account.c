@@ -73,7 +73,7 @@ json_t *account_value(const struct account *account)
     }
     set_key(object, "owners", owners);
     json_t *timeline = json_array();
-    for (size_t index = 0; index < account->points.count; index++)
+    for (size_t index = 0; points != NULL && index < account->points.count; index++)
         json_array_append_new(timeline, point_object(&points[index]));
     set_key(object, "timeline", timeline);
     return object;
