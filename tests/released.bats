@@ -75,6 +75,13 @@ version_of() {
     done
 }
 
+@test "the sample of readings gives its account, and its kill" {
+    "$TARN" report "$TOP/tests/samples/readings-version-1" --format json >report.json
+    assert_json report.json '.account | .scope == "container" and .limit_bytes == 134217728
+        and any(.owners[]; .site.name == "load_weights" and .bytes == 41943040)'
+    assert_json report.json '.findings[0].kind == "oom_kill"'
+}
+
 @test "each version of the plan has a sample, which a run follows" {
     newest=$(version_of PLAN)
     ((newest >= 1))

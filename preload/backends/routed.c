@@ -95,10 +95,16 @@ INLINED void lend(struct routed *routed, const struct grant *grant, struct lease
     current->lent_end = begin + buffer->span;
 }
 
-/* Returns whether the buffer's new pages are to be fresh. A plan has them touched on purpose. */
+/* A plan may have pages touched on purpose. */
+static bool audits(const struct routed *routed)
+{
+    return routed->plan == NULL || routed->plan->touch == 0;
+}
+
+/* Returns whether the buffer's new pages are to be fresh. */
 static bool audit_get(struct routed *routed, struct buffer *buffer, size_t recycled)
 {
-    if (buffer->spilled || routed->plan != NULL)
+    if (buffer->spilled || !audits(routed))
         return false;
     bool is_audited =
         reuse_audit_note_get(&routed->vm->audit, routed->vm->region.hooks,
@@ -110,7 +116,7 @@ static bool audit_get(struct routed *routed, struct buffer *buffer, size_t recyc
 
 static void audit_free(struct routed *routed, const struct buffer *buffer, size_t span)
 {
-    if (!buffer->spilled && routed->plan == NULL)
+    if (!buffer->spilled && audits(routed))
         reuse_audit_note_free(&routed->vm->audit, routed->vm->region.hooks,
                               (struct audited_buffer){buffer->data, span, buffer->recycled});
 }
@@ -221,7 +227,7 @@ static const char *check(const struct backend *backend)
         CHECK_PART(router_check(&at->router));
         lent += at->router.lent;
     }
-    if (routed_of(backend)->plan == NULL)
+    if (audits(routed_of(backend)))
         CHECK_PART(reuse_audit_check(&routed_of(backend)->vm->audit, lent));
     return vm_check(routed_of(backend)->vm, lent);
 }

@@ -132,3 +132,30 @@ serves() {
     assert_json lines.json 'map(sort_by(.line)) | transpose
         | length == 3 and all(.[0].line == .[1].line and (.[0].bytes / .[1].bytes - 1 | fabs) < 0.25)'
 }
+
+@test "a worker of gunicorn is killed by one large request, and the report explains it" {
+    need curl
+    need_python torch gunicorn
+    make_group
+    echo $((1200 * MiB)) >"$GROUP/$LIMIT"
+    sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP" "$TARN" record -o rec -- \
+        "$PYTHON" -B -m gunicorn --no-control-socket --preload --workers 2 --timeout 200 \
+        --pythonpath "$TOP/tests/models" --bind unix:socket gunicorn_app:app >log 2>&1 3>&- &
+    SERVER=$!
+    wait_until test -S socket
+    for seed in {1..8}; do
+        curl --silent --fail --unix-socket socket "http://localhost/1/64/64/$seed" -o answer
+    done
+    run ! curl --silent --fail --unix-socket socket http://localhost/16/1024/1024/0
+    wait_until grep -q 'was sent SIGKILL' log
+    kill "$SERVER"
+    wait "$SERVER"
+    SERVER=
+    local pid
+    pid=$(sed -En 's/.*Worker \(pid:([0-9]+)\) was sent SIGKILL.*/\1/p' log)
+    grep '^tarn: ' log
+    assert_contains "$(<log)" "(pid $pid) was killed for lack of memory, at a limit of 1.17 GiB, by request"
+    "$TARN" report rec --format json >report.json
+    assert_json report.json '.findings[0] | .kind == "oom_kill" and .site.name == "answer"
+        and (.evidence | startswith("It was filling"))'
+}

@@ -121,6 +121,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_codec(data + min_size(size, sizeof(struct recording_header)), data + size);
     struct slice file = {(const char *)data, size};
     struct model model = {0};
+    /* With a reading, the model also keeps what was live then. */
+    *ARRAY_PUSH(model.moments.all) = (struct moment){1000, 2000};
     struct timelines timelines;
     struct observer observer = timelines_open(&timelines, &model);
     /* Twice, since what one process leaves behind must not disturb the next. */

@@ -33,8 +33,10 @@ static char *summary_of(const struct kill *kill)
              process->header.pid, kill->is_certain ? "" : "probably ");
     if (kill->limit != 0)
         text_add(&text, ", at a limit of %s", SIZE(kill->limit));
-    if (process->cycles.source >= CYCLES_BY_ADAPTER)
-        text_add(&text, ", by request %s", count_cell(process->cycles.count).text);
+    if (process->cycles.source >= CYCLES_BY_CALLS && !process->cycles.is_doubtful)
+        text_add(&text, ", by %s %s",
+                 process->cycles.source >= CYCLES_BY_SERVER ? "request" : "call",
+                 count_cell(process->cycles.count).text);
     if (kill->count > 1)
         text_add(&text, "; %s kills in all", count_cell(kill->count).text);
     return must_copy(line, text.length);
