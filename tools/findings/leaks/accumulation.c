@@ -8,6 +8,7 @@
 
 #define LEAST_BYTES (4 * MIB)
 #define LEAST_COUNT 12
+#define LEAST_FILLING (8 * MIB)
 #define LEAST_LEVEL_CACHE (32 * MIB)
 #define LEAST_IN_SHORT_RUN (8 * MIB)
 
@@ -96,6 +97,16 @@ static bool is_leak(const struct survivors *sum, const struct survey *survey,
                               sum_of(sum) >= LEAST_IN_SHORT_RUN));
 }
 
+/* A cache's hash table doubles now and then, so its quarters need not be even. */
+static bool is_filling(const struct survivors *sum)
+{
+    for (size_t part = 0; part < QUARTERS; part++)
+        if (sum->bytes[part] == 0)
+            return false;
+    return sum_of(sum) >= LEAST_FILLING && sum->replaced < sum_of(sum) / 2 &&
+           sum->bytes[QUARTERS - 1] >= sum_of(sum) / 20;
+}
+
 static struct leak leak_of(const struct line *line, const struct survey *survey,
                            const struct process *process)
 {
@@ -153,7 +164,8 @@ static bool judge_process(struct rule_context *context, const struct process *pr
     for (size_t index = 0; index < CAUSE_CACHE_COUNT; index++) {
         struct leak leak = leak_of(&caches[index], &survey, process);
         leak.cache = &CAUSES[index];
-        leak.is_level = !is_leak(&caches[index].sum, &survey, process);
+        const struct survivors *sum = &caches[index].sum;
+        leak.is_level = !is_leak(sum, &survey, process) && !is_filling(sum);
         if (!leak.is_level || leak.bytes >= LEAST_LEVEL_CACHE)
             *ARRAY_PUSH(context->leaks) = leak;
     }
