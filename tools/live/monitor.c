@@ -48,6 +48,10 @@ struct monitor {
     uint64_t first_kills, kills; /* the cgroup's count at the start, and at the last reading */
     uint64_t next_refresh, next_routine, paid_until;
     uint64_t last_resident; /* at the last glance */
+    uint64_t faulted;       /* at the last reading */
+    uint64_t highest_total;
+    unsigned
+        idle_faults; /* readings in a row that found no new high, each of which doubles the step */
     struct glance highest;  /* at a reading */
     uint64_t highest_asked; /* the resident size when `highs` last moved, or one was asked for */
     ARRAY(struct kept) kept;
@@ -142,7 +146,10 @@ static bool is_due(const struct monitor *monitor, struct glance glance, bool is_
     if (glance.resident < monitor->last_resident &&
         scope_count_kills(&monitor->scope) != monitor->kills)
         return true;
-    return monitor->paid_until < now + HIGH_BURST && passes(monitor, glance, is_asked ? 980 : 1008);
+    bool may_have_copied =
+        glance.faulted > monitor->faulted + (monitor->highest_total / 50 << monitor->idle_faults);
+    return monitor->paid_until < now + HIGH_BURST &&
+           (may_have_copied || passes(monitor, glance, is_asked ? 980 : 1008));
 }
 
 static void refresh(struct monitor *monitor)
@@ -186,7 +193,16 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
         keep(monitor, &reading,
              (struct kept){reading.time, reading_total(&reading), glance, is_asked,
                            reading.kills != 0});
+    uint64_t total = reading_total(&reading);
     reading_free(&reading);
+    bool is_higher = total > monitor->highest_total + monitor->highest_total / 200;
+    monitor->idle_faults =
+        is_higher ? 0
+                  : monitor->idle_faults +
+                        (monitor->idle_faults < 16 &&
+                         glance.faulted > monitor->faulted + monitor->highest_total / 50);
+    monitor->highest_total = max_size(monitor->highest_total, total);
+    monitor->faulted = glance.faulted;
 
     monitor->highest.resident = max_size(monitor->highest.resident, glance.resident);
     monitor->highest.charge = max_size(monitor->highest.charge, glance.charge);

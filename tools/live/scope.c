@@ -143,7 +143,7 @@ void scope_close(struct scope *scope)
 
 struct status {
     struct slice name;
-    uint64_t pid, parent, flags, ticks;
+    uint64_t pid, parent, flags, faults, ticks;
 };
 
 /* The pid is 0 if there is no such process. */
@@ -159,6 +159,7 @@ static struct status read_status(uint64_t pid, struct contents *contents)
                            pid,
                            field_of(fields, 2),
                            field_of(fields, 7),
+                           field_of(fields, 8),
                            field_of(fields, 20)};
 }
 
@@ -230,11 +231,16 @@ void scope_refresh(struct scope *scope)
 
 struct glance scope_glance(const struct scope *scope)
 {
-    struct glance glance = {0, read_charge(scope)};
+    struct glance glance = {0, read_charge(scope), 0};
     for (size_t index = 0; index < scope->members.count; index++) {
         struct contents contents;
         struct slice fields = read_of(scope->members.items[index].pid, "statm", &contents);
         glance.resident += field_of(fields, 1) * (uint64_t)getpagesize();
+        struct status status = scope->is_container
+                                   ? (struct status){0}
+                                   : read_status(scope->members.items[index].pid, &contents);
+        if ((status.flags & FORKED_WITHOUT_EXEC) != 0)
+            glance.faulted += status.faults * (uint64_t)getpagesize();
     }
     return glance;
 }

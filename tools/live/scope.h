@@ -28,10 +28,11 @@ void scope_close(struct scope *scope);
 /* Looks for processes that have come or gone. */
 void scope_refresh(struct scope *scope);
 
-/* Two cheap figures that tell when a reading is due: the sum of the resident sizes, and the
- * container's charge or 0. */
+/* Cheap figures that tell when a reading is due. */
 struct glance {
-    uint64_t resident, charge;
+    uint64_t resident; /* summed */
+    uint64_t charge;   /* the container's, or 0 */
+    uint64_t faulted;  /* bytes, in forked processes: a copied page adds nothing to their RSS */
 };
 struct glance scope_glance(const struct scope *scope);
 

@@ -107,7 +107,9 @@ void find_kills(struct rule_context *context)
     const struct finding *leak = NULL;
     for (size_t index = 0; index < context->findings.all.count; index++) {
         const struct finding *other = &context->findings.all.items[index];
-        if (other->kind == FINDING_LEAK &&
+        bool grows = other->kind == FINDING_LEAK || other->kind == FINDING_LIBRARY_CACHE ||
+                     other->kind == FINDING_FREE_HEAP;
+        if (grows && other->is_problem &&
             other->bytes > (leak != NULL ? leak->bytes : kill.need / 5))
             leak = other;
     }
