@@ -142,12 +142,15 @@ class Profiler:
     def require(self, places: Places) -> None:
         pass
 
+    def version(self) -> str:
+        raise NotImplementedError
+
     def prove(self, result: Result, pid: int, places: Places) -> Result:
         size = self.output(places).stat().st_size
         self.output(places).unlink()
         if size == 0:
             raise Failure("not in effect: it wrote nothing")
-        return result | {"evidence": {"written_bytes": size}, "allocator_version": ""}
+        return result | {"evidence": {"name": type(self).__name__.lower(), "written_bytes": size}, "allocator_version": self.version()}
 
 
 class Heaptrack(Profiler):
@@ -157,6 +160,9 @@ class Heaptrack(Profiler):
         if not self.LIBRARY.exists():
             raise Failure(f"{self.LIBRARY.name} is missing: install the package heaptrack")
 
+    def version(self) -> str:
+        return output_of(["heaptrack", "--version"]).split()[-1]
+
     def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
         """Without the second process, in which its own command names and compresses the events."""
         own = {"LD_PRELOAD": str(self.LIBRARY), "DUMP_HEAPTRACK_OUTPUT": str(self.output(places))}
@@ -164,6 +170,9 @@ class Heaptrack(Profiler):
 
 
 class Memray(Profiler):
+    def version(self) -> str:
+        return output_of([runtimes.install("serving") / "bin/memray", "--version"]).strip()
+
     def launch(self, workload: str, plain: Launch, places: Places) -> Launch:
         python, *program = plain.command
         version = output_of([python, "-c", "import sys; print(*sys.version_info[:2], sep='.')"])

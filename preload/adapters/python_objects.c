@@ -48,6 +48,7 @@ static const void *mapper_under_gil;
 
 NOINLINE void *take(const struct wrapper *wrapper, void *data, size_t size)
 {
+    python_requests_note_sample();
     trace_measure_level(&pymalloc_meter);
     sampler_take((uint32_t)wrapper->domain, data, size, NULL);
     return data;

@@ -18,8 +18,12 @@
 #define CALLER_LINES 4
 #define MOST_FRAMES 1000
 #define KNOWN_CALLS 64
+#define FAST_CALLS 500
+#define FAST_CALL (NS_PER_MS / 5)
 
-const bool PYTHON_REQUEST_CUES[PYMALLOC_LARGEST + 1] = {
+static bool has_fast_calls;
+
+bool python_request_cues[PYMALLOC_LARGEST + 1] = {
     [CELL_OR_VIEW] = true,
     [TEN_KEYS] = true,
     [SMALLEST_COROUTINE] = true,
@@ -102,13 +106,36 @@ static enum mark_origin origin_of_call(const struct layout *layout, struct pytho
     return takes_turns(call) ? MARK_BY_PART : MARK_BY_CALL;
 }
 
+/* Calls that follow each other this fast are the steps of a loop, and looking at each would slow it
+ * down. From then on, only one is marked after each sample. */
+static bool is_too_fast(void)
+{
+    static uint64_t count, since;
+    uint64_t number = __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
+    if (number % FAST_CALLS == 0) {
+        uint64_t now = sys_now();
+        if (number != 0 && now - LOAD(since) < FAST_CALLS * FAST_CALL)
+            STORE(has_fast_calls, true);
+        STORE(since, now);
+    }
+    return LOAD(has_fast_calls);
+}
+
+void python_requests_note_sample(void)
+{
+    if (LOAD(has_fast_calls))
+        STORE(python_request_cues[CELL_OR_VIEW], true);
+}
+
 static void mark(const struct layout *layout, const struct entry *entry, struct python_place place)
 {
     enum mark_origin origin = entry->origin;
     if (origin == MARK_BY_CALL) {
         if (is_inside_itself(layout, place) || !reentry_enter())
             return;
-        origin = origin_of_call(layout, place);
+        origin = is_too_fast() ? MARK_BY_PART : origin_of_call(layout, place);
+        if (LOAD(has_fast_calls))
+            STORE(python_request_cues[CELL_OR_VIEW], false);
         reentry_leave();
     }
     trace_mark(MARK_NEXT, origin, entry->label);

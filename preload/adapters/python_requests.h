@@ -9,12 +9,15 @@
 #include "os/sys.h"
 #include "stack/python/layout.h"
 
-extern HIDDEN const bool PYTHON_REQUEST_CUES[PYMALLOC_LARGEST + 1];
+extern HIDDEN bool python_request_cues[PYMALLOC_LARGEST + 1];
 
 static inline bool python_requests_is_cue(size_t size)
 {
-    return size <= PYMALLOC_LARGEST && PYTHON_REQUEST_CUES[size];
+    return size <= PYMALLOC_LARGEST &&
+           __atomic_load_n(&python_request_cues[size], __ATOMIC_RELAXED);
 }
 
 /* With the GIL, before a block of a cue's size is allocated. */
 void python_requests_look(const struct layout *layout, size_t size);
+
+void python_requests_note_sample(void);

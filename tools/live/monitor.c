@@ -22,11 +22,12 @@
 #define CLOSE_SECONDS 6
 #define GLANCE_PERIOD (20 * NS_PER_MS)
 #define SHORTEST_PERIOD (250 * NS_PER_MS)
+#define CHEAP_READING (5 * NS_PER_MS)
 #define LONGEST_PERIOD (30 * NS_PER_SECOND)
 
 /* The fractions of the time that go to routine work, and to readings of new highs. The latter may
  * run ahead by the burst. */
-#define ROUTINE_SHARE 200
+#define ROUTINE_SHARE 800
 #define HIGH_SHARE 15
 #define HIGH_BURST (3 * NS_PER_SECOND)
 
@@ -42,6 +43,7 @@ struct monitor {
     struct bell *bell;
     struct scope scope;
     pthread_t thread;
+    bool wants_asking; /* the highest reading came unasked, perhaps with its buffers idle */
     bool is_running, is_ending, has_ended;
 
     uint64_t start_time;
@@ -149,7 +151,8 @@ static bool is_due(const struct monitor *monitor, struct glance glance, bool is_
     bool may_have_copied =
         glance.faulted > monitor->faulted + (monitor->highest_total / 50 << monitor->idle_faults);
     return monitor->paid_until < now + HIGH_BURST &&
-           (may_have_copied || passes(monitor, glance, is_asked ? 980 : 1008));
+           (may_have_copied ||
+            passes(monitor, glance, is_asked && monitor->wants_asking ? 980 : 1010));
 }
 
 static void refresh(struct monitor *monitor)
@@ -206,7 +209,8 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
 
     monitor->highest.resident = max_size(monitor->highest.resident, glance.resident);
     monitor->highest.charge = max_size(monitor->highest.charge, glance.charge);
-    bool is_unasked_high = !is_asked && glance.resident * 1000 > monitor->highest_asked * 1008;
+    bool is_unasked_high = !is_asked && glance.resident * 1000 > monitor->highest_asked * 1010;
+    monitor->wants_asking = is_unasked_high || (monitor->wants_asking && !is_asked);
     if (is_unasked_high)
         __atomic_add_fetch(&monitor->bell->highs, 1, __ATOMIC_RELEASE);
     if (is_unasked_high || is_asked)
@@ -217,7 +221,9 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
     uint64_t period = min_size((now - monitor->start_time) / MOST_KEPT, LONGEST_PERIOD);
     monitor->paid_until = max_size(monitor->paid_until, now) + cost * HIGH_SHARE;
     monitor->paid_until = min_size(monitor->paid_until, now + HIGH_BURST + cost * HIGH_SHARE);
-    monitor->next_routine = now + max_size(max_size(period, SHORTEST_PERIOD), cost * ROUTINE_SHARE);
+    monitor->next_routine =
+        now + max_size(max_size(period, SHORTEST_PERIOD),
+                       cost * (cost < CHEAP_READING ? ROUTINE_SHARE / 4 : ROUTINE_SHARE));
 }
 
 /* Returns how long to wait for the bell. */
@@ -236,8 +242,10 @@ static uint64_t look(struct monitor *monitor, uint32_t asked)
     } else if (is_asked) {
         answer(monitor, asked);
     }
+    bool is_rising = glance.resident > monitor->last_resident + MIB;
     monitor->last_resident = glance.resident;
-    return min_size(max_size(GLANCE_PERIOD, cost * ROUTINE_SHARE), SHORTEST_PERIOD);
+    return min_size(max_size(GLANCE_PERIOD, cost * (is_rising ? ROUTINE_SHARE / 4 : ROUTINE_SHARE)),
+                    SHORTEST_PERIOD / 2);
 }
 
 static void watch(struct monitor *monitor)
