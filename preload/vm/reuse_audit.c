@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/check.h"
+#include "os/sys.h"
 
 #define PEAK_STEP (8 * MIB)
 #define LEAST_SHARE_OF_RISE 32
@@ -86,11 +87,17 @@ static bool are_sparse(const struct audited_class *class, const struct vm_hooks 
 
 static void conclude(struct audited_class *class, const struct vm_hooks *hooks)
 {
+    bool has_others = false;
+    for (struct probe *at = class->probes; at < class->probes + COUNT_OF(class->probes); at++) {
+        has_others |= at->thread != NULL;
+        *at = at->thread != NULL ? (struct probe){0} : *at;
+    }
     size_t stayed = probed_in(class);
     bool is_sparse = are_sparse(class, hooks);
     bool is_dense = stayed != 0 && !is_sparse;
-    class->doublings = (unsigned)min_size(class->doublings + (stayed != 0 ? 1 : 2),
-                                          is_dense ? MOST_DOUBLINGS_WHEN_DENSE : MOST_DOUBLINGS);
+    class->doublings = (unsigned)min_size(
+        class->doublings + (stayed != 0 ? 1 : 2),
+        is_dense || (has_others && !is_sparse) ? MOST_DOUBLINGS_WHEN_DENSE : MOST_DOUBLINGS);
     class->trusted = class->bets + (is_dense ? class->bets / DENSE_CREDIT_SHARE : 0);
     if (is_sparse)
         start(class, class->bets / 2);
@@ -122,9 +129,12 @@ bool reuse_audit_note_get(struct reuse_audit *audit, const struct vm_hooks *hook
         class->bets += buffer.recycled;
         return false;
     }
+    static THREAD_LOCAL char self;
+    for (struct probe *at = class->probes; at < class->probes + COUNT_OF(class->probes); at++)
+        at->thread = at->thread != &self ? at->thread : NULL;
     struct probe *probe = class->gets_left > length_of(class) / 2 ? find_probe(class, NULL) : NULL;
     if (probe != NULL)
-        *probe = (struct probe){buffer.data, buffer.size};
+        *probe = (struct probe){buffer.data, buffer.size, &self};
     if (--class->gets_left == 0)
         conclude(class, hooks);
     return true;
@@ -137,7 +147,8 @@ static bool made_a_false_peak(struct audited_buffer buffer, const struct vm_hook
     size_t step = align_down(buffer.size / SAMPLES, SAMPLE_SIZE);
     size_t untouched = 0;
     for (size_t index = 0; index < SAMPLES; index++)
-        untouched += untouched_in(&(struct probe){buffer.data + index * step, SAMPLE_SIZE}, hooks);
+        untouched +=
+            untouched_in(&(struct probe){buffer.data + index * step, SAMPLE_SIZE, NULL}, hooks);
     return untouched > SAMPLES * SAMPLE_SIZE / SPARSE_SHARE;
 }
 

@@ -8,7 +8,9 @@
  *
  * If those that stay prove sparse, the audit goes on, twice as long. If they prove dense, it ends.
  * If none stays, it ends too, and the next is four times as long, so that rare ones are caught as
- * well. A program that reaches no new peak is never audited. Takes no lock. */
+ * well. A buffer has stayed only once its own thread has gone on to another: until then that thread
+ * may just be waiting for a core, with the buffer not yet written. A program that reaches no new
+ * peak is never audited. Takes no lock. */
 #pragma once
 
 #include "base/arith.h"
@@ -39,6 +41,7 @@ struct reuse_audit {
         struct probe {
             char *data; /* a live buffer from the audit's first half, or NULL */
             size_t size;
+            const void *thread; /* its owner, until that gets another buffer of the class */
         } probes[8];
     } classes[64];
 };

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Near the limit of a real control group.
-# shellcheck disable=SC2154  # helper.bash and bats set these.
+# shellcheck disable=SC2153,SC2154  # The helpers and bats set these.
 
 load ../helper
 load ../cgroup
