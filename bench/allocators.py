@@ -150,7 +150,10 @@ class Profiler:
         self.output(places).unlink()
         if size == 0:
             raise Failure("not in effect: it wrote nothing")
-        return result | {"evidence": {"name": type(self).__name__.lower(), "written_bytes": size}, "allocator_version": self.version()}
+        return result | {
+            "evidence": {"name": type(self).__name__.lower(), "written_bytes": size},
+            "allocator_version": self.version(),
+        }
 
 
 class Heaptrack(Profiler):

@@ -218,7 +218,8 @@ CASES = {
     ),
     "fifo_module": lambda: recording(story(module=os.fsencode(Path.cwd() / "fifo"))),
     "later_event": lambda: recording(
-        start() + record(FIRST_LATER_EVENT + 99, 5000, 1) + record(99, 70000) + get(0, MIB), version=3
+        start() + record(FIRST_LATER_EVENT + 99, 5000, 1) + record(99, 70000) + get(0, MIB),
+        version=3,
     ),
     "domains": lambda: recording(nested(), version=3),
     "domains_continued": lambda: recording(nested(), nested_snapshot(1), version=3),

@@ -136,5 +136,6 @@ on_small_disk() {
 }
 
 @test "the command runs though no file can be written" {
+    # shellcheck disable=SC2016 # for the inner shell
     run -7 bash -c 'ulimit -f 0 && exec "$0" record -o rec -- sh -c "exit 7"' "$TARN"
 }

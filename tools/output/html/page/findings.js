@@ -14,8 +14,10 @@ function siteButton({name, file, line}) {
 const isDoubt = finding => finding.kind === "inconclusive";
 
 function findingItem(finding) {
-  return element("details", {className: finding.problem ? "finding problem" : "finding", open: finding.problem || isDoubt(finding)},
-    element("summary", {}, element("span", {className: "size"}, isDoubt(finding) ? "?" : sizeText(finding.bytes)), finding.summary),
+  const open = finding.problem || isDoubt(finding);
+  const size = isDoubt(finding) ? "?" : sizeText(finding.bytes);
+  return element("details", {className: finding.problem ? "finding problem" : "finding", open},
+    element("summary", {}, element("span", {className: "size"}, size), finding.summary),
     element("p", {}, finding.evidence),
     element("p", {className: "next"}, element("b", {}, "Next "), finding.next,
       finding.site && siteButton(finding.site)));
@@ -23,7 +25,9 @@ function findingItem(finding) {
 
 function headline(problems) {
   if (problems) return element("h2", {className: "problem"}, `${counted(problems, "thing")} to fix`);
-  if (report.findings.some(isDoubt)) return element("h2", {}, "No problem was found, but this recording cannot rule out a leak");
+  if (report.findings.some(isDoubt)) {
+    return element("h2", {}, "No problem was found, but this recording cannot rule out a leak");
+  }
   return element("h2", {className: "healthy"}, "There is nothing to fix");
 }
 
