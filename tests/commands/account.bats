@@ -59,10 +59,9 @@ record() {
         'owners("small_blocks"; "kilobyte_blocks")[0] | .site.name == "kilobyte_blocks" and .error_bytes < 15 * MiB'
 }
 
-@test "what glibc keeps is idle, by its own figure" {
-    record --sample 16K -- "$BIN/composition" everything
-    account '.timeline[-1].kinds | .idle / MiB | . > 19 and . < 29' \
-        '.timeline[-1].kinds | (.small_blocks + .idle) / MiB | . > 124 and . < 127'
+@test "what glibc keeps is idle" {
+    record --sample 16K -- "$BIN/composition" holes
+    account explained 'is("small_blocks"; "kept_half"; 24)' 'is("idle"; "glibc"; 24)'
 }
 
 @test "the owners stay right whoever serves the program" {

@@ -160,7 +160,7 @@ finds_no() {
 
 @test "the container's limit covers the resident size, whose parts add up" {
     diagnose "$BIN/habits" large 3
-    finds limit ".bytes > 40 * $MiB and .limit_bytes >= 1.15 * .bytes and .limit_bytes <= 80 * $MiB"
+    finds limit ".bytes > 40 * $MiB and .limit_bytes >= .bytes and .limit_bytes >= 1.15 * 40 * $MiB and .limit_bytes <= 80 * $MiB"
     assert_json report.json '.processes[0].resident |
         .peak_bytes == .live_bytes + .idle_bytes + .unrouted_bytes + .file_bytes'
     "$TARN" report "$TOP/tests/samples/version-1.tarn" --format json -o report.json

@@ -44,6 +44,7 @@ struct monitor {
     struct scope scope;
     pthread_t thread;
     bool wants_asking; /* the highest reading came unasked, perhaps with its buffers idle */
+    bool is_cheap;     /* a reading, the last time */
     bool is_running, is_ending, has_ended;
 
     uint64_t start_time;
@@ -141,6 +142,12 @@ static bool passes(const struct monitor *monitor, struct glance now, uint64_t th
 /* A clear new high is read whatever that costs, since there can be only so many. */
 static bool is_due(const struct monitor *monitor, struct glance glance, bool is_asked)
 {
+    /* Whoever reads a process as it is killed is left to free its memory. The kernel then finds no
+     * dying process and no room, and kills another. So there is no reading just before a kill. */
+    uint64_t rise = excess(glance.resident, monitor->last_resident);
+    if (scope_is_near_limit(&monitor->scope, monitor->scope.limit / 32 +
+                                                 2 * min_size(rise, monitor->scope.limit / 8)))
+        return false;
     uint64_t now = clock_now();
     if (passes(monitor, glance, is_asked ? 1015 : 1200) || now >= monitor->next_routine)
         return true;
@@ -152,7 +159,8 @@ static bool is_due(const struct monitor *monitor, struct glance glance, bool is_
         glance.faulted > monitor->faulted + (monitor->highest_total / 50 << monitor->idle_faults);
     return monitor->paid_until < now + HIGH_BURST &&
            (may_have_copied ||
-            passes(monitor, glance, is_asked && monitor->wants_asking ? 980 : 1010));
+            passes(monitor, glance,
+                   is_asked && (monitor->wants_asking || monitor->is_cheap) ? 980 : 1010));
 }
 
 static void refresh(struct monitor *monitor)
@@ -218,12 +226,13 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
 
     uint64_t now = clock_now();
     uint64_t cost = processor_time() - used;
+    monitor->is_cheap = cost < CHEAP_READING;
     uint64_t period = min_size((now - monitor->start_time) / MOST_KEPT, LONGEST_PERIOD);
     monitor->paid_until = max_size(monitor->paid_until, now) + cost * HIGH_SHARE;
     monitor->paid_until = min_size(monitor->paid_until, now + HIGH_BURST + cost * HIGH_SHARE);
     monitor->next_routine =
         now + max_size(max_size(period, SHORTEST_PERIOD),
-                       cost * (cost < CHEAP_READING ? ROUTINE_SHARE / 4 : ROUTINE_SHARE));
+                       cost * (monitor->is_cheap ? ROUTINE_SHARE / 4 : ROUTINE_SHARE));
 }
 
 /* Returns how long to wait for the bell. */

@@ -124,6 +124,16 @@ struct scope scope_open(const char *root)
     return scope;
 }
 
+bool scope_is_near_limit(const struct scope *scope, uint64_t more)
+{
+    struct scope group = *scope;
+    group.is_container = scope->cgroup != NULL && scope->limit != 0;
+    if (!group.is_container || read_charge(&group) + more < scope->limit)
+        return false;
+    struct container_reading now = read_container(&group);
+    return excess(now.total, excess(now.cache, now.shared_memory)) + more >= scope->limit;
+}
+
 uint64_t scope_count_kills(const struct scope *scope)
 {
     struct contents contents;

@@ -36,6 +36,9 @@ struct glance {
 };
 struct glance scope_glance(const struct scope *scope);
 
+/* Whether the cgroup would pass its limit with so much more, even without its page cache. */
+bool scope_is_near_limit(const struct scope *scope, uint64_t more);
+
 /* How many processes of the cgroup the kernel has ever killed for lack of memory. */
 uint64_t scope_count_kills(const struct scope *scope);
 

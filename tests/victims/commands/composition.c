@@ -213,6 +213,9 @@ int main(int count, char **words)
         hidden();
     } else if (is(scene, "spike")) {
         brief_spike(is(words[2], "mapped"));
+    } else if (is(scene, "holes")) {
+        kept_half();
+        dense_buffer();
     } else if (is(scene, "idle")) {
         used_twice();
         half_used_mapping();

@@ -62,8 +62,7 @@ static int check(const struct arguments *arguments)
 const struct command CHECK_COMMAND = {
     .name = "check",
     .summary = "hold a recording to memory budgets, for CI",
-    .usage = "DIR... [--max-peak SIZE] [--max-spills N] [--max-leak SIZE] [--max-resident SIZE] "
-             "[--no-problems]",
+    .usage = "DIR... BUDGET...",
     .description = "Prints a line for each budget. Over any of them, it names the site with the\n"
                    "largest part and exits with 1.\n",
     .example = "  tarn record -o rec -- python smoke_test.py\n"
