@@ -169,6 +169,14 @@ size_t print_account(const struct account *account, FILE *out)
                  time_cell(peak->time).text, scope);
     free(scope);
     size_t lines = 1 + print_kinds(account, out);
+    uint64_t highest = 0;
+    for (size_t index = 0; index < account->points.count; index++)
+        highest = max_size(highest, account->points.items[index].total);
+    if (highest > peak->total + peak->total / 50) {
+        print_fitted(out, LINE_WIDTH, "%-10sshutting down then took it to %s", "Note",
+                     size_text(highest).text);
+        lines++;
+    }
     lines += print_growing(account, out);
     fputc('\n', out);
     return lines + 1;
