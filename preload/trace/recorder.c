@@ -152,7 +152,7 @@ static void write_late_type(const struct live *live)
         write_event(&event, 0, live->late_type, 0);
 }
 
-void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
+static void write_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
 {
     struct record event = {.kind = RECORD_MARK, .mark = {0, edge, origin}};
     event.tail = (const uint8_t *)label;
@@ -170,8 +170,16 @@ void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *lab
 static bool write_early_mark(void)
 {
     if (recorder.in_sync && self.has_early_mark)
-        recorder_mark(self.edge, self.origin, self.label);
+        write_mark(self.edge, self.origin, self.label);
     return recorder.in_sync;
+}
+
+void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
+{
+    /* A server's mark makes the file, and comes inside the cycle that the program has opened. */
+    if (origin >= MARK_BY_SERVER)
+        write_early_mark();
+    write_mark(edge, origin, label);
 }
 
 static void forget(struct live *live)
