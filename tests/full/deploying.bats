@@ -35,5 +35,6 @@ serve() {
     "$TARN" report rec --format json >report.json
     assert_json report.json '[.cycles.list[] | select(.label == "/embed")] | length == 20'
     assert_json report.json '.cycles.count == 20'
-    assert_json stats.json '.gets >= 20 and .growths == 0'
+    # The master loads the weights, and the plan is not for it.
+    assert_json stats.json '.gets >= 20 and .growths <= 1'
 }

@@ -75,12 +75,20 @@ struct survey survivors_of(const struct model *model, const struct process *proc
         starts[part] = end - half + half / QUARTERS * part;
     survey.duration = end - starts[0];
 
+    /* The last reading can be long before the last request, and what was freed meanwhile is gone.
+     */
+    uint64_t last = end;
+    if (survey.cycles != 0)
+        last =
+            max_size(end, process->header.monotonic_clock +
+                              process->cycles.listed.items[process->cycles.listed.count - 1].start);
+
     struct intern keys = {0};
     for (size_t index = 0; index < process->holdings.all.count; index++) {
         const struct holding *holding = &process->holdings.all.items[index];
         bool is_replaced = holding_is_live(holding, starts[0]) && holding->until <= end &&
                            holding->until - holding->since >= survey.duration / (2 * QUARTERS);
-        if (!is_replaced && !holding_is_live(holding, end))
+        if (!is_replaced && !(holding_is_live(holding, end) && holding_is_live(holding, last)))
             continue;
         size_t key[] = {holding->site->number, holding->source.kind};
         size_t number = intern_add(&keys, key, sizeof key);
