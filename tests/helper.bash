@@ -70,6 +70,17 @@ need_python() {
     done
 }
 
+# need_case NAME: sets the array COMMAND to that of a case of the matrix of real runtimes.
+need_case() {
+    local environment cases=$TOP/tests/models/matrix/cases.py
+    need python3
+    for environment in $(python3 "$cases" | jq -r ".[\"$1\"].environments[]"); do
+        need_python "$environment"
+    done
+    python3 "$cases" "$1" >words
+    mapfile -t COMMAND <words
+}
+
 # Sets the array UNSHARE to a prefix that runs a command with mounts of its own.
 need_mount_namespace() {
     UNSHARE=(unshare --mount)

@@ -8,22 +8,10 @@ load ../cgroup
 # shellcheck disable=SC2034 # for the helper
 DEADLINE=300
 export OMP_WAIT_POLICY=passive
-CASES=$TOP/tests/models/matrix/cases.py
 
 teardown() {
     [[ -z ${SERVER:-} ]] || kill "$SERVER" 2>/dev/null || true
     remove_group
-}
-
-# prepare CASE: sets the array COMMAND.
-prepare() {
-    local environment
-    need python3
-    for environment in $(python3 "$CASES" | jq -r ".[\"$1\"].environments[]"); do
-        need_python "$environment"
-    done
-    python3 "$CASES" "$1" >words
-    mapfile -t COMMAND <words
 }
 
 # accounts_for KERNEL_BYTES: checks the recording in rec, and prints its figures for the manual.
@@ -46,7 +34,7 @@ uncache() {
 }
 
 runs_in_container() {
-    prepare "$1"
+    need_case "$1"
     "${COMMAND[@]}" 3 >/dev/null 2>&1 # So that Python has compiled what it imports.
     uncache "${COMMAND[-1]}"
     contained $((4 * GiB)) "$TARN" record -o rec -- "${COMMAND[@]}" 12 >/dev/null 2>log
@@ -74,7 +62,7 @@ answers_from_three_workers() {
 # serves MODULE ARGUMENT...: runs a server until each of its three workers has had requests.
 serves() {
     need curl
-    prepare embed-pypi
+    need_case embed-pypi
     add_packages serving transformers torch
     uncache "${COMMAND[-1]}"
     make_group
@@ -116,7 +104,7 @@ serves() {
 }
 
 @test "the largest lines are memray's" {
-    prepare embed-pypi
+    need_case embed-pypi
     add_packages serving transformers torch
     export HF_HUB_OFFLINE=1
     local program=("$TOP/tests/models/matrix/programs.py" embed "${COMMAND[-1]}" 4)

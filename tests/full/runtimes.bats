@@ -7,17 +7,10 @@ load ../helper
 DEADLINE=300
 export OMP_WAIT_POLICY=passive # Spinning threads crawl on a busy machine.
 REQUESTS=6
-CASES=$TOP/tests/models/matrix/cases.py
 
 # Sets the array COMMAND. Runtimes log times and addresses, so stderr goes to a file of its own.
 prepare() {
-    local environment
-    need python3
-    for environment in $(python3 "$CASES" | jq -r ".[\"$1\"].environments[]"); do
-        need_python "$environment"
-    done
-    python3 "$CASES" "$1" >words
-    mapfile -t COMMAND <words
+    need_case "$1"
     # shellcheck disable=SC2016 # for the inner shell
     COMMAND=(sh -c 'exec "$@" 2>log' sh "${COMMAND[@]}" "$REQUESTS" "${@:2}")
 }

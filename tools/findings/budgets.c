@@ -53,11 +53,7 @@ static struct measure measure_resident(const struct account *account)
 {
     if (account->owners.count == 0)
         return (struct measure){.is_unknown = true, .site = must_format("It was not measured")};
-    struct measure measure = {0};
-    for (size_t index = 0; index < account->points.count; index++) {
-        const struct account_point *point = &account->points.items[index];
-        measure.value = max_size(measure.value, point->total - point->kinds[OWNER_PAGE_CACHE]);
-    }
+    struct measure measure = {.value = account_most_resident(account)};
     const struct owner *owner = account->owners.items;
     owner += owner->kind == OWNER_PAGE_CACHE && account->owners.count > 1;
     measure.site_value = owner->peak.bytes;

@@ -200,11 +200,10 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
     reading.kill_limit = reading.kills != 0 ? monitor->scope.limit : 0;
     reading.is_last = monitor->has_ended;
     monitor->kills += reading.kills;
+    uint64_t total = reading_total(&reading);
     if (reading.processes.count != 0 || monitor->kept.count != 0)
         keep(monitor, &reading,
-             (struct kept){reading.time, reading_total(&reading), glance, is_asked,
-                           reading.kills != 0});
-    uint64_t total = reading_total(&reading);
+             (struct kept){reading.time, total, glance, is_asked, reading.kills != 0});
     reading_free(&reading);
     bool is_higher = total > monitor->highest_total + monitor->highest_total / 200;
     monitor->idle_faults =

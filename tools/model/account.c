@@ -14,6 +14,16 @@ const char *const OWNER_KIND_WORDS[OWNER_KIND_COUNT] = {
 
 const char *const ACCOUNT_SCOPE_KEYS[] = {"none", "sample", "processes", "container"};
 
+uint64_t account_most_resident(const struct account *account)
+{
+    uint64_t most = 0;
+    for (size_t index = 0; index < account->points.count; index++) {
+        const struct account_point *point = &account->points.items[index];
+        most = max_size(most, point->total - point->kinds[OWNER_PAGE_CACHE]);
+    }
+    return most;
+}
+
 void account_free(struct account *account)
 {
     for (size_t index = 0; index < account->owners.count; index++)

@@ -87,6 +87,9 @@ static inline enum owner_kind owner_kind_of(enum domain_kind kind)
                                            : OWNER_BUFFERS;
 }
 
+/* The highest total without the page cache, which the kernel drops before it kills. */
+uint64_t account_most_resident(const struct account *account);
+
 void account_free(struct account *account);
 
 /* "the container's charge (3 processes)", to be freed. */

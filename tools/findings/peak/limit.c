@@ -3,17 +3,15 @@
 #include "passes/container.h"
 
 /* The processes' own samples can miss a peak. The kernel's high-water marks and the readings give
- * floors: the kernel can drop the page cache, so that is left out. */
+ * floors. */
 static uint64_t measured_floor(const struct model *model)
 {
     const struct account *account = &model->account;
-    uint64_t most = 0;
+    uint64_t most = account_most_resident(account);
     for (size_t index = 0; index < model->processes.count; index++)
         most = max_size(most, model->processes.items[index].peak_resident);
     for (size_t index = 0; index < account->points.count; index++) {
         const struct account_point *point = &account->points.items[index];
-        uint64_t bytes = point->total - point->kinds[OWNER_PAGE_CACHE];
-        most = max_size(most, bytes);
         for (size_t place = 0; point->reading != NULL && place < point->reading->processes.count;
              place++)
             most = max_size(most, point->reading->processes.items[place].peak_resident);
