@@ -106,6 +106,10 @@ void heap_end(struct heap *heap)
         return;
     heap_lock(heap);
     heap->live.page = page;
+    if (heap->backend->router != NULL)
+        page->workspace =
+            (struct live_workspace){(uintptr_t)heap->vm.region.base, heap->vm.region.range,
+                                    (uintptr_t)heap->backend->router->workspace.base};
     live_counters_publish(&heap->live, &heap->live.unshared.counters);
     heap_unlock(heap);
 }

@@ -10,8 +10,15 @@
 #define LIVE_SEGMENT_SIZE 3989
 #define LIVE_MAGIC UINT64_C(0x3176696c6e726174) /* "tarnliv1" */
 
+/* Where the buffers lie, so that their resident pages can be told from others. */
+struct live_workspace {
+    uint64_t base, range; /* the private jemalloc's range follows, and is as long */
+    uint64_t own_base;    /* a forked process has what lies below from its parent */
+};
+
 struct live_page {
     uint64_t magic;
     uint64_t sequence; /* odd while the counters change */
     struct counters counters;
+    struct live_workspace workspace; /* all 0 if nothing is routed */
 };

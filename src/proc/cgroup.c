@@ -149,22 +149,31 @@ static void read_group(struct cgroup *cgroup, size_t length, bool is_top, size_t
         used = excess(used, excess(min_size(of.listed, excess(of.files, of.shared)), of.mapped));
     }
     room->limited = true;
+    room->headroom = min_size(room->headroom, excess(limit, used));
     room->room = min_size(room->room, excess(safe, used));
     room->shortfall = max_size(room->shortfall, excess(used, safe));
+}
+
+static bool find_in_proc(struct cgroup *cgroup, const char *chosen, const char *own,
+                         bool (*visit)(struct slice, void *))
+{
+    return chosen != NULL
+               ? proc_find_line(chosen, cgroup->lines, sizeof cgroup->lines, visit, cgroup)
+               : find_line(cgroup, 0, own, visit, cgroup);
 }
 
 bool cgroup_find(struct cgroup *cgroup)
 {
     if (!cgroup->searched)
-        find_line(cgroup, 0, "proc/self/mountinfo", visit_mount, cgroup);
+        find_in_proc(cgroup, cgroup->mounts_file, "proc/self/mountinfo", visit_mount);
     cgroup->searched = true;
     return cgroup->mount_point[0] != '\0' &&
-           find_line(cgroup, 0, "proc/self/cgroup", visit_membership, cgroup);
+           find_in_proc(cgroup, cgroup->groups_file, "proc/self/cgroup", visit_membership);
 }
 
 struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
 {
-    struct cgroup_room room = {.limit = SIZE_MAX, .room = SIZE_MAX};
+    struct cgroup_room room = {.limit = SIZE_MAX, .room = SIZE_MAX, .headroom = SIZE_MAX};
     /* Groups and limits are read afresh, as both can change under a running process. */
     bool is_found = cgroup_find(cgroup);
     room.is_mounted = cgroup->mount_point[0] != '\0';

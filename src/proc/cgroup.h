@@ -12,11 +12,14 @@ struct cgroup_room {
     bool limited;     /* and its use could be read */
     size_t room;      /* what can be added while staying an eighth below every limit */
     size_t shortfall; /* or what must go to get there */
+    size_t headroom;  /* what can be added before any limit is reached */
 };
 
 /* The reader's state and scratch space; all zero to begin with, but for `root`. */
 struct cgroup {
     const char *root; /* put before every path: empty for this machine */
+    /* For another process's group: whole paths of files to read in place of this process's. */
+    const char *mounts_file, *groups_file;
     bool searched;
     bool version_2;
     char mount_point[512];
