@@ -74,6 +74,21 @@ small_blocks (malloc);main (app.py:4);split (util.py:8) $((20 * MiB))"
     grep -q ',device,"gpu",1,' table
 }
 
+@test "a pprof file has what Parca demands, and the time of its last event" {
+    local case
+    for case in server service hostile family domains empty; do
+        views "$case" "$case"
+        bounded "$TARN" export "$case" --format pprof -o "$case.pb.gz"
+    done
+    "$TARN" record -o real "$BIN/named_sites"
+    bounded "$TARN" export real --format pprof -o real.pb.gz
+    python3 "$BATS_TEST_DIRNAME/pprof.py" ./*.pb.gz >moments
+    assert_equal "$(wc -l <moments)" 7
+    local start
+    start=$(od -An -td8 -j24 -N8 service/1.tarn)
+    assert_equal "$(awk '$1 == "./service.pb.gz" { print $2 }' moments)" $((start + 8000001000))
+}
+
 @test "an account that was never read cannot be exported" {
     views empty rec
     run -1 exported --format folded --by account

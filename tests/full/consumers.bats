@@ -52,14 +52,30 @@ $((4 * MiB))B $((4 * MiB))B forward
 @test "pprof has the account beside the buffers, and the other domains by weight" {
     need go
     views service rec
-    exported pprof
+    exported pprof --domain buffers
     assert_contains "$(pprof -top)" "of $((4 * MiB))B total"
     run -0 pprof -top -sample_index account_space
     assert_contains "$output" "of $((426 * MiB))B total"
     assert_equal "$(awk '$NF == "small_blocks" { print $4 }' <<<"$output")" $((188 * MiB))B
-    exported pprof --domain heap --by live
+    exported pprof --by live
     assert_contains "$(pprof -top)" "of $((64 * MiB))B total"
     assert_contains "$(pprof -top -inuse_objects)" "of $((60 * MiB / 256 + 1))B total"
+}
+
+@test "pprof names the lines of Python that hold buffers, small blocks and objects" {
+    need go
+    need_python torch numpy
+    bounded "$TARN" record -o rec "$PYTHON" "$BATS_TEST_DIRNAME/three_heaps.py"
+    exported pprof --by live
+    run -0 pprof -top -lines
+    assert_contains "$output" 'Type: inuse_space'
+    local name
+    for name in arrays blocks objects; do
+        awk -v name="$name" '$6 == name && $7 ~ /three_heaps.py:[0-9]+$/ { sum += $4 }
+            END { exit !(sum > 24e6 && sum < 45e6) }' <<<"$output" || fail "$name: $output"
+    done
+    assert_equal "$(awk '$1 + 0 > 24e6 && /three_heaps.py/ { print $6 }' <<<"$output" | sort | xargs)" \
+        'blocks objects'
 }
 
 @test "pprof keeps odd names as text" {

@@ -7,6 +7,8 @@
 #include "output/export/protobuf.h"
 #include "output/writers.h"
 #include "passes/symbols/search.h"
+#include "util/files.h"
+#include "util/words.h"
 
 /* The numbers of the fields. */
 enum {
@@ -17,6 +19,8 @@ enum {
     PROFILE_FUNCTION = 5,
     PROFILE_STRING = 6,
     PROFILE_TIME = 9,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_DEFAULT_SAMPLE_TYPE = 14,
     VALUE_TYPE_NAME = 1,
     VALUE_TYPE_UNIT = 2,
@@ -60,7 +64,7 @@ static const struct {
 };
 
 /* A list's items need not be adjacent, so each string and function goes out when it is first met.
- */
+ * Parca indexes the lists by id, so the ids of each must run from 1 in the order written. */
 struct profile {
     const struct sites *sites;
     FILE *out;
@@ -166,6 +170,14 @@ static void write_location(struct profile *profile, uint64_t id, const struct lo
     end_item(profile, item, begun);
 }
 
+/* The interpreter makes every object in the same few functions, for whichever line of Python. */
+static bool only_passes_on(const struct frame_walk *walk, const struct frame *frame)
+{
+    const struct module *module = frame_walk_location(walk)->module;
+    return frame->is_wrapper || (walk->site->named_after->is_python && module != NULL &&
+                                 patterns_match("python* libpython*", path_name(module->path)));
+}
+
 /* pprof ranks by the innermost frame, which would else be the same wrapper for every site. So a
  * stack starts after its wrappers, in a location of its own. Returns that location's level. */
 static size_t write_first_location(struct profile *profile, uint64_t id, const struct sites *sites,
@@ -173,7 +185,7 @@ static size_t write_first_location(struct profile *profile, uint64_t id, const s
 {
     struct frame_walk walk = {sites, site, 0, 0};
     const struct frame *first = frame_walk_next(&walk);
-    while (first != NULL && first->is_wrapper && first != site->named_after)
+    while (first != NULL && only_passes_on(&walk, first) && first != site->named_after)
         first = frame_walk_next(&walk);
     if (first == NULL) {
         write_location(profile, id, &(struct location){0}, site->named_after, 1);
@@ -211,18 +223,40 @@ static void write_sample(void *context, const struct stack_row *row)
     end_item(profile, item, begun);
 }
 
-static void write_sample_types(struct profile *profile, unsigned by)
+static void write_value_type(struct profile *profile, unsigned field, const char *name,
+                             const char *unit)
 {
     struct message *item = &profile->item;
+    size_t begun = message_begin(item, field);
+    message_number(item, VALUE_TYPE_NAME, string_id(profile, name));
+    message_number(item, VALUE_TYPE_UNIT, string_id(profile, unit));
+    end_item(profile, item, begun);
+}
+
+static void write_types(struct profile *profile, unsigned by)
+{
     for (size_t index = 0; index < COUNT_OF(SAMPLE_TYPES); index++) {
-        uint64_t name = string_id(profile, SAMPLE_TYPES[index].name);
+        const char *name = SAMPLE_TYPES[index].name;
         if (SAMPLE_TYPES[index].figure == by)
-            message_number(item, PROFILE_DEFAULT_SAMPLE_TYPE, name);
-        size_t begun = message_begin(item, PROFILE_SAMPLE_TYPE);
-        message_number(item, VALUE_TYPE_NAME, name);
-        message_number(item, VALUE_TYPE_UNIT, string_id(profile, SAMPLE_TYPES[index].unit));
-        end_item(profile, item, begun);
+            message_number(&profile->item, PROFILE_DEFAULT_SAMPLE_TYPE, string_id(profile, name));
+        write_value_type(profile, PROFILE_SAMPLE_TYPE, name, SAMPLE_TYPES[index].unit);
     }
+    /* Parca and Pyroscope know a heap profile by this type. The values are already scaled by the
+     * samples' weights, so each stands for single bytes. */
+    write_value_type(profile, PROFILE_PERIOD_TYPE, "space", "bytes");
+    message_number(&profile->item, PROFILE_PERIOD, 1);
+}
+
+/* Parca files a profile under its time, so each one of a live recording needs a later one. It has
+ * no duration, which would make Parca add successive profiles up. */
+static uint64_t last_moment(const struct model *model)
+{
+    uint64_t last = 0;
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *process = &model->processes.items[index];
+        last = max_size(last, process->header.wall_clock + process->last_time);
+    }
+    return last;
 }
 
 void export_pprof(const struct model *model, struct stack_choice choice, FILE *out)
@@ -233,7 +267,7 @@ void export_pprof(const struct model *model, struct stack_choice choice, FILE *o
                      ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory();
     string_id(&profile, "");
-    write_sample_types(&profile, choice.figure);
+    write_types(&profile, choice.figure);
 
     /* pprof takes the first mapping for the program's, and a recording has no one program. */
     mapping_id(&profile, NULL);
@@ -243,7 +277,7 @@ void export_pprof(const struct model *model, struct stack_choice choice, FILE *o
                        location->frames.count);
     }
     stack_rows_visit(model, choice.kinds, write_sample, &profile);
-    message_number(&profile.item, PROFILE_TIME, model->processes.items->header.wall_clock);
+    message_number(&profile.item, PROFILE_TIME, last_moment(model));
     flush(&profile, &profile.item, Z_FINISH);
 
     deflateEnd(&profile.stream);

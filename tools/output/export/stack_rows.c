@@ -55,9 +55,11 @@ static void visit_owner(const struct owner *owner, const char *kind, stack_row_v
 void stack_rows_visit(const struct model *model, unsigned kinds, stack_row_visitor *visit,
                       void *context)
 {
+    bool has_others = false;
+    for (size_t index = 0; index < model->domains.all.count; index++)
+        has_others |= (kinds & KIND_BIT(model->domains.all.items[index]->kind)) != 0;
     if ((kinds & KIND_BIT(DOMAIN_BUFFERS)) != 0)
-        visit_buffers(&model->sites, kinds != KIND_BIT(DOMAIN_BUFFERS) ? "buffers" : NULL, visit,
-                      context);
+        visit_buffers(&model->sites, has_others ? "buffers" : NULL, visit, context);
     for (size_t index = 0; index < model->domains.all.count; index++)
         if ((kinds & KIND_BIT(model->domains.all.items[index]->kind)) != 0)
             visit_domain(model->domains.all.items[index], visit, context);
