@@ -52,6 +52,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/live/interposer.c tools/live/process_list.c \
 	tools/live/monitor.c tools/live/pagemap.c tools/live/reading_file.c tools/live/scope.c \
 	tools/live/page_cache.c tools/live/smaps.c \
+	tools/live/cgroup_state.c tools/live/fields.c \
 	tools/output/json/account.c tools/output/text/account.c \
 	tools/passes/account/account.c tools/passes/account/anonymous.c \
 	tools/passes/account/files.c tools/passes/account/growth.c tools/passes/account/ledger.c \

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,13 +66,15 @@ static uint64_t cached_bytes(const char *path)
     return size / max_size(looked, 1) * cached;
 }
 
-void page_cache_measure(struct reading *reading, const struct intern *opened)
+void page_cache_measure(struct reading *reading, const char *root, const struct intern *opened)
 {
     for (size_t number = 0; number < intern_count(opened); number++)
         reading_add_file(reading, intern_key(opened, number, NULL));
     for (size_t index = 0; index < reading->files.count; index++) {
         struct file_reading *file = &reading->files.items[index];
+        char *path = must_format("%s%s", root, file->path);
         if (file->kind != FILE_SHARED_MEMORY)
-            file->stored = cached_bytes(file->path);
+            file->stored = cached_bytes(path);
+        free(path);
     }
 }

@@ -8,5 +8,6 @@
 /* Adds the large files that the process has open to `opened`, which is a bounded set of paths. */
 void page_cache_note_open_files(struct intern *opened, uint64_t pid);
 
-/* Fills in `stored` for the large files of the reading, and adds those of `opened`. */
-void page_cache_measure(struct reading *reading, const struct intern *opened);
+/* Fills in `stored` for the large files of the reading, and adds those of `opened`. `root` goes
+ * before their paths. */
+void page_cache_measure(struct reading *reading, const char *root, const struct intern *opened);

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "live/fields.h"
 #include "live/page_cache.h"
 #include "live/smaps.h"
 #include "proc/cgroup.h"
-#include "proc/files.h"
 #include "util/words.h"
 
 /* What an init process and a few shells can hold, and with the files that they have read. */
@@ -27,48 +27,6 @@
 #define KEPT_SETTINGS                                                \
     "MALLOC_ARENA_MAX=* MKL_DISABLE_FAST_MM=* LRU_CACHE_CAPACITY=* " \
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY=* TF_ONEDNN_USE_SYSTEM_ALLOCATOR=* TARN_DECAY=*"
-
-struct contents {
-    char bytes[8 * KIB];
-};
-
-/* Empty if the file cannot be read. */
-static struct slice read_in(const char *folder, const char *name, struct contents *contents)
-{
-    char *path = must_format("%s/%s", folder, name);
-    struct slice text = proc_read_file(path, contents->bytes, sizeof contents->bytes);
-    free(path);
-    return text.data != NULL ? text : slice_of("");
-}
-
-static struct slice read_of(uint64_t pid, const char *name, struct contents *contents)
-{
-    char folder[32];
-    snprintf(folder, sizeof folder, "/proc/%lu", pid);
-    return read_in(folder, name, contents);
-}
-
-/* The number on the line that starts with this key, or 0. */
-static uint64_t value_of(struct slice lines, const char *key)
-{
-    uint64_t value = 0;
-    while (lines.length != 0) {
-        struct slice line = slice_split(&lines, "\n");
-        if (slice_is(slice_split(&line, ": "), key) && parse_size(line, &value))
-            break;
-    }
-    return value;
-}
-
-/* Counting from 0, or 0 if it is no number. */
-static uint64_t field_of(struct slice fields, size_t place)
-{
-    uint64_t value = 0;
-    while (place-- != 0)
-        slice_split(&fields, " ");
-    parse_count(slice_split(&fields, " "), &value);
-    return value;
-}
 
 /* ---- The container ---- */
 
@@ -111,7 +69,10 @@ struct scope scope_open(const char *root)
     struct cgroup *cgroup = must_alloc(1, sizeof *cgroup);
     cgroup->root = root;
     size_t limit = cgroup_read(cgroup, 0).limit;
-    struct scope scope = {.limit = limit != SIZE_MAX ? limit : 0, .start = time(NULL)};
+    struct scope scope = {.root = must_format("%s", ""),
+                          .limit = limit != SIZE_MAX ? limit : 0,
+                          .start = time(NULL),
+                          .parent = (uint64_t)getpid()};
     if (cgroup_find(cgroup)) {
         scope.cgroup = must_format("%s", cgroup->path);
         scope.is_container = true;
@@ -145,6 +106,7 @@ uint64_t scope_count_kills(const struct scope *scope)
 void scope_close(struct scope *scope)
 {
     free(scope->cgroup);
+    free(scope->root);
     free(scope->members.items);
     intern_clear(&scope->opened);
 }
@@ -181,6 +143,7 @@ static void list_container(struct scope *scope)
     for (FTSENT *entry; tree != NULL && (entry = fts_read(tree)) != NULL;) {
         FILE *file =
             strcmp(entry->fts_name, "cgroup.procs") == 0 ? fopen(entry->fts_path, "re") : 0;
+        /* A process that this pid namespace does not show reads as 0. */
         for (char line[32]; file != NULL && fgets(line, sizeof line, file) != NULL;)
             *ARRAY_PUSH(scope->members) = (struct member){strtoull(line, NULL, 10), 0};
         if (file != NULL)
@@ -219,7 +182,7 @@ static void list_descendants(struct scope *scope)
         known = scope->members.count;
         for (struct status *one = all.items; one != all.items + all.count; one++) {
             if (one->pid != 0 &&
-                (one->parent == (uint64_t)getpid() ||
+                ((scope->parent != 0 && one->parent == scope->parent) ||
                  is_among(scope->members.items, scope->members.count, one->parent, 0) ||
                  is_among(old.items, old.count, one->pid, one->ticks))) {
                 *ARRAY_PUSH(scope->members) = (struct member){one->pid, one->ticks};
@@ -311,9 +274,11 @@ static void read_process(struct reading *reading, uint64_t pid)
 }
 
 /* The folder may be the host's, so files that are older than the scope are left out. */
-static void read_shared_files(struct reading *reading, time_t since)
+static void read_shared_files(struct reading *reading, const char *root, time_t since)
 {
-    DIR *folder = opendir(SHARED_FOLDER);
+    char *name = must_format("%s" SHARED_FOLDER, root);
+    DIR *folder = opendir(name);
+    free(name);
     for (struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
         struct stat status;
         if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
@@ -347,7 +312,57 @@ void scope_complete(const struct scope *scope, struct reading *reading)
 {
     const struct container_reading *container = &reading->container;
     if (container->shared_memory != 0)
-        read_shared_files(reading, scope->start);
+        read_shared_files(reading, scope->root, scope->start);
     if (excess(container->cache, container->mapped) > container->total / 100)
-        page_cache_measure(reading, &scope->opened);
+        page_cache_measure(reading, scope->root, &scope->opened);
+}
+
+/* ---- Of processes that run already ---- */
+
+bool scope_fills_container(const struct scope *scope)
+{
+    struct scope whole = {.cgroup = scope->cgroup};
+    if (scope->cgroup != NULL)
+        list_container(&whole);
+    bool is_filled = whole.members.count != 0;
+    for (size_t index = 0; is_filled && index < whole.members.count; index++) {
+        struct contents contents;
+        uint64_t pid = whole.members.items[index].pid;
+        is_filled = is_among(scope->members.items, scope->members.count, pid, 0) ||
+                    slice_is(read_of(pid, "comm", &contents), "tarn\n");
+    }
+    /* The descendants of a host's shell may be in containers of their own. */
+    for (size_t index = 0; is_filled && index < scope->members.count; index++)
+        is_filled =
+            is_among(whole.members.items, whole.members.count, scope->members.items[index].pid, 0);
+    free(whole.members.items);
+    return is_filled;
+}
+
+void scope_widen(struct scope *scope)
+{
+    if (scope->cgroup == NULL)
+        return;
+    scope->is_container = true;
+    list_container(scope);
+}
+
+struct scope scope_open_at(const uint64_t *pids, size_t count, const struct cgroup_state *cgroup)
+{
+    struct scope scope = {
+        .cgroup = cgroup->folder != NULL ? must_format("%s", cgroup->folder) : NULL,
+        .root = shares_namespace(pids[0], "mnt") ? must_format("%s", "")
+                                                 : must_format("/proc/%lu/root", pids[0]),
+        .is_version_2 = cgroup->is_version_2,
+        .limit = cgroup->limit,
+        .start = time(NULL)};
+    for (size_t index = 0; index < count; index++) {
+        struct contents contents;
+        uint64_t ticks = read_status(pids[index], &contents).ticks;
+        *ARRAY_PUSH(scope.members) = (struct member){pids[index], ticks};
+        time_t age = (time_t)((clock_now() - monotonic_time_of(ticks)) / NS_PER_SECOND);
+        scope.start = time(NULL) - age < scope.start ? time(NULL) - age : scope.start;
+    }
+    list_descendants(&scope);
+    return scope;
 }

@@ -1,9 +1,11 @@
 /* The processes that an account covers, and the taking of readings. They are those of the caller's
- * container, if that is all but empty as the scope is opened, or else the caller's descendants. */
+ * container, if that is all but empty as the scope is opened, or else the caller's descendants.
+ * A scope can also be opened at processes that run already. */
 #pragma once
 
 #include <time.h>
 
+#include "live/cgroup_state.h"
 #include "live/reading.h"
 #include "util/intern.h"
 
@@ -13,7 +15,9 @@ struct member {
 };
 
 struct scope {
-    char *cgroup; /* the folder of the caller's, or NULL */
+    char *cgroup;    /* its folder, or NULL */
+    char *root;      /* to put before the paths of the processes' files */
+    uint64_t parent; /* whose children are members, or 0 */
     bool is_container, is_version_2;
     uint64_t limit;
     time_t start;
@@ -24,6 +28,15 @@ struct scope {
 /* `root` is put before the paths of cgroups: empty for this machine. */
 struct scope scope_open(const char *root);
 void scope_close(struct scope *scope);
+
+/* Covers these processes, at least one, and their descendants. The cgroup is the first one's. */
+struct scope scope_open_at(const uint64_t *pids, size_t count, const struct cgroup_state *cgroup);
+
+/* Whether the members are all that is in the cgroup, but for tarn's own commands. */
+bool scope_fills_container(const struct scope *scope);
+
+/* Makes it cover the whole cgroup, if that can be read. */
+void scope_widen(struct scope *scope);
 
 /* Looks for processes that have come or gone. */
 void scope_refresh(struct scope *scope);
