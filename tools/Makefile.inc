@@ -52,7 +52,9 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/live/interposer.c tools/live/process_list.c \
 	tools/live/monitor.c tools/live/pagemap.c tools/live/reading_file.c tools/live/scope.c \
 	tools/live/page_cache.c tools/live/smaps.c \
-	tools/live/cgroup_state.c tools/live/fields.c \
+	tools/live/cgroup_state.c tools/live/fields.c tools/live/presence.c tools/live/survey.c \
+	tools/cli/commands/inspect.c tools/cli/inspection.c tools/output/inspect.c \
+	tools/passes/account/unrecorded.c \
 	tools/output/json/account.c tools/output/text/account.c \
 	tools/passes/account/account.c tools/passes/account/anonymous.c \
 	tools/passes/account/files.c tools/passes/account/growth.c tools/passes/account/ledger.c \
@@ -89,7 +91,7 @@ PAGE_FILES = $(addprefix tools/output/html/page/,page.html \
 	theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
 	timeline.js map.js calls.js icicle.js flame.js summary.js tables.js findings.js \
-	account_model.js account_timeline.js account.js owners.js main.js \
+	account_model.js account_timeline.js account.js owners.js inspection.js main.js \
 	curve.js objects.js domains.js)
 nodist_tarn_SOURCES = tools/output/html/embedded.c
 CLEANFILES += tools/output/html/embedded.c

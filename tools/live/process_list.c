@@ -1,6 +1,7 @@
 #include "live/process_list.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,7 +14,6 @@
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "format/live.h"
 #include "util/words.h"
 
 #define READ_TRIES 1000
@@ -53,7 +53,7 @@ static void read_title(struct live_process *process)
         text_add(&title, "%s%s", position != 0 ? " " : "", title_word(words + at, position));
 }
 
-static void describe(struct live_process *process)
+void process_describe(struct live_process *process)
 {
     read_title(process);
     size_t length =
@@ -66,7 +66,35 @@ static void describe(struct live_process *process)
     struct slice sizes = read_proc(process->pid, "statm", buffer, sizeof buffer);
     slice_split(&sizes, " ");
     parse_count(slice_split(&sizes, " "), &process->resident_bytes);
-    process->resident_bytes *= (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t of_files = 0;
+    parse_count(slice_split(&sizes, " "), &of_files);
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    process->anonymous_bytes = excess(process->resident_bytes, of_files) * page;
+    process->resident_bytes *= page;
+}
+
+bool process_peek(struct live_process *process, uint64_t address)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", process->pid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    struct live_page page = {0};
+    bool is_there = true;
+    uint64_t before = 1;
+    for (int tries = 0; is_there && tries < READ_TRIES; tries++, before = page.sequence) {
+        is_there = pread(file, &page, sizeof page, (off_t)address) == sizeof page &&
+                   page.magic == LIVE_MAGIC;
+        if (is_there) {
+            process->counters = page.counters;
+            process->workspace = page.workspace;
+        }
+        if (page.sequence == before && before % 2 == 0)
+            break;
+    }
+    close(file);
+    return is_there;
 }
 
 static void add_segment(struct process_list *list, int segment, pid_t pid)
@@ -76,9 +104,9 @@ static void add_segment(struct process_list *list, int segment, pid_t pid)
         return;
     if (page->magic == LIVE_MAGIC) {
         struct live_process *process = ARRAY_PUSH(list->processes);
-        *process = (struct live_process){.pid = pid};
+        *process = (struct live_process){.pid = pid, .workspace = page->workspace};
         read_counters(page, &process->counters);
-        describe(process);
+        process_describe(process);
     }
     shmdt(page);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "router/counters.h"
+#include "format/live.h"
 #include "util/memory.h"
 
 struct live_process {
@@ -11,7 +11,9 @@ struct live_process {
     char command[128]; /* any bytes */
     char title[512];   /* the same for a table, and cut later */
     uint64_t resident_bytes;
+    uint64_t anonymous_bytes; /* the part of that which is no file's */
     struct counters counters;
+    struct live_workspace workspace;
 };
 
 struct process_list {
@@ -23,3 +25,10 @@ struct process_list {
 void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count);
 
 const struct live_process *process_list_find(const struct process_list *list, pid_t pid);
+
+/* Fills in the command and the sizes of any process, given its pid. */
+void process_describe(struct live_process *process);
+
+/* Reads the counters at an address in the process, as one in another IPC namespace needs. That
+ * takes the right to trace it, though it is not traced. Returns false if they are not there. */
+bool process_peek(struct live_process *process, uint64_t address);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "format/live.h"
 #include "util/memory.h"
 
 enum area_kind {
@@ -35,6 +36,13 @@ struct page_run {
 /* The kernel tells a start only to a clock tick. */
 #define START_PRECISION (20 * UINT64_C(1000000))
 
+/* From a running process's live page. A reading's file does not keep it. */
+struct tarn_reading {
+    struct live_workspace workspace;
+    uint64_t live, footprint;
+    bool has_spills;
+};
+
 struct process_reading {
     char *name;
     uint64_t pid, parent;
@@ -46,6 +54,7 @@ struct process_reading {
     bool is_reader;              /* it is tarn itself */
     ARRAY(struct area) areas;    /* by address */
     ARRAY(struct page_run) runs; /* likewise */
+    struct tarn_reading tarn;
 };
 
 enum file_kind {

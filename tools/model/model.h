@@ -100,6 +100,7 @@ struct model {
     struct readings readings; /* these two come before the processes, if at all */
     struct moments moments;
     struct account account;
+    bool is_live; /* its one reading is of this moment, and processes may have no recording */
 };
 
 extern const char *const ENDING_NAMES[];

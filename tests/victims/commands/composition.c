@@ -1,5 +1,6 @@
 /* Programs whose memory is known, each part in a function of its name. All of it is still held when
- * the program exits, unless the scene says otherwise. */
+ * the program exits, unless the scene says otherwise. With THEN_WAIT it makes that file and stays.
+ */
 #include <sys/syscall.h>
 
 #include "victim.h"
@@ -220,6 +221,9 @@ int main(int count, char **words)
         used_twice();
         half_used_mapping();
         CHECK(munmap(fill(MAP(8 * MiB, PRIVATE, -1), 8 * MiB, 1), 8 * MiB) == 0);
+    } else if (is(scene, "sparse")) {
+        quarter_used_buffer();
+        used_twice();
     } else if (is(scene, "workers")) {
         workers();
     } else if (is(scene, "unmapped")) {
@@ -234,5 +238,8 @@ int main(int count, char **words)
             usleep(20000);
         }
     }
+    const char *sign = getenv("THEN_WAIT");
+    if (sign != NULL && open(sign, O_WRONLY | O_CREAT, 0600) >= 0)
+        pause();
     return 0;
 }

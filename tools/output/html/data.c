@@ -272,3 +272,21 @@ char *data_text(const struct model *model, struct timelines *timelines, const st
     catalog_free(&catalog);
     return text;
 }
+
+char *data_text_of_account(const struct model *model, const char *title, json_t *notes)
+{
+    json_t *data = json_pack("{s{} s{s[]} s[] s[] s[] s[] s{soso}}", "report", "curve", "points",
+                             "figures", "site_sums", "type_sums", "timelines", "inspection",
+                             "title", string_value(title), "notes", notes);
+    set_key(data, "release", string_value(tarn_version()));
+    struct catalog catalog;
+    catalog_make(&catalog, model, MAX_SITES, data);
+    set_key(data, "account",
+            account_page_value(&model->account, &catalog, PAGE_MAX_OWNERS, PAGE_MAX_POINTS));
+    char *text = json_dumps(data, JSON_COMPACT);
+    if (text == NULL)
+        out_of_memory();
+    json_decref(data);
+    catalog_free(&catalog);
+    return text;
+}

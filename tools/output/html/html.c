@@ -35,10 +35,8 @@ static char *fitting_data(const struct model *model, struct timelines *timelines
     }
 }
 
-void report_write_html(const struct model *model, struct timelines *timelines,
-                       const struct curve *curve, FILE *out)
+void html_write_page(const char *data, FILE *out)
 {
-    char *data = fitting_data(model, timelines, curve);
     const char *mark = strstr(HTML_PAGE, PAGE_DATA_MARK);
     fwrite(HTML_PAGE, 1, (size_t)(mark - HTML_PAGE), out);
     for (const char *at = data; *at != '\0'; at++) {
@@ -48,5 +46,12 @@ void report_write_html(const struct model *model, struct timelines *timelines,
             putc_unlocked(*at, out);
     }
     fputs(mark + strlen(PAGE_DATA_MARK), out);
+}
+
+void report_write_html(const struct model *model, struct timelines *timelines,
+                       const struct curve *curve, FILE *out)
+{
+    char *data = fitting_data(model, timelines, curve);
+    html_write_page(data, out);
     free(data);
 }

@@ -94,7 +94,7 @@ static bool is_estimated(const struct account *account, enum owner_kind kind, ui
     return error > sum / 100;
 }
 
-static size_t print_kinds(const struct account *account, FILE *out)
+size_t print_account_kinds(const struct account *account, FILE *out)
 {
     const struct account_point *peak = &account->points.items[account->peak];
     uint64_t left[OWNER_KIND_COUNT];
@@ -168,7 +168,7 @@ size_t print_account(const struct account *account, FILE *out)
                  account->limit != 0 ? size_text(account->limit).text : "",
                  time_cell(peak->time).text, scope);
     free(scope);
-    size_t lines = 1 + print_kinds(account, out);
+    size_t lines = 1 + print_account_kinds(account, out);
     uint64_t highest = 0;
     for (size_t index = 0; index < account->points.count; index++)
         highest = max_size(highest, account->points.items[index].total);

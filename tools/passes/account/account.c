@@ -178,7 +178,7 @@ void account_build(struct model *model)
     for (size_t index = 0; index < model->processes.count; index++)
         time_zero = min_size(time_zero, model->processes.items[index].header.monotonic_clock);
     for (size_t index = 0; index < model->readings.all.count; index++)
-        if (has_events(model, &model->readings.all.items[index]))
+        if (model->is_live || has_events(model, &model->readings.all.items[index]))
             add_reading(&ledger, model, &model->readings.all.items[index], time_zero);
     if (account->points.count == 0 && model_largest(model)->resident.bytes != 0)
         add_sample(&ledger, &model_largest(model)->resident);

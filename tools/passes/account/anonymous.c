@@ -7,6 +7,7 @@
 #include "passes/account/arenas.h"
 #include "passes/account/files.h"
 #include "passes/account/segments.h"
+#include "passes/account/unrecorded.h"
 
 #define WORKSPACE_IDLE "free memory in tarn's workspace"
 
@@ -255,21 +256,14 @@ static void enter_rest_of_pool(struct work *work, uint32_t number)
 
 static void enter_area(struct work *work, const struct segment *segment, double bytes)
 {
-    const struct area *area = segment->area;
     const struct site *site = segment->last_user != NULL ? segment->last_user->holding->site : NULL;
     if (is_in_range(work, segment->area, 0))
         ledger_add(work->ledger,
                    (struct claimant){OWNER_IDLE, site != NULL ? NULL : WORKSPACE_IDLE,
                                      WORKSPACE_IDLE, site, NULL},
                    (struct amount){.bytes = bytes});
-    else if (area->kind == AREA_STACK)
-        ledger_add_named(work->ledger, OWNER_STACKS, "the stacks of threads", bytes);
-    else if (area->kind == AREA_TARN)
-        ledger_add_named(work->ledger, OWNER_TARN, "tarn's tables", bytes);
-    else if (area->kind == AREA_SHARED)
-        ledger_add_named(work->ledger, OWNER_SHARED_MEMORY, "shared mappings of no file", bytes);
-    else if (area->kind == AREA_STATIC)
-        account_static_data(work->ledger, work->reading->files.items[area->file].path, bytes);
+    else
+        account_plain_area(work->ledger, work->reading, segment->area, bytes);
 }
 
 /* Returns what is left of the block's charge. */
@@ -302,10 +296,15 @@ void account_anonymous(struct ledger *ledger, const struct model *model,
 {
     if (process->is_reader) {
         struct charge all = charge_of(process, 0, UINT64_MAX);
-        ledger_add_named(ledger, OWNER_TARN, "tarn record", all.exclusive + all.shared);
+        ledger_add_named(ledger, OWNER_TARN, model->is_live ? "this command" : "tarn record",
+                         all.exclusive + all.shared);
         return;
     }
     struct work work = {ledger, reading, process, .lineage = lineage_of(model, reading, process)};
+    if (model->is_live && work.lineage.settings == NULL) {
+        account_unrecorded(ledger, reading, process);
+        return;
+    }
     work.segments = segments_of(process, &work.lineage);
     work.arena = arenas_find_idle(&work.lineage, process);
     ARRAY_EXTEND(work.pools, POOL_OF_CALLERS);

@@ -15,7 +15,7 @@ static bool is_tarns(const char *path)
     return patterns_match("libtarn-preload.so* *" RECORDING_SUFFIX, path_name(path));
 }
 
-void account_static_data(struct ledger *ledger, const char *path, double bytes)
+static void account_static_data(struct ledger *ledger, const char *path, double bytes)
 {
     if (is_tarns(path))
         ledger_add_named(ledger, OWNER_TARN, "tarn's tables", bytes);
@@ -23,6 +23,19 @@ void account_static_data(struct ledger *ledger, const char *path, double bytes)
         ledger_add(ledger,
                    (struct claimant){.kind = OWNER_FILES, .name = path, .group = "variables"},
                    (struct amount){.bytes = bytes});
+}
+
+void account_plain_area(struct ledger *ledger, const struct reading *reading,
+                        const struct area *area, double bytes)
+{
+    if (area->kind == AREA_STACK)
+        ledger_add_named(ledger, OWNER_STACKS, "the stacks of threads", bytes);
+    else if (area->kind == AREA_TARN)
+        ledger_add_named(ledger, OWNER_TARN, "tarn's tables", bytes);
+    else if (area->kind == AREA_SHARED)
+        ledger_add_named(ledger, OWNER_SHARED_MEMORY, "shared mappings of no file", bytes);
+    else if (area->kind == AREA_STATIC)
+        account_static_data(ledger, reading->files.items[area->file].path, bytes);
 }
 
 /* A cgroup pays for the pages of a file only if it was the first to read them, and then in full,

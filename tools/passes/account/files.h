@@ -7,5 +7,6 @@
 void account_files(struct ledger *ledger, const struct reading *reading);
 void account_kernel(struct ledger *ledger, const struct reading *reading);
 
-/* Enters a library's or the program's variables. */
-void account_static_data(struct ledger *ledger, const char *path, double bytes);
+/* Enters an area whose kind says whose it is, and passes over any other. */
+void account_plain_area(struct ledger *ledger, const struct reading *reading,
+                        const struct area *area, double bytes);

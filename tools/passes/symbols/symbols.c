@@ -82,7 +82,12 @@ static void name_past_library(struct sites *sites)
 
 void symbols_resolve(struct sites *sites, bool uses_library)
 {
-    symbols_look_up(sites, &(struct search){0});
+    symbols_resolve_under(sites, NULL, uses_library);
+}
+
+void symbols_resolve_under(struct sites *sites, const char *root, bool uses_library)
+{
+    symbols_look_up(sites, &(struct search){.root = root});
     for (size_t index = 0; index < sites->locations.count; index++)
         complete(&sites->locations.items[index], &sites->strings);
     sites_name(sites);

@@ -4,6 +4,7 @@ import {setUpAccountTimeline} from "./account_timeline.js";
 import {byId, element, swatch} from "./dom.js";
 import {durationText, shareText, sizeText} from "./format.js";
 import {drawIcicle, makeIcicle, zoomIcicle} from "./icicle.js";
+import {inspection} from "./model.js";
 import {change, state, watch} from "./state.js";
 
 const MOST_LISTED = 6;
@@ -84,7 +85,8 @@ function showReading() {
   const {limit, scope, peak} = account;
   byId("account-covers").textContent = coverageText(reading);
   byId("account-readout").textContent =
-    `After ${durationText(reading.time)}${reading === peak ? ", at the peak" : ""}: ${sizeText(reading.total)}` +
+    (inspection ? "" : `After ${durationText(reading.time)}${reading === peak ? ", at the peak" : ""}: `) +
+    sizeText(reading.total) +
     (limit !== 0 ? `, ${shareText(reading.total, limit)} of the limit of ${sizeText(limit)}` : "") +
     (scope === "sample" ? ". The recording has no readings, which tarn record takes, so no owner has a site." : "");
   ownerIcicle.root = ownerTree(reading);

@@ -4,8 +4,9 @@ import {setUpCurve} from "./curve.js";
 import {byId} from "./dom.js";
 import {showFindings} from "./findings.js";
 import {setUpFlame} from "./flame.js";
+import {showInspection} from "./inspection.js";
 import {setUpMap} from "./map.js";
-import {processViews, sumView} from "./model.js";
+import {inspection, processViews, sumView} from "./model.js";
 import {setUpZoomButtons} from "./navigation.js";
 import {change, state} from "./state.js";
 import {chooseView, setUpSummary} from "./summary.js";
@@ -24,15 +25,18 @@ chooseTheme(darkness.matches);
 darkness.onchange = () => chooseTheme(darkness.matches);
 byId("theme").onclick = () => chooseTheme(state.theme !== "dark");
 
-showFindings();
+if (!inspection) showFindings();
 change({width: document.body.clientWidth});
 setUpAccount();
-setUpSummary();
-setUpZoomButtons();
-setUpTimeline();
-setUpMap();
-setUpFlame();
-setUpCurve();
-setUpTables();
-chooseView(processViews[0] || sumView);
+if (inspection) showInspection();
+else {
+  setUpSummary();
+  setUpZoomButtons();
+  setUpTimeline();
+  setUpMap();
+  setUpFlame();
+  setUpCurve();
+  setUpTables();
+  chooseView(processViews[0] || sumView);
+}
 new ResizeObserver(() => change({width: document.body.clientWidth})).observe(document.body);

@@ -138,6 +138,7 @@ function unpackTimeline(packed) {
 }
 
 export const packedAccount = data.account;
+export const inspection = data.inspection;
 export const report = data.report;
 export const about = {
   release: data.release,
