@@ -60,7 +60,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/passes/account/files.c tools/passes/account/growth.c tools/passes/account/ledger.c \
 	tools/passes/account/lineage.c tools/passes/account/segments.c tools/passes/account/arenas.c \
 	tools/output/check.c tools/output/diff.c tools/output/doctor.c tools/output/replay.c \
-	tools/output/top.c tools/output/tune.c \
+	tools/output/metrics.c tools/output/top.c tools/output/tune.c \
 	tools/output/export/csv.c tools/output/export/folded.c tools/output/export/perfetto.c \
 	tools/output/export/pprof.c tools/output/export/protobuf.c tools/output/export/stack_rows.c \
 	tools/output/html/account.c \

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154  # An inner shell expands its own words; the helper sets MiB.
 
 load ../helper
+load ../cgroup
 
 # serve NAME: starts a program under that name, which routes 11 buffers and then waits.
 serve() {
@@ -14,6 +15,7 @@ serve() {
 
 teardown() {
     [[ -z ${PID:-} ]] || kill -KILL "$PID" 2>/dev/null || true
+    remove_group
 }
 
 @test "it shows a running process's counters, and nothing is left once that is killed" {
@@ -65,4 +67,17 @@ teardown() {
     TARN_PLAN=$PWD/plan serve server
     run -0 "$TARN" top "$PID"
     assert_contains "$output" 'The plan is stale in 1 process;'
+}
+
+@test "it shows the resident size, and the headroom under a limit" {
+    serve server
+    make_group
+    echo $((64 * MiB)) >"$GROUP/$LIMIT"
+    echo "$PID" >"$GROUP/cgroup.procs"
+    "$TARN" top --format json "$PID" >top.json
+    assert_json top.json ".processes[0].headroom_bytes | . > 55 * $MiB and . <= 64 * $MiB"
+    [[ $("$TARN" top "$PID") =~ headroom.*$PID\ +[0-9.]+\ MiB\ +(5[5-9]|6[0-4])\.[0-9]\ MiB ]]
+    "$TARN" top --format prometheus "$PID" >metrics
+    grep -q "^tarn_cgroup_limit_bytes{cgroup=.*} $((64 * MiB))$" metrics
+    grep -q "^tarn_resident_bytes{pid=.$PID.,.*} [1-9][0-9]*$" metrics
 }

@@ -131,7 +131,7 @@ static int by_footprint(const void *first, const void *second)
 
 void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count)
 {
-    list->processes.count = 0;
+    process_list_free(list);
     struct shm_info totals = {0};
     int last = shmctl(0, SHM_INFO, (void *)&totals);
     /* gVisor takes an id for an index, and returns 0 from both calls. */
@@ -163,4 +163,33 @@ const struct live_process *process_list_find(const struct process_list *list, pi
             return &list->processes.items[index];
     }
     return NULL;
+}
+
+void process_list_add_cgroups(struct process_list *list)
+{
+    for (size_t index = 0; index < list->processes.count; index++) {
+        struct live_process *process = &list->processes.items[index];
+        char *name = cgroup_name_of((uint64_t)process->pid);
+        for (process->cgroup = 0; process->cgroup < list->cgroups.count; process->cgroup++)
+            if (strcmp(list->cgroups.items[process->cgroup].name, name) == 0)
+                break;
+        if (process->cgroup < list->cgroups.count) {
+            free(name);
+            continue;
+        }
+        /* The process may end meanwhile, and no two cgroups must be left with one name. */
+        struct cgroup_state cgroup = cgroup_state_of((uint64_t)process->pid);
+        free(cgroup.name);
+        cgroup.name = name;
+        *ARRAY_PUSH(list->cgroups) = cgroup;
+    }
+}
+
+void process_list_free(struct process_list *list)
+{
+    for (size_t index = 0; index < list->cgroups.count; index++)
+        cgroup_state_free(&list->cgroups.items[index]);
+    free(list->cgroups.items);
+    free(list->processes.items);
+    *list = (struct process_list){0};
 }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "format/live.h"
+#include "live/cgroup_state.h"
 #include "util/memory.h"
 
 struct live_process {
@@ -14,15 +15,22 @@ struct live_process {
     uint64_t anonymous_bytes; /* the part of that which is no file's */
     struct counters counters;
     struct live_workspace workspace;
+    size_t cgroup; /* its place in the list's */
 };
 
 struct process_list {
     ARRAY(struct live_process) processes; /* the biggest footprint first */
+    ARRAY(struct cgroup_state) cgroups;   /* none until they are added */
     uint64_t time;                        /* monotonic nanoseconds */
 };
 
 /* Replaces what the list held; it starts zeroed. With any `pids`, it takes only those. */
 void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count);
+
+/* Reads the processes' cgroups, each once. */
+void process_list_add_cgroups(struct process_list *list);
+
+void process_list_free(struct process_list *list);
 
 const struct live_process *process_list_find(const struct process_list *list, pid_t pid);
 

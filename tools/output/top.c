@@ -1,4 +1,4 @@
-/* The running processes as a table, as JSON, and as Prometheus text. */
+/* The running processes as a table and as JSON. */
 #include <stdlib.h>
 
 #include "base/arith.h"
@@ -6,10 +6,9 @@
 #include "output/json/parts.h"
 #include "output/writers.h"
 #include "util/cells.h"
-#include "util/escape.h"
 
-#define ROW_FORMAT "%8s %9s %9s %9s %9s %9s %8s  "
-#define ROW_WIDTH 69
+#define ROW_FORMAT "%8s %9s %9s %9s %9s %9s %9s %8s  "
+#define ROW_WIDTH 79
 
 static struct cell rate_cell(const struct process_list *list, const struct live_process *process,
                              const struct process_list *earlier, enum counter counter)
@@ -31,15 +30,17 @@ void view_table(FILE *out, const struct process_list *list, const struct process
         fputs("No process of yours has routed a buffer through tarn.\n", out);
         return;
     }
-    fprintf(out, ROW_FORMAT "%s\n", "pid", "resident", "footprint", "live", "peak live",
+    fprintf(out, ROW_FORMAT "%s\n", "pid", "resident", "headroom", "footprint", "live", "peak live",
             earlier != NULL ? "gets/s" : "gets", earlier != NULL ? "spills/s" : "spills",
             "command");
     for (size_t index = 0; index < list->processes.count && index + 1 < rows; index++) {
         const struct live_process *process = &list->processes.items[index];
         const uint64_t *of = process->counters.of;
+        const struct cgroup_state *cgroup = &list->cgroups.items[process->cgroup];
         char pid[16];
         snprintf(pid, sizeof pid, "%d", process->pid);
         fprintf(out, ROW_FORMAT, pid, size_text(process->resident_bytes).text,
+                cgroup->limit != 0 ? size_text(cgroup->headroom).text : "-",
                 size_text(of[COUNTER_FOOTPRINT_BYTES]).text, size_text(of[COUNTER_LIVE_BYTES]).text,
                 size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
                 rate_cell(list, process, earlier, COUNTER_GETS).text,
@@ -66,6 +67,9 @@ void view_json(FILE *out, const struct process_list *list)
         set_key(object, "pid", number_value((uint64_t)process->pid));
         set_key(object, "command", string_value(process->command));
         set_key(object, "resident_bytes", number_value(process->resident_bytes));
+        const struct cgroup_state *cgroup = &list->cgroups.items[process->cgroup];
+        set_key(object, "headroom_bytes",
+                cgroup->limit != 0 ? number_value(cgroup->headroom) : json_null());
         set_numbers(object, COUNTER_KEYS, process->counters.of, COUNTER_COUNT);
         json_array_append_new(items, object);
         counters_add(&sum, &process->counters);
@@ -74,51 +78,4 @@ void view_json(FILE *out, const struct process_list *list)
     set_numbers(document, COUNTER_KEYS, sum.of, COUNTER_COUNT);
     set_key(document, "processes", items);
     print_value(document, out);
-}
-
-static void print_sample(FILE *out, const char *name, const char *suffix,
-                         const struct live_process *process, uint64_t value)
-{
-    fprintf(out, "tarn_%s%s{pid=\"%d\",command=\"", name, suffix, process->pid);
-    char *command = escape_invalid(process->command);
-    for (const char *letter = command; *letter != '\0'; letter++) {
-        if (*letter == '\\' || *letter == '"' || *letter == '\n')
-            fputc('\\', out);
-        fputc(*letter == '\n' ? 'n' : (unsigned char)*letter < ' ' ? ' ' : *letter, out);
-    }
-    free(command);
-    fprintf(out, "\"} %lu\n", value);
-}
-
-void view_prometheus(FILE *out, const struct process_list *list)
-{
-    static const char *const HELP[COUNTER_COUNT] = {
-        [COUNTER_GETS] = "Buffers routed.",
-        [COUNTER_POOL_HITS] = "Gets met by an idle buffer of the same type.",
-        [COUNTER_WORKSPACE_HITS] = "Gets met by free space in the workspace.",
-        [COUNTER_GROWTHS] = "Gets that extended the workspace.",
-        [COUNTER_SPILLS] = "Gets that did not fit in the workspace.",
-        [COUNTER_RECLAIMS] = "Routed buffers freed.",
-        [COUNTER_REQUESTED_BYTES] = "Bytes of all gets.",
-        [COUNTER_SPILLED_BYTES] = "Bytes of all spills.",
-        [COUNTER_RELEASED_BYTES] = "Idle bytes given back to the system.",
-        [COUNTER_LIVE_BYTES] = "Bytes of the routed buffers in use.",
-        [COUNTER_PEAK_LIVE_BYTES] = "The most live bytes so far.",
-        [COUNTER_FOOTPRINT_BYTES] = "Bytes of the pages held for routed buffers.",
-        [COUNTER_PEAK_FOOTPRINT_BYTES] = "The biggest footprint so far.",
-        [COUNTER_PLANNED_GETS] = "Gets that went where the plan said.",
-        [COUNTER_PLANNED_BYTES] = "Bytes of those gets.",
-        [COUNTER_STALE_PLANS] = "1 if the plan no longer describes the process.",
-    };
-    for (size_t counter = 0; counter < COUNTER_COUNT; counter++) {
-        const char *name = COUNTER_KEYS[counter];
-        bool only_rises = counter_only_rises((enum counter)counter);
-        const char *suffix = only_rises ? "_total" : "";
-        fprintf(out, "# HELP tarn_%s%s %s\n# TYPE tarn_%s%s %s\n", name, suffix, HELP[counter],
-                name, suffix, only_rises ? "counter" : "gauge");
-        for (size_t index = 0; index < list->processes.count; index++) {
-            const struct live_process *process = &list->processes.items[index];
-            print_sample(out, name, suffix, process, process->counters.of[counter]);
-        }
-    }
 }

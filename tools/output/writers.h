@@ -30,11 +30,11 @@ void print_replay_json(const struct counters *sum, bool is_exact);
 void print_doctor_text(const struct verdict *verdicts, size_t count);
 void print_doctor_json(const struct verdict *verdicts, size_t count);
 
-/* With an `earlier` list, gets and spills are rates since then. At most `rows` lines. */
+/* The list has its cgroups. With an `earlier` one, gets and spills are rates since then. At most
+ * `rows` lines. */
 void view_table(FILE *out, const struct process_list *list, const struct process_list *earlier,
                 size_t width, size_t rows);
 void view_json(FILE *out, const struct process_list *list);
-void view_prometheus(FILE *out, const struct process_list *list);
 
 /* Each line starts with `prefix`. */
 void explain_tuning(FILE *out, const char *prefix, const struct tune_result *result);

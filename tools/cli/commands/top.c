@@ -10,6 +10,7 @@
 #include "base/parse.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "output/metrics.h"
 #include "output/writers.h"
 #include "util/cells.h"
 
@@ -59,6 +60,7 @@ static void watch(const pid_t *pids, size_t count)
         if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_row < 4)
             window = (struct winsize){.ws_row = 24, .ws_col = 80};
         process_list_read(&lists[round % 2], pids, count);
+        process_list_add_cgroups(&lists[round % 2]);
         fputs(CLEAR_SCREEN "tarn top (q quits)\n", stdout);
         view_table(stdout, &lists[round % 2], &lists[(round + 1) % 2], window.ws_col,
                    window.ws_row - 2U);
@@ -69,14 +71,15 @@ static void watch(const pid_t *pids, size_t count)
     fputs(LEAVE_SCREEN, stdout);
     if (reads_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &before);
-    free(lists[0].processes.items);
-    free(lists[1].processes.items);
+    process_list_free(&lists[0]);
+    process_list_free(&lists[1]);
 }
 
 static int show(const struct arguments *arguments, const pid_t *pids, struct process_list *list)
 {
     size_t count = arguments->operand_count;
     process_list_read(list, pids, count);
+    process_list_add_cgroups(list);
     for (size_t index = 0; index < count; index++) {
         if (process_list_find(list, pids[index]) == NULL) {
             log_line(
@@ -88,7 +91,7 @@ static int show(const struct arguments *arguments, const pid_t *pids, struct pro
     if (flag_is(arguments, FLAG_FORMAT, "json"))
         view_json(stdout, list);
     else if (flag_is(arguments, FLAG_FORMAT, "prometheus"))
-        view_prometheus(stdout, list);
+        metrics_write(stdout, list, SIZE_MAX);
     else if (arguments->flags[FLAG_ONCE] != NULL || !isatty(STDOUT_FILENO))
         view_table(stdout, list, NULL, LINE_WIDTH, SIZE_MAX);
     else
@@ -110,7 +113,7 @@ static int top(const struct arguments *arguments)
     }
     struct process_list list = {0};
     int status = show(arguments, pids, &list);
-    free(list.processes.items);
+    process_list_free(&list);
     free(pids);
     return status;
 }
@@ -119,9 +122,8 @@ const struct command TOP_COMMAND = {
     .name = "top",
     .summary = "watch the processes that run under tarn",
     .usage = "[PID...] [--once] [--format text|json|prometheus]",
-    .description =
-        "Shows the counters of your running tarn processes; they need not be recording.\n"
-        "On a terminal the table refreshes every second. Otherwise it prints once.\n",
+    .description = "Shows the RSS, the headroom and the counters of your running tarn processes.\n"
+                   "On a terminal the table refreshes every second. Otherwise it prints once.\n",
     .example = "  tarn top\n"
                "  tarn top --format prometheus > tarn.prom\n",
     .flags =

@@ -1,0 +1,174 @@
+#include "output/metrics.h"
+
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "util/escape.h"
+
+#define LONGEST_LABEL 256
+
+static void print_family(FILE *out, const char *name, const char *type, const char *help)
+{
+    fprintf(out, "# HELP tarn_%s %s\n# TYPE tarn_%s %s\n", name, help, name, type);
+}
+
+static void print_label(FILE *out, const char *name, const char *bytes)
+{
+    char *cut = must_format("%.*s", LONGEST_LABEL, bytes);
+    char *text = escape_invalid(cut);
+    fprintf(out, "%s=\"", name);
+    for (const char *letter = text; *letter != '\0'; letter++) {
+        if (*letter == '\\' || *letter == '"' || *letter == '\n')
+            fputc('\\', out);
+        fputc(*letter == '\n' ? 'n' : (unsigned char)*letter < ' ' ? ' ' : *letter, out);
+    }
+    fputc('"', out);
+    free(text);
+    free(cut);
+}
+
+/* ---- Processes ---- */
+
+static void print_of_process(FILE *out, const char *name, const struct live_process *process,
+                             uint64_t value)
+{
+    fprintf(out, "tarn_%s{pid=\"%d\",", name, process->pid);
+    print_label(out, "command", process->command);
+    fprintf(out, "} %lu\n", value);
+}
+
+static void print_processes(FILE *out, const struct live_process *processes, size_t count)
+{
+    static const char *const HELP[COUNTER_COUNT] = {
+        [COUNTER_GETS] = "Buffers routed.",
+        [COUNTER_POOL_HITS] = "Gets met by an idle buffer of the same type.",
+        [COUNTER_WORKSPACE_HITS] = "Gets met by free space in the workspace.",
+        [COUNTER_GROWTHS] = "Gets that extended the workspace.",
+        [COUNTER_SPILLS] = "Gets that did not fit in the workspace.",
+        [COUNTER_RECLAIMS] = "Routed buffers freed.",
+        [COUNTER_REQUESTED_BYTES] = "Bytes of all gets.",
+        [COUNTER_SPILLED_BYTES] = "Bytes of all spills.",
+        [COUNTER_RELEASED_BYTES] = "Idle bytes given back to the system.",
+        [COUNTER_LIVE_BYTES] = "Bytes of the routed buffers in use.",
+        [COUNTER_PEAK_LIVE_BYTES] = "The most live bytes so far.",
+        [COUNTER_FOOTPRINT_BYTES] = "Bytes of the pages held for routed buffers.",
+        [COUNTER_PEAK_FOOTPRINT_BYTES] = "The biggest footprint so far.",
+        [COUNTER_PLANNED_GETS] = "Gets that went where the plan said.",
+        [COUNTER_PLANNED_BYTES] = "Bytes of those gets.",
+        [COUNTER_STALE_PLANS] = "1 if the plan no longer describes the process.",
+    };
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        bool only_rises = counter_only_rises(counter);
+        char *name = must_format("%s%s", COUNTER_KEYS[counter], only_rises ? "_total" : "");
+        print_family(out, name, only_rises ? "counter" : "gauge", HELP[counter]);
+        for (size_t index = 0; index < count; index++)
+            print_of_process(out, name, &processes[index], processes[index].counters.of[counter]);
+        free(name);
+    }
+    print_family(out, "resident_bytes", "gauge", "The process's RSS.");
+    for (size_t index = 0; index < count; index++)
+        print_of_process(out, "resident_bytes", &processes[index], processes[index].resident_bytes);
+}
+
+/* ---- Cgroups ---- */
+
+enum cgroup_figure {
+    OF_PROCESSES,
+    OF_USED,
+    OF_CHARGE,
+    OF_LIMIT,
+    OF_HEADROOM,
+    OF_KILLS,
+    OF_COUNT
+};
+
+static const struct {
+    const char *name, *type, *help;
+} CGROUP_FIGURES[OF_COUNT] = {
+    [OF_PROCESSES] = {"processes", "gauge", "Processes of the cgroup that run under tarn."},
+    [OF_USED] = {"memory_used_bytes", "gauge",
+                 "Memory that the kernel cannot drop: the cgroup's if it has a limit, and else "
+                 "the anonymous RSS of its processes under tarn."},
+    [OF_CHARGE] = {"cgroup_charge_bytes", "gauge", "All that is charged, with the page cache."},
+    [OF_LIMIT] = {"cgroup_limit_bytes", "gauge", "The lowest limit of the cgroup and those above."},
+    [OF_HEADROOM] = {"cgroup_headroom_bytes", "gauge", "What can be added before the limit."},
+    [OF_KILLS] = {"cgroup_oom_kills_total", "counter", "Processes killed for lack of memory."},
+};
+
+/* Returns false if the cgroup has no such figure. One without a limit may hold a whole machine, so
+ * its charge says little of the server. */
+static bool figure_of(const struct process_list *list, size_t place, enum cgroup_figure figure,
+                      uint64_t *value)
+{
+    const struct cgroup_state *cgroup = &list->cgroups.items[place];
+    uint64_t of[OF_COUNT] = {[OF_CHARGE] = cgroup->charge,
+                             [OF_LIMIT] = cgroup->limit,
+                             [OF_HEADROOM] = cgroup->headroom,
+                             [OF_KILLS] = cgroup->kills};
+    for (size_t index = 0; index < list->processes.count; index++) {
+        if (list->processes.items[index].cgroup == place) {
+            of[OF_PROCESSES]++;
+            of[OF_USED] += list->processes.items[index].anonymous_bytes;
+        }
+    }
+    if (cgroup->limit != 0 || of[OF_PROCESSES] == 0)
+        of[OF_USED] = cgroup->used;
+    *value = of[figure];
+    if (figure == OF_LIMIT || figure == OF_HEADROOM)
+        return cgroup->limit != 0;
+    return figure == OF_PROCESSES || (figure == OF_USED && *value != 0) || cgroup->charge != 0;
+}
+
+static void begin_of_cgroup(FILE *out, const char *name, const char *cgroup)
+{
+    fprintf(out, "tarn_%s{", name);
+    print_label(out, "cgroup", cgroup);
+}
+
+static void print_pressure(FILE *out, const struct process_list *list)
+{
+    static const char NAME[] = "cgroup_pressure_seconds_total";
+    print_family(out, NAME, "counter", "Time in which some threads, or all, waited for memory.");
+    for (size_t place = 0; place < list->cgroups.count; place++) {
+        const struct cgroup_state *cgroup = &list->cgroups.items[place];
+        for (enum stall stall = 0; cgroup->has_pressure && stall < STALL_COUNT; stall++) {
+            begin_of_cgroup(out, NAME, cgroup->name);
+            fprintf(out, ",stall=\"%s\"} %.6f\n", stall == STALL_SOME ? "some" : "full",
+                    (double)cgroup->stalled_us[stall] / 1e6);
+        }
+    }
+}
+
+void metrics_write(FILE *out, const struct process_list *list, size_t most)
+{
+    print_processes(out, list->processes.items, min_size(list->processes.count, most));
+    for (enum cgroup_figure figure = 0; figure < OF_COUNT; figure++) {
+        const char *name = CGROUP_FIGURES[figure].name;
+        print_family(out, name, CGROUP_FIGURES[figure].type, CGROUP_FIGURES[figure].help);
+        for (size_t place = 0; place < list->cgroups.count; place++) {
+            uint64_t value;
+            if (!figure_of(list, place, figure, &value))
+                continue;
+            begin_of_cgroup(out, name, list->cgroups.items[place].name);
+            fprintf(out, "} %lu\n", value);
+        }
+    }
+    print_pressure(out, list);
+}
+
+/* ---- The account ---- */
+
+void metrics_begin_accounts(FILE *out)
+{
+    print_family(out, "account_bytes", "gauge", "All memory by its kind of owner, when last read.");
+}
+
+void metrics_write_account(FILE *out, const char *cgroup, const struct account_point *point)
+{
+    for (size_t kind = 0; kind <= OWNER_KIND_COUNT; kind++) {
+        bool is_owned = kind < OWNER_KIND_COUNT;
+        begin_of_cgroup(out, "account_bytes", cgroup);
+        fprintf(out, ",kind=\"%s\"} %lu\n", is_owned ? OWNER_KIND_KEYS[kind] : "unexplained",
+                is_owned ? point->kinds[kind] : point->unexplained);
+    }
+}
