@@ -81,7 +81,9 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/plan/tune/period.c tools/plan/tune/size_profile.c tools/plan/tune/steps.c \
 	tools/plan/tune/trace.c tools/plan/tune/tuner.c \
 	tools/plan/tune/joint_peak.c tools/plan/tune/trials.c \
-	tools/reader/folder.c \
+	tools/reader/fleet.c tools/reader/folder.c \
+	tools/findings/outlier.c tools/findings/ranking.c \
+	tools/output/json/fleet.c tools/output/text/fleet.c \
 	tools/util/atomic_file.c tools/util/cells.c tools/util/escape.c tools/util/files.c \
 	tools/util/json.c tools/util/log.c tools/util/terminal.c \
 	tools/util/words.c
@@ -90,7 +92,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 PAGE_FILES = $(addprefix tools/output/html/page/,page.html \
 	theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
-	timeline.js map.js calls.js icicle.js flame.js summary.js tables.js findings.js \
+	timeline.js map.js calls.js icicle.js flame.js summary.js tables.js findings.js fleet.js \
 	account_model.js account_timeline.js account.js owners.js inspection.js main.js \
 	curve.js objects.js domains.js)
 nodist_tarn_SOURCES = tools/output/html/embedded.c

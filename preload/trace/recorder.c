@@ -4,6 +4,7 @@
 
 #include "os/lock.h"
 #include "os/log.h"
+#include "proc/cgroup.h"
 #include "router/snapshot.h"
 #include "trace/definitions.h"
 #include "trace/file.h"
@@ -375,6 +376,9 @@ static bool write_start(const struct router *router)
 {
     const struct options *options = router != NULL ? &router->options : recorder.options;
     static char text[RECORD_MAX_TAIL];
+    static struct cgroup cgroup;
+    cgroup.root = "";
+    uint64_t container = cgroup_identity(&cgroup);
     struct slice command = proc_read_file("/proc/self/cmdline", text, COMMAND_MAX_SIZE);
     if (command.length != 0)
         text[command.length - 1] = '\0';
@@ -385,7 +389,7 @@ static bool write_start(const struct router *router)
         .kind = RECORD_START,
         .start = {recorder.event_time, recorder.in_sync, options->threshold, options->reserve,
                   router != NULL ? options->limit : 0, options->decay, options->small,
-                  recorder.workspace.base, recorder.workspace.range},
+                  recorder.workspace.base, recorder.workspace.range, container},
         .tail = (const uint8_t *)command.data,
         .tail_size = command.length,
     };

@@ -66,6 +66,11 @@ static inline size_t round_up(size_t value, size_t multiple)
     return value + (multiple - value % multiple) % multiple;
 }
 
+static inline uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
 /* Spreads a value over the high bits, for hashing. */
 static inline uint64_t scramble(uint64_t value)
 {

@@ -218,9 +218,10 @@ struct record {
         /* `continues` is 1 if no event is missing since the previous segment, whose reader can then
          * pass over the snapshot. Tail: the command line, each word ended by a NUL. The workspace
          * can have the `range` of addresses from `base`, and the private jemalloc as many after it.
-         */
+         * `container` is the same only for the processes of one cgroup, or 0 if it is unknown. */
         struct {
             uint64_t time, continues, threshold, reserve, limit, decay, small, base, range;
+            uint64_t container;
         } start;
         /* A buffer that is live at the snapshot, got at `time`. */
         struct {

@@ -1,6 +1,10 @@
 #include "proc/cgroup.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "proc/files.h"
@@ -169,6 +173,19 @@ bool cgroup_find(struct cgroup *cgroup)
     cgroup->searched = true;
     return cgroup->mount_point[0] != '\0' &&
            find_in_proc(cgroup, cgroup->groups_file, "proc/self/cgroup", visit_membership);
+}
+
+uint64_t cgroup_identity(struct cgroup *cgroup)
+{
+    struct stat status;
+    bool has_group =
+        cgroup_find(cgroup) && syscall(SYS_newfstatat, AT_FDCWD, cgroup->path, &status, 0) == 0;
+    uint64_t identity = has_group ? status.st_ino : 0;
+    struct slice boot =
+        proc_read_file("/proc/sys/kernel/random/boot_id", cgroup->lines, sizeof cgroup->lines);
+    for (size_t index = 0; index < boot.length; index++)
+        identity = scramble(identity) + (unsigned char)boot.data[index];
+    return identity;
 }
 
 struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)

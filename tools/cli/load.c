@@ -1,7 +1,6 @@
 #include "cli/load.h"
 
 #include "findings/runtimes.h"
-#include "live/reading_file.h"
 #include "passes/account/account.h"
 #include "passes/symbols/stored.h"
 #include "passes/symbols/symbols.h"
@@ -26,16 +25,36 @@ static void warn_of_modules(const struct sites *sites)
             first->path, first->problem, others);
 }
 
-bool model_load(struct model *model, char *const *operands, const struct observer *observer)
+static bool finish(struct model *model, const struct fleet *fleet)
 {
-    readings_load(&model->readings, operands);
-    model->moments = moments_of(&model->readings);
-    if (!model_read(model, operands, observer) || !find_needed_limits(model))
+    model->skipped_files += fleet->skipped_files;
+    if (!find_needed_limits(model))
         return false;
     stored_names_load(model);
     symbols_resolve(&model->sites, model->objects.all.count != 0);
     runtimes_mark_sites(&model->sites);
-    account_build(model);
+    if (model->last_container == 0)
+        account_build(model);
     warn_of_modules(&model->sites);
     return true;
+}
+
+bool model_load_member(struct model *model, const struct fleet *fleet,
+                       const struct fleet_member *member, const struct observer *observer)
+{
+    return model_read_member(model, member, observer) && finish(model, fleet);
+}
+
+bool model_load_sums(struct model *model, const struct fleet *fleet)
+{
+    return model_read_fleet(model, fleet) && finish(model, fleet);
+}
+
+bool model_load(struct model *model, char *const *operands, const struct observer *observer)
+{
+    struct fleet fleet = {0};
+    bool done = fleet_find(&fleet, operands) &&
+                model_load_member(model, &fleet, fleet_latest(&fleet), observer);
+    fleet_free(&fleet);
+    return done;
 }

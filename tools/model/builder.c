@@ -385,6 +385,7 @@ static void note_exec(struct process *before, const struct process *process)
     if (dash != NULL)
         stem = (size_t)(dash - before->file);
     if (before->ending == ENDING_UNKNOWN && before->header.pid == process->header.pid &&
+        before->container == process->container &&
         (process->header.flags & RECORDING_FORKED) == 0 &&
         strncmp(before->file, process->file, stem) == 0)
         before->ending = ENDING_EXEC;
@@ -395,6 +396,7 @@ struct builder *builder_open(struct model *model, const struct event_source *sou
     struct process *process = ARRAY_PUSH(model->processes);
     process->file = must_format("%s", source->name);
     process->header = source->header;
+    process->container = model->last_container;
     process->ending = process->header.flags & RECORDING_EXITED ? ENDING_EXIT : ENDING_UNKNOWN;
     process->limit = TARN_NO_LIMIT;
     holdings_open(&process->holdings, &model->moments, &source->header);

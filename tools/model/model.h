@@ -49,7 +49,8 @@ struct refusal {
 
 struct process {
     char *file;
-    char *damage; /* or NULL */
+    char *damage;     /* or NULL */
+    size_t container; /* pids and times can be compared only where this is the same */
     struct recording_header header;
     enum ending ending;
     ARRAY(char *) command;
@@ -96,6 +97,7 @@ struct model {
     struct objects objects;
     struct domains domains;
     size_t skipped_files;
+    size_t last_container; /* that of the next process too; each one's processes come together */
 
     struct readings readings; /* these two come before the processes, if at all */
     struct moments moments;

@@ -15,8 +15,8 @@ const struct process *model_largest(const struct model *model)
 static bool serves_for(const struct process *worker, const struct process *master)
 {
     const struct cycles *cycles = &master->cycles;
-    if (worker->header.parent_pid != master->header.pid || worker->cycles.count == 0 ||
-        cycles->listed.count == 0)
+    if (worker->container != master->container || worker->header.parent_pid != master->header.pid ||
+        worker->cycles.count == 0 || cycles->listed.count == 0)
         return false;
     if (cycles->source == CYCLES_BY_REPETITION)
         return worker->counters.of[COUNTER_REQUESTED_BYTES] >

@@ -37,3 +37,13 @@ void print_budget(enum budget budget, struct measure measure, uint64_t most)
         print_fitted(stdout, SIZE_MAX, "      %s from %s",
                      amount_cell(budget, measure.site_value, 0).text, measure.site);
 }
+
+void print_budget_container(const char *worst, size_t over, size_t count)
+{
+    if (over > 1)
+        print_fitted(stdout, SIZE_MAX,
+                     "      in %s, the worst of %zu of %zu containers that are over", worst, over,
+                     count);
+    else
+        print_fitted(stdout, SIZE_MAX, "      in %s, the worst of %zu containers", worst, count);
+}

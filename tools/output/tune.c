@@ -82,7 +82,9 @@ static void print_gains(const struct lines *lines, const struct tune_result *res
 
 static void print_costs(const struct lines *lines, const struct tuning *tuning)
 {
-    const char *together = tuning->processes > 1 ? " of all processes together" : "";
+    const char *together = tuning->containers > 1  ? " of a container"
+                           : tuning->processes > 1 ? " of all processes together"
+                                                   : "";
     uint64_t rise = outcome_rise(&tuning->unplanned, &tuning->planned);
     if (rise != 0)
         LINE(lines, "Cost: it raises the peak%s by %s.", together, size_text(rise).text);
@@ -175,6 +177,9 @@ static void print_library_reserves(const struct lines *lines, const struct tune_
 static void print_routed(const struct lines *lines, const struct tune_result *result)
 {
     const struct tuning *tuning = &result->tuning;
+    if (tuning->containers > 1)
+        LINE(lines, "Of %zu containers, the live bytes and the table by replay are sums.",
+             tuning->containers);
     LINE(lines, "The plan matches %zu of %zu recorded process%s, with %s live at the peak.",
          tuning->matching, tuning->processes, plural(tuning->processes, "es"),
          size_text(tuning->after.of[COUNTER_PEAK_LIVE_BYTES]).text);
@@ -184,7 +189,8 @@ static void print_routed(const struct lines *lines, const struct tune_result *re
     print_row(lines, "without a plan", &tuning->before);
     print_row(lines, "with this plan", &tuning->after);
     if (tuning->processes > 1)
-        LINE(lines, "All processes hold at most %s at one time without it, and %s with it.",
+        LINE(lines, "%s hold at most %s at one time without it, and %s with it.",
+             tuning->containers > 1 ? "One container's processes" : "All processes",
              size_text(tuning->unplanned.joint_peak).text,
              size_text(tuning->planned.joint_peak).text);
     blank_line(lines);

@@ -5,12 +5,14 @@
 #include <stdio.h>
 
 #include "findings/budgets.h"
+#include "findings/ranking.h"
 #include "live/doctor/doctor.h"
 #include "live/process_list.h"
 #include "output/export/stack_rows.h"
 #include "passes/changes.h"
 #include "passes/timeline/timeline.h"
 #include "passes/tuning.h"
+#include "util/json.h"
 
 void report_write_text(const struct model *model, FILE *out);
 void report_write_json(const struct model *model, FILE *out);
@@ -19,10 +21,20 @@ void report_write_json(const struct model *model, FILE *out);
 void report_write_html(const struct model *model, struct timelines *timelines,
                        const struct curve *curve, FILE *out);
 
+/* A report on several containers is that of the ranking's first, under a head. The JSON instead has
+ * the sums of all, and the findings of each, which it consumes. */
+void fleet_write_text(const struct ranking *ranking, FILE *out);
+void fleet_write_html(const struct ranking *ranking, const struct model *first,
+                      struct timelines *timelines, const struct curve *curve, FILE *out);
+void fleet_add_findings(json_t *list, const struct findings *findings, const char *container);
+void fleet_write_json(const struct ranking *ranking, const struct model *first,
+                      const struct model *sums, json_t *findings, FILE *out);
+
 void write_diff_text(FILE *out, struct comparison *comparison);
 void write_diff_json(FILE *out, const struct comparison *comparison);
 
 void print_budget(enum budget budget, struct measure measure, uint64_t most);
+void print_budget_container(const char *worst, size_t over, size_t count);
 
 void print_replay_text(const struct counters *sum, size_t processes, bool is_exact);
 void print_replay_json(const struct counters *sum, bool is_exact);

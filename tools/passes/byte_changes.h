@@ -51,11 +51,6 @@ struct domain_changes {
 struct domain_changes domain_changes_of(const struct model sides[2]);
 void domain_changes_free(struct domain_changes *changes);
 
-static inline uint64_t distance(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : b - a;
-}
-
 static inline uint64_t byte_change_size(const struct byte_change *change)
 {
     return distance(change->bytes[BEFORE], change->bytes[AFTER]);

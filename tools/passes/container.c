@@ -5,7 +5,6 @@
 
 #include "base/arith.h"
 #include "model/sums.h"
-#include "util/files.h"
 
 /* A sample can miss the peak, which the footprint never does. */
 uint64_t container_routed_need(const struct process *process)
@@ -17,19 +16,14 @@ uint64_t container_routed_need(const struct process *process)
     return process->resident.all_touched ? max_size(held, sampled) : sampled;
 }
 
-static bool in_one_folder(const char *a, const char *b)
-{
-    size_t length = (size_t)(path_name(a) - a);
-    return length == (size_t)(path_name(b) - b) && strncmp(a, b, length) == 0;
-}
-
 static bool runs_as_other_starts(const struct process *process, const struct process *other)
 {
     uint64_t start = other->header.monotonic_clock + other->first_time;
     uint64_t zero = process->header.monotonic_clock;
     /* Of one that did not exit, the last event need not be the end. */
-    bool lasts = process->ending == ENDING_UNKNOWN && in_one_folder(process->file, other->file);
-    return zero + process->first_time <= start && (lasts || start <= zero + process->last_time);
+    bool lasts = process->ending == ENDING_UNKNOWN;
+    return process->container == other->container && zero + process->first_time <= start &&
+           (lasts || start <= zero + process->last_time);
 }
 
 /* What a forked process shares. Its parent counts that, as far as the parent was sampled. */
@@ -45,7 +39,8 @@ static struct inheritance inheritance_of(const struct model *model, size_t index
     struct inheritance result = {index, child->shared_bytes};
     for (size_t other = 0; child->shared_bytes != 0 && other < model->processes.count; other++) {
         const struct process *process = &processes[other];
-        if (process->header.parent_pid == child->header.parent_pid)
+        if (process->container == child->container &&
+            process->header.parent_pid == child->header.parent_pid)
             result.family = min_size(result.family, other);
         if (process->header.pid == child->header.parent_pid && runs_as_other_starts(process, child))
             result.uncounted = excess(child->shared_bytes, process->resident.parts[PART_UNROUTED] +
@@ -61,8 +56,8 @@ static uint64_t private_need(const struct process *process, const uint64_t *foot
            (is_predicted ? *footprint : container_routed_need(process));
 }
 
-/* The most anonymous memory that the processes which ran at one time need together. */
-static uint64_t most_anonymous(const struct model *model, const uint64_t *footprints, bool shares)
+/* The most that the processes which ran in one container at one time need together. */
+static uint64_t most_needed(const struct model *model, const uint64_t *footprints, bool shares)
 {
     const struct process *processes = model->processes.items;
     size_t count = model->processes.count;
@@ -73,8 +68,11 @@ static uint64_t most_anonymous(const struct model *model, const uint64_t *footpr
     uint64_t most = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t sum = 0;
+        uint64_t files = 0; /* the processes map the same ones */
         memset(counted, 0, count * sizeof *counted);
         for (size_t other = 0; other < count; other++) {
+            if (processes[other].container == processes[index].container)
+                files = max_size(files, processes[other].resident.parts[PART_FILES]);
             if (!runs_as_other_starts(&processes[other], &processes[index]))
                 continue;
             uint64_t *family = &counted[inherited[other].family];
@@ -83,7 +81,7 @@ static uint64_t most_anonymous(const struct model *model, const uint64_t *footpr
             sum += more + private_need(&processes[other],
                                        footprints != NULL ? &footprints[other] : NULL, shares);
         }
-        most = max_size(most, sum);
+        most = max_size(most, sum + files);
     }
     free(inherited);
     free(counted);
@@ -99,11 +97,8 @@ struct container container_of(const struct model *model, const uint64_t *footpri
 {
     if (model_largest(model)->resident.bytes == 0)
         return (struct container){0};
-    uint64_t files = 0; /* the processes map the same ones */
-    for (size_t index = 0; index < model->processes.count; index++)
-        files = max_size(files, model->processes.items[index].resident.parts[PART_FILES]);
-    uint64_t need = most_anonymous(model, footprints, true) + files;
-    uint64_t unshared = most_anonymous(model, footprints, false) + files;
+    uint64_t need = most_needed(model, footprints, true);
+    uint64_t unshared = most_needed(model, footprints, false);
     return (struct container){need, container_limit_for(need),
                               unshared > container_limit_for(need) ? container_limit_for(unshared)
                                                                    : 0};

@@ -1,4 +1,5 @@
-/* The memory limit that a container would need for the recorded processes. */
+/* The memory limit that a container would need for the recorded processes; of several containers,
+ * the one that needs most. */
 #pragma once
 
 #include "model/model.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "reader/folder.h"
-#include "util/files.h"
 
 /* A process with less than this fraction of the busiest one's traffic does not serve. */
 #define IDLE_SHARE 8
@@ -13,17 +13,10 @@
  * readings agree. */
 #define AGREEING_READINGS 3
 
-static bool in_one_folder(const struct process *a, const struct process *b)
-{
-    size_t length = (size_t)(path_name(a->file) - a->file);
-    return length == (size_t)(path_name(b->file) - b->file) &&
-           strncmp(a->file, b->file, length) == 0;
-}
-
 static bool has_forked(const struct process *parent, const struct process *child)
 {
     return parent != child && (child->header.flags & RECORDING_FORKED) != 0 &&
-           child->header.parent_pid == parent->header.pid && in_one_folder(parent, child);
+           child->header.parent_pid == parent->header.pid && parent->container == child->container;
 }
 
 /* Loading can be as much traffic as a short run's requests. But a master leaves those to the
@@ -68,14 +61,14 @@ static uint64_t end_time_of(const struct model *model, const struct process *pro
     for (size_t index = 0; process->ending == ENDING_UNKNOWN && index < model->processes.count;
          index++) {
         const struct process *other = &model->processes.items[index];
-        if (in_one_folder(process, other))
+        if (process->container == other->container)
             end = max_size(end, excess(other->header.monotonic_clock + other->last_time,
                                        process->header.monotonic_clock));
     }
     return end;
 }
 
-static uint64_t untouched_in(const struct account *account)
+uint64_t untouched_in(const struct account *account)
 {
     if (account->scope <= ACCOUNT_SAMPLE || account->end + 1 < AGREEING_READINGS)
         return 0;
@@ -116,7 +109,26 @@ static void hold_out_cycles(const struct cycles *cycles, struct tune_input *inpu
     result->tuning.check.cycles = cycles->count - learnt;
 }
 
-bool tune_model(const struct model *model, uint64_t limit, struct tune_result *result)
+/* Containers have unrelated clocks, and share no limit. So each is moved to after the one before,
+ * where nothing of the two adds up. */
+static void set_one_after_another(struct tune_process *processes, size_t count)
+{
+    uint64_t free_from = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        uint64_t start = UINT64_MAX;
+        for (; end < count && processes[end].container == processes[first].container; end++)
+            start = min_size(start, processes[end].time_zero);
+        uint64_t shift = first != 0 ? free_from - start : 0;
+        for (size_t index = first; index < end; index++) {
+            processes[index].time_zero += shift;
+            free_from = max_size(free_from, processes[index].time_zero + processes[index].end_time +
+                                                NS_PER_SECOND);
+        }
+    }
+}
+
+bool tune_model(const struct model *model, uint64_t limit, uint64_t untouched,
+                struct tune_result *result)
 {
     size_t count = model->processes.count;
     const struct process *recorded = model->processes.items;
@@ -125,20 +137,24 @@ bool tune_model(const struct model *model, uint64_t limit, struct tune_result *r
     for (size_t index = 0; index < count; index++)
         processes[index] = (struct tune_process){
             .log = recording_log(recorded[index].file, recorded[index].events),
+            .container = recorded[index].container,
+            .time_zero = recorded[index].header.monotonic_clock,
             .first_time = recorded[index].first_time,
             .end_time = end_time_of(model, &recorded[index]),
             .is_peer = is_peer_of(&recorded[index], leader),
             .is_master = has_forked(&recorded[index], leader),
         };
+    set_one_after_another(processes, count);
     struct tune_input input = {processes,
                                count,
                                &processes[leader - recorded],
                                TUNE_WHOLE_RUN,
                                leader->header.page_size,
                                limit,
-                               untouched_in(&model->account)};
+                               untouched};
     hold_out_cycles(&leader->cycles, &input, result);
     bool done = tune_plan(&input, &result->tuning);
+    result->tuning.containers = model->last_container + 1;
 
     uint64_t *footprints = must_alloc(count, sizeof *footprints);
     for (size_t index = 0; index < count; index++)

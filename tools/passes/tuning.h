@@ -16,5 +16,9 @@ struct tune_result {
     uint64_t cycles; /* of the process that it learnt from */
 };
 
+/* The bytes of live buffers that were not resident. */
+uint64_t untouched_in(const struct account *account);
+
 /* The result starts zeroed. `limit` is TARN_NO_LIMIT for none. Returns false after logging why. */
-bool tune_model(const struct model *model, uint64_t limit, struct tune_result *result);
+bool tune_model(const struct model *model, uint64_t limit, uint64_t untouched,
+                struct tune_result *result);

@@ -139,16 +139,13 @@ static bool visit_file(struct visit *visit, const char *path)
     return carry_on;
 }
 
-bool recordings_visit(char *const *operands, source_visitor *visitor, void *context,
-                      size_t *skipped)
+bool recording_files_visit(char *const *paths, source_visitor *visitor, void *context,
+                           size_t *skipped)
 {
-    struct recording_files files = {0};
     struct visit visit = {.visitor = visitor, .context = context, .most_events = READER_ALL_EVENTS};
     bool going = true;
-    for (; going && *operands != NULL; operands++)
-        going = add_operand(*operands, &files);
-    for (size_t index = 0; going && index < files.paths.count; index++)
-        going = visit_file(&visit, files.paths.items[index]);
+    for (; going && *paths != NULL; paths++)
+        going = visit_file(&visit, *paths);
 
     for (size_t index = 0; index < visit.refusals.count; index++) {
         if (going && (visit.read != 0 || index == 0))
@@ -159,8 +156,20 @@ bool recordings_visit(char *const *operands, source_visitor *visitor, void *cont
         *skipped = visit.refusals.count;
     free(visit.refusals.items);
     intern_clear(&visit.seen);
-    recording_files_free(&files);
     return going && visit.read != 0;
+}
+
+bool recordings_visit(char *const *operands, source_visitor *visitor, void *context,
+                      size_t *skipped)
+{
+    struct recording_files files = {0};
+    bool going = true;
+    for (; going && *operands != NULL; operands++)
+        going = add_operand(*operands, &files);
+    *ARRAY_PUSH(files.paths) = NULL;
+    going = going && recording_files_visit(files.paths.items, visitor, context, skipped);
+    recording_files_free(&files);
+    return going;
 }
 
 static bool revisit(const struct event_log *log, source_visitor *visitor, void *context)

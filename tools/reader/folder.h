@@ -11,5 +11,10 @@ bool folder_holds_recording(const char *folder);
 bool recordings_visit(char *const *operands, source_visitor *visitor, void *context,
                       size_t *skipped);
 
+/* Likewise for paths that are known to be files, so that one which has gone since is only skipped.
+ */
+bool recording_files_visit(char *const *paths, source_visitor *visitor, void *context,
+                           size_t *skipped);
+
 /* Up to this many of a file's events, to be visited again without repeating the warnings. */
 struct event_log recording_log(const char *path, uint64_t events);

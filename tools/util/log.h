@@ -12,3 +12,7 @@ enum status {
 
 /* Prints "tarn: " and the message: one line, whatever bytes its arguments hold. */
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+
+/* From now on, no line is printed twice: a fleet's files are read again, and have the same faults.
+ */
+void log_drop_repeats(void);

@@ -34,6 +34,18 @@ static int compare(const struct model sides[2], bool as_json, const char *path)
     return output_close(out, path);
 }
 
+static bool load_side(struct model *model, char *operand)
+{
+    struct fleet fleet = {0};
+    bool done = fleet_find(&fleet, (char *[]){operand, NULL});
+    if (fleet.members.count > 1)
+        log_line("%s holds %zu containers, so only the latest is compared: %s", operand,
+                 fleet.members.count, fleet_latest(&fleet)->name);
+    done = done && model_load_member(model, &fleet, fleet_latest(&fleet), NULL);
+    fleet_free(&fleet);
+    return done;
+}
+
 static int diff(const struct arguments *arguments)
 {
     if (arguments->operand_count != 2) {
@@ -44,8 +56,8 @@ static int diff(const struct arguments *arguments)
         return STATUS_FAILED;
     struct model sides[2] = {0};
     int status = STATUS_FAILED;
-    if (model_load(&sides[BEFORE], (char *[]){arguments->operands[BEFORE], NULL}, NULL) &&
-        model_load(&sides[AFTER], (char *[]){arguments->operands[AFTER], NULL}, NULL))
+    if (load_side(&sides[BEFORE], arguments->operands[BEFORE]) &&
+        load_side(&sides[AFTER], arguments->operands[AFTER]))
         status =
             compare(sides, flag_is(arguments, FLAG_FORMAT, "json"), arguments->flags[FLAG_OUTPUT]);
     model_free(&sides[BEFORE]);

@@ -66,7 +66,11 @@ static int write_export(struct model *model, const struct arguments *arguments)
 {
     if (model->account.scope == ACCOUNT_NONE &&
         (flag_is(arguments, FLAG_BY, "account") || flag_is(arguments, FLAG_TABLE, "account"))) {
-        log_line("the recording has no readings of its memory (tarn record takes them)");
+        if (model->last_container != 0)
+            log_line(
+                "each container has an account of its own (name one, as tarn report lists them)");
+        else
+            log_line("the recording has no readings of its memory (tarn record takes them)");
         return STATUS_FAILED;
     }
     FILE *out = output_open(arguments->flags[FLAG_OUTPUT]);
@@ -104,11 +108,13 @@ static int export_recordings(const struct arguments *arguments)
     }
     if (!output_is_possible(arguments->flags[FLAG_OUTPUT]))
         return STATUS_FAILED;
+    struct fleet fleet = {0};
     struct model model = {0};
     int status = STATUS_FAILED;
-    if (model_load(&model, arguments->operands, NULL))
+    if (fleet_find(&fleet, arguments->operands) && model_load_sums(&model, &fleet))
         status = write_export(&model, arguments);
     model_free(&model);
+    fleet_free(&fleet);
     return status;
 }
 

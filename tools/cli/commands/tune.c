@@ -3,7 +3,6 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output.h"
-#include "live/reading_file.h"
 #include "output/writers.h"
 #include "passes/account/account.h"
 #include "passes/recordings.h"
@@ -17,19 +16,33 @@ enum {
     FLAG_OUTPUT
 };
 
+/* Only the account tells how much of the buffers was touched. */
+static uint64_t measure_untouched(struct model *model)
+{
+    if (model->readings.all.count == 0)
+        return 0;
+    stored_names_load(model);
+    symbols_resolve(&model->sites, false);
+    account_build(model);
+    return untouched_in(&model->account);
+}
+
 static bool tune_recordings(char *const *operands, uint64_t limit, struct tune_result *result)
 {
+    log_drop_repeats();
+    struct fleet fleet = {0};
     struct model model = {0};
-    readings_load(&model.readings, operands);
-    model.moments = moments_of(&model.readings);
-    bool done = model_read(&model, operands, NULL);
-    if (done && model.readings.all.count != 0) {
-        /* Only the account tells how much of the buffers was touched. */
-        stored_names_load(&model);
-        symbols_resolve(&model.sites, false);
-        account_build(&model);
+    bool done = fleet_find(&fleet, operands) && model_read_fleet(&model, &fleet);
+    uint64_t untouched = done ? measure_untouched(&model) : 0;
+    for (size_t index = 0; done && fleet.members.count > 1 && index < fleet.members.count;
+         index++) {
+        struct model one = {0};
+        done = model_read_member(&one, &fleet.members.items[index], NULL);
+        untouched = max_size(untouched, done ? measure_untouched(&one) : 0);
+        model_free(&one);
     }
-    done = done && tune_model(&model, limit, result);
+    fleet_free(&fleet);
+    done = done && tune_model(&model, limit, untouched, result);
     if (done && !result->tuning.has_buffers && model.objects.all.count == 0) {
         log_line("%s holds no buffer to make a plan from; record again with a lower --threshold",
                  operands[0]);

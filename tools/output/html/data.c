@@ -224,14 +224,16 @@ static json_t *curve_value(const struct curve *curve)
     return object;
 }
 
-char *data_text(const struct model *model, struct timelines *timelines, const struct curve *curve,
-                unsigned halvings)
+char *data_text(const struct ranking *ranking, const struct model *model,
+                struct timelines *timelines, const struct curve *curve, unsigned halvings)
 {
     char *text = report_json_text(model);
     json_t *report = json_loads(text, 0, NULL);
     free(text);
     json_object_del(json_object_get(report, "cycles"), "list");
     json_object_del(report, "account");
+    if (ranking != NULL)
+        set_key(report, "fleet", fleet_value(ranking));
     size_t most = halved(MAX_LIST_ITEMS, halvings);
     json_t *data = json_object();
     set_key(data, "release", string_value(tarn_version()));

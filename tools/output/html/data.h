@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "findings/ranking.h"
 #include "passes/timeline/timeline.h"
 #include "plan/replay/curve.h"
 #include "util/json.h"
@@ -11,9 +12,9 @@
 #define DATA_MAX_HALVINGS 16
 
 /* Returns the text, to be freed. Each halving halves the length of its lists, keeping what matters
- * most, and thins the timelines for good. */
-char *data_text(const struct model *model, struct timelines *timelines, const struct curve *curve,
-                unsigned halvings);
+ * most, and thins the timelines for good. The ranking may be NULL. */
+char *data_text(const struct ranking *ranking, const struct model *model,
+                struct timelines *timelines, const struct curve *curve, unsigned halvings);
 
 /* The same for a page of the account alone. It consumes `notes`, pairs of a heading and a text. */
 char *data_text_of_account(const struct model *model, const char *title, json_t *notes);

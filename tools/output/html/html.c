@@ -21,11 +21,11 @@ static size_t embedded_size(const char *data)
     return size;
 }
 
-static char *fitting_data(const struct model *model, struct timelines *timelines,
-                          const struct curve *curve)
+static char *fitting_data(const struct ranking *ranking, const struct model *model,
+                          struct timelines *timelines, const struct curve *curve)
 {
     for (unsigned halvings = 0;;) {
-        char *data = data_text(model, timelines, curve, halvings);
+        char *data = data_text(ranking, model, timelines, curve, halvings);
         size_t size = embedded_size(data);
         if (size <= DATA_MAX_SIZE || halvings >= DATA_MAX_HALVINGS)
             return data;
@@ -48,10 +48,16 @@ void html_write_page(const char *data, FILE *out)
     fputs(mark + strlen(PAGE_DATA_MARK), out);
 }
 
+void fleet_write_html(const struct ranking *ranking, const struct model *first,
+                      struct timelines *timelines, const struct curve *curve, FILE *out)
+{
+    char *data = fitting_data(ranking, first, timelines, curve);
+    html_write_page(data, out);
+    free(data);
+}
+
 void report_write_html(const struct model *model, struct timelines *timelines,
                        const struct curve *curve, FILE *out)
 {
-    char *data = fitting_data(model, timelines, curve);
-    html_write_page(data, out);
-    free(data);
+    fleet_write_html(NULL, model, timelines, curve, out);
 }

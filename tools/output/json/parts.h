@@ -1,7 +1,7 @@
 /* The pieces that the JSON documents share. */
 #pragma once
 
-#include "model/model.h"
+#include "findings/ranking.h"
 #include "util/json.h"
 
 void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers, size_t count);
@@ -11,6 +11,8 @@ void set_source(json_t *object, const char *file, unsigned line);
 json_t *site_object(const struct site *site);
 
 json_t *account_value(const struct account *account);
+json_t *finding_object(const struct finding *finding);
+json_t *fleet_value(const struct ranking *ranking);
 
 /* Sums over so many processes. */
 json_t *cycles_value(const struct process *processes, size_t count, bool with_list);

@@ -349,33 +349,44 @@ static json_t *module_object(const struct module *module)
     return object;
 }
 
-static json_t *findings_value(const struct model *model)
+json_t *finding_object(const struct finding *finding)
+{
+    json_t *object = json_object();
+    set_key(object, "kind", string_value(FINDING_KEYS[finding->kind]));
+    set_key(object, "problem", json_boolean(finding->is_problem));
+    set_key(object, "summary", string_value(finding->summary));
+    set_key(object, "evidence", string_value(finding->evidence));
+    set_key(object, "next", string_value(finding->next));
+    set_key(object, "bytes", number_value(finding->bytes));
+    set_key(object, "bytes_per_cycle", number_value(finding->bytes_per_cycle));
+    set_key(object, "limit_bytes",
+            finding->limit != 0 ? number_value(finding->limit) : json_null());
+    set_key(object, "site", finding->site != NULL ? site_object(finding->site) : json_null());
+    return object;
+}
+
+/* What is true only of one container. */
+static json_t *verdicts_object(const struct model *model, json_t *findings, json_t *fleet)
+{
+    json_t *object = json_object();
+    set_key(object, "fleet", fleet);
+    set_key(object, "findings", findings);
+    set_key(object, "account", account_value(&model->account));
+    return object;
+}
+
+static json_t *own_verdicts(const struct model *model)
 {
     struct findings findings = findings_of(model);
     json_t *list = json_array();
-    for (size_t index = 0; index < findings.all.count; index++) {
-        const struct finding *finding = &findings.all.items[index];
-        json_t *object = json_object();
-        set_key(object, "kind", string_value(FINDING_KEYS[finding->kind]));
-        set_key(object, "problem", json_boolean(finding->is_problem));
-        set_key(object, "summary", string_value(finding->summary));
-        set_key(object, "evidence", string_value(finding->evidence));
-        set_key(object, "next", string_value(finding->next));
-        set_key(object, "bytes", number_value(finding->bytes));
-        set_key(object, "bytes_per_cycle", number_value(finding->bytes_per_cycle));
-        set_key(object, "limit_bytes",
-                finding->limit != 0 ? number_value(finding->limit) : json_null());
-        set_key(object, "site", finding->site != NULL ? site_object(finding->site) : json_null());
-        json_array_append_new(list, object);
-    }
+    for (size_t index = 0; index < findings.all.count; index++)
+        json_array_append_new(list, finding_object(&findings.all.items[index]));
     findings_free(&findings);
-    return list;
+    return verdicts_object(model, list, json_null());
 }
 
-static json_t *totals_object(const struct model *model)
+static json_t *with_totals(json_t *object, const struct model *model)
 {
-    json_t *object = json_object();
-    set_key(object, "findings", findings_value(model));
     set_numbers(object, COUNTER_KEYS, model->counters.of, COUNTER_COUNT);
     set_key(object, "truncated", json_boolean(model_count_damaged(model)));
     set_key(object, "skipped_files", number_value(model->skipped_files));
@@ -408,14 +419,12 @@ static json_t *totals_object(const struct model *model)
     return object;
 }
 
-static void write_document(const struct model *model, bool in_full, FILE *out)
+static void write_document(const struct model *model, json_t *verdicts, bool in_full, FILE *out)
 {
     const struct sites *sites = &model->sites;
     struct writer writer = {out, sites, must_alloc(sites->locations.count, sizeof(char *)), true};
     fputc('{', out);
-    json_t *totals = totals_object(model);
-    set_key(totals, "account", account_value(&model->account));
-    write_members(&writer, totals);
+    write_members(&writer, with_totals(verdicts, model));
 
     begin_list(&writer, "processes");
     for (size_t index = 0; index < model->processes.count; index++)
@@ -438,7 +447,13 @@ static void write_document(const struct model *model, bool in_full, FILE *out)
 
 void report_write_json(const struct model *model, FILE *out)
 {
-    write_document(model, true, out);
+    write_document(model, own_verdicts(model), true, out);
+}
+
+void fleet_write_json(const struct ranking *ranking, const struct model *first,
+                      const struct model *sums, json_t *findings, FILE *out)
+{
+    write_document(sums, verdicts_object(first, findings, fleet_value(ranking)), true, out);
 }
 
 char *report_json_text(const struct model *model)
@@ -448,7 +463,7 @@ char *report_json_text(const struct model *model)
     FILE *out = open_memstream(&text, &size);
     if (out == NULL)
         out_of_memory();
-    write_document(model, false, out);
+    write_document(model, own_verdicts(model), false, out);
     if (fclose(out) != 0)
         out_of_memory();
     return text;

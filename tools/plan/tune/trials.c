@@ -34,7 +34,6 @@ struct run {
     struct trials *trials;
     struct trial *trial;
     struct replay *replay;
-    uint64_t time_zero;
 };
 
 /* A master stays idle for as long as its workers serve, however short the recording is. */
@@ -46,7 +45,7 @@ static void note_level(const struct run *run, uint64_t time)
     uint64_t level = run->trial->process->is_master ? replay_lasting_footprint(run->replay)
                                                     : replay_footprint(run->replay);
     if (level != joint->level)
-        joint_peak_note(joint, run->time_zero + time, level);
+        joint_peak_note(joint, run->trial->process->time_zero + time, level);
 }
 
 /* A process that falls idle has no event at the moment that its memory goes back. */
@@ -86,7 +85,6 @@ static bool replay_process(struct event_source *source, void *context)
                               .plan = trial->plan,
                               .drops_plan = true};
     run->replay = replay_create(&source->header, &changes);
-    run->time_zero = source->header.monotonic_clock;
     const struct event *event = trials_next(run->trials, source);
     bool starts_alike = event == NULL || event->time == trial->process->first_time;
     bool is_whole = trial->most_gets == 0;
@@ -102,7 +100,7 @@ static bool replay_process(struct event_source *source, void *context)
     bool was_cut = event != NULL || is_too_high(run);
     if (trial->joint != NULL) {
         wait_until(run, trial->process->end_time);
-        joint_peak_end_process(trial->joint, run->time_zero + trial->process->end_time);
+        joint_peak_end_process(trial->joint, trial->process->time_zero + trial->process->end_time);
     }
     trial->whole = replay_finish(run->replay);
     if (starts_alike && (was_cut || source->events == trial->process->log.events))

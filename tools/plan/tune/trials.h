@@ -8,6 +8,8 @@
 
 struct tune_process {
     struct event_log log;
+    size_t container;   /* each one's processes come together */
+    uint64_t time_zero; /* on a clock that is common to all */
     uint64_t first_time;
     uint64_t end_time;          /* until when it held memory, which may be after its last event */
     bool is_peer;               /* it serves requests beside the leader, with the same command */

@@ -254,6 +254,8 @@ static uint64_t predict(struct tuner *tuner, struct tuning *tuning, bool in_full
     tuning->before = tuning->after = (struct counters){0};
     *after = (struct outcome){0};
     trials_begin_stage(&tuner->trials, "checking the plan", tuner->events);
+    uint64_t peaks_before = 0; /* these two are of one container */
+    uint64_t peaks_after = 0;
     for (size_t index = 0; index < tuner->input.count; index++) {
         struct tune_process *process = &tuner->input.processes[index];
         struct trial trial = {.process = process,
@@ -265,6 +267,12 @@ static uint64_t predict(struct tuner *tuner, struct tuning *tuning, bool in_full
         struct prediction planned = trial.whole;
         process->planned_footprint = footprint_of(&planned);
         add_to_outcome(after, &planned);
+        peaks_before += footprint_of(&tuner->unplanned[index].whole);
+        peaks_after += process->planned_footprint;
+        if (index + 1 == tuner->input.count || process[1].container != process->container) {
+            after->peaks_rise = max_size(after->peaks_rise, excess(peaks_after, peaks_before));
+            peaks_before = peaks_after = 0;
+        }
         if (!planned.matched)
             continue;
         tuning->matching++;

@@ -29,6 +29,7 @@ enum layout_kind {
 struct outcome {
     uint64_t joint_peak;   /* of their footprints, at one time */
     uint64_t sum_of_peaks; /* as if those all came at once */
+    uint64_t peaks_rise;   /* of that sum under the plan, in the container where it rises most */
     uint64_t spilled_bytes;
     uint64_t released_bytes;
     uint64_t warmed_bytes;
@@ -39,7 +40,7 @@ struct tuning {
 
     bool has_buffers; /* routed ones; else the rest is 0 */
     enum layout_kind layout;
-    size_t processes;
+    size_t processes, containers;
     size_t matching;        /* processes */
     struct counters before; /* of those, summed, without a plan */
     struct counters after;
@@ -59,11 +60,10 @@ struct tuning {
     } check;
 };
 
-/* By how much the peak of the processes together can be higher in the one than in the other. */
+/* By how much the peak of a container's processes together can be higher under the plan. */
 static inline uint64_t outcome_rise(const struct outcome *from, const struct outcome *to)
 {
-    return max_size(excess(to->joint_peak, from->joint_peak),
-                    excess(to->sum_of_peaks, from->sum_of_peaks));
+    return max_size(excess(to->joint_peak, from->joint_peak), to->peaks_rise);
 }
 
 /* The tuning starts zeroed but for `check.cycles`. Returns false after logging why. */

@@ -4,6 +4,7 @@ import {setUpCurve} from "./curve.js";
 import {byId} from "./dom.js";
 import {showFindings} from "./findings.js";
 import {setUpFlame} from "./flame.js";
+import {showFleet} from "./fleet.js";
 import {showInspection} from "./inspection.js";
 import {setUpMap} from "./map.js";
 import {inspection, processViews, sumView} from "./model.js";
@@ -25,7 +26,10 @@ chooseTheme(darkness.matches);
 darkness.onchange = () => chooseTheme(darkness.matches);
 byId("theme").onclick = () => chooseTheme(state.theme !== "dark");
 
-if (!inspection) showFindings();
+if (!inspection) {
+  showFleet();
+  showFindings();
+}
 change({width: document.body.clientWidth});
 setUpAccount();
 if (inspection) showInspection();
