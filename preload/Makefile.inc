@@ -16,6 +16,7 @@ HEAP_FILES = \
 	preload/stats/summary.c preload/trace/definitions.c preload/trace/file.c \
 	preload/trace/live_table.c preload/trace/mappings.c preload/trace/peaks.c \
 	preload/trace/sampler.c preload/trace/process_sample.c preload/trace/recorder.c \
+	preload/trace/snapshots.c \
 	preload/trace/trace.c preload/vm/deferred_syscalls.c preload/vm/guard_pages.c \
 	preload/vm/long_lived_sites.c preload/vm/region.c preload/vm/reuse_audit.c \
 	preload/vm/vm.c preload/vm/zero_and_copy.c
@@ -31,6 +32,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/pymalloc.c preload/adapters/python_objects.c \
 	preload/adapters/python_requests.c \
 	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
+	preload/process/attach.c preload/process/recording.c \
 	preload/process/fast_path.c preload/process/fork.c preload/process/process.c \
 	preload/process/settings.c preload/process/startup.c preload/vm/jemalloc.c preload/vm/kernel.c
 EXTRA_DIST += $(wildcard $(srcdir)/preload/*/*.h $(srcdir)/preload/*/*/*.h)

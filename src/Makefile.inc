@@ -18,6 +18,7 @@ CORE_FILES = \
 	src/engine/reusing.c src/engine/reusing.h \
 	src/engine/scoped.c src/engine/scoped.h \
 	src/engine/type.c src/engine/type.h \
+	src/format/attach.h \
 	src/format/bell.h \
 	src/format/codec.c src/format/codec.h \
 	src/format/link.h \

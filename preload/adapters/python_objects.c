@@ -7,7 +7,7 @@
 #include "adapters/python_requests.h"
 #include "os/reentry.h"
 #include "process/fast_path.h"
-#include "stack/python/layout.h"
+#include "stack/python/frames.h"
 #include "trace/definitions.h"
 #include "trace/sampler.h"
 
@@ -44,10 +44,14 @@ static struct level_meter pymalloc_meter = {.measure = pymalloc_measure};
  * it has only one GIL, which is held at this call of mmap. */
 static const void *mapper_under_gil;
 
+static void unwrap(void);
+
 /* ---- Calls ---- */
 
 NOINLINE void *take(const struct wrapper *wrapper, void *data, size_t size)
 {
+    if (LOAD(sampler_interval) == 0)
+        unwrap();
     python_requests_note_sample();
     trace_measure_level(&pymalloc_meter);
     sampler_take((uint32_t)wrapper->domain, data, size, NULL);
@@ -193,7 +197,7 @@ static const char *name_of_allocators(const struct link_map *object)
     return name != NULL ? name() : NULL;
 }
 
-/* `caller` has just mapped memory for the interpreter. */
+/* `caller` has just mapped memory for the interpreter, or is NULL if that has long been running. */
 static void wrap(const struct link_map *object, const char *name, const void *caller)
 {
     bool is_pymalloc = strncmp(name, "pymalloc", strlen("pymalloc")) == 0;
@@ -216,7 +220,7 @@ static void wrap(const struct link_map *object, const char *name, const void *ca
                              .layout = layout};
     if (wanted.domain == 0)
         return;
-    if (is_pymalloc) {
+    if (is_pymalloc && caller != NULL) {
         pymalloc_watch(caller);
         STORE(mapper_under_gil, layout.minor == 10 ? caller : NULL);
         STORE(pymalloc_meter.domain, (uint32_t)wanted.domain);
@@ -251,3 +255,64 @@ void python_objects_after_map(const void *data, size_t size, const void *caller)
         wrap(placement.object, name, caller);
     pymalloc_after_map(data, size, caller);
 }
+
+/* ---- In an interpreter that runs already ---- */
+
+static bool is_wrapped;
+
+/* With one interpreter that has a GIL, its holder is alone in these allocators. */
+static bool has_one_gil(const struct link_map *object, const struct layout *layout)
+{
+    void *(*first)(void) = symbols_find(object, "PyInterpreterState_Head");
+    void *(*main)(void) = symbols_find(object, "PyInterpreterState_Main");
+    return !layout->free_threaded && layout->is_initialized() && first != NULL && main != NULL &&
+           first() == main();
+}
+
+/* PyGILState_Check says yes to all once there has been a second interpreter. */
+static bool holds_gil(const struct link_map *object, const struct layout *layout)
+{
+    void *(*current)(void) = symbols_find(
+        object, layout->minor >= 13 ? "PyThreadState_GetUnchecked" : "_PyThreadState_UncheckedGet");
+    return current != NULL && current() != NULL && current() == layout->thread_state();
+}
+
+static bool on_attach(void)
+{
+    const struct layout *layout;
+    const struct link_map *object = python_object(&layout);
+    if (object == NULL || LOAD(is_wrapped) || !has_one_gil(object, layout))
+        return false;
+    if (!holds_gil(object, layout))
+        return true;
+    const char *name = has_one_gil(object, layout) ? name_of_allocators(object) : NULL;
+    if (name != NULL && strncmp(name, "pymalloc", strlen("pymalloc")) == 0) {
+        wrap(object, name, NULL);
+        STORE(is_wrapped, true);
+    }
+    return false;
+}
+
+/* From a wrapper, so with the GIL. It stays while another, such as tracemalloc, lies on top. */
+static void unwrap(void)
+{
+    const struct layout *layout;
+    const struct link_map *object = python_object(&layout);
+    if (object == NULL || !has_one_gil(object, layout))
+        return;
+    void (*get)(enum family, struct python_allocator *) =
+        symbols_find(object, "PyMem_GetAllocator");
+    void (*set)(enum family, struct python_allocator *) =
+        symbols_find(object, "PyMem_SetAllocator");
+    for (enum family family = FAMILY_MEM; get != NULL && set != NULL && family <= FAMILY_OBJECT;
+         family++) {
+        struct python_allocator now;
+        get(family, &now);
+        if (now.free != sampled_free)
+            continue;
+        set(family, &((struct wrapper *)now.context)->real);
+        STORE(is_wrapped, false);
+    }
+}
+
+ADAPTER_WATCHER(.on_attach = on_attach);

@@ -3,7 +3,8 @@
  * tarn wraps them with PyMem_SetAllocator, which is safe only while no other thread runs Python. It
  * must also come after the interpreter has chosen its allocators, and before tracemalloc starts,
  * whose stop would remove any later wrapper. Each initialisation maps memory at such a moment:
- * pymalloc's first arena, or else the stack of the first Python frame.
+ * pymalloc's first arena, or else the stack of the first Python frame. A recording that begins
+ * later wraps pymalloc from an allocation that is made with the GIL, and unwraps it at its end.
  *
  * What the interpreter passes on to malloc is sampled there, and not here. */
 #pragma once

@@ -113,6 +113,11 @@ void decay_thread_allow_start(struct decay_thread *decay)
         decay_thread_start(decay);
 }
 
+bool decay_thread_may_start(void)
+{
+    return deferrals == 0;
+}
+
 void decay_thread_suspend(struct decay_thread *decay)
 {
     pthread_mutex_lock(&decay->lock);

@@ -47,6 +47,9 @@ void decay_thread_retire(struct decay_thread *decay);
 void decay_thread_defer_start(void);
 void decay_thread_allow_start(struct decay_thread *decay);
 
+/* Whether the calling thread is outside such a pair. */
+bool decay_thread_may_start(void);
+
 /* Outside tarn. Between these there is no thread, and none starts. */
 void decay_thread_suspend(struct decay_thread *decay);
 void decay_thread_resume(struct decay_thread *decay);

@@ -27,6 +27,12 @@ static size_t releasable(const struct heap *heap)
                                            : router_idle(router);
 }
 
+static bool may_cache(const struct heap *heap, const struct backend *backend)
+{
+    return backend->router != NULL && !heap->is_traced && !heap->follows_plan &&
+           heap->options->decay != 0;
+}
+
 /* ---- Sections ---- */
 
 void heap_leave(struct heap *heap)
@@ -99,19 +105,34 @@ void heap_end(struct heap *heap)
 {
     bool creates_live_page = publish(heap);
     unlock_and_follow_up(heap);
-    if (!creates_live_page)
-        return;
-    struct live_page *page = live_page_create();
-    if (page == NULL)
-        return;
+    if (creates_live_page)
+        heap_share_page(heap);
+}
+
+void heap_share_page(struct heap *heap)
+{
+    bool is_first = !__atomic_exchange_n(&heap->live.was_tried, true, __ATOMIC_ACQ_REL);
+    uid_t owner = is_first ? (uid_t)syscall(SYS_geteuid) : 0;
+    struct live_page *page = is_first ? live_page_create() : NULL;
     heap_lock(heap);
-    heap->live.page = page;
+    if (page != NULL) {
+        heap->live.owner = owner;
+        STORE(heap->live.page, page);
+        live_counters_publish(&heap->live, &heap->live.unshared.counters);
+    }
     if (heap->backend->router != NULL)
-        page->workspace =
+        heap->live.page->workspace =
             (struct live_workspace){(uintptr_t)heap->vm.region.base, heap->vm.region.range,
                                     (uintptr_t)heap->backend->router->workspace.base};
-    live_counters_publish(&heap->live, &heap->live.unshared.counters);
     heap_unlock(heap);
+}
+
+void heap_set_traced(struct heap *heap, bool is_traced)
+{
+    thread_caches_flush_all(heap, true);
+    size_cache_clear(&heap->sizes);
+    STORE(heap->is_traced, is_traced);
+    heap->caches.are_on = may_cache(heap, heap->backend);
 }
 
 const char *heap_check(struct heap *heap)
@@ -296,8 +317,7 @@ void heap_init(struct heap *heap, struct backend *backend, const struct options 
     heap->decay.round = decay_round;
     heap->decay.on_failure = release_now;
     heap->pressure.cgroup.root = cgroup_root;
-    heap->caches.are_on = backend->router != NULL && !heap->is_traced && !heap->follows_plan &&
-                          heap->options->decay != 0;
+    heap->caches.are_on = may_cache(heap, backend);
     heap->sizes.base = heap->vm.region.base;
     live_counters_reset(&heap->live);
     if (backend->calls->finds_misuse)
@@ -331,6 +351,8 @@ static void become_child(struct heap *heap)
     if (heap->is_traced) {
         recorder_after_fork_in_child();
         peaks_after_fork_in_child();
+    } else {
+        recorder_after_untraced_fork();
     }
     *reentry_is_same_process = true;
 }

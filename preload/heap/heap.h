@@ -17,7 +17,7 @@
 struct heap { /* NOLINT(clang-analyzer-optin.performance.Padding): by cache lines */
     /* Constant once started. */
     struct backend *backend; /* NULL until then; the lock guards what it points to */
-    bool is_traced;
+    bool is_traced;          /* but for heap_set_traced */
     bool follows_plan;
     const struct options *options;
     uint64_t time_zero;     /* of the ticks */
@@ -117,6 +117,12 @@ size_t heap_release_locked(struct heap *heap, enum release_cause cause, uint64_t
                            const struct stack *stack);
 void heap_tick_locked(struct heap *heap);
 const char *heap_check(struct heap *heap);
+
+/* Gives the process its shared live page, unless it has one. Not under the lock. */
+void heap_share_page(struct heap *heap);
+
+/* Under the bare lock, for a recording that begins or ends while the process runs. */
+void heap_set_traced(struct heap *heap, bool is_traced);
 
 /* Reads the cgroup before `growth` more bytes are touched, and acts on it. Not under the lock. */
 void heap_check_pressure(struct heap *heap, size_t growth, bool afresh);

@@ -30,15 +30,22 @@ NOINLINE void *slow_route(size_t size, size_t alignment, bool zeroed, const void
     return routable ? process_get(size, alignment, zeroed, caller) : NULL;
 }
 
+#define MALLOCS_PER_POLL 1024
+
+static THREAD_LOCAL unsigned mallocs;
+
 NOINLINE void *slow_malloc(size_t size, const void *caller)
 {
+    if (size_is_small(size))
+        attach_poll();
     void *data = is_routable(size, caller) ? process_get(size, 1, false, caller) : NULL;
     return data != NULL ? data : fast_path.small.malloc(size);
 }
 
 EXPORT void *malloc(size_t size)
 {
-    return size_is_small(size) ? fast_path.small.malloc(size) : slow_malloc(size, CALLER);
+    return size_is_small(size) && ++mallocs % MALLOCS_PER_POLL != 0 ? fast_path.small.malloc(size)
+                                                                    : slow_malloc(size, CALLER);
 }
 
 NOINLINE void slow_free(void *data)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "process/attach.h"
 #include "process/process.h"
 #include "stack/modules.h"
 #include "stack/store.h"
@@ -51,6 +52,7 @@ static void resume_parent(void)
 static void resume_child(void)
 {
     resume(true);
+    attach_after_fork_in_child();
 }
 
 void fork_register(void)
@@ -68,12 +70,15 @@ static void suspend_decay(void)
         return;
     heap_leave(&process_heap);
     decay_thread_suspend(&process_heap.decay);
+    attach_before_fork();
 }
 
 static void resume_decay(void)
 {
-    if (suspended)
-        decay_thread_resume(&process_heap.decay);
+    if (!suspended)
+        return;
+    attach_after_fork_in_parent();
+    decay_thread_resume(&process_heap.decay);
 }
 
 static void enable_decay(void)
@@ -102,5 +107,6 @@ bool fork_catch_up(void)
         process_heap.lock = (struct lock){0};
         STORE(fast_path.threshold, SIZE_MAX);
     }
+    attach_after_fork_in_child();
     return !is_lost;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/allocate.h"
+#include "process/attach.h"
 #include "process/fast_path.h"
 #include "process/type_hint.h"
 #include "vm/jemalloc.h"
@@ -32,6 +33,8 @@ INLINED void *process_get(size_t size, size_t alignment, bool zeroed, const void
     /* A signal handler that interrupted tarn must leave the hint alone. */
     if (reentry_is_inside)
         return NULL;
+    if (attach_is_due(&process_heap.live))
+        attach_attend(caller);
     return process_hand_out(
         heap_get(&process_heap, size, alignment, zeroed, type_hint_take(size), caller));
 }

@@ -4,11 +4,15 @@
 #include <string.h>
 
 #include "os/symbols.h"
-#include "process/process.h"
+#include "process/fast_path.h"
+#include "process/type_hint.h"
 #include "trace/sampler.h"
 #include "trace/trace.h"
 
-static struct allocator small, next;
+static struct allocator small, next; /* as they are without the wrappers */
+static bool is_sampling, is_probing, is_attached;
+
+void (*small_blocks_attend)(const void *caller);
 
 static bool measure_glibc(uint64_t *used, uint64_t *idle)
 {
@@ -29,6 +33,8 @@ NOINLINE void *take(void *data, size_t size)
     if (meter.measure != NULL)
         trace_measure_level(&meter);
     sampler_take(meter.domain, data, size, type_hint_take(size));
+    if (is_attached)
+        small_blocks_attend(NULL);
     return data;
 }
 
@@ -115,25 +121,76 @@ static const char *allocator_name(void)
     return slash != NULL ? slash + 1 : object->l_name;
 }
 
-void small_blocks_sample(void)
+/* The exported call jumps here, so the return address is its caller's. */
+static void *probing_malloc(size_t size)
 {
+    small_blocks_attend(__builtin_return_address(0));
+    return LOAD(is_sampling) ? sampled_malloc(size) : small.malloc(size);
+}
+
+static void *probing_calloc(size_t count, size_t size)
+{
+    small_blocks_attend(__builtin_return_address(0));
+    return LOAD(is_sampling) ? sampled_calloc(count, size) : small.calloc(count, size);
+}
+
+static void keep_tables(void)
+{
+    if (small.malloc != NULL)
+        return;
     small = fast_path.small;
     next = fast_path.next;
+}
+
+#define CHOOSE(table, call, wrapper) \
+    STORE(fast_path.table.call, is_sampling ? (wrapper) : (table).call)
+
+/* The frees come first, so that no sample outlives its block. */
+static void fill_tables(void)
+{
+    CHOOSE(next, free, next_free);
+    CHOOSE(next, realloc, next_realloc);
+    CHOOSE(small, free, small_free);
+    CHOOSE(small, realloc, small_realloc);
+    CHOOSE(small, malloc, sampled_malloc);
+    CHOOSE(small, calloc, sampled_calloc);
+    CHOOSE(small, posix_memalign, sampled_posix_memalign);
+    CHOOSE(small, aligned_alloc, sampled_aligned_alloc);
+    CHOOSE(small, memalign, sampled_memalign);
+    CHOOSE(small, valloc, sampled_valloc);
+    CHOOSE(small, pvalloc, sampled_pvalloc);
+    if (is_probing) {
+        STORE(fast_path.small.malloc, probing_malloc);
+        STORE(fast_path.small.calloc, probing_calloc);
+    }
+}
+
+void small_blocks_sample(bool is_from_start)
+{
+    keep_tables();
     const char *name = allocator_name();
     meter.domain = trace_add_domain(DOMAIN_SMALL_BLOCKS, name, 0, sampler_interval);
-    if (strcmp(name, DOMAIN_NAME_GLIBC) == 0 && next.mallinfo2 != NULL)
+    /* The allocator's figures include the blocks from before the samples. */
+    if (is_from_start && strcmp(name, DOMAIN_NAME_GLIBC) == 0 && next.mallinfo2 != NULL)
         meter.measure = measure_glibc;
+    is_attached = !is_from_start;
+    STORE(is_sampling, true);
+    fill_tables();
+}
 
-    /* The frees come first, so that no sample outlives its block. */
-    STORE(fast_path.next.free, next_free);
-    STORE(fast_path.next.realloc, next_realloc);
-    STORE(fast_path.small.free, small_free);
-    STORE(fast_path.small.realloc, small_realloc);
-    STORE(fast_path.small.malloc, sampled_malloc);
-    STORE(fast_path.small.calloc, sampled_calloc);
-    STORE(fast_path.small.posix_memalign, sampled_posix_memalign);
-    STORE(fast_path.small.aligned_alloc, sampled_aligned_alloc);
-    STORE(fast_path.small.memalign, sampled_memalign);
-    STORE(fast_path.small.valloc, sampled_valloc);
-    STORE(fast_path.small.pvalloc, sampled_pvalloc);
+void small_blocks_stop_sampling(void)
+{
+    if (!is_sampling)
+        return;
+    STORE(is_sampling, false);
+    fill_tables();
+}
+
+void small_blocks_probe(bool is_wanted)
+{
+    if (is_wanted == is_probing)
+        return;
+    keep_tables();
+    is_probing = is_wanted;
+    fill_tables();
 }

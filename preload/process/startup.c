@@ -5,17 +5,15 @@
 
 #include "os/log.h"
 #include "os/symbols.h"
+#include "process/attach.h"
 #include "process/fork.h"
 #include "process/process.h"
+#include "process/recording.h"
 #include "process/settings.h"
-#include "process/small_blocks.h"
 #include "stack/unwind.h"
 #include "stats/summary.h"
-#include "trace/mappings.h"
 #include "trace/peaks.h"
 #include "trace/recorder.h"
-#include "trace/sampler.h"
-#include "trace/trace.h"
 #include "vm/kernel.h"
 
 enum startup_state startup_state;
@@ -79,48 +77,6 @@ static struct backend *create_backend(const struct options *options)
     return routed_create(&process_heap.vm, options, settings.plan);
 }
 
-static void lock_heap(bool may_create_file)
-{
-    heap_begin(&process_heap, may_create_file);
-    heap_end(&process_heap);
-}
-
-/* Whether it would be of use to tell the user to turn them on. */
-static bool misses_huge_pages(void)
-{
-    return process_heap.vm.huge_size == 0 && settings.options.huge_pages != HUGE_PAGES_NEVER &&
-           kernel_has_huge_pages();
-}
-
-static void start_recording(const struct backend *backend, bool has_stacks)
-{
-    uint32_t flags = backend->calls->recording_flags | (has_stacks ? 0 : RECORDING_NO_STACKS);
-    if (process_heap.vm.huge_size == 0 && !misses_huge_pages())
-        flags |= RECORDING_SMALL_PAGES;
-    trace_visit_heap = lock_heap;
-    heap_lock(&process_heap);
-    recorder_lock();
-    const struct region *region = &process_heap.vm.region;
-    recorder_init(&settings.options, flags, process_heap.vm.huge_size,
-                  (struct recorder_workspace){(uintptr_t)region->base, region->range},
-                  settings.is_first);
-    if (settings.is_first)
-        recorder_snapshot(backend->router, backend->counters);
-    recorder_unlock();
-    heap_unlock(&process_heap);
-    peaks_init(settings.options.record);
-}
-
-static void observe_unrouted(bool is_bypassed)
-{
-    mappings_start();
-    if (settings.options.sample == SAMPLE_OFF)
-        return;
-    sampler_start(settings.options.sample);
-    if (!is_bypassed)
-        small_blocks_sample();
-}
-
 static bool set_up(void)
 {
     const struct options *options = &settings.options;
@@ -151,7 +107,7 @@ static bool set_up(void)
     stats_file_init(&process_heap.stats, options->stats, settings.run, settings.is_first);
     heap_init(&process_heap, backend, options, "");
     if (records)
-        start_recording(backend, failure == NULL);
+        recording_start(failure == NULL);
     fast_path.base = (uintptr_t)region.base;
     STORE(fast_path.span, region.range);
     return true;
@@ -177,7 +133,7 @@ static void start(bool look_for_shadow)
     if (ready && settings.options.small == SMALL_JEMALLOC)
         serve_small_blocks();
     if (recorder_is_enabled())
-        observe_unrouted(!ready);
+        recording_observe_unrouted(&settings.options, ready);
     STORE(fast_path.threshold, ready ? settings.options.threshold : SIZE_MAX);
     STORE(startup_state, ready ? STARTUP_READY : STARTUP_FAILED);
     errno = saved;
@@ -206,6 +162,7 @@ __attribute__((constructor)) static void at_load(void)
     start(true);
     if (LOAD(startup_state) == STARTUP_READY) {
         fork_register_decay();
+        attach_enable();
         /* exit runs its thread's destructors before any handler, whenever that was registered. */
         __cxa_thread_atexit_impl(at_exit_early, &process_heap, &startup_state);
     }
@@ -221,5 +178,5 @@ __attribute__((destructor)) static void at_exit_late(void)
     }
     if (heap_finish(&process_heap, &counters) && settings.options.summary &&
         (process_heap.stats.is_first || counters.of[COUNTER_GETS] != 0))
-        summary_print(&counters, settings.options.threshold, misses_huge_pages());
+        summary_print(&counters, settings.options.threshold, recording_misses_huge_pages());
 }

@@ -43,13 +43,21 @@ static THREAD_LOCAL struct {
     uintptr_t high;
 } readable;
 
+static void look_up_symbols(void *unused)
+{
+    (void)unused;
+    modules_init();
+    const struct link_map *python = symbols_definer(symbols_first_object(), PYTHON_EVALUATOR);
+    first_interpreter = python != NULL ? (uintptr_t)symbols_find(python, PYTHON_EVALUATOR) + 1 : 0;
+}
+
 const char *unwind_init(bool wants_ids)
 {
     gives_ids = wants_ids;
-    modules_init();
+    if (available)
+        return NULL;
+    symbols_with_loader_lock(look_up_symbols, NULL);
     modules_place((uintptr_t)unwind_init, &own_code);
-    const struct link_map *python = symbols_definer(symbols_first_object(), PYTHON_EVALUATOR);
-    first_interpreter = python != NULL ? (uintptr_t)symbols_find(python, PYTHON_EVALUATOR) + 1 : 0;
 
     /* Opening a library clears an error that the program has not asked for yet. The nearest thing
      * to putting it back is a new error that quotes it. */
@@ -321,6 +329,14 @@ static void give_id(struct stack *stack, bool may_abbreviate)
         stack->id = find_id(stack, &store.memory);
         lock_drop(&store.lock);
     }
+}
+
+void unwind_stand_in_for_earlier(struct stack *stack)
+{
+    stack->frames[0] = ADDRESS_OF_EARLIER;
+    stack->count = 1;
+    stack->truncated = false;
+    give_id(stack, false);
 }
 
 static void capture(struct stack *stack, const ucontext_t *interrupted, bool may_abbreviate)

@@ -18,3 +18,6 @@ void unwind_capture(struct stack *stack, const ucontext_t *interrupted);
 /* For sources that meet new stacks without end. Once half of the ids are taken, a new stack is cut
  * to its innermost calls and lines, so that some are left for the buffers. */
 void unwind_capture_sample(struct stack *stack);
+
+/* The stack that a recording gives to what was allocated before it began. */
+void unwind_stand_in_for_earlier(struct stack *stack);

@@ -1,5 +1,6 @@
 #include "stats/live_page.h"
 
+#include <sys/mman.h>
 #include <sys/shm.h>
 
 struct live_page *live_page_create(void)
@@ -28,8 +29,10 @@ bool live_counters_publish(struct live_counters *live, const struct counters *co
 
 void live_counters_reset(struct live_counters *live)
 {
-    /* A child inherits the page, since a fork in a signal handler may return into a write. */
+    /* A child inherits the page, since a fork in a signal handler may return into a write. Private
+     * zeros take its place, as attach_poll reads it from outside tarn. */
     if (live->page != NULL && live->page != &live->unshared)
-        syscall(SYS_shmdt, live->page);
+        sys_mmap(live->page, LIVE_SEGMENT_SIZE, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     *live = (struct live_counters){.page = &live->unshared};
 }

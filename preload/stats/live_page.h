@@ -8,6 +8,8 @@ struct live_counters {
     struct live_page *page; /* the next, until the process has a shared one */
     struct live_page unshared;
     bool was_requested;
+    bool was_tried; /* to create the shared one; atomic */
+    uid_t owner;    /* of that */
 };
 
 /* Also for a forked child. */

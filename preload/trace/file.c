@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -91,22 +92,27 @@ static void unmap(struct view *view)
     *view = (struct view){0};
 }
 
-static bool map(struct view *view, size_t offset, size_t end)
+static bool map_from(int descriptor, struct view *view, size_t offset, size_t end)
 {
-    unmap(view);
-    offset = align_down(offset, sys_page_size());
-    int descriptor = reopen();
-    if (descriptor < 0)
-        return false;
     if (allocate(descriptor, offset, end))
         view->data =
             sys_mmap(NULL, end - offset, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
-    sys_close(descriptor);
     if (view->data == NULL)
         return false;
     sys_populate(view->data, end - offset);
     *view = (struct view){view->data, offset, end};
     return true;
+}
+
+static bool map(struct view *view, size_t offset, size_t end)
+{
+    unmap(view);
+    int descriptor = reopen();
+    if (descriptor < 0)
+        return false;
+    bool is_mapped = map_from(descriptor, view, align_down(offset, sys_page_size()), end);
+    sys_close(descriptor);
+    return is_mapped;
 }
 
 bool file_append(const struct record *record)
@@ -174,9 +180,11 @@ bool file_create(const char *folder, const struct recording_header *header, size
         return false;
     bool written = sys_write_quietly(descriptor, header, sizeof *header) &&
                    syscall(SYS_fstat, descriptor, &file.identity) == 0;
-    sys_close(descriptor);
-    if (written && map(&file.head, 0, FIRST_OFFSET))
+    /* The mapping keeps the lock, which tells other containers that the file is being written. */
+    syscall(SYS_flock, descriptor, LOCK_SH | LOCK_NB);
+    if (written && map_from(descriptor, &file.head, 0, FIRST_OFFSET))
         STORE(file.header, (struct recording_header *)file.head.data);
+    sys_close(descriptor);
     if (file.header == NULL) {
         int cause = errno;
         syscall(SYS_unlinkat, AT_FDCWD, file.path, 0);

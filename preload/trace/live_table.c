@@ -75,6 +75,15 @@ void live_table_remove(struct live_table *table, struct live *live)
     table->spares = live;
 }
 
+void live_table_free_spares(struct live_table *table)
+{
+    for (struct live *spare; (spare = table->spares) != NULL;) {
+        table->spares = spare->parent;
+        metadata_free(&memory, spare, sizeof *spare);
+    }
+    table->slots = 0;
+}
+
 const char *live_table_check(const struct live_table *table)
 {
     uint64_t count = 0;

@@ -37,6 +37,10 @@ struct live *live_table_find(const struct live_table *table, struct allocation_i
 /* The first range that has any of these addresses, or NULL. */
 struct live *live_table_find_range(const struct live_table *table, uintptr_t start, uintptr_t end);
 void live_table_remove(struct live_table *table, struct live *live);
+
+/* For an empty table, whose slots then count from 0 again. */
+void live_table_free_spares(struct live_table *table);
+
 const char *live_table_check(const struct live_table *table);
 
 /* As a record has it: the slot plus 1, or 0. */

@@ -2,39 +2,15 @@
 
 #include <errno.h>
 
-#include "os/lock.h"
 #include "os/log.h"
-#include "proc/cgroup.h"
-#include "router/snapshot.h"
 #include "trace/definitions.h"
 #include "trace/file.h"
-#include "trace/live_table.h"
 #include "trace/process_sample.h"
+#include "trace/recorder_state.h"
 
-#define COMMAND_MAX_SIZE 1024
 #define SAMPLE_INTERVAL (20 * NS_PER_MS)
 
-/* A segment ends when less than this is left, which nearly every event and its definitions fit in.
- * One that does not is lost, and the next snapshot says so. */
-#define SEGMENT_SLACK (4 * KIB)
-
-static struct {
-    struct lock lock;    /* guards the rest */
-    const char *control; /* NULL unless this process may record; also read without the lock */
-    const struct options *options;
-    struct recording_header header;
-    struct recorder_workspace workspace;
-
-    bool in_sync;          /* the file has every event since its last snapshot */
-    bool snapshot_fits;    /* so far, while one is written */
-    bool has_only_buffers; /* since nothing else fitted in the window */
-    bool has_router;       /* which lists its own buffers in it */
-    uint64_t event_time;   /* of the last event */
-    uint64_t next_sample_time;
-    uint64_t page_zero; /* the address that the last buffer's page counted from */
-    pid_t event_thread;
-    struct live_table live;
-} recorder;
+struct recorder recorder;
 
 THREAD_LOCAL bool recorder_is_mine;
 static THREAD_LOCAL struct {
@@ -93,12 +69,12 @@ bool recorder_is_locked(void)
     return !lock_is_free(&recorder.lock);
 }
 
-static uint64_t now(void)
+uint64_t recorder_now(void)
 {
     return sys_now() - recorder.header.monotonic_clock;
 }
 
-static void give_up(void)
+static void warn_of_failure(void)
 {
     const char *cause =
         errno == ENOBUFS ? "the window is too small for the live buffers" : error_text(errno);
@@ -106,6 +82,14 @@ static void give_up(void)
         log_line("%s ends here: %s; the program runs on", file_path(), cause);
     else
         log_line("cannot record into %s: %s; the program runs on", recorder.options->record, cause);
+}
+
+void recorder_give_up(void)
+{
+    recorder.error = errno;
+    /* Whoever attached is told instead, and the program's output stays its own. */
+    if ((recorder.header.flags & RECORDING_ATTACHED) == 0)
+        warn_of_failure();
     file_add_flags(RECORDING_CUT_SHORT);
     file_trim();
     file_forget();
@@ -122,7 +106,7 @@ static void publish(bool appended)
     else if (errno == ENOBUFS)
         recorder.in_sync = false;
     else
-        give_up();
+        recorder_give_up();
 }
 
 static bool write_thread(void)
@@ -140,13 +124,13 @@ static void write_event(struct record *event, uint64_t stack, uint64_t type, uin
 {
     if (!recorder.in_sync)
         return;
-    uint64_t time = now();
+    uint64_t time = recorder_now();
     event->fields[0] = time - recorder.event_time;
     recorder.event_time = time;
     publish(definitions_write(stack, type, domain) && write_thread() && file_append(event));
 }
 
-static void write_late_type(const struct live *live)
+void recorder_write_late_type(const struct live *live)
 {
     struct record event = {.kind = RECORD_RETYPE, .retype = {0, live->slot, live->late_type}};
     if (live->late_type != 0)
@@ -183,7 +167,7 @@ void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *lab
     write_mark(edge, origin, label);
 }
 
-static void forget(struct live *live)
+void recorder_forget(struct live *live)
 {
     if (live->holds_stack)
         definitions_release_stack(live->stack);
@@ -211,7 +195,7 @@ static void add(const struct allocation *allocation, uint32_t stack)
     recorder_free(allocation->key, NULL, 0, false);
     struct live *live = recorder_is_enabled() ? live_table_add(&recorder.live, allocation) : NULL;
     if (live == NULL && recorder_is_enabled())
-        give_up();
+        recorder_give_up();
     if (live == NULL)
         return;
     bool needs_copy = !is_written || recorder.options->window != 0;
@@ -222,7 +206,7 @@ static void add(const struct allocation *allocation, uint32_t stack)
             ? 0
             : definitions_name_id((struct record){.kind = RECORD_LABEL}, allocation->label);
     if (!is_written) {
-        live->time = recorder_is_on() ? now() : 0;
+        live->time = recorder_is_on() ? recorder_now() : 0;
         return;
     }
 
@@ -240,7 +224,7 @@ static void add(const struct allocation *allocation, uint32_t stack)
     write_event(&event, live->stack, type, live->key.domain);
     live->time = recorder.event_time;
     live->late_type = definitions_type_id(routing->late_type);
-    write_late_type(live);
+    recorder_write_late_type(live);
 }
 
 void recorder_allocation(const struct allocation *allocation)
@@ -258,7 +242,7 @@ bool recorder_free(struct allocation_id key, const struct stack *stack, size_t d
     struct record event = {.kind = RECORD_RECLAIM,
                            .reclaim = {0, live->slot, id, dropped, in_place}};
     write_event(&event, id, 0, 0);
-    forget(live);
+    recorder_forget(live);
     return true;
 }
 
@@ -349,157 +333,6 @@ void recorder_sample_process(bool only_if_due)
     self.takes_sample = false;
 }
 
-/* ---- Snapshots ---- */
-
-bool recorder_wants_snapshot(bool may_create_file)
-{
-    if (!recorder_is_on())
-        return false;
-    return recorder.in_sync ? !file_has_room(SEGMENT_SLACK) : may_create_file || file_exists();
-}
-
-static bool open_segment(void)
-{
-    if (file_exists() && recorder.options->window == 0)
-        return true;
-    definitions_reset();
-    if (file_exists()) {
-        file_next_segment();
-        return true;
-    }
-    recorder.header.pid = (uint32_t)getpid();
-    recorder.header.parent_pid = (uint32_t)getppid();
-    return file_create(recorder.options->record, &recorder.header, recorder.options->window);
-}
-
-static bool write_start(const struct router *router)
-{
-    const struct options *options = router != NULL ? &router->options : recorder.options;
-    static char text[RECORD_MAX_TAIL];
-    static struct cgroup cgroup;
-    cgroup.root = "";
-    uint64_t container = cgroup_identity(&cgroup);
-    struct slice command = proc_read_file("/proc/self/cmdline", text, COMMAND_MAX_SIZE);
-    if (command.length != 0)
-        text[command.length - 1] = '\0';
-    recorder.event_time = now();
-    recorder.event_thread = 0;
-    recorder.page_zero = 0;
-    struct record start = {
-        .kind = RECORD_START,
-        .start = {recorder.event_time, recorder.in_sync, options->threshold, options->reserve,
-                  router != NULL ? options->limit : 0, options->decay, options->small,
-                  recorder.workspace.base, recorder.workspace.range, container},
-        .tail = (const uint8_t *)command.data,
-        .tail_size = command.length,
-    };
-    if (!file_append(&start))
-        return false;
-    if (router == NULL || router->plan == NULL)
-        return true;
-    struct text lines = TEXT_OVER(text);
-    plan_format(router->plan, &lines);
-    return file_append(
-        &(struct record){.kind = RECORD_PLAN, .tail = (uint8_t *)text, .tail_size = lines.length});
-}
-
-/* The record has what only the router knows. */
-static bool write_live(struct record *record, struct live *live)
-{
-    record->live.slot = live->slot;
-    record->live.size = live->size;
-    record->live.route = live->route;
-    record->live.stack = live->stack;
-    record->live.type = definitions_type_id(&live->type);
-    record->live.time = live->time;
-    record->live.alignment = live->type.alignment;
-    record->live.spilled |= live->route == ROUTE_SPILL;
-    record->live.domain = live->key.domain;
-    record->live.weight = live->weight;
-    record->live.parent = live_parent(live);
-    record->live.address = live->key.id;
-    record->live.label = live->label;
-    return definitions_write(live->stack, record->live.type, live->key.domain) &&
-           definitions_write_name(live->label) && file_append(record);
-}
-
-static bool write_from_router(struct record *record, const struct buffer *buffer)
-{
-    if (record->kind == RECORD_IDLE) {
-        record->idle.type = definitions_type_id(&buffer->entry->type);
-        return definitions_write(0, record->idle.type, 0) && file_append(record);
-    }
-    if (record->kind == RECORD_LIVE) {
-        struct allocation_id key = {DOMAIN_OF_BUFFERS, (uintptr_t)buffer->data};
-        struct live *live = live_table_find(&recorder.live, key);
-        return live == NULL || write_live(record, live);
-    }
-    for (struct live *live = recorder.live.all; record->kind == RECORD_STATE && live != NULL;
-         live = live->hh.next) {
-        if ((live->key.domain != DOMAIN_OF_BUFFERS || !recorder.has_router) &&
-            !write_live(&(struct record){.kind = RECORD_LIVE}, live))
-            return false;
-    }
-    return file_append(record);
-}
-
-static void add_to_snapshot(struct record *record, const struct buffer *buffer)
-{
-    recorder.snapshot_fits = recorder.snapshot_fits && write_from_router(record, buffer);
-}
-
-static void write_snapshot(const struct router *router, const struct counters *counters)
-{
-    recorder.has_router = router != NULL;
-    recorder.snapshot_fits = open_segment() && write_start(router);
-    struct record state = {.kind = RECORD_STATE, .state = {counters->of[COUNTER_FOOTPRINT_BYTES]}};
-    if (router != NULL)
-        snapshot_take(router, add_to_snapshot);
-    else
-        add_to_snapshot(&state, NULL);
-    recorder.in_sync = recorder.snapshot_fits && definitions_write_notes(true);
-    if (recorder.in_sync)
-        file_publish();
-    for (const struct live *live = recorder.live.all; live != NULL; live = live->hh.next)
-        write_late_type(live);
-    /* Else the window would hold little but snapshots. */
-    if (recorder.in_sync && !file_has_room(SEGMENT_SLACK + recorder.options->window / 32)) {
-        errno = ENOBUFS;
-        recorder.in_sync = false;
-    }
-}
-
-/* Returns whether there were any. */
-static bool keep_only_buffers(void)
-{
-    for (struct live *live = recorder.live.all, *next; live != NULL; live = next) {
-        next = live->hh.next;
-        if (live->key.domain != DOMAIN_OF_BUFFERS) {
-            forget(live);
-            recorder.has_only_buffers = true;
-        }
-    }
-    return recorder.has_only_buffers;
-}
-
-void recorder_snapshot(const struct router *router, const struct counters *counters)
-{
-    if (!recorder_is_enabled())
-        return;
-    write_snapshot(router, counters);
-    if (!recorder.in_sync && errno == ENOBUFS && !recorder.has_only_buffers &&
-        keep_only_buffers()) {
-        log_line("the window is too small for the live small blocks and mappings, so %s goes on "
-                 "with big buffers alone; a larger --window keeps them",
-                 file_path());
-        recorder.header.flags |= RECORDING_ONLY_BUFFERS;
-        file_add_flags(RECORDING_ONLY_BUFFERS);
-        write_snapshot(router, counters);
-    }
-    if (!recorder.in_sync && recorder_is_enabled())
-        give_up();
-}
-
 /* ---- The process ---- */
 
 static void start_clock(void)
@@ -509,8 +342,8 @@ static void start_clock(void)
     recorder.next_sample_time = 0;
 }
 
-void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
-                   struct recorder_workspace workspace, bool is_first)
+void recorder_attach(const struct options *options, uint32_t flags, size_t huge_page_size,
+                     struct recorder_workspace workspace, const char *control)
 {
     recorder.workspace = workspace;
     recorder.options = options;
@@ -520,9 +353,29 @@ void recorder_init(const struct options *options, uint32_t flags, size_t huge_pa
                                                 .huge_page_size = huge_page_size};
     memcpy(recorder.header.magic, RECORDING_MAGIC, sizeof recorder.header.magic);
     start_clock();
-    STORE(recorder.control, file_map_control(options->record, !options->paused));
+    STORE(recorder.control, control);
+}
+
+int recorder_detach(void)
+{
+    int error = recorder_is_enabled() ? 0 : recorder.error;
+    STORE(recorder.control, NULL);
+    file_trim();
+    file_forget();
+    while (recorder.live.all != NULL)
+        recorder_forget(recorder.live.all);
+    live_table_free_spares(&recorder.live);
+    recorder.in_sync = recorder.has_only_buffers = false;
+    return error;
+}
+
+void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
+                   struct recorder_workspace workspace, bool is_first)
+{
+    recorder_attach(options, flags, huge_page_size, workspace,
+                    file_map_control(options->record, !options->paused));
     if (is_first && !recorder_is_enabled())
-        give_up();
+        recorder_give_up();
 }
 
 void recorder_after_fork_in_child(void)
@@ -535,6 +388,14 @@ void recorder_after_fork_in_child(void)
     recorder.live = (struct live_table){0};
     self.id = 0;
     self.has_early_mark = self.takes_sample = false;
+}
+
+void recorder_after_untraced_fork(void)
+{
+    /* Read first, so that the pages stay shared. */
+    if (recorder_is_locked())
+        recorder.lock = (struct lock){0};
+    self.id = 0;
 }
 
 void recorder_finish(void)

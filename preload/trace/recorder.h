@@ -12,12 +12,19 @@
 struct recorder_workspace {
     uintptr_t base;
     size_t range;
+    size_t inherited; /* as in a START */
 };
 
 /* `flags` are the header's. The command's first process warns, and has its file at once: it must
  * write a snapshot next. Any other gets its file with its first allocation. */
 void recorder_init(const struct options *options, uint32_t flags, size_t huge_page_size,
                    struct recorder_workspace workspace, bool is_first);
+
+/* For a process that runs already, under the lock. `control` is a mapped control file. The second
+ * ends the recording, and returns the error that had ended it before, or 0. */
+void recorder_attach(const struct options *options, uint32_t flags, size_t huge_page_size,
+                     struct recorder_workspace workspace, const char *control);
+int recorder_detach(void);
 
 /* Whether the process may record, and whether it does just now. */
 bool recorder_is_enabled(void);
@@ -72,5 +79,9 @@ void recorder_mark(enum mark_edge edge, enum mark_origin origin, const char *lab
 void recorder_note_adapter(const char *name, bool active, const char *detail);
 
 void recorder_after_fork_in_child(void);
+
+/* In a child whose parent did not record, and so forked without the lock. */
+void recorder_after_untraced_fork(void);
+
 void recorder_finish(void);
 const char *recorder_check(void);

@@ -1,6 +1,7 @@
 #include "trace/sampler.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "os/reentry.h"
 #include "router/options.h"
@@ -24,6 +25,7 @@ uint64_t sampler_filter[SAMPLER_FILTER_SIZE / 64];
 /* The samples behind each bit; and the same by a hash, which spares most false hits the lock. */
 static uint8_t counts[SAMPLER_FILTER_SIZE], second_filter[SAMPLER_FILTER_SIZE];
 static bool adapts;
+static uint64_t mean_distance; /* lasts beyond a stop, for the sources that are still counting */
 
 static THREAD_LOCAL struct {
     uint64_t random;
@@ -34,7 +36,18 @@ static THREAD_LOCAL struct {
 void sampler_start(uint64_t option)
 {
     adapts = option == SAMPLE_AUTO;
-    sampler_interval = adapts ? DEFAULT_INTERVAL : option;
+    mean_distance = adapts ? DEFAULT_INTERVAL : option;
+    STORE(sampler_interval, mean_distance);
+}
+
+void sampler_stop(void)
+{
+    if (LOAD(sampler_interval) == 0)
+        return;
+    STORE(sampler_interval, 0);
+    memset(counts, 0, sizeof counts);
+    memset(second_filter, 0, sizeof second_filter);
+    memset(sampler_filter, 0, sizeof sampler_filter);
 }
 
 /* ---- The interposer does without libm ---- */
@@ -82,7 +95,7 @@ static void draw_distance(void)
     self.paid_until = max_size(self.paid_until, now) + SAMPLE_PERIOD;
     self.paid_until = min_size(self.paid_until, now + BURST + MOST_STEPS * DEBT_STEP);
     uint64_t steps = adapts ? excess(self.paid_until, now + BURST) / DEBT_STEP : 0;
-    self.interval = sampler_interval * (1 + steps);
+    self.interval = mean_distance * (1 + steps);
 
     self.random += UINT64_C(0x9e3779b97f4a7c15);
     double uniform = (double)((scramble(self.random) >> 11) + 1) * 0x1p-53;

@@ -36,6 +36,9 @@ extern HIDDEN uint64_t sampler_filter[SAMPLER_FILTER_SIZE / 64];
 /* `option` is the value of --sample, other than off. */
 void sampler_start(uint64_t option);
 
+/* After the recorder has dropped the live samples. */
+void sampler_stop(void);
+
 /* After true, sampler_take must follow. */
 static inline bool sampler_is_due(size_t size)
 {

@@ -3,6 +3,9 @@
 
 #include "stack/stack.h"
 
+/* Any call of malloc or mmap can come here, also on a thread with a small stack. */
+bool section_has_stack_room(void);
+
 /* Enters tarn, and fills in `stack` unless that is NULL. After false, there is nothing to do.
  * `is_unasked` is for calls that take no lock and little stack without tarn. Their event is left
  * out where it could hang the program or overflow its stack. */

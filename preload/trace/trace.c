@@ -19,8 +19,7 @@ void (*trace_visit_heap)(bool may_create_file);
 #define YIELDS 16
 #define NAPS 2000
 
-/* Any call of malloc or mmap can come here, also on a thread with a small stack. */
-static bool has_stack_room(void)
+bool section_has_stack_room(void)
 {
     uintptr_t here = align_down((uintptr_t)__builtin_frame_address(0), sizeof here);
     return sys_readable(here - 4 * KIB) && sys_readable(here - 8 * KIB);
@@ -50,7 +49,7 @@ bool section_enter(struct stack *stack, bool is_unasked)
 {
     if (!recorder_is_enabled() || !reentry_enter())
         return false;
-    if (is_unasked && (!has_stack_room() || !locks_come_free())) {
+    if (is_unasked && (!section_has_stack_room() || !locks_come_free())) {
         reentry_leave();
         return false;
     }
@@ -202,7 +201,7 @@ void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label)
 
 void trace_note_adapter(const char *name, bool active, const char *detail)
 {
-    if (!recorder_is_enabled() || recorder_is_mine)
+    if (recorder_is_mine)
         return;
     bool entered = reentry_enter();
     if (!*reentry_is_same_process)

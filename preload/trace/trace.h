@@ -51,5 +51,6 @@ void trace_measure_level(struct level_meter *meter);
 void trace_use(const struct link_object *object, const struct link_use *use);
 void trace_mark(enum mark_edge edge, enum mark_origin origin, const char *label);
 
-/* This one also works from inside an allocation, where the unwinder comes upon a runtime. */
+/* This one also works from inside an allocation, where the unwinder comes upon a runtime, and
+ * keeps the note for a recording that begins later. */
 void trace_note_adapter(const char *name, bool active, const char *detail);

@@ -5,6 +5,7 @@
  * ends. Its size is what tells it from other programs' segments, and stays. */
 #pragma once
 
+#include "format/attach.h"
 #include "router/counters.h"
 
 #define LIVE_SEGMENT_SIZE 3989
@@ -21,4 +22,7 @@ struct live_page {
     uint64_t sequence; /* odd while the counters change */
     struct counters counters;
     struct live_workspace workspace; /* all 0 if nothing is routed */
+    struct attach_box attach;
 };
+
+_Static_assert(sizeof(struct live_page) <= LIVE_SEGMENT_SIZE, "the page must fit");

@@ -37,6 +37,9 @@
 /* In a frame, this module number says that the address is the id of a SOURCE. */
 #define MODULE_OF_SOURCES 0xffff
 
+/* The one frame, in module 0, of a buffer that was allocated before the recording began. */
+#define ADDRESS_OF_EARLIER 1
+
 enum recording_flag {
     RECORDING_EXITED = 1,    /* the process called exit; unset after a kill, _exit or exec */
     RECORDING_CUT_SHORT = 2, /* the recorder gave up, as on a full disk, and the process ran on */
@@ -45,8 +48,10 @@ enum recording_flag {
     RECORDING_NO_STACKS = 16,
     RECORDING_OVERFLOWED = 32, /* a limit above was reached, and later stacks or types are 0 */
     RECORDING_GUARDED = 64,
-    RECORDING_SMALL_PAGES = 128, /* the kernel has no huge pages to turn on, or none were wanted */
-    RECORDING_ONLY_BUFFERS = 256 /* the other domains outgrew the window, and were dropped */
+    RECORDING_SMALL_PAGES = 128,  /* the kernel has no huge pages to turn on, or none were wanted */
+    RECORDING_ONLY_BUFFERS = 256, /* the other domains outgrew the window, and were dropped */
+    RECORDING_ATTACHED =
+        512 /* it began in a running process; of what was live, it has the buffers */
 };
 
 /* A run of records that opens with a snapshot and defines every id that it uses. */
@@ -218,10 +223,11 @@ struct record {
         /* `continues` is 1 if no event is missing since the previous segment, whose reader can then
          * pass over the snapshot. Tail: the command line, each word ended by a NUL. The workspace
          * can have the `range` of addresses from `base`, and the private jemalloc as many after it.
-         * `container` is the same only for the processes of one cgroup, or 0 if it is unknown. */
+         * `container` is the same only for the processes of one cgroup, or 0 if it is unknown. The
+         * workspace's first `inherited` bytes have a parent's buffers from before the recording. */
         struct {
             uint64_t time, continues, threshold, reserve, limit, decay, small, base, range;
-            uint64_t container;
+            uint64_t container, inherited;
         } start;
         /* A buffer that is live at the snapshot, got at `time`. */
         struct {

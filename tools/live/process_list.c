@@ -102,7 +102,8 @@ static void add_segment(struct process_list *list, int segment, pid_t pid)
     const struct live_page *page = shmat(segment, NULL, SHM_RDONLY);
     if ((intptr_t)page == -1)
         return;
-    if (page->magic == LIVE_MAGIC) {
+    /* A process without buffers has its page only for tarn record --pid. */
+    if (page->magic == LIVE_MAGIC && page->counters.of[COUNTER_GETS] != 0) {
         struct live_process *process = ARRAY_PUSH(list->processes);
         *process = (struct live_process){.pid = pid, .workspace = page->workspace};
         read_counters(page, &process->counters);

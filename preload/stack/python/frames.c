@@ -44,6 +44,15 @@ static bool is_loaded(const struct module *module)
     return modules_place(module->placement.start, &placement) && modules_find(&placement) == module;
 }
 
+const struct link_map *python_object(const struct layout **layout)
+{
+    const struct interpreter *interpreter = LOAD(python_interpreter);
+    if (interpreter == NULL || !is_loaded(interpreter->module))
+        return NULL;
+    *layout = &interpreter->layout;
+    return interpreter->module->placement.object;
+}
+
 static struct cursor innermost(const struct layout *layout)
 {
     struct cursor cursor = {.layout = layout};

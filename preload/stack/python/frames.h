@@ -28,6 +28,9 @@ bool python_adopt(const struct module *module, const struct link_map *object, st
 /* The last that was adopted. Constant once published. */
 extern const struct interpreter *python_interpreter;
 
+/* That interpreter's library and layout, or NULL if there is none or it was closed. */
+const struct link_map *python_object(const struct layout **layout);
+
 void python_capture(struct python_stack *stack);
 
 /* One frame that runs code, for a caller that knows the interpreter to be loaded. */

@@ -48,7 +48,8 @@ static void complete(struct location *location, struct intern *strings)
         if (frame->is_python)
             continue;
         if (location->module == NULL) {
-            frame->name = "(generated code)";
+            frame->name = location->address == ADDRESS_OF_EARLIER ? "(before the recording)"
+                                                                  : "(generated code)";
         } else if (frame->name == NULL) {
             char *name =
                 must_format("%s+0x%lx", path_name(location->module->path), location->address);
