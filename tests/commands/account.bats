@@ -56,7 +56,7 @@ record() {
         'is("stacks"; ""; 5)' \
         'bytes("tarn"; "") | . > 0 and . < 4 * MiB' \
         'all(.owners[]; .estimated == (.kind == "small_blocks" or .kind == "idle" and .error_bytes > 0))' \
-        'owners("small_blocks"; "kilobyte_blocks")[0] | .site.name == "kilobyte_blocks" and .error_bytes < 15 * MiB'
+        'owners("small_blocks"; "kilobyte_blocks")[0] | .site.name == "kilobyte_blocks" and .error_bytes < 24 * MiB'
 }
 
 @test "what glibc keeps is idle" {
@@ -119,7 +119,8 @@ record() {
         'is("copied"; "rewritten_by_workers"; 60)' \
         'is("buffers"; "own_to_a_worker"; 30)' \
         'is("small_blocks"; "kilobyte_blocks"; 60)' \
-        '.kinds.copied < 62 * MiB'
+        '.kinds.copied < 62 * MiB' \
+        'owners("small_blocks"; "kilobyte_blocks")[0].error_bytes > 14 * MiB'
 }
 
 @test "a container's total is the kernel's, with what no process maps" {

@@ -29,7 +29,8 @@ extern const char *const OWNER_KIND_WORDS[OWNER_KIND_COUNT];
 /* An owner's part of one reading. */
 struct owner_share {
     uint64_t bytes;
-    uint64_t error;          /* three standard deviations; 0 unless it is an estimate */
+    uint64_t error;          /* how far it can be off; 0 unless it is an estimate */
+    uint64_t deviation;      /* the estimate's standard one */
     uint64_t requested;      /* its allocations' size, resident or not; or a file's resident size */
     const struct type *type; /* of its largest allocation, if most of its bytes have one */
 };

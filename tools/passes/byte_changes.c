@@ -87,7 +87,7 @@ static void add_account(struct account_changes *changes, const struct account *a
         const struct owner *owner = &account->owners.items[index];
         if (owner->peak.bytes == 0)
             continue;
-        double variance = pow((double)owner->peak.error / 3, 2);
+        double variance = pow((double)owner->peak.deviation, 2);
         struct byte_change who = {OWNER_KIND_KEYS[owner->kind], OWNER_KIND_WORDS[owner->kind],
                                   .is_in_account = true};
         add(&changes->kinds, who, side, owner->peak.bytes, variance);

@@ -212,14 +212,17 @@ static void enter(struct work *work, const struct held *held, struct charge char
 {
     struct claimant claimant = claimant_of(held->holding);
     double variance = variance_of(held->holding);
+    const void *shared = work->reading->processes.count > 1 ? held->holding : NULL;
     double copied = held->is_copy ? charge.exclusive : 0;
     double rest = charge.exclusive + charge.shared - copied;
     ledger_add(work->ledger, claimant,
-               (struct amount){bytes * rest, variance * rest * rest, requested});
+               (struct amount){bytes * rest, variance * rest * rest, requested,
+                               variance != 0 ? bytes * rest : 0, shared});
     claimant.group = OWNER_KIND_WORDS[claimant.kind];
     claimant.kind = OWNER_COPIED;
     ledger_add(work->ledger, claimant,
-               (struct amount){bytes * copied, variance * copied * copied, 0});
+               (struct amount){bytes * copied, variance * copied * copied, 0,
+                               variance != 0 ? bytes * copied : 0, shared});
 }
 
 static void enter_claim(struct work *work, const struct claim *claim)
@@ -232,7 +235,8 @@ static void enter_claim(struct work *work, const struct claim *claim)
     double part = (claim->charge.exclusive + claim->charge.shared) * overhead_of(holding);
     ledger_add(work->ledger,
                (struct claimant){.kind = OWNER_SMALL_BLOCKS, .name = "glibc's headers and padding"},
-               (struct amount){bytes * part, variance_of(holding) * part * part, 0});
+               (struct amount){bytes * part, variance_of(holding) * part * part, 0, bytes * part,
+                               holding});
 }
 
 static void enter_rest_of_pool(struct work *work, uint32_t number)
@@ -250,7 +254,8 @@ static void enter_rest_of_pool(struct work *work, uint32_t number)
         return;
     char *name = must_format("free memory in %s", keeper);
     ledger_add(work->ledger, (struct claimant){.kind = OWNER_IDLE, .name = name},
-               (struct amount){pool->bytes - pool->claimed - pool->withheld, pool->variance, 0});
+               (struct amount){pool->bytes - pool->claimed - pool->withheld, pool->variance, 0,
+                               pool->claimed, NULL});
     free(name);
 }
 

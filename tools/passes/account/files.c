@@ -50,7 +50,7 @@ static double enter_file(struct ledger *ledger, const struct file_reading *file,
 {
     double mapped = (double)file->mapped;
     double elsewhere = (double)excess(file->resident, file->mapped);
-    struct amount amount = {mapped * charge.scale + elsewhere * charge.extra, 0, mapped};
+    struct amount amount = {mapped * charge.scale + elsewhere * charge.extra, .requested = mapped};
     double doubt = charge.scale < 1 ? fmin(amount.bytes, mapped - amount.bytes) : 0;
     amount.variance = doubt * doubt;
     struct claimant claimant = {.kind = OWNER_FILES, .name = file->path};
@@ -64,7 +64,7 @@ static double enter_file(struct ledger *ledger, const struct file_reading *file,
         account_static_data(ledger, file->path, (double)file->written);
     else
         ledger_add(ledger, claimant,
-                   (struct amount){(double)file->written, 0, (double)file->written});
+                   (struct amount){(double)file->written, .requested = (double)file->written});
     return amount.bytes;
 }
 
@@ -103,7 +103,7 @@ static void enter_page_cache(struct ledger *ledger, const struct reading *readin
         const struct file_reading *file = &reading->files.items[index];
         double part = unmapped_part(file, charge) * scale;
         ledger_add(ledger, (struct claimant){.kind = OWNER_PAGE_CACHE, .name = file->path},
-                   (struct amount){part, part * part / 9, 0});
+                   (struct amount){part, .variance = part * part / 9});
     }
     ledger_add_named(ledger, OWNER_PAGE_CACHE, "other files that were read or written",
                      bytes - known);

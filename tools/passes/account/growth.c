@@ -27,8 +27,8 @@ void account_find_growth(struct account *account)
         uint64_t first = excess(shares[middle].bytes, shares[start].bytes);
         uint64_t second = excess(shares[end].bytes, shares[middle].bytes);
         /* Samples that were there all along add nothing to the error of a difference. */
-        double noise =
-            sqrt(fabs(pow((double)shares[end].error, 2) - pow((double)shares[start].error, 2)));
+        double noise = 3 * sqrt(fabs(pow((double)shares[end].deviation, 2) -
+                                     pow((double)shares[start].deviation, 2)));
         uint64_t least = max_size(max_size(MIB, (uint64_t)noise), shares[end].bytes / 20);
         if (first + second > least && min_size(first, second) > (first + second) / 10)
             owner->growth = first + second;

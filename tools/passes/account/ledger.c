@@ -2,8 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "passes/rows.h"
+
+/* The true value lies outside such an interval less than once in 30,000 times. */
+#define DEVIATIONS 4
 
 static uint32_t row_of(struct ledger *ledger, const struct site *site)
 {
@@ -18,6 +22,19 @@ static uint32_t row_of(struct ledger *ledger, const struct site *site)
 static const char *kept(struct ledger *ledger, const char *text)
 {
     return text != NULL ? intern_string(&ledger->account->strings, text) : NULL;
+}
+
+/* What the amount adds to its owner's variance. */
+static double added_variance(struct ledger *ledger, uint32_t owner, struct amount amount)
+{
+    if (amount.shared_sample == NULL || amount.variance == 0)
+        return amount.variance;
+    uintptr_t key[] = {owner, (uintptr_t)amount.shared_sample};
+    uint32_t number = intern_add(&ledger->samples, key, sizeof key);
+    double *deviation = ARRAY_AT(ledger->deviations, number);
+    double before = *deviation;
+    *deviation += sqrt(amount.variance);
+    return *deviation * *deviation - before * before;
 }
 
 void ledger_add(struct ledger *ledger, struct claimant claimant, struct amount amount)
@@ -36,7 +53,8 @@ void ledger_add(struct ledger *ledger, struct claimant claimant, struct amount a
                            .shares = must_alloc(ledger->most_points, sizeof(struct owner_share))};
     struct entry *entry = ARRAY_AT(ledger->entries, number);
     entry->bytes += fmax(amount.bytes, 0);
-    entry->variance += amount.variance;
+    entry->variance += added_variance(ledger, number, amount);
+    entry->sampled += amount.sampled;
     entry->requested += amount.requested;
     if (amount.bytes > entry->largest) {
         entry->largest = amount.bytes;
@@ -54,6 +72,17 @@ static uint64_t whole(double bytes)
     return (uint64_t)fmin(bytes, (double)SIZE_CEILING);
 }
 
+/* The number of samples is Poisson, so one that came out low also has too low a variance. This is
+ * the distance to the highest true value from which the estimate lies DEVIATIONS of that value's
+ * own standard deviations away (the score interval). The lowest such value is nearer. */
+static double error_of(const struct entry *entry)
+{
+    if (entry->sampled == 0)
+        return 3 * sqrt(entry->variance);
+    double shift = DEVIATIONS * DEVIATIONS * entry->variance / entry->sampled / 2;
+    return shift + sqrt(shift * shift + DEVIATIONS * DEVIATIONS * entry->variance);
+}
+
 void ledger_close_point(struct ledger *ledger, struct account_point point)
 {
     struct account *account = ledger->account;
@@ -68,13 +97,16 @@ void ledger_close_point(struct ledger *ledger, struct account_point point)
         struct owner *owner = &account->owners.items[index];
         uint64_t bytes = min_size(whole(entry->bytes * scale + 0.5), point.unexplained);
         owner->shares[account->points.count] = (struct owner_share){
-            bytes, whole(3 * sqrt(entry->variance)), whole(entry->requested + 0.5),
-            entry->typed > entry->bytes / 2 ? entry->type : NULL};
+            bytes, whole(error_of(entry)), whole(sqrt(entry->variance)),
+            whole(entry->requested + 0.5), entry->typed > entry->bytes / 2 ? entry->type : NULL};
         point.kinds[owner->kind] += bytes;
         point.unexplained -= bytes;
         *entry = (struct entry){.largest = entry->largest};
     }
     *ARRAY_PUSH(account->points) = point;
+    intern_clear(&ledger->samples);
+    free(ledger->deviations.items);
+    memset(&ledger->deviations, 0, sizeof ledger->deviations);
 }
 
 void ledger_free(struct ledger *ledger)

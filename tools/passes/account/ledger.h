@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 struct entry {
-    double bytes, variance, requested;
+    double bytes, variance, requested, sampled;
     const struct type *type; /* of the largest amount that had one */
     double typed, largest_typed;
     double largest; /* single amount; the only one that lasts beyond the reading */
@@ -15,6 +15,8 @@ struct ledger {
     size_t most_points;
     struct intern keys, site_rows;
     ARRAY(uint32_t) site_numbers; /* a site's row plus 1, by site */
+    struct intern samples;        /* of this reading, each with an owner */
+    ARRAY(double) deviations;     /* by those */
     ARRAY(struct entry) entries;  /* by owner */
 };
 
@@ -29,6 +31,9 @@ struct claimant {
 
 struct amount {
     double bytes, variance, requested;
+    double sampled; /* the bytes of the samples that the variance comes from, if it does */
+    /* Workers inherit the same sample, so their errors add up in full. Otherwise NULL. */
+    const void *shared_sample;
 };
 
 void ledger_add(struct ledger *ledger, struct claimant claimant, struct amount amount);
