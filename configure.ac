@@ -29,6 +29,7 @@ AS_IF([test -z "$OBJCOPY"], [TARN_MISSING([binutils])])
 TARN_NEED_HEADER([uthash.h], [uthash-dev])
 TARN_NEED_HEADER([dlpack/dlpack.h], [libdlpack-dev])
 TARN_NEED_HEADER([libunwind.h], [libunwind-dev])
+TARN_NEED_HEADER([microhttpd.h], [libmicrohttpd-dev])
 TARN_NEED_JEMALLOC
 TARN_NEED_LIBRARY([gelf.h], [elf], [elf_begin], [libelf-dev])
 TARN_NEED_LIBRARY([elfutils/libdwfl.h], [dw], [dwfl_begin], [libdw-dev])

@@ -75,6 +75,15 @@ does_the_main_job() {
     assert_equal "$(grep '^tarn: ' said)" ''
 }
 
+# serves TARN: that copy of tarn answers over HTTP, and its rules and dashboard are installed.
+serves() {
+    ls "$(dirname "$1")"/../share/tarn/monitoring/{alerts.yml,dashboard.json}
+    start_serving "$1" serve "$TOP/tests/samples/readings-version-1"
+    fetch / >page || true
+    stop_started
+    grep -q '<!doctype html>' page
+}
+
 # needs_only_old_glibc FILE
 needs_only_old_glibc() {
     local needs

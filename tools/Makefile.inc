@@ -55,6 +55,8 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/live/cgroup_state.c tools/live/fields.c tools/live/presence.c tools/live/survey.c \
 	tools/cli/commands/inspect.c tools/cli/inspection.c tools/output/inspect.c \
 	tools/passes/account/unrecorded.c \
+	tools/cli/commands/serve.c tools/cli/serve/answers.c tools/cli/serve/http.c \
+	tools/cli/serve/job.c tools/cli/serve/listener.c \
 	tools/output/json/account.c tools/output/text/account.c \
 	tools/passes/account/account.c tools/passes/account/anonymous.c \
 	tools/passes/account/files.c tools/passes/account/growth.c tools/passes/account/ledger.c \

@@ -19,7 +19,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PRIVATE = "libexec/tarn"
 INTERPOSER = "libtarn-preload.so"
-UNWINDER = f"libunwind-{platform.machine()}.so.8"
+# These are opened at run time, so ldd does not list them.
+OPENED = [f"libunwind-{platform.machine()}.so.8", "libmicrohttpd.so.12"]
 GLIBC = re.compile(r"ld-linux|lib(c|m|dl|pthread|rt)\.so")
 # Debian packages whose code is compiled in, rather than loaded.
 EMBEDDED = ["libjemalloc-dev", "libiberty-dev", "uthash-dev", "libdlpack-dev"]
@@ -65,8 +66,10 @@ def libraries_of(file: Path) -> dict[str, Path]:
 
 def bundle(command: Path, private: Path) -> list[Path]:
     """Copies the libraries beside the interposer, and returns their originals."""
-    unwinder = Path(output_of("cc", f"-print-file-name={UNWINDER}").strip())
-    libraries = {UNWINDER: unwinder, **libraries_of(unwinder), **libraries_of(command)}
+    libraries = libraries_of(command)
+    for name in OPENED:
+        path = Path(output_of("cc", f"-print-file-name={name}").strip())
+        libraries.update({name: path, **libraries_of(path)})
     for name, path in libraries.items():
         shutil.copy(path, private / name)
         run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", private / name)
@@ -119,6 +122,7 @@ class NativeHook(BuildHookInterface):  # type: ignore[misc]  # hatchling is not 
         private.mkdir(parents=True)
         run("strip", "--strip-debug", build / "tarn", "-o", command)
         run("strip", "--strip-debug", build / INTERPOSER, "-o", private / INTERPOSER)
+        shutil.copytree(Path(self.root, "packaging/monitoring"), tree / "share/tarn/monitoring")
 
         # One tree of data, not a script beside it, so that bin/ and libexec/ stay side by side.
         included = build_data["force_include"]

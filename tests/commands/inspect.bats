@@ -127,13 +127,10 @@ look() {
 
 # The recording, the program and the cgroup are all where only the container's own mounts show them.
 in_container() {
-    need_namespaces
-    limited_group $((512 * MiB))
-    mkdir inside
-    hold "$1" "${APART[@]}" sh -c 'mount -t tmpfs none inside && mkdir inside/cgroup &&
-        umount -R /sys/fs/cgroup && if [ "$0" = memory.max ]; then mount -t cgroup2 none inside/cgroup
-        else mount -t cgroup -o memory none inside/cgroup; fi && cp "$4" inside/app &&
-        exec "$1" $2 "$3" inside/app '"$1" "$LIMIT" "$TARN" "$2" --
+    need_container $((512 * MiB))
+    # shellcheck disable=SC2086  # a list of words
+    hold "$1" unshare --pid --fork --mount-proc --ipc "${CONTAINED[@]}" \
+        bash -c 'cp "${@: -2:1}" inside/app && exec "${@:1:$#-2}" inside/app "${@: -1}"' - "$TARN" $2 --
     PID=$(pgrep -P "$PID")
 }
 
@@ -143,7 +140,6 @@ in_container() {
     holds explained '.processes[0].counters.gets == 2' 'near("idle"; "workspace"; 24)'
     stop_started
     remove_group
-    rmdir inside
     in_container workers 'record -o inside/rec'
     look "$PID"
     holds explained 'is("buffers"; "read_by_workers"; 60)' 'is("copied"; "rewritten_by_workers"; 60)' \

@@ -2,6 +2,7 @@
 # The HTML report in a real browser, always with no console error and no request.
 
 load ../helper
+load ../commands/running
 
 # shellcheck disable=SC2034
 DEADLINE=300
@@ -10,9 +11,20 @@ DEADLINE=300
 browse() {
     need chromium chromedriver
     /usr/bin/python3 -c 'import selenium' 2>/dev/null || skip "needs python3-selenium"
-    [[ -d rec ]] || views "$2" rec
-    "$TARN" report rec --format html -o report.html
+    [[ -d rec || -e report.html ]] || views "$2" rec
+    [[ ! -d rec ]] || "$TARN" report rec --format html -o report.html
     bounded /usr/bin/python3 "$BATS_TEST_DIRNAME/browser.py" "$1" report.html
+}
+
+teardown() {
+    stop_started
+}
+
+@test "tarn inspect's page has the account and its owners alone" {
+    # shellcheck disable=SC2016  # for the inner shell
+    hold everything bash -c 'exec -a "$0" "$@"' 'x</script><img src=x onerror=alert(1)><!--'
+    "$TARN" inspect "$PID" --format html -o report.html
+    browse inspection
 }
 
 @test "the keyboard zooms, chooses a moment, walks the flame graph, sorts and searches" {

@@ -367,6 +367,15 @@ def empty(page):
     assert "No buffer was recorded" in page.text("#notes")
 
 
+def inspection(page):
+    assert "<img src=x onerror=alert(1)><!--" in page.text("#command")
+    assert any("model.safetensors" in label for label, _ in page.boxes())
+    assert "tarn run" in page.text("#notes")
+    assert not page.find("#time").is_displayed()
+    page.find("#search").send_keys("safetensors")
+    assert len(page.all("#table tbody tr")) == 1
+
+
 def open_browser():
     options = webdriver.ChromeOptions()
     options.add_argument("--headless=new")

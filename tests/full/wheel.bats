@@ -3,6 +3,7 @@
 
 load ../helper
 load ../shipped
+load ../commands/running
 
 setup_file() {
     need python3 git
@@ -38,9 +39,12 @@ install_into() {
 @test "the wheel loads nothing of the system's but glibc" {
     install_into env "$WHEEL"
     LD_DEBUG=libs LD_DEBUG_OUTPUT=loader env/bin/tarn record -o rec -- "$BIN/allocate" malloc
+    serves env/bin/tarn
+    run -2 env LD_DEBUG=libs LD_DEBUG_OUTPUT=loader env/bin/tarn serve --listen nowhere
     sed -n 's/.*calling init: //p' loader.* | sort -u >loaded
     grep -q "^$PWD/env/.*/libunwind-" loaded
     grep -q "^$PWD/env/.*/libdw" loaded
+    grep -q "^$PWD/env/.*/libmicrohttpd" loaded
     assert_equal "$(grep -vE "^$PWD/env/|/(ld-linux|lib(c|m|dl|pthread)\.so)" loaded)" ''
     needs_only_old_glibc env/libexec/tarn/libtarn-preload.so
 }

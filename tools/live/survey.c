@@ -96,7 +96,7 @@ static int by_size(const void *a, const void *b)
 
 struct survey survey_take(struct scope *scope, struct reading *reading)
 {
-    struct survey survey = {.root = scope->root[0] != '\0' ? must_format("%s", scope->root) : NULL};
+    struct survey survey = {0};
     /* The caller is a descendant of its shell, but no part of what was asked for. */
     for (size_t index = scope->members.count; !scope->is_container && index-- != 0;)
         if (scope->members.items[index].pid == (uint64_t)getpid())
@@ -106,17 +106,26 @@ struct survey survey_take(struct scope *scope, struct reading *reading)
     struct scope only_cgroup = *scope;
     only_cgroup.members.count = 0;
     only_cgroup.is_container = scope->cgroup != NULL;
-    *reading = scope_read(survey.is_near_limit ? &only_cgroup : scope);
+    if (reading != NULL)
+        *reading = scope_read(survey.is_near_limit ? &only_cgroup : scope);
     struct process_list list = {0};
     process_list_read(&list, NULL, 0);
     for (size_t index = 0; index < scope->members.count; index++)
         if (scope->members.items[index].pid != (uint64_t)getpid())
             add_process(&survey, &list, scope->members.items[index].pid);
-    for (size_t index = 0; index < survey.processes.count; index++)
-        join(&survey.processes.items[index], reading);
-    free(list.processes.items);
-    scope_complete(scope, reading);
+    process_list_free(&list);
     ARRAY_SORT(survey.processes, by_size);
+    for (size_t index = 0; index < survey.processes.count; index++) {
+        struct surveyed *one = &survey.processes.items[index];
+        uint64_t pid = (uint64_t)one->live.pid;
+        if (reading != NULL)
+            join(one, reading);
+        if (survey.root == NULL && one->involvement == TARN_RECORDING &&
+            !shares_namespace(pid, "mnt"))
+            survey.root = must_format("/proc/%lu/root", pid);
+    }
+    if (reading != NULL)
+        scope_complete(scope, reading);
     return survey;
 }
 

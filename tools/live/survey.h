@@ -25,10 +25,10 @@ struct survey {
     ARRAY(struct cgroup_state) cgroups; /* those that can be read */
     ARRAY(struct surveyed) processes;   /* the largest first, without the caller */
     bool is_near_limit;                 /* so the reading has only the container's figures */
-    char *root;                         /* under which the processes' files are, or NULL */
+    char *root;                         /* of the largest one that records, or NULL */
 };
 
-/* Of the scope's members. The reading is the caller's to free. */
+/* Of the scope's members. The reading is the caller's to free, or NULL for none. */
 struct survey survey_take(struct scope *scope, struct reading *reading);
 
 size_t survey_count(const struct survey *survey, enum involvement involvement);

@@ -12,6 +12,7 @@ extern const struct command TUNE_COMMAND;
 extern const struct command REPLAY_COMMAND;
 extern const struct command TOP_COMMAND;
 extern const struct command INSPECT_COMMAND;
+extern const struct command SERVE_COMMAND;
 extern const struct command EXPORT_COMMAND;
 extern const struct command PACK_COMMAND;
 extern const struct command RESOLVE_COMMAND;
