@@ -45,6 +45,13 @@ client() {
     grep -q '^tarn_cgroup_oom_kills_total{.*} 0$' metrics
 }
 
+@test "a process with only small blocks is watched too" {
+    hold thread "${BESIDE[@]}" "$TARN" run --
+    serve
+    fetch /metrics >metrics
+    (($(mebibytes "resident_bytes.pid=.$PID") >= 100 && $(mebibytes 'account_bytes.*small_blocks') >= 100))
+}
+
 @test "with no process under tarn it covers its own container" {
     limited_group $((256 * MiB))
     hold hidden

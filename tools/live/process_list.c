@@ -102,8 +102,7 @@ static void add_segment(struct process_list *list, int segment, pid_t pid)
     const struct live_page *page = shmat(segment, NULL, SHM_RDONLY);
     if ((intptr_t)page == -1)
         return;
-    /* A process without buffers has its page only for tarn record --pid. */
-    if (page->magic == LIVE_MAGIC && page->counters.of[COUNTER_GETS] != 0) {
+    if (page->magic == LIVE_MAGIC) {
         struct live_process *process = ARRAY_PUSH(list->processes);
         *process = (struct live_process){.pid = pid, .workspace = page->workspace};
         read_counters(page, &process->counters);
@@ -164,6 +163,15 @@ const struct live_process *process_list_find(const struct process_list *list, pi
             return &list->processes.items[index];
     }
     return NULL;
+}
+
+void process_list_keep(struct process_list *list, bool (*is_kept)(const struct live_process *))
+{
+    size_t count = 0;
+    for (size_t index = 0; index < list->processes.count; index++)
+        if (is_kept(&list->processes.items[index]))
+            list->processes.items[count++] = list->processes.items[index];
+    list->processes.count = count;
 }
 
 void process_list_add_cgroups(struct process_list *list)

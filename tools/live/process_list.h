@@ -27,6 +27,8 @@ struct process_list {
 /* Replaces what the list held; it starts zeroed. With any `pids`, it takes only those. */
 void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count);
 
+void process_list_keep(struct process_list *list, bool (*is_kept)(const struct live_process *));
+
 /* Reads the processes' cgroups, each once. */
 void process_list_add_cgroups(struct process_list *list);
 

@@ -40,6 +40,18 @@ static bool wait_for_quit(bool reads_keys)
     return key == 'q' || interrupted != 0;
 }
 
+static bool has_routed(const struct live_process *process)
+{
+    return process->counters.of[COUNTER_GETS] != 0;
+}
+
+static void read_list(struct process_list *list, const pid_t *pids, size_t count)
+{
+    process_list_read(list, pids, count);
+    process_list_keep(list, has_routed);
+    process_list_add_cgroups(list);
+}
+
 static void watch(const pid_t *pids, size_t count)
 {
     struct termios before;
@@ -59,8 +71,7 @@ static void watch(const pid_t *pids, size_t count)
         struct winsize window = {0};
         if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_row < 4)
             window = (struct winsize){.ws_row = 24, .ws_col = 80};
-        process_list_read(&lists[round % 2], pids, count);
-        process_list_add_cgroups(&lists[round % 2]);
+        read_list(&lists[round % 2], pids, count);
         fputs(CLEAR_SCREEN "tarn top (q quits)\n", stdout);
         view_table(stdout, &lists[round % 2], &lists[(round + 1) % 2], window.ws_col,
                    window.ws_row - 2U);
@@ -78,8 +89,7 @@ static void watch(const pid_t *pids, size_t count)
 static int show(const struct arguments *arguments, const pid_t *pids, struct process_list *list)
 {
     size_t count = arguments->operand_count;
-    process_list_read(list, pids, count);
-    process_list_add_cgroups(list);
+    read_list(list, pids, count);
     for (size_t index = 0; index < count; index++) {
         if (process_list_find(list, pids[index]) == NULL) {
             log_line(

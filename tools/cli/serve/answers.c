@@ -18,19 +18,20 @@
 #define MOST_CGROUPS 64
 #define ANY_CGROUP SIZE_MAX
 
+/* Each passing shell would leave series behind. So would these very processes, where LD_PRELOAD is
+ * set for the whole container. */
+static bool is_watched(const struct live_process *process)
+{
+    struct contents contents;
+    return (process->counters.of[COUNTER_GETS] != 0 || process->anonymous_bytes >= 4 * MIB) &&
+           !slice_is(read_of((uint64_t)process->pid, "comm", &contents), "tarn\n");
+}
+
 static struct process_list watched_list(void)
 {
     struct process_list list = {0};
     process_list_read(&list, NULL, 0);
-    /* Where LD_PRELOAD is set for the whole container, these very processes have counters too. */
-    size_t kept = 0;
-    for (size_t index = 0; index < list.processes.count; index++) {
-        struct contents contents;
-        if (!slice_is(read_of((uint64_t)list.processes.items[index].pid, "comm", &contents),
-                      "tarn\n"))
-            list.processes.items[kept++] = list.processes.items[index];
-    }
-    list.processes.count = kept;
+    process_list_keep(&list, is_watched);
     process_list_add_cgroups(&list);
     list.cgroups.count = min_size(list.cgroups.count, MOST_CGROUPS);
     if (list.processes.count == 0)

@@ -111,8 +111,9 @@ void account_unrecorded(struct ledger *ledger, const struct reading *reading,
                         process->is_forked ? reading_find(reading, process->parent) : NULL,
                         process->tarn.workspace,
                         0};
-    /* Until its first buffer a worker has no counters, and all of the workspace is inherited. */
-    if (work.workspace.range == 0 && work.parent != NULL) {
+    /* Until its first buffer a worker may have no counters, and all of its workspace is inherited.
+     */
+    if (process->tarn.footprint == 0 && work.workspace.own_base == 0 && work.parent != NULL) {
         work.workspace = work.parent->tarn.workspace;
         work.workspace.own_base = UINT64_MAX;
     }
