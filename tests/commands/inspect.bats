@@ -125,6 +125,17 @@ look() {
     run -1 grep -E 'smaps|pagemap|/mem"' calls
 }
 
+@test "inside a container it leaves the sites out rather than use up the headroom" {
+    limited_group $((512 * MiB))
+    hold everything "$TARN" record -o rec --sample 256 --
+    local used
+    used=$("$TARN" inspect "$PID" --format json | jq '.account.total_bytes - .account.kinds.page_cache')
+    echo $((used + 24 * MiB)) >"$GROUP/$LIMIT"
+    bounded sh -c 'echo $$ >"$0/cgroup.procs" && exec "$1" inspect --format json' "$GROUP" "$TARN" >now.json
+    holds explained '.notes[0] | contains("too little headroom")' 'near("buffers"; ""; 56)'
+    kill -0 "$PID"
+}
+
 # The recording, the program and the cgroup are all where only the container's own mounts show them.
 in_container() {
     need_container $((512 * MiB))

@@ -1,4 +1,4 @@
-"""Prints a file for `promtool test rules`: made-up histories, and when an alert may fire on each."""
+"""Prints a file for `promtool test rules`: made-up histories, and whether each alerts."""
 
 import json
 import math
@@ -8,17 +8,18 @@ MIB, STEP_MINUTES = 1 << 20, 5
 USED = 'tarn_memory_used_bytes{cgroup="/a"}'
 
 
-def series(name, level, hours, step=STEP_MINUTES):
-    values = (level(minute / 60) * MIB for minute in range(0, hours * 60 + 1, step))
+def series(name, level, hours):
+    values = (level(minute / 60) * MIB for minute in range(0, hours * 60 + 1, STEP_MINUTES))
     return {"series": name, "values": " ".join(f"{value:.0f}" for value in values)}
 
 
-def case(name, inputs, alert, hours, fires, step=STEP_MINUTES):
+def case(name, inputs, alert, hours, fires):
     """Whether the alert has fired at any time."""
     expression = f'count(count_over_time(ALERTS{{alertname="{alert}",alertstate="firing"}}[1y]))'
     check = {"expr": expression, "eval_time": f"{hours}h"}
     check["exp_samples"] = [{"labels": "{}", "value": 1}] if fires else []
-    return {"name": name, "interval": f"{step}m", "input_series": inputs, "promql_expr_test": [check]}
+    interval = f"{STEP_MINUTES}m"
+    return {"name": name, "interval": interval, "input_series": inputs, "promql_expr_test": [check]}
 
 
 def growth(name, level, fires, hours=12):

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The metrics, the alert rules and the live profile, read by Prometheus and pprof themselves.
-# shellcheck disable=SC2154  # The helpers set these.
+# shellcheck disable=SC2154,SC2030,SC2031  # The helpers set these, anew in each test.
 
 load ../helper
 load ../cgroup
