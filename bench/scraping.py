@@ -1,8 +1,8 @@
 """What scraping tarn serve every 5 seconds costs a busy server. Run it with PyTorch's Python.
 
-One server runs throughout, with a client that keeps it busy. Periods with a scrape and periods
-without take turns. Since the ratio of their throughputs is noisy, it also gives the processor time
-that tarn serve took, which bounds both what it takes from the server and how long it held any lock.
+One server runs throughout, with a client that keeps it busy. A scrape is over well within a second,
+so the second that begins with it is compared with the second before, which had none.
+It also gives the processor time of tarn serve, which bounds how long that held any lock.
 """
 
 import argparse
@@ -32,11 +32,11 @@ def processor_seconds(pid: int) -> float:
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def throughput(target: server.Server, answer: str, url: str | None) -> float:
+def throughput(target: server.Server, answer: str, seconds: float, url: str = "") -> float:
     scraper = threading.Thread(target=lambda: url and OPENER.open(url).read())
     start, count = time.monotonic(), 0
     scraper.start()
-    while time.monotonic() < start + PERIOD:
+    while time.monotonic() < start + seconds:
         if (got := target.get(REQUEST)) != answer:
             raise Failure(f"a request failed: {got}")
         count += 1
@@ -44,25 +44,26 @@ def throughput(target: server.Server, answer: str, url: str | None) -> float:
     return count / (time.monotonic() - start)
 
 
-def measure(target: server.Server, url: str, pid: int, pairs: int) -> None:
+def measure(target: server.Server, url: str, pid: int, scrapes: int) -> None:
     answer = target.get(REQUEST)
-    throughput(target, answer, None)
-    ratios, used = [], []
-    for pair in range(pairs):
-        before = processor_seconds(pid)
-        order = (url, None) if pair % 2 else (None, url)
-        rates = {chosen: throughput(target, answer, chosen) for chosen in order}
-        ratios.append(rates[url] / rates[None])
-        used.append(processor_seconds(pid) - before)
-    print(f"throughput with scraping, against without: {ratio_of(ratios)}")
-    print(f"tarn serve took {sum(used) / pairs / PERIOD:.2%} of one core")
-    print(f"its dearest scrape took {max(used) * 1000:.0f} ms")
+    ratios = []
+    before = processor_seconds(pid)
+    for _ in range(scrapes):
+        throughput(target, answer, PERIOD - 2)
+        without = throughput(target, answer, 1)
+        ratios.append(throughput(target, answer, 1, url) / without)
+    used = processor_seconds(pid) - before
+    ratio = ratio_of(ratios)
+    most, least = ((1 - bound) / PERIOD for bound in ratio.bounds)
+    print(f"throughput in the second of a scrape, against the one before: {ratio}")
+    print(f"so scraping costs {(1 - ratio.value) / PERIOD:.2%} ({least:.2%} to {most:.2%})")
+    print(f"tarn serve took {used / scrapes / PERIOD:.2%} of one core")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=15, help="of periods (15)")
-    pairs = parser.parse_args().pairs
+    parser.add_argument("--scrapes", type=int, default=30, help="how many (30)")
+    scrapes = parser.parse_args().scrapes
     with (
         tempfile.TemporaryDirectory() as scratch,
         server.running([str(TARN), "run", "--"], 0, Path(scratch, "log")) as target,
@@ -74,7 +75,7 @@ def main() -> None:
             found = serving.stderr and re.search(r"http://\S+", serving.stderr.readline())
             if not found:
                 raise Failure("tarn serve did not start")
-            measure(target, found[0] + "metrics", serving.pid, pairs)
+            measure(target, found[0] + "metrics", serving.pid, scrapes)
         finally:
             serving.terminate()
 
