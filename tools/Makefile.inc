@@ -37,6 +37,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/budgets.c tools/findings/findings.c tools/findings/runtimes.c \
 	tools/findings/latency/arena.c tools/findings/latency/huge_pages.c \
 	tools/findings/latency/regrowth.c tools/findings/latency/spills.c \
+	tools/findings/latency/misaligned.c tools/live/safetensors.c \
 	tools/findings/latency/stale_plan.c \
 	tools/findings/leaks/accumulation.c tools/findings/leaks/doubt.c \
 	tools/findings/causes.c tools/findings/leaks/heap.c tools/findings/leaks/rise.c \

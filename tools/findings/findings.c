@@ -21,6 +21,7 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_SPILLS] = "spills",
     [FINDING_STALE_PLAN] = "stale_plan",
     [FINDING_REGROWTH] = "regrowth",
+    [FINDING_MISALIGNED] = "misaligned_weights",
     [FINDING_FRAGMENTATION] = "fragmentation",
     [FINDING_HUGE_PAGES] = "huge_pages",
     [FINDING_ARENA] = "arena",
@@ -40,7 +41,7 @@ static finding_rule *const RULES[] = {
     find_garbage,       find_copied,       find_retention,    find_unrouted,  find_spills,
     find_stale_plan,    find_regrowth,     find_huge_pages,   find_arenas,    find_peak,
     find_fragmentation, find_limit,        find_asynchronous, find_free_heap, find_returned,
-    find_doubt,
+    find_misaligned,    find_doubt,
 };
 
 bool can_show_leak(const struct process *process)

@@ -68,10 +68,11 @@ enum file_kind {
 struct file_reading {
     char *path;
     uint64_t kind;
-    uint64_t mapped;   /* pages of the file */
-    uint64_t resident; /* the same, with shared pages counted in full in each process */
-    uint64_t written;  /* private copies of them */
-    uint64_t stored;   /* in a container: all its pages that are in memory, mapped or not */
+    uint64_t mapped;     /* pages of the file */
+    uint64_t resident;   /* the same, with shared pages counted in full in each process */
+    uint64_t written;    /* private copies of them */
+    uint64_t stored;     /* in a container: all its pages that are in memory, mapped or not */
+    uint64_t misaligned; /* of a safetensors file: its tensors that are not aligned, in full */
 };
 
 /* A cgroup's charge. All zero if the processes have no container of their own. */

@@ -66,6 +66,7 @@ static const struct field FILES[] = {FIELD(file_reading, kind, FILE_KIND_COUNT -
                                      SIZE(file_reading, resident),
                                      SIZE(file_reading, written),
                                      SIZE(file_reading, stored),
+                                     SIZE(file_reading, misaligned),
                                      {0}};
 
 /* Areas and runs are long lists of four numbers each. */

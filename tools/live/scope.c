@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "live/fields.h"
 #include "live/page_cache.h"
+#include "live/safetensors.h"
 #include "live/smaps.h"
 #include "proc/cgroup.h"
 #include "util/words.h"
@@ -315,6 +316,7 @@ void scope_complete(const struct scope *scope, struct reading *reading)
         read_shared_files(reading, scope->root, scope->start);
     if (excess(container->cache, container->mapped) > container->total / 100)
         page_cache_measure(reading, scope->root, &scope->opened);
+    safetensors_measure(reading, scope->root);
 }
 
 /* ---- Of processes that run already ---- */

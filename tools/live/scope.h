@@ -58,5 +58,6 @@ uint64_t scope_count_kills(const struct scope *scope);
 /* It takes some milliseconds for each process, and for each GiB. */
 struct reading scope_read(struct scope *scope);
 
-/* Adds the part that no process need wait for: the files behind a container's page cache. */
+/* Adds the part that no process need wait for: the files behind a container's page cache, and the
+ * alignment of weights. */
 void scope_complete(const struct scope *scope, struct reading *reading);

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 FOLDERS = {
+    "distilgpt2": "distilbert/distilgpt2",
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
     "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "whisper-tiny": "openai/whisper-tiny",
