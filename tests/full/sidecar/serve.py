@@ -1,0 +1,10 @@
+import signal
+
+
+def load():
+    return b"w" * (48 << 20)
+
+
+weights = load()
+print("ready", flush=True)
+signal.pause()
