@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The finding of misaligned weights, and the programs that must not raise it.
+# shellcheck disable=SC2154  # The helper sets the sizes.
 
 load ../helper
 

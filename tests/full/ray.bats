@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The Ray Serve recipe of docs/fleets.md, as it is written there.
-# shellcheck disable=SC2034  # The helper reads DEADLINE.
+# shellcheck disable=SC2034,SC2154  # The helper reads DEADLINE and sets the sizes.
 
 load ../helper
 load ../shipped
@@ -14,7 +14,7 @@ teardown() {
 @test "Ray Serve runs under tarn by the recipe, and one report covers both replicas" {
     need curl ip unshare
     need_python ray ray
-    local apart=(unshare --net --pid --ipc --fork --kill-child --mount-proc) pid
+    local apart=(unshare --net --pid --ipc --fork --kill-child --mount-proc) count pid
     ((EUID == 0)) || apart+=(--map-root-user)
     "${apart[@]}" true 2>/dev/null || skip "needs network and pid namespaces"
     manual_block fleets sh >recipe
@@ -28,9 +28,9 @@ teardown() {
     assert_equal "$(grep -cE ' rec/(head|node) +! leak' report.txt)" 2
 
     "$TARN" report rec/* --format json >report.json
-    for pid in $(sort -u answers); do
-        assert_json report.json "any(.processes[]; .pid == $pid and .live_bytes >= $(grep -cx "$pid" answers) * $MiB)"
-    done
+    while read -r count pid; do
+        assert_json report.json "any(.processes[]; .pid == $pid and .live_bytes >= $count * $MiB)"
+    done < <(sort answers | uniq -c)
     assert_json report.json "[.findings[] | select(.kind == \"leak\" and .site.name == \"__call__\") |
         [.container, .site.line]] | sort == [[\"rec/head\", $(line_of_leak)], [\"rec/node\", $(line_of_leak)]]"
     assert_json report.json '.fleet.outliers == []'

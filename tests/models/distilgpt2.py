@@ -1,4 +1,4 @@
-"""`distilgpt2.py FOLDER WAY [REQUESTS]` adds 6 tokens to 16, and prints the median time and the RSS.
+"""`distilgpt2.py FOLDER WAY [REQUESTS]` adds 6 tokens to 16, and prints the time and the RSS.
 
 WAY is `mapped`, `cloned`, `copied` (likewise, but the mapping stays), or `save` (as `saved`).
 """
