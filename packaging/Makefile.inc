@@ -5,6 +5,7 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = packaging/completion/_tarn
 
 monitoringdir = $(pkgdatadir)/monitoring
-dist_monitoring_DATA = packaging/monitoring/alerts.yml packaging/monitoring/dashboard.json
+dist_monitoring_DATA = packaging/monitoring/alerts.yml packaging/monitoring/dashboard.json \
+	packaging/monitoring/sidecar.yaml
 
 EXTRA_DIST += debian packaging/wheel pyproject.toml python
