@@ -94,6 +94,9 @@ assert_outliers() {
     assert_outliers ''
     fleet a b c d e,size=300 f,size=310
     assert_outliers 'f e'
+    # One peer that is itself high does not hide it.
+    fleet a b c d,size=180 e,size=300
+    assert_outliers e
 }
 
 @test "runs in one folder stay apart, and each can be named" {

@@ -105,11 +105,11 @@ static void judge_size(const struct ranking *ranking, struct standing *one)
     ARRAY_SORT(below, by_held);
     if (one->outlier == NULL && below.count != 0 &&
         is_minority(1 + one->peer_count - below.count, below.count)) {
-        const struct standing *next = below.items[0];
+        const struct standing *high = below.items[below.count / 4];
         const struct standing *median = below.items[below.count / 2];
         uint64_t bytes = comparable_bytes(one, median);
         /* Among sizes that are spread widely, the largest is nothing special. */
-        if (comparable_bytes(one, next) - next->held > 2 * (next->held - median->held)) {
+        if (comparable_bytes(one, high) - high->held > 2 * (high->held - median->held)) {
             one->outlier = must_format(
                 "%s holds %s, %.1f times the median of %zu smaller peers at the same age",
                 one->name, SIZE(bytes), (double)bytes / (double)median->held, below.count);
