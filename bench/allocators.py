@@ -250,7 +250,6 @@ ALLOCATORS: dict[str, Allocator] = {
     "glibc": Peer({"name": "glibc", "maps": "adaptive", "huge_pages": False}),
     "tarn": Tarn("run"),
     "tarn-plan": Tarn("plan"),
-    "tarn-small": Tarn("run", ("--small", "jemalloc")),
     "tarn-other": OtherTarn(),
     "tarn-record": Tarn("record"),
     "memray": Memray(),

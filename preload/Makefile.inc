@@ -8,6 +8,7 @@ HEAP_FILES = \
 	preload/backends/guard.c preload/backends/passthrough.c preload/backends/routed.c \
 	preload/backends/unrouted.c preload/heap/allocate.c preload/heap/decay_thread.c \
 	preload/heap/heap.c preload/heap/pressure.c preload/heap/thread_cache.c preload/os/intern.c \
+	preload/heap/private_cache.c preload/heap/small_cache.c \
 	preload/os/lock.c preload/os/log.c preload/os/metadata.c preload/os/reentry.c \
 	preload/os/symbols.c preload/os/sys.c preload/stack/modules.c preload/stack/print.c \
 	preload/stack/rule.c preload/stack/unwind.c preload/stack/python/code.c \

@@ -19,8 +19,11 @@ UNIT_FILES = $(PLAIN_WALK_FILES) $(HEAP_FILES) \
 	tests/unit/main.c \
 	tests/unit/planner/api.c \
 	tests/unit/planner/search.c \
+	tests/unit/preload/decay_clock.c \
 	tests/unit/preload/heap.c \
 	tests/unit/preload/pages.c \
+	tests/unit/preload/private_cache.c \
+	tests/unit/preload/small_cache.c \
 	tests/unit/proc/cgroup.c \
 	tests/unit/relayout/methods.c \
 	tests/unit/relayout/prepare.h \

@@ -110,7 +110,7 @@ everyday_victims_behave() {
     for victim in "${EVERYDAY_VICTIMS[@]}"; do
         read -ra words <<<"$victim"
         behaves --ways 'run record' "$1/${words[0]}" "${words[@]:1}"
-        TARN_LIMIT=0 TARN_SMALL=jemalloc behaves --ways run --counters '.spills == .gets' \
+        TARN_LIMIT=0 behaves --ways run --counters '.spills == .gets' \
             "$1/${words[0]}" "${words[@]:1}"
     done
 }

@@ -42,6 +42,9 @@ CORE = {
     "decode": Workload("attention", "decode", requests=12),
     "numpy-pre": Workload("preprocess", "numpy_pre", requests=15),
     "ort-dyn": Workload("ort", "ort_dyn", requests=30),
+    "small": Workload("small", "small", requests=60),
+    "query": Workload("pretrained", "query", requests=400, needs="transformers"),
+    "generate": Workload("pretrained", "generate", requests=20, needs="transformers"),
 }
 WORKLOADS = CORE | {
     "minilm": Workload("pretrained", "minilm", requests=20, needs="transformers"),
@@ -49,6 +52,5 @@ WORKLOADS = CORE | {
     "whisper": Workload("pretrained", "whisper", requests=6, needs="transformers"),
     "gunicorn": Workload("web", "Gunicorn", requests=10, needs="gunicorn"),
     "kv-cache": Workload("attention", "kv_cache", requests=12),
-    "small": Workload("small", "small", requests=30),
     "bursts": Workload("vision", "mobilenet", requests=8, burst=4),
 }

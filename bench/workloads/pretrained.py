@@ -1,6 +1,7 @@
 """Pretrained models of Hugging Face, through transformers. Their inputs are random."""
 
 import random
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -29,7 +30,7 @@ def random_tokens(rng: random.Random, *shape: int) -> Any:
     return (1000 + 19000 * random_tensor(rng, *shape)).long()
 
 
-def minilm() -> Server:
+def embedder(lengths_of: Callable[[random.Random], list[int]]) -> Server:
     model = load(transformers.AutoModel, "sentence-transformers/all-MiniLM-L6-v2")
 
     def embed(tokens: Any, mask: Any) -> Any:
@@ -37,7 +38,7 @@ def minilm() -> Server:
         return torch.nn.functional.normalize((states * mask[..., None]).sum(1))
 
     def draw(rng: random.Random) -> Request:
-        lengths = [rng.randint(8, 128) for _ in range(rng.randint(1, 32))]
+        lengths = lengths_of(rng)
         tokens = random_tokens(rng, len(lengths), max(lengths))
         mask = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).long()
         return lambda: [infer(embed, tokens, mask)]
@@ -45,17 +46,33 @@ def minilm() -> Server:
     return draw
 
 
-def gpt2() -> Server:
-    model = load(transformers.AutoModelForCausalLM, "openai-community/gpt2")
+def minilm() -> Server:
+    return embedder(lambda rng: [rng.randint(8, 128) for _ in range(rng.randint(1, 32))])
+
+
+def query() -> Server:
+    return embedder(lambda _: [16])
+
+
+def generator(name: str, shortest: int, longest: int) -> Server:
+    model = load(transformers.AutoModelForCausalLM, name, dtype=torch.float32)
 
     def complete(prompt: Any) -> Any:
         return model.generate(prompt, attention_mask=torch.ones_like(prompt), **GREEDY)
 
     def draw(rng: random.Random) -> Request:
-        prompt = random_tokens(rng, 1, rng.randint(32, 192))
+        prompt = random_tokens(rng, 1, rng.randint(shortest, longest))
         return lambda: [infer(complete, prompt)]
 
     return draw
+
+
+def gpt2() -> Server:
+    return generator("openai-community/gpt2", 32, 192)
+
+
+def generate() -> Server:
+    return generator("HuggingFaceTB/SmolLM2-135M-Instruct", 16, 16)
 
 
 def whisper() -> Server:

@@ -57,22 +57,35 @@ INLINED void note_get(struct heap *heap, const struct request *request, struct l
         lease->growth = fresh;
 }
 
-/* What lies in other threads' caches is free space too, and does not count as live. It is fetched
- * only if that makes a difference to a peak. */
-static bool ask_backend(struct heap *heap, struct request *request, struct lease *lease)
+/* What lies in private caches is free space too, and does not count as live. It is fetched only if
+ * that makes a difference to a peak. */
+static bool get_beside_spares(struct heap *heap, struct request *request, struct lease *lease)
 {
     struct backend *backend = heap->backend;
-    if (thread_caches_are_open(&heap->caches)) {
-        const uint64_t *counters = backend->counters->of;
-        size_t below_peak = counters[COUNTER_PEAK_LIVE_BYTES] - counters[COUNTER_LIVE_BYTES];
-        request->only_if_warm = request->from == NULL && request->type.size <= below_peak;
-        bool is_served = request->only_if_warm && backend->calls->get(backend, request, lease);
-        request->only_if_warm = false;
-        if (is_served)
-            return true;
-        thread_caches_flush_all(heap, false);
-    }
-    return backend->calls->get(backend, request, lease);
+    const uint64_t *counters = backend->counters->of;
+    size_t size = request->type.size;
+    if (request->from != NULL)
+        return false;
+    if (request->is_cacheable)
+        private_cache_note_miss(heap, size);
+    request->only_if_warm = !private_caches_may_keep_spares(heap, size);
+    bool is_served = (!request->only_if_warm ||
+                      counters[COUNTER_LIVE_BYTES] + size <= counters[COUNTER_PEAK_LIVE_BYTES]) &&
+                     backend->calls->get(backend, request, lease);
+    request->only_if_warm = false;
+    return is_served;
+}
+
+static bool ask_backend(struct heap *heap, struct request *request, struct lease *lease)
+{
+    bool are_open = private_caches_are_open(&heap->private_caches);
+    bool keeps_spares = are_open && get_beside_spares(heap, request, lease);
+    if (are_open && !keeps_spares)
+        private_caches_flush(heap, false);
+    if (!keeps_spares && !heap->backend->calls->get(heap->backend, request, lease))
+        return false;
+    private_caches_note_get(heap, !keeps_spares);
+    return true;
 }
 
 INLINED void get_locked(struct heap *heap, struct request *request, struct lease *lease)
@@ -91,11 +104,12 @@ INLINED void get_locked(struct heap *heap, struct request *request, struct lease
     note_get(heap, request, lease, footprint);
 }
 
-/* The backend would take a cached buffer for a live one. */
+/* The backend would take a spare for a live buffer, and has another size for a lent one. */
 static void flush_if_cached(struct heap *heap, const void *data)
 {
-    if ((size_cache_find(&heap->sizes, data) & ENTRY_CACHED) != 0)
-        thread_caches_flush_all(heap, false);
+    uint64_t entry = size_cache_find(&heap->sizes, data);
+    if (entry_is_private(entry))
+        private_cache_let_go(heap, entry);
 }
 
 /* For a pointer that is no live buffer: whether it once was. */
@@ -135,7 +149,7 @@ static void reclaim(struct heap *heap, void *data, const struct stack *stack)
                       footprint - footprint_of(heap), false);
     if (heap->options->decay == 0 && !LOAD(heap->vm.keeps_pages))
         heap_tick_locked(heap);
-    thread_caches_note_contention(heap);
+    private_caches_consider_caller(heap);
     heap_end(heap);
     if (result == RECLAIM_UNKNOWN)
         refuse(heap, data, CALL_FREE, is_freed);
@@ -191,8 +205,8 @@ static void warm_reserve(struct heap *heap)
 /* Runs before the new pages are touched. */
 INLINED void follow_up(struct heap *heap, const struct lease *lease)
 {
-    if (lease->growth != 0)
-        heap_check_pressure(heap, lease->growth, false);
+    if (lease->growth != 0 && heap_check_pressure(heap, lease->growth, false))
+        heap_empty_small_caches(heap);
     if (lease->plan_matched)
         warm_reserve(heap);
 }
@@ -231,7 +245,7 @@ void *heap_get_slowly(struct heap *heap, size_t size, size_t alignment, bool zer
             heap->backend->calls->prepare(heap->backend, &request);
         heap_begin(heap, true);
         get_locked(heap, &request, &lease);
-        thread_caches_note_contention(heap);
+        private_caches_consider_caller(heap);
         heap_end(heap);
         if (!undo_if_refused(heap, &lease, request.stack))
             break;
@@ -278,6 +292,9 @@ size_t heap_size(struct heap *heap, const void *data, enum heap_call call)
     uint64_t entry = size_cache_find(&heap->sizes, data);
     if (entry_is_live(entry))
         return entry_size(entry);
+    size_t lent = entry_is_private(entry) ? private_cache_size_of(heap, data, entry) : 0;
+    if (lent != 0)
+        return lent;
     if (!heap_enter(heap))
         return size_from_handler(heap, data);
     heap_lock(heap);
@@ -313,6 +330,7 @@ static struct lease resize_or_get(struct heap *heap, void *data, bool grows,
     struct lease lease;
     request->from = data;
     heap_begin(heap, true);
+    flush_if_cached(heap, data);
     size_cache_remove(&heap->sizes, data);
     if (grows)
         thread_caches_flush_all(heap, false);

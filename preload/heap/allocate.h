@@ -18,6 +18,8 @@ void heap_free_slowly(struct heap *heap, void *data);
 INLINED void *heap_get(struct heap *heap, size_t size, size_t alignment, bool zeroed,
                        const struct tarn_type *type, const void *caller)
 {
+    /* A private cache goes by sizes alone. */
+    type = own_private_cache.cache != NULL ? NULL : type;
     bool is_cacheable = type == NULL && !zeroed && alignment <= 1 << ENTRY_PAGE_SHIFT;
     void *data = is_cacheable ? thread_cache_get(heap, size) : NULL;
     if (data == NULL)

@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/check.h"
+#include "heap/small_cache.h"
 #include "os/log.h"
 #include "stack/unwind.h"
 #include "trace/peaks.h"
@@ -57,7 +58,7 @@ void heap_begin(struct heap *heap, bool may_create_file)
     if (stats_file_is_mapped(&heap->stats))
         stats_file_verify(&heap->stats);
     heap_lock(heap);
-    thread_caches_flush_own(heap);
+    thread_caches_flush_shared(heap);
     if (!heap->is_traced)
         return;
     recorder_lock();
@@ -146,11 +147,17 @@ void heap_note_altered(struct heap *heap, const void *data, size_t size)
 {
     if (!heap_enter(heap))
         return;
+    /* A private cache has the entries of the buffers that it has lent. */
     heap_lock(heap);
+    bool flushes = private_caches_are_open(&heap->private_caches);
+    if (flushes)
+        private_caches_flush(heap, false);
     altered_ranges_add(&heap->vm.altered, data, size);
     /* A cache would hand the pages on as they are. */
     size_cache_remove_range(&heap->sizes, data, size);
     heap_unlock(heap);
+    if (flushes)
+        deferred_run(&heap->vm.deferred);
     heap_leave(heap);
 }
 
@@ -176,7 +183,19 @@ size_t heap_release_locked(struct heap *heap, enum release_cause cause, uint64_t
 
 void heap_tick_locked(struct heap *heap)
 {
-    heap_release_locked(heap, RELEASE_DECAY, heap->vm.region.hooks->now() - heap->time_zero, NULL);
+    const uint64_t *footprint = &heap->backend->counters->of[COUNTER_FOOTPRINT_BYTES];
+    uint64_t decay = heap->options->decay;
+    uint64_t time = decay_clock_read(&heap->clock, heap->vm.region.hooks->now(), decay, *footprint);
+    size_t released = heap_release_locked(heap, RELEASE_DECAY, time, NULL);
+    decay_clock_note_release(&heap->clock, decay, *footprint, released);
+}
+
+/* Freeing gives a thread an arena of glibc's, which a limit on addresses may have no room for.
+ * After a fork that ran no handlers, an arena may be locked for good. */
+void heap_empty_small_caches(const struct heap *heap)
+{
+    if (!LOAD(heap->vm.may_be_refused) && !LOAD(reentry_has_caught_up))
+        small_caches_empty();
 }
 
 size_t heap_release(struct heap *heap, enum release_cause cause, uint64_t argument)
@@ -226,17 +245,18 @@ struct heap_usage heap_measure(struct heap *heap)
     return heap->backend->owner == NULL ? usage : (struct heap_usage){0};
 }
 
-void heap_check_pressure(struct heap *heap, size_t growth, bool afresh)
+bool heap_check_pressure(struct heap *heap, size_t growth, bool afresh)
 {
     size_t shortfall =
         pressure_shortfall(&heap->pressure, growth, LOAD(heap->vm.region.size), afresh);
     if (shortfall == 0 && LOAD(heap->pressure.is_tight) == LOAD(heap->vm.is_lazy))
-        return;
+        return false;
     heap_begin(heap, false);
     thread_caches_flush_all(heap, true);
     if (shortfall != 0)
         heap_release_locked(heap, RELEASE_PRESSURE, shortfall, NULL);
     heap_end(heap);
+    return true;
 }
 
 static void retire_decay_thread(struct heap *heap)
@@ -249,10 +269,10 @@ static void retire_decay_thread(struct heap *heap)
 static void tidy(struct heap *heap)
 {
     bool ticks = sys_now() >= heap->next_tick;
-    if (!ticks && !thread_caches_are_open(&heap->caches))
+    if (!ticks && !private_caches_are_open(&heap->private_caches))
         return;
     heap_begin(heap, false);
-    bool was_contended = thread_caches_are_open(&heap->caches);
+    bool was_contended = private_caches_are_open(&heap->private_caches);
     thread_caches_flush_all(heap, true);
     if (ticks) {
         heap->next_tick = sys_now() + max_size(heap->options->decay / ROUTER_TICKS_PER_DECAY,
@@ -264,6 +284,8 @@ static void tidy(struct heap *heap)
             !was_contended && !heap->backend->router->decay_pending && !watches_limit;
         if (heap->is_last_round)
             retire_decay_thread(heap);
+        heap->empties_small_caches |=
+            heap->is_last_round || ++heap->ticks % ROUTER_TICKS_PER_DECAY == 0;
     }
     heap_end(heap);
 }
@@ -273,7 +295,7 @@ static void do_round(void *context)
     struct heap *heap = context;
     if (!heap_enter(heap))
         return;
-    heap_check_pressure(heap, 0, LOAD(heap->pressure.is_limited));
+    heap->empties_small_caches = heap_check_pressure(heap, 0, LOAD(heap->pressure.is_limited));
     vm_promote_some(&heap->vm, PROMOTION_PER_ROUND);
     tidy(heap);
     heap_leave(heap);
@@ -283,8 +305,10 @@ static uint64_t decay_round(struct decay_thread *decay, bool is_first)
 {
     struct heap *heap = CONTAINER_OF(decay, struct heap, decay);
     heap->next_tick = is_first ? 0 : heap->next_tick;
-    heap->is_last_round = false;
+    heap->is_last_round = heap->empties_small_caches = false;
     heap->run_round(do_round, heap);
+    if (heap->empties_small_caches)
+        heap_empty_small_caches(heap);
     uint64_t longest = LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE;
     return heap->is_last_round ? 0 : min_size(excess(heap->next_tick, sys_now()) + 1, longest);
 }
@@ -310,7 +334,7 @@ void heap_init(struct heap *heap, struct backend *backend, const struct options 
 {
     heap->options = options;
     heap->is_traced = options->record != NULL;
-    heap->time_zero = heap->vm.region.hooks->now();
+    heap->clock.real = heap->vm.region.hooks->now();
     heap->largest_request = memory_and_swap();
     heap->follows_plan = backend->router != NULL && backend->router->plan != NULL;
     heap->run_round = sys_run_with_private_files;
@@ -342,7 +366,8 @@ void heap_before_fork(struct heap *heap)
 
 static void become_child(struct heap *heap)
 {
-    heap->time_zero = heap->vm.region.hooks->now();
+    heap->clock =
+        (struct decay_clock){.learns = heap->clock.learns, .real = heap->vm.region.hooks->now()};
     pressure_after_fork_in_child(&heap->pressure);
     thread_caches_after_fork_in_child(heap);
     heap->backend->calls->become_child(heap->backend);

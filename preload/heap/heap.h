@@ -4,9 +4,11 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "heap/decay_clock.h"
 #include "heap/decay_thread.h"
 #include "heap/external_filter.h"
 #include "heap/pressure.h"
+#include "heap/private_cache.h"
 #include "heap/size_cache.h"
 #include "heap/thread_cache.h"
 #include "os/reentry.h"
@@ -20,23 +22,26 @@ struct heap { /* NOLINT(clang-analyzer-optin.performance.Padding): by cache line
     bool is_traced;          /* but for heap_set_traced */
     bool follows_plan;
     const struct options *options;
-    uint64_t time_zero;     /* of the ticks */
     size_t largest_request; /* the kernel would refuse glibc more, but let the workspace grow */
     void (*run_round)(void (*work)(void *context), void *context);
 
-    _Alignas(64) struct lock lock; /* guards the next two */
+    _Alignas(64) struct lock lock; /* guards the next three */
     size_t settled;                /* idle bytes that a decay thread would not release */
     struct live_counters live;
+    struct decay_clock clock;
 
     /* The decay thread's own. */
     uint64_t next_tick;
+    unsigned ticks;
     bool is_last_round;
+    bool empties_small_caches; /* after this round */
 
     /* Each tells its own rules. */
     struct decay_thread decay;
     struct stats_file stats;
     struct pressure pressure;
     struct thread_caches caches;
+    struct private_caches private_caches;
     struct size_cache sizes;
     struct external_filter externals;
     struct vm vm;
@@ -124,8 +129,12 @@ void heap_share_page(struct heap *heap);
 /* Under the bare lock, for a recording that begins or ends while the process runs. */
 void heap_set_traced(struct heap *heap, bool is_traced);
 
-/* Reads the cgroup before `growth` more bytes are touched, and acts on it. Not under the lock. */
-void heap_check_pressure(struct heap *heap, size_t growth, bool afresh);
+/* Reads the cgroup before `growth` more bytes are touched, and returns whether it had to act.
+ * Not under the lock. */
+bool heap_check_pressure(struct heap *heap, size_t growth, bool afresh);
+
+/* Of all threads, where that is safe. Not under the lock. */
+void heap_empty_small_caches(const struct heap *heap);
 
 /* Unwinds into `storage` if anybody wants the stack, else returns NULL. Never under the lock. */
 const struct stack *heap_unwind(const struct heap *heap, struct stack *storage);

@@ -3,14 +3,17 @@
  * An entry is one word: the buffer's page in the high half, its size in the low one, and a bit that
  * says that the program has freed it into a thread cache. Only cacheable buffers of the workspace
  * get one, and a live buffer may lose it at any time; its free then takes the heap's lock. The
- * entry of a cached buffer stays, which is how a double free is noticed. */
+ * entry of a cached buffer stays, which is how a double free is noticed. While a private cache has
+ * the buffer, lent or not, the entry has both bits, and the place in that cache instead of a size.
+ */
 #pragma once
 
 #include "os/sys.h"
 
 #define ENTRY_CACHED (UINT64_C(1) << 31)
+#define ENTRY_PRIVATE (UINT64_C(1) << 30)
 #define ENTRY_PAGE_SHIFT 12
-#define SIZE_CACHE_BITS 12
+#define SIZE_CACHE_BITS 14
 
 /* It starts zeroed, but for the workspace's `base`. */
 struct size_cache {
@@ -20,12 +23,22 @@ struct size_cache {
 
 static inline size_t entry_size(uint64_t entry)
 {
-    return entry & (ENTRY_CACHED - 1);
+    return entry & (ENTRY_PRIVATE - 1);
 }
 
 static inline bool entry_is_live(uint64_t entry)
 {
     return (int32_t)entry > 0;
+}
+
+static inline bool entry_is_private(uint64_t entry)
+{
+    return (entry & ENTRY_PRIVATE) != 0;
+}
+
+static inline uint64_t entry_make(const struct size_cache *cache, const char *data, uint64_t low)
+{
+    return (uint64_t)(data - cache->base) >> ENTRY_PAGE_SHIFT << 32 | low;
 }
 
 static inline char *entry_data(const struct size_cache *cache, uint64_t entry)
@@ -58,13 +71,13 @@ static inline void size_cache_add(struct size_cache *cache, const void *data, si
     uint64_t page = (uint64_t)((const char *)data - cache->base) >> ENTRY_PAGE_SHIFT;
     uint64_t *slot = size_cache_slot(cache, data);
     uint64_t before = LOAD(*slot);
-    if (size >= ENTRY_CACHED || page > UINT32_MAX || (before & ENTRY_CACHED) != 0)
+    if (size >= ENTRY_PRIVATE || page > UINT32_MAX || (before & ENTRY_CACHED) != 0)
         return;
     /* The owner of the entry that is there may be caching its buffer just now. */
     if (before == 0)
-        STORE(*slot, page << 32 | size);
+        STORE(*slot, entry_make(cache, data, size));
     else
-        size_cache_replace(slot, before, page << 32 | size);
+        size_cache_replace(slot, before, entry_make(cache, data, size));
 }
 
 /* For a buffer that is the caller's. */

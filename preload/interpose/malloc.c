@@ -1,5 +1,5 @@
 /* The C allocation functions. Each passes a small block on in a few instructions, and has one exit
- * to a slow path. What the heap declines goes to the small allocator too, so that bad arguments and
+ * to a slow path. What the heap declines goes to the next allocator too, so that bad arguments and
  * a lack of memory get the answers that they would get without tarn. */
 #include <errno.h>
 #include <gnu/libc-version.h>
@@ -30,22 +30,24 @@ NOINLINE void *slow_route(size_t size, size_t alignment, bool zeroed, const void
     return routable ? process_get(size, alignment, zeroed, caller) : NULL;
 }
 
-#define MALLOCS_PER_POLL 1024
-
-static THREAD_LOCAL unsigned mallocs;
-
 NOINLINE void *slow_malloc(size_t size, const void *caller)
 {
-    if (size_is_small(size))
-        attach_poll();
+    if (mallocs_until_poll <= 0) {
+        mallocs_until_poll = MALLOCS_PER_POLL;
+        if (size_is_small(size))
+            attach_poll();
+    }
     void *data = is_routable(size, caller) ? process_get(size, 1, false, caller) : NULL;
-    return data != NULL ? data : fast_path.small.malloc(size);
+    return data != NULL ? data : fast_path.next.malloc(size);
 }
 
 EXPORT void *malloc(size_t size)
 {
-    return size_is_small(size) && ++mallocs % MALLOCS_PER_POLL != 0 ? fast_path.small.malloc(size)
-                                                                    : slow_malloc(size, CALLER);
+    void *block = fast_path_take_block(size);
+    if (LIKELY(block != NULL))
+        return block;
+    return size_is_small(size) && mallocs_until_poll > 0 ? fast_path.next.malloc(size)
+                                                         : slow_malloc(size, CALLER);
 }
 
 NOINLINE void slow_free(void *data)
@@ -59,10 +61,10 @@ NOINLINE void slow_free(void *data)
 
 EXPORT void free(void *data)
 {
-    if (pointer_is_foreign(data))
-        fast_path.next.free(data);
-    else
+    if (!pointer_is_foreign(data))
         slow_free(data);
+    else if (!LIKELY(small_cache_give(data)))
+        fast_path.next.free(data);
 }
 
 NOINLINE void *slow_calloc(size_t count, size_t size, const void *caller)
@@ -71,13 +73,13 @@ NOINLINE void *slow_calloc(size_t count, size_t size, const void *caller)
     if (__builtin_mul_overflow(count, size, &total))
         total = SIZE_MAX;
     void *data = slow_route(total, 1, true, caller);
-    return data != NULL ? data : fast_path.small.calloc(count, size);
+    return data != NULL ? data : fast_path.next.calloc(count, size);
 }
 
 EXPORT void *calloc(size_t count, size_t size)
 {
     /* The next allocator refuses a product that has wrapped. */
-    return size_is_small(count * size) ? fast_path.small.calloc(count, size)
+    return size_is_small(count * size) ? fast_path.next.calloc(count, size)
                                        : slow_calloc(count, size, CALLER);
 }
 
@@ -94,7 +96,7 @@ static void *realloc_buffer(void *data, size_t size, const void *caller)
     if (moved != NULL)
         return moved;
     if (size != 0) {
-        moved = fast_path.small.malloc(size);
+        moved = fast_path.next.malloc(size);
         if (moved == NULL)
             return size <= old_size ? data : NULL;
         memcpy(moved, data, min_size(old_size, size));
@@ -110,8 +112,7 @@ NOINLINE void *slow_realloc(void *data, size_t size, const void *caller)
     const struct allocator *owner = owner_of(data, CALL_REALLOC);
     if (owner == NULL)
         return realloc_buffer(data, size, caller);
-    bool knows_size = owner != &fast_path.next || fast_path.next_knows_sizes;
-    void *moved = knows_size ? slow_route(size, 1, false, caller) : NULL;
+    void *moved = fast_path.next_knows_sizes ? slow_route(size, 1, false, caller) : NULL;
     if (moved == NULL)
         return owner->realloc(data, size);
     memcpy(moved, data, min_size(owner->usable_size(data), size));
@@ -159,49 +160,55 @@ NOINLINE int slow_posix_memalign(void **result, size_t alignment, size_t size, c
 {
     void *data = slow_route(size, alignment < sizeof data ? 0 : alignment, false, caller);
     if (data == NULL)
-        return fast_path.small.posix_memalign(result, alignment, size);
+        return fast_path.next.posix_memalign(result, alignment, size);
     *result = data;
     return 0;
 }
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 {
-    return size_is_small(size) ? fast_path.small.posix_memalign(result, alignment, size)
+    bool is_valid = alignment >= sizeof *result && is_power_of_two(alignment);
+    void *block = LIKELY(is_valid) ? small_cache_take(size, alignment) : NULL;
+    if (LIKELY(block != NULL)) {
+        *result = block;
+        return 0;
+    }
+    return size_is_small(size) ? fast_path.next.posix_memalign(result, alignment, size)
                                : slow_posix_memalign(result, alignment, size, CALLER);
 }
 
-/* `small` is read late, as the first call fills it in. */
+/* `next` is read late, as the first call fills it in. */
 NOINLINE void *slow_aligned(size_t alignment, size_t size, const void *caller,
-                            void *(*const *small)(size_t alignment, size_t size))
+                            void *(*const *next)(size_t alignment, size_t size))
 {
     void *data = slow_route(size, alignment, false, caller);
-    return data != NULL ? data : (*small)(alignment, size);
+    return data != NULL ? data : (*next)(alignment, size);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
     return size_is_small(size)
-               ? fast_path.small.aligned_alloc(alignment, size)
-               : slow_aligned(alignment, size, CALLER, &fast_path.small.aligned_alloc);
+               ? fast_path.next.aligned_alloc(alignment, size)
+               : slow_aligned(alignment, size, CALLER, &fast_path.next.aligned_alloc);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
-    return size_is_small(size) ? fast_path.small.memalign(alignment, size)
-                               : slow_aligned(alignment, size, CALLER, &fast_path.small.memalign);
+    return size_is_small(size) ? fast_path.next.memalign(alignment, size)
+                               : slow_aligned(alignment, size, CALLER, &fast_path.next.memalign);
 }
 
 EXPORT void *valloc(size_t size)
 {
     void *data = slow_route(size, sys_page_size(), false, CALLER);
-    return data != NULL ? data : fast_path.small.valloc(size);
+    return data != NULL ? data : fast_path.next.valloc(size);
 }
 
 EXPORT void *pvalloc(size_t size)
 {
     /* A size that wraps becomes 0, which is not routed. */
     void *data = slow_route(align_up(size, sys_page_size()), sys_page_size(), false, CALLER);
-    return data != NULL ? data : fast_path.small.pvalloc(size);
+    return data != NULL ? data : fast_path.next.pvalloc(size);
 }
 
 EXPORT size_t malloc_usable_size(void *data)

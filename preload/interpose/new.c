@@ -7,7 +7,7 @@
 
 #include "os/log.h"
 #include "os/symbols.h"
-#include "os/sys.h"
+#include "process/fast_path.h"
 
 /* X(mangled name, aligned, nothrow) */
 #define NEW_FORMS(X)                                  \
@@ -48,6 +48,7 @@ static const char *const FORM_NAMES[] = {NEW_FORMS(AS_STRING) DELETE_FORMS(AS_ST
 
 static enum {
     UNKNOWN,
+    DIRECT, /* standard, and no other malloc or free stands in front of tarn's */
     STANDARD,
     REPLACED
 } operators;
@@ -80,14 +81,15 @@ __attribute__((constructor)) static void find_operators(void)
         replaced |= first != NULL && !is_standard_library(first);
         forward_to[form] = next != NULL ? symbols_find(next, FORM_NAMES[form]) : NULL;
     }
-    STORE(operators, replaced ? REPLACED : STANDARD);
+    bool is_first = symbols_definer(symbols_first_object(), "malloc") == symbols_own_object() &&
+                    symbols_definer(symbols_first_object(), "free") == symbols_own_object();
+    STORE(operators, replaced ? REPLACED : is_first ? DIRECT : STANDARD);
 }
 
 static void *forwarding_target(enum form form)
 {
-    if (__builtin_expect(LOAD(operators) == STANDARD, true))
-        return NULL;
-    find_operators();
+    if (!LIKELY(LOAD(operators) != UNKNOWN))
+        find_operators();
     return LOAD(operators) == REPLACED ? forward_to[form] : NULL;
 }
 
@@ -119,8 +121,8 @@ __attribute__((noinline)) static void *fail(enum form form, bool nothrow, size_t
     return search.found != NULL ? search.found(size, second, second) : NULL;
 }
 
-static inline void *allocate(enum form form, bool aligned, bool nothrow, size_t size, size_t second,
-                             size_t third)
+NOINLINE void *allocate(size_t size, size_t second, size_t third, enum form form, bool aligned,
+                        bool nothrow)
 {
     new_function *target = forwarding_target(form);
     if (target != NULL)
@@ -133,22 +135,33 @@ static inline void *allocate(enum form form, bool aligned, bool nothrow, size_t 
     return data != NULL ? data : fail(form, nothrow, size, second);
 }
 
-#define DEFINE_NEW(name, aligned, nothrow)                                  \
-    EXPORT new_function name;                                               \
-    void *name(size_t size, size_t second, size_t third)                    \
-    {                                                                       \
-        return allocate(FORM##name, aligned, nothrow, size, second, third); \
+NOINLINE void deallocate(void *data, size_t second, size_t third, enum form form)
+{
+    delete_function *target = forwarding_target(form);
+    if (target != NULL)
+        target(data, second, third);
+    else
+        free(data);
+}
+
+#define IS_DIRECT LIKELY(LOAD(operators) == DIRECT)
+
+#define DEFINE_NEW(name, aligned, nothrow)                                        \
+    EXPORT new_function name;                                                     \
+    void *name(size_t size, size_t second, size_t third)                          \
+    {                                                                             \
+        void *block = !(aligned) && IS_DIRECT ? fast_path_take_block(size) : NULL; \
+        return LIKELY(block != NULL)                                              \
+                   ? block                                                        \
+                   : allocate(size, second, third, FORM##name, aligned, nothrow); \
     }
 
-#define DEFINE_DELETE(name)                                      \
-    EXPORT delete_function name;                                 \
-    void name(void *data, size_t second, size_t third)           \
-    {                                                            \
-        delete_function *target = forwarding_target(FORM##name); \
-        if (target != NULL)                                      \
-            target(data, second, third);                         \
-        else                                                     \
-            free(data);                                          \
+#define DEFINE_DELETE(name)                                                           \
+    EXPORT delete_function name;                                                      \
+    void name(void *data, size_t second, size_t third)                                \
+    {                                                                                 \
+        if (!LIKELY(IS_DIRECT && pointer_is_foreign(data) && small_cache_give(data))) \
+            deallocate(data, second, third, FORM##name);                              \
     }
 
 NEW_FORMS(DEFINE_NEW)

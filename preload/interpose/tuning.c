@@ -9,8 +9,7 @@ EXPORT int malloc_trim(size_t pad)
 {
     next_resolve();
     bool released = heap_release(&process_heap, RELEASE_TRIM, 0) != 0;
-    if (fast_path.small.trim != fast_path.next.trim)
-        released |= fast_path.small.trim(pad) != 0;
+    small_caches_empty();
     return fast_path.next.trim(pad) != 0 || released;
 }
 

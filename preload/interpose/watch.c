@@ -13,7 +13,7 @@
 /* With glibc, these changes end when a big block is unmapped. In tarn's regions, pages live on. */
 static void note_altered(const void *data, size_t size)
 {
-    if (vm_holds(&process_heap.vm, data) || jemalloc_owns(data))
+    if (vm_holds(&process_heap.vm, data))
         heap_note_altered(&process_heap, data, size);
 }
 

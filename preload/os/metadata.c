@@ -8,7 +8,7 @@
 #define SLAB_SIZE (256 * KIB)
 
 /* The advice changes nothing here. It shows in smaps, so the account can tell tarn's own memory. */
-static void *map(size_t size)
+void *metadata_map(size_t size)
 {
     void *data = sys_map(size);
     if (data != NULL)
@@ -19,7 +19,7 @@ static void *map(size_t size)
 void *metadata_alloc(struct metadata *metadata, size_t size)
 {
     if (size > METADATA_LARGEST_LISTED)
-        return map(size);
+        return metadata_map(size);
     size = align_up(max_size(size, 1), METADATA_STEP);
     void **block = metadata->free_lists[size / METADATA_STEP];
     if (block != NULL) {
@@ -27,7 +27,7 @@ void *metadata_alloc(struct metadata *metadata, size_t size)
         return memset(block, 0, size);
     }
     if (metadata->slab_left < size) {
-        metadata->slab = map(SLAB_SIZE);
+        metadata->slab = metadata_map(SLAB_SIZE);
         metadata->slab_left = metadata->slab != NULL ? SLAB_SIZE : 0;
         if (metadata->slab == NULL)
             return NULL;

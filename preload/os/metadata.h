@@ -17,6 +17,9 @@ struct metadata {
     size_t retired_size;
 };
 
+/* A zeroed mapping of its own, or NULL. This one is thread-safe. */
+void *metadata_map(size_t size);
+
 /* Zeroed memory, or NULL. */
 void *metadata_alloc(struct metadata *metadata, size_t size);
 

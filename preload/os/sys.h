@@ -16,6 +16,7 @@
 /* For the hot paths, where a call costs as much as the work. */
 #define INLINED __attribute__((always_inline)) static inline
 #define NOINLINE __attribute__((noinline)) static
+#define LIKELY(condition) __builtin_expect(condition, true)
 
 /* Other models can allocate on first use. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -5,6 +5,8 @@
 
 struct fast_path fast_path = {.span = SIZE_MAX};
 
+THREAD_LOCAL int mallocs_until_poll = MALLOCS_PER_POLL;
+
 static bool resolved;
 
 static struct code code_of(const struct link_map *object)
@@ -22,6 +24,13 @@ static struct code code_of_definer(const char *symbol)
          (at = symbols_definer(at, symbol)) != NULL; at = at->l_next)
         object = at;
     return code_of(object);
+}
+
+void fast_path_cache_small_blocks(void)
+{
+    if (fast_path.next_code.base == fast_path.system_code[0].base &&
+        small_cache_start(&fast_path.next))
+        small_cache_open_shortcuts(true);
 }
 
 void next_resolve(void)
@@ -44,7 +53,6 @@ void next_resolve(void)
         .mallinfo = symbols_find_next("mallinfo"),
         .mallinfo2 = symbols_find_next("mallinfo2"),
     };
-    fast_path.small = fast_path.next;
 
     const struct link_map *behind = symbols_own_object()->l_next;
     fast_path.next_knows_sizes =

@@ -2,12 +2,11 @@
  * that it is none of tarn's business. */
 #pragma once
 
-#include "os/allocator.h"
-#include "os/sys.h"
+#include "heap/small_cache.h"
 
 /* Read without a lock. Until next_resolve has run, every call takes the slow path. */
 struct fast_path {
-    size_t threshold; /* smaller requests go to `small` */
+    size_t threshold; /* smaller requests go to `next` */
 
     /* Only a pointer in this range can be tarn's. It is all that the workspace could grow to, until
      * tarn owns a pointer outside that. */
@@ -20,13 +19,22 @@ struct fast_path {
         size_t size;
     } system_code[2];
 
-    struct allocator small; /* serves what is not routed */
-    struct allocator next;  /* owns what tarn does not */
+    struct allocator next; /* with the small blocks' cache and the sampler in front, if they run */
     bool next_knows_sizes;  /* of its own blocks */
     struct code next_code;
 };
 
 extern HIDDEN struct fast_path fast_path;
+
+/* A process that allocates only small blocks must still notice `tarn record --pid`. */
+#define MALLOCS_PER_POLL 1024
+extern HIDDEN THREAD_LOCAL int mallocs_until_poll;
+
+/* A cached block, or NULL. */
+INLINED void *fast_path_take_block(size_t size)
+{
+    return LIKELY(--mallocs_until_poll > 0) ? small_cache_take(size, 1) : NULL;
+}
 
 static inline bool size_is_small(size_t size)
 {
@@ -46,6 +54,9 @@ static inline void fast_path_check_all_pointers(void)
 
 /* Finds the next allocator. The process's first call does that, before it has threads. */
 void next_resolve(void);
+
+/* If the next allocator is glibc's. The others have such caches of their own. */
+void fast_path_cache_small_blocks(void);
 
 /* Whether code at this address belongs to libc or the loader. Their blocks are never routed, as a
  * library opened RTLD_DEEPBIND frees them straight into glibc. */

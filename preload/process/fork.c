@@ -6,6 +6,7 @@
 #include "process/process.h"
 #include "stack/modules.h"
 #include "stack/store.h"
+#include "vm/jemalloc.h"
 
 /* glibc's lock on the list of streams. fork takes it after the handlers, but its holder can be
  * waiting for a getline that is reallocating a routed buffer. It is recursive. */

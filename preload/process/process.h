@@ -5,7 +5,6 @@
 #include "process/attach.h"
 #include "process/fast_path.h"
 #include "process/type_hint.h"
-#include "vm/jemalloc.h"
 
 extern HIDDEN struct heap process_heap;
 
@@ -16,7 +15,7 @@ INLINED const struct allocator *owner_of(const void *data, enum heap_call call)
     if (heap_owns(&process_heap, data, call))
         return NULL;
     next_resolve();
-    return jemalloc_owns(data) ? &fast_path.small : &fast_path.next;
+    return &fast_path.next;
 }
 
 /* Every buffer passes through here before the program sees it, so that its free finds the heap. */

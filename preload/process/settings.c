@@ -165,12 +165,12 @@ void settings_load(void)
         if (value != NULL && !option_set(options, row, value, &error))
             warn(row->variable, cause, "using the default");
     }
+    const char *decay = find_variable("TARN_DECAY");
+    settings.sets_decay = decay != NULL && *decay != '\0';
     if (options->observe && options->guard) {
         warn("TARN_GUARD", "cannot guard buffers that are only observed", "not guarding");
         options->guard = false;
     }
-    if (options->observe)
-        options->small = SMALL_NEXT;
     if (options->plan != NULL)
         load_plan(options->plan);
 

@@ -7,6 +7,7 @@
 struct settings {
     struct options options;  /* with absolute paths */
     const struct plan *plan; /* or NULL */
+    bool sets_decay;         /* the user has, so it is not learnt */
     bool is_first;           /* it started as the command's first process */
     bool keeps_pages;        /* by the variables, as settings_note_mallopt tells */
     char run[ORIGIN_TOKEN_LENGTH + 1];

@@ -9,7 +9,7 @@
 #include "trace/sampler.h"
 #include "trace/trace.h"
 
-static struct allocator small, next; /* as they are without the wrappers */
+static struct allocator next; /* as it is without the wrappers */
 static bool is_sampling, is_probing, is_attached;
 
 void (*small_blocks_attend)(const void *caller);
@@ -48,17 +48,17 @@ INLINED void *counted(void *data, size_t size)
 
 static void *sampled_malloc(size_t size)
 {
-    return COUNTED(small.malloc(size), size);
+    return COUNTED(next.malloc(size), size);
 }
 
 static void *sampled_calloc(size_t count, size_t size)
 {
-    return COUNTED(small.calloc(count, size), count * size);
+    return COUNTED(next.calloc(count, size), count * size);
 }
 
 static int sampled_posix_memalign(void **data, size_t alignment, size_t size)
 {
-    int error = small.posix_memalign(data, alignment, size);
+    int error = next.posix_memalign(data, alignment, size);
     if (error != EINVAL)
         counted(error == 0 ? *data : NULL, size);
     return error;
@@ -66,55 +66,50 @@ static int sampled_posix_memalign(void **data, size_t alignment, size_t size)
 
 static void *sampled_aligned_alloc(size_t alignment, size_t size)
 {
-    return COUNTED(small.aligned_alloc(alignment, size), size);
+    return COUNTED(next.aligned_alloc(alignment, size), size);
 }
 
 static void *sampled_memalign(size_t alignment, size_t size)
 {
-    return COUNTED(small.memalign(alignment, size), size);
+    return COUNTED(next.memalign(alignment, size), size);
 }
 
 static void *sampled_valloc(size_t size)
 {
-    return COUNTED(small.valloc(size), size);
+    return COUNTED(next.valloc(size), size);
 }
 
 static void *sampled_pvalloc(size_t size)
 {
-    return COUNTED(small.pvalloc(size), size);
+    return COUNTED(next.pvalloc(size), size);
 }
 
-NOINLINE void forget_and_free(void *data, const struct allocator *owner)
+NOINLINE void forget_and_free(void *data)
 {
     sampler_forget(meter.domain, data);
-    owner->free(data);
+    next.free(data);
 }
 
 /* The old block is forgotten first, since another thread may get its address at once. */
-#define DEFINE_FREES(owner)                                \
-    static void owner##_free(void *data)                   \
-    {                                                      \
-        if (sampler_may_hold(data))                        \
-            forget_and_free(data, &(owner));               \
-        else                                               \
-            (owner).free(data);                            \
-    }                                                      \
-    static void *owner##_realloc(void *data, size_t size)  \
-    {                                                      \
-        if (sampler_may_hold(data))                        \
-            sampler_forget(meter.domain, data);            \
-        return COUNTED((owner).realloc(data, size), size); \
-    }
+static void sampled_free(void *data)
+{
+    if (sampler_may_hold(data))
+        forget_and_free(data);
+    else
+        next.free(data);
+}
 
-DEFINE_FREES(small)
-DEFINE_FREES(next)
+static void *sampled_realloc(void *data, size_t size)
+{
+    if (sampler_may_hold(data))
+        sampler_forget(meter.domain, data);
+    return COUNTED(next.realloc(data, size), size);
+}
 
 static const char *allocator_name(void)
 {
     const struct link_map *behind = symbols_own_object()->l_next;
     const struct link_map *object = symbols_definer(behind, "malloc");
-    if (small.malloc != next.malloc)
-        return "tarn's jemalloc";
     if (object == symbols_definer(behind, "gnu_get_libc_version"))
         return DOMAIN_NAME_GLIBC;
     const char *slash = strrchr(object->l_name, '/');
@@ -125,49 +120,45 @@ static const char *allocator_name(void)
 static void *probing_malloc(size_t size)
 {
     small_blocks_attend(__builtin_return_address(0));
-    return LOAD(is_sampling) ? sampled_malloc(size) : small.malloc(size);
+    return LOAD(is_sampling) ? sampled_malloc(size) : next.malloc(size);
 }
 
 static void *probing_calloc(size_t count, size_t size)
 {
     small_blocks_attend(__builtin_return_address(0));
-    return LOAD(is_sampling) ? sampled_calloc(count, size) : small.calloc(count, size);
+    return LOAD(is_sampling) ? sampled_calloc(count, size) : next.calloc(count, size);
 }
 
-static void keep_tables(void)
+static void keep_table(void)
 {
-    if (small.malloc != NULL)
-        return;
-    small = fast_path.small;
-    next = fast_path.next;
+    if (next.malloc == NULL)
+        next = fast_path.next;
 }
 
-#define CHOOSE(table, call, wrapper) \
-    STORE(fast_path.table.call, is_sampling ? (wrapper) : (table).call)
+#define CHOOSE(call) STORE(fast_path.next.call, is_sampling ? sampled_##call : next.call)
 
 /* The frees come first, so that no sample outlives its block. */
-static void fill_tables(void)
+static void fill_table(void)
 {
-    CHOOSE(next, free, next_free);
-    CHOOSE(next, realloc, next_realloc);
-    CHOOSE(small, free, small_free);
-    CHOOSE(small, realloc, small_realloc);
-    CHOOSE(small, malloc, sampled_malloc);
-    CHOOSE(small, calloc, sampled_calloc);
-    CHOOSE(small, posix_memalign, sampled_posix_memalign);
-    CHOOSE(small, aligned_alloc, sampled_aligned_alloc);
-    CHOOSE(small, memalign, sampled_memalign);
-    CHOOSE(small, valloc, sampled_valloc);
-    CHOOSE(small, pvalloc, sampled_pvalloc);
+    small_cache_open_shortcuts(!is_sampling && !is_probing);
+    CHOOSE(free);
+    CHOOSE(realloc);
+    CHOOSE(malloc);
+    CHOOSE(calloc);
+    CHOOSE(posix_memalign);
+    CHOOSE(aligned_alloc);
+    CHOOSE(memalign);
+    CHOOSE(valloc);
+    CHOOSE(pvalloc);
     if (is_probing) {
-        STORE(fast_path.small.malloc, probing_malloc);
-        STORE(fast_path.small.calloc, probing_calloc);
+        STORE(fast_path.next.malloc, probing_malloc);
+        STORE(fast_path.next.calloc, probing_calloc);
     }
 }
 
 void small_blocks_sample(bool is_from_start)
 {
-    keep_tables();
+    keep_table();
     const char *name = allocator_name();
     meter.domain = trace_add_domain(DOMAIN_SMALL_BLOCKS, name, 0, sampler_interval);
     /* The allocator's figures include the blocks from before the samples. */
@@ -175,7 +166,7 @@ void small_blocks_sample(bool is_from_start)
         meter.measure = measure_glibc;
     is_attached = !is_from_start;
     STORE(is_sampling, true);
-    fill_tables();
+    fill_table();
 }
 
 void small_blocks_stop_sampling(void)
@@ -183,14 +174,14 @@ void small_blocks_stop_sampling(void)
     if (!is_sampling)
         return;
     STORE(is_sampling, false);
-    fill_tables();
+    fill_table();
 }
 
 void small_blocks_probe(bool is_wanted)
 {
     if (is_wanted == is_probing)
         return;
-    keep_tables();
+    keep_table();
     is_probing = is_wanted;
-    fill_tables();
+    fill_table();
 }

@@ -1,11 +1,11 @@
 /* Samples the blocks that tarn leaves to another allocator. It puts functions of its own in the
- * tables of process/fast_path.h, so a process that does not record pays nothing. One call at a
+ * table of process/fast_path.h, so a process that does not record pays nothing. One call at a
  * time. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Once those tables are final, and the recorder and the sampler have started. */
+/* Once that table is final, and the recorder and the sampler have started. */
 void small_blocks_sample(bool is_from_start);
 void small_blocks_stop_sampling(void);
 

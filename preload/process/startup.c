@@ -53,20 +53,6 @@ static bool bypasses_tarn(void)
     return false;
 }
 
-static void serve_small_blocks(void)
-{
-    struct region region;
-    const struct allocator *small =
-        kernel_place_region(&region, REGION_SMALL_BLOCKS) ? jemalloc_serve_small(region) : NULL;
-    if (small == NULL) {
-        log_line("cannot start the private jemalloc; small blocks stay with the next allocator");
-        return;
-    }
-    fast_path_check_all_pointers();
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    fast_path.small = *small;
-}
-
 /* The only place that knows the modes. */
 static struct backend *create_backend(const struct options *options)
 {
@@ -85,7 +71,7 @@ static bool set_up(void)
     fork_register();
     struct region region;
     struct backend *backend = NULL;
-    if (kernel_place_region(&region, REGION_WORKSPACE) && reentry_watch_forks(fork_catch_up)) {
+    if (kernel_place_region(&region) && reentry_watch_forks(fork_catch_up)) {
         size_t huge_size = options->huge_pages != HUGE_PAGES_NEVER ? kernel_huge_page_size() : 0;
         vm_init(&process_heap.vm, region, huge_size, options->huge_pages == HUGE_PAGES_ALWAYS,
                 options->numa && kernel_has_several_nodes());
@@ -105,6 +91,7 @@ static bool set_up(void)
         log_line("cannot open libunwind (%s), so there will be no stacks; install libunwind8",
                  failure);
     stats_file_init(&process_heap.stats, options->stats, settings.run, settings.is_first);
+    process_heap.clock.learns = !settings.sets_decay;
     heap_init(&process_heap, backend, options, "");
     if (records)
         recording_start(failure == NULL);
@@ -130,8 +117,8 @@ static void start(bool look_for_shadow)
     }
     /* Even then it is set up, so that the stats and the recording exist and show nothing routed. */
     bool ready = set_up() && shadow == NULL && !bypasses_tarn();
-    if (ready && settings.options.small == SMALL_JEMALLOC)
-        serve_small_blocks();
+    if (ready && !settings.options.observe && !settings.options.guard)
+        fast_path_cache_small_blocks();
     if (recorder_is_enabled())
         recording_observe_unrouted(&settings.options, ready);
     STORE(fast_path.threshold, ready ? settings.options.threshold : SIZE_MAX);

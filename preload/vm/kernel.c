@@ -84,13 +84,13 @@ const struct vm_hooks KERNEL_HOOKS = {
     owned,    remap,      jemalloc_spill, jemalloc_unspill, address_limit,
     mappings, numa_node,  sys_now};
 
-bool kernel_place_region(struct region *region, enum region_purpose purpose)
+bool kernel_place_region(struct region *region)
 {
     /* Libraries lie where the kernel maps things, at a random place. Half of that address is as
      * random, and in the emptiest part of every layout. */
     uintptr_t crowded = (uintptr_t)kernel_place_region;
     size_t range = align_up(crowded / 16, PLACE_ALIGNMENT);
-    uintptr_t base = align_up(crowded / 2, PLACE_ALIGNMENT) + (size_t)purpose * range;
+    uintptr_t base = align_up(crowded / 2, PLACE_ALIGNMENT);
     for (int tries = 0; tries < PLACE_TRIES; tries++) {
         if (map((char *)base, sys_page_size(), false)) {
             sys_unmap((char *)base, sys_page_size());

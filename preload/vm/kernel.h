@@ -5,13 +5,8 @@
 
 extern const struct vm_hooks KERNEL_HOOKS;
 
-enum region_purpose {
-    REGION_WORKSPACE,
-    REGION_SMALL_BLOCKS
-};
-
 /* Chooses addresses far from where the kernel puts other mappings, and maps nothing. */
-bool kernel_place_region(struct region *region, enum region_purpose purpose);
+bool kernel_place_region(struct region *region);
 
 /* 0 if transparent huge pages are off, or too big to be of use. */
 size_t kernel_huge_page_size(void);

@@ -69,6 +69,15 @@ static inline void counters_add_get(struct counters *counters, enum route route,
     counters_set_level(counters, COUNTER_LIVE_BYTES, counters->of[COUNTER_LIVE_BYTES] + size);
 }
 
+/* A cache has passed buffers on, each time from one reclaim to the next get. */
+static inline void counters_add_reuses(struct counters *counters, uint64_t count, uint64_t bytes)
+{
+    counters->of[COUNTER_GETS] += count;
+    counters->of[COUNTER_POOL_HITS] += count;
+    counters->of[COUNTER_RECLAIMS] += count;
+    counters->of[COUNTER_REQUESTED_BYTES] += bytes;
+}
+
 static inline void counters_add_planned(struct counters *counters, uint64_t size)
 {
     counters->of[COUNTER_PLANNED_GETS]++;

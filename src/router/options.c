@@ -23,7 +23,7 @@ const struct option_row OPTION_TABLE[] = {
      SYNTAX_LIMIT, FIELD(limit), 0},
     {"decay", "TARN_DECAY", "SECONDS", "release memory that is idle this long, or never (10)", ALL,
      SYNTAX_SECONDS, FIELD(decay), 0},
-    {"small", "TARN_SMALL", "next|jemalloc", "who serves blocks below the threshold (next)", LIVE,
+    {"small", "TARN_SMALL", "next|jemalloc", "has no effect; kept for older scripts", LIVE,
      SYNTAX_WORD, FIELD(small), 0},
     {"huge-pages", "TARN_HUGE_PAGES", "auto|never|always",
      "where proven dense, nowhere, or at once (auto)", LIVE, SYNTAX_WORD, FIELD(huge_pages), 0},

@@ -66,7 +66,7 @@ record() {
 
 @test "the owners stay right whoever serves the program" {
     local options
-    for options in --observe '--small jemalloc' '--limit 20M' '--threshold 1G' '--threshold 2K'; do
+    for options in --observe '--limit 20M' '--threshold 1G' '--threshold 2K'; do
         echo "$options"
         # shellcheck disable=SC2086
         record $options -- "$BIN/composition" everything

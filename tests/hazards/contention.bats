@@ -50,3 +50,11 @@ contend() {
         assert_equal "$status$output" 0
     done
 }
+
+@test "spares that a fast loop touches bit by bit stay within the bound against glibc" {
+    local plain
+    plain=$("$BIN/hot_spares")
+    run -0 bounded "$TARN" run -- "$BIN/hot_spares"
+    echo "$output MiB against $plain"
+    ((output <= plain * 105 / 100 + 48))
+}

@@ -14,6 +14,8 @@
 #define SLOTS 12
 #define SMALL_HUGE (256 * KIB) /* so that small buffers make pages move */
 
+static uint64_t step_time = NS_PER_MS;
+
 struct stress {
     struct heap *heap;
     uint32_t domain; /* to report allocations in, or 0 */
@@ -57,7 +59,7 @@ static void give_back(struct stress *stress, char *data)
 
 static char *make(struct stress *stress, uint64_t *seed)
 {
-    size_t size = (random_below(seed, 4) != 0 ? 1 : 1 + random_below(seed, 12)) * 68 * KIB;
+    size_t size = (random_below(seed, 2) != 0 ? 1 : 1 + random_below(seed, 12)) * 68 * KIB;
     bool zeroed = random_below(seed, 8) == 0;
     char *data = heap_get(stress->heap, size, 1, zeroed, NULL, NULL);
     atomic_fetch_add_explicit(&stress->gets, 1, memory_order_relaxed);
@@ -88,7 +90,7 @@ static void *work(void *context)
     for (size_t step = 0; step < STEPS; step++) {
         /* Two cores alone would seldom bring a thread to a private cache. */
         heap_thread.collisions += 2;
-        atomic_fetch_add_explicit(&fake_pages.now, NS_PER_MS, memory_order_relaxed);
+        atomic_fetch_add_explicit(&fake_pages.now, step_time, memory_order_relaxed);
         char *data = make(stress, &seed);
         size_t choice = random_below(&seed, 400);
         if (choice < 100)
@@ -151,7 +153,17 @@ TEST(threads_keep_their_contents_through_caches_moves_decay_and_forks)
     struct heap *heap = test_heap_create(decaying_in(20 * NS_PER_MS), SMALL_HUGE, NULL);
     struct counters counters = run_stress(heap, 0);
     assert_true(counters.of[COUNTER_RELEASED_BYTES] != 0 && fake_pages.moves != 0);
-    assert_int_not_equal(heap->caches.most_opened, 0);
+    assert_int_not_equal(heap->private_caches.most_opened, 0);
+    test_heap_destroy(heap);
+}
+
+TEST(threads_keep_their_contents_and_sizes_in_a_hot_heap)
+{
+    struct heap *heap = test_heap_create(decaying_in(20 * NS_PER_MS), SMALL_HUGE, NULL);
+    step_time = 0;
+    run_stress(heap, 0);
+    step_time = NS_PER_MS;
+    assert_int_not_equal(heap->private_caches.most_opened, 0);
     test_heap_destroy(heap);
 }
 
