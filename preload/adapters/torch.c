@@ -215,7 +215,7 @@ NOINLINE void *slow_allocate(size_t size, const void *caller)
 
     if (LOAD(bypassing) != allocate) {
         void *own = allocate(size);
-        if (own == NULL || owner_of(own, CALL_FREE) == NULL)
+        if (own == NULL || process_owns(own, CALL_FREE))
             return own;
         release(own);
         STORE(bypassing, (void *)allocate);
@@ -253,7 +253,7 @@ void *torch_allocate(size_t size)
 
 NOINLINE void slow_free(void *data, const void *caller)
 {
-    if (LOAD(bypassing) != NULL && owner_of(data, CALL_FREE) == NULL) {
+    if (LOAD(bypassing) != NULL && process_owns(data, CALL_FREE)) {
         heap_free(&process_heap, data);
         return;
     }

@@ -52,11 +52,10 @@ EXPORT void *malloc(size_t size)
 
 NOINLINE void slow_free(void *data)
 {
-    const struct allocator *owner = owner_of(data, CALL_FREE);
-    if (owner == NULL)
+    if (process_owns(data, CALL_FREE))
         heap_free(&process_heap, data);
     else
-        owner->free(data);
+        fast_path.next.free(data);
 }
 
 EXPORT void free(void *data)
@@ -109,14 +108,13 @@ NOINLINE void *slow_realloc(void *data, size_t size, const void *caller)
 {
     if (data == NULL)
         return slow_malloc(size, caller);
-    const struct allocator *owner = owner_of(data, CALL_REALLOC);
-    if (owner == NULL)
+    if (process_owns(data, CALL_REALLOC))
         return realloc_buffer(data, size, caller);
     void *moved = fast_path.next_knows_sizes ? slow_route(size, 1, false, caller) : NULL;
     if (moved == NULL)
-        return owner->realloc(data, size);
-    memcpy(moved, data, min_size(owner->usable_size(data), size));
-    owner->free(data);
+        return fast_path.next.realloc(data, size);
+    memcpy(moved, data, min_size(fast_path.next.usable_size(data), size));
+    fast_path.next.free(data);
     return moved;
 }
 
@@ -213,7 +211,6 @@ EXPORT void *pvalloc(size_t size)
 
 EXPORT size_t malloc_usable_size(void *data)
 {
-    const struct allocator *owner = owner_of(data, CALL_USABLE_SIZE);
-    return owner != NULL ? owner->usable_size(data)
-                         : heap_size(&process_heap, data, CALL_USABLE_SIZE);
+    return process_owns(data, CALL_USABLE_SIZE) ? heap_size(&process_heap, data, CALL_USABLE_SIZE)
+                                                : fast_path.next.usable_size(data);
 }

@@ -146,14 +146,14 @@ NOINLINE void deallocate(void *data, size_t second, size_t third, enum form form
 
 #define IS_DIRECT LIKELY(LOAD(operators) == DIRECT)
 
-#define DEFINE_NEW(name, aligned, nothrow)                                        \
-    EXPORT new_function name;                                                     \
-    void *name(size_t size, size_t second, size_t third)                          \
-    {                                                                             \
+#define DEFINE_NEW(name, aligned, nothrow)                                         \
+    EXPORT new_function name;                                                      \
+    void *name(size_t size, size_t second, size_t third)                           \
+    {                                                                              \
         void *block = !(aligned) && IS_DIRECT ? fast_path_take_block(size) : NULL; \
-        return LIKELY(block != NULL)                                              \
-                   ? block                                                        \
-                   : allocate(size, second, third, FORM##name, aligned, nothrow); \
+        return LIKELY(block != NULL)                                               \
+                   ? block                                                         \
+                   : allocate(size, second, third, FORM##name, aligned, nothrow);  \
     }
 
 #define DEFINE_DELETE(name)                                                           \

@@ -20,7 +20,7 @@ struct fast_path {
     } system_code[2];
 
     struct allocator next; /* with the small blocks' cache and the sampler in front, if they run */
-    bool next_knows_sizes;  /* of its own blocks */
+    bool next_knows_sizes; /* of its own blocks */
     struct code next_code;
 };
 

@@ -8,14 +8,14 @@
 
 extern HIDDEN struct heap process_heap;
 
-/* Whose pointer is this? Returns its allocator, or NULL for the heap. This is the one answer: the
- * range check of pointer_is_foreign only spares most calls the question. */
-INLINED const struct allocator *owner_of(const void *data, enum heap_call call)
+/* Whether a pointer is the heap's, and not the next allocator's. This is the one answer: the range
+ * check of pointer_is_foreign only spares most calls the question. */
+INLINED bool process_owns(const void *data, enum heap_call call)
 {
     if (heap_owns(&process_heap, data, call))
-        return NULL;
+        return true;
     next_resolve();
-    return &fast_path.next;
+    return false;
 }
 
 /* Every buffer passes through here before the program sees it, so that its free finds the heap. */
