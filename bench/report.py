@@ -77,7 +77,7 @@ def method(results: Results) -> list[str]:
 
 def targets(results: Results) -> list[str]:
     rows = [[target, each.word(), each.figure] for target, each in verdicts(results).items()]
-    note = "Latency and peak are those of the eight core workloads."
+    note = "Latency and peak are those of the core workloads."
     return section("Targets", note, ["Target", "Verdict", "Figure"], rows, words=3)
 
 

@@ -24,7 +24,10 @@ class Workload:
     burst: int = 0  # If set, a pause comes before every so many timed requests.
 
     def pauses_before(self, timed_request: int) -> bool:
-        return self.burst > 0 and timed_request >= 0 and timed_request % self.burst == 0
+        """The last request that warms up has one too, as a server in bursts has had pauses."""
+        if self.burst == 0 or timed_request < -1:
+            return False
+        return timed_request == -1 or timed_request % self.burst == 0
 
     def load(self) -> Server:
         module = importlib.import_module(f"workloads.{self.module}")
