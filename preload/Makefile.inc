@@ -34,6 +34,10 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/python_requests.c \
 	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
 	preload/process/attach.c preload/process/recording.c \
+	preload/interpose/serving.c preload/share/content.c preload/share/exchange.c \
+	preload/share/member.c preload/share/obstacles.c preload/share/pieces.c \
+	preload/share/resume.c preload/share/round.c preload/share/settle.c preload/share/sharing.c \
+	preload/share/state.c preload/share/status.c preload/share/stop.c preload/vm/views.c \
 	preload/process/fast_path.c preload/process/fork.c preload/process/process.c \
 	preload/process/settings.c preload/process/startup.c preload/vm/jemalloc.c preload/vm/kernel.c
 EXTRA_DIST += $(wildcard $(srcdir)/preload/*/*.h $(srcdir)/preload/*/*/*.h)

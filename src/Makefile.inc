@@ -26,6 +26,7 @@ CORE_FILES = \
 	src/format/names.c src/format/names.h \
 	src/format/plan.c src/format/plan.h \
 	src/format/recording.c src/format/recording.h \
+	src/format/share.c src/format/share.h \
 	src/proc/cgroup.c src/proc/cgroup.h \
 	src/proc/files.c src/proc/files.h \
 	src/router/counters.c src/router/counters.h \

@@ -1,5 +1,6 @@
 /* The program's own marks, which tarn-mark.h and ctypes find by these names. */
 #include "adapters/adapter.h"
+#include "share/sharing.h"
 
 EXPORT void tarn_mark(const char *label);
 EXPORT void tarn_mark_begin(const char *label);
@@ -7,11 +8,13 @@ EXPORT void tarn_mark_end(void);
 
 void tarn_mark(const char *label)
 {
+    sharing_note_request();
     trace_mark(MARK_NEXT, MARK_BY_PROGRAM, label);
 }
 
 void tarn_mark_begin(const char *label)
 {
+    sharing_note_request();
     trace_mark(MARK_BEGIN, MARK_BY_PROGRAM, label);
 }
 

@@ -139,6 +139,8 @@ static void reclaim(struct heap *heap, void *data, const struct stack *stack)
     heap_begin(heap, false);
     flush_if_cached(heap, data);
     size_cache_remove(&heap->sizes, data);
+    if (heap->sharer.note_free != NULL)
+        heap->sharer.note_free(data);
     size_t footprint = footprint_of(heap);
     enum reclaim_result result = heap->backend->calls->reclaim(heap->backend, data, stack);
     bool is_freed = result == RECLAIM_UNKNOWN && was_freed(heap, data);
@@ -335,7 +337,9 @@ static struct lease resize_or_get(struct heap *heap, void *data, bool grows,
     if (grows)
         thread_caches_flush_all(heap, false);
     size_t footprint = footprint_of(heap);
-    if (backend->calls->resize != NULL && backend->calls->resize(backend, request, &lease)) {
+    bool has_views = heap->sharer.note_resize != NULL && heap->sharer.note_resize(data);
+    if (!has_views && backend->calls->resize != NULL &&
+        backend->calls->resize(backend, request, &lease)) {
         if (heap->is_traced)
             recorder_free((struct allocation_id){DOMAIN_OF_BUFFERS, (uintptr_t)data},
                           request->stack, 0, true);
@@ -343,6 +347,7 @@ static struct lease resize_or_get(struct heap *heap, void *data, bool grows,
         note_get(heap, request, &lease, footprint);
     } else {
         get_locked(heap, request, &lease);
+        lease.may_move_pages &= !has_views;
     }
     heap_end(heap);
     return lease;
@@ -383,5 +388,5 @@ void *heap_resize(struct heap *heap, void *data, size_t old_size, size_t size)
     void *result = heap->backend->owner != NULL ? resize_block(heap, data, old_size, &request)
                                                 : resize_buffer(heap, data, old_size, &request);
     heap_leave(heap);
-    return result;
+    return sharer_hand_out(&heap->sharer, result, size);
 }

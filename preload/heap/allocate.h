@@ -25,13 +25,13 @@ INLINED void *heap_get(struct heap *heap, size_t size, size_t alignment, bool ze
     if (data == NULL)
         data = heap_get_slowly(heap, size, alignment, zeroed, type);
     if (size < LONG_LIVED_SMALLEST || zeroed || !vm_holds(&heap->vm, data))
-        return data;
+        return sharer_hand_out(&heap->sharer, data, size);
     /* A plan has its pages touched on purpose. */
     bool stays = caller != NULL && !heap->follows_plan &&
                  long_lived_note_get(&heap->vm.long_lived, data, size, caller);
     if (stays || heap->vm.follows_nodes)
         vm_adapt_to_owner(&heap->vm, data, size, stays);
-    return data;
+    return sharer_hand_out(&heap->sharer, data, size);
 }
 
 /* Returns 0 for a pointer that is not the heap's. Aborts on one that was, or that lies in the

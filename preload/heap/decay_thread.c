@@ -95,6 +95,11 @@ void decay_thread_start(struct decay_thread *decay)
     errno = saved;
 }
 
+void decay_thread_wake(struct decay_thread *decay)
+{
+    syscall(SYS_futex, &decay->stopping, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
 void decay_thread_retire(struct decay_thread *decay)
 {
     STORE(decay->is_running, false);
@@ -124,7 +129,7 @@ void decay_thread_suspend(struct decay_thread *decay)
     if (!decay->is_joinable)
         return;
     STORE(decay->stopping, 1);
-    syscall(SYS_futex, &decay->stopping, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    decay_thread_wake(decay);
     join(decay);
     sys_await_thread_gone(LOAD(decay->thread_id));
     STORE(decay->stopping, 0);

@@ -40,6 +40,9 @@ void decay_thread_enable(struct decay_thread *decay);
 /* Outside tarn. Does nothing if the thread is alive. */
 void decay_thread_start(struct decay_thread *decay);
 
+/* Ends its pause, if it is in one. */
+void decay_thread_wake(struct decay_thread *decay);
+
 /* Under the heap's lock: the thread is about to end, or has been stopped. */
 void decay_thread_retire(struct decay_thread *decay);
 

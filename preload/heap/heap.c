@@ -75,7 +75,8 @@ static bool publish(struct heap *heap)
     heap->settled = min_size(heap->settled, idle);
     size_t unnoticed = heap->settled + ROUTER_IDLE_WORTH_A_THREAD;
     bool decays = heap->options->decay != DECAY_NEVER;
-    heap_thread.starts_decay |= decays && idle > unnoticed && !LOAD(heap->decay.is_alive);
+    heap_thread.starts_decay |=
+        ((decays && idle > unnoticed) || heap->sharer.has_work) && !LOAD(heap->decay.is_alive);
     heap->caches.allowance =
         decays && !LOAD(heap->decay.is_running) ? excess(unnoticed, idle) : SIZE_CEILING;
     if (heap->vm.is_lazy != LOAD(heap->pressure.is_tight))
@@ -280,8 +281,8 @@ static void tidy(struct heap *heap)
         heap_tick_locked(heap);
         bool watches_limit =
             LOAD(heap->pressure.is_limited) && releasable(heap) > ROUTER_IDLE_WORTH_A_THREAD;
-        heap->is_last_round =
-            !was_contended && !heap->backend->router->decay_pending && !watches_limit;
+        heap->is_last_round = !was_contended && !heap->backend->router->decay_pending &&
+                              !watches_limit && !heap->sharer.has_work;
         if (heap->is_last_round)
             retire_decay_thread(heap);
         heap->empties_small_caches |=
@@ -297,6 +298,9 @@ static void do_round(void *context)
         return;
     heap->empties_small_caches = heap_check_pressure(heap, 0, LOAD(heap->pressure.is_limited));
     vm_promote_some(&heap->vm, PROMOTION_PER_ROUND);
+    heap->longest_pause = LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE;
+    if (LOAD(heap->sharer.has_work))
+        heap->longest_pause = min_size(heap->longest_pause, heap->sharer.round());
     tidy(heap);
     heap_leave(heap);
 }
@@ -306,11 +310,14 @@ static uint64_t decay_round(struct decay_thread *decay, bool is_first)
     struct heap *heap = CONTAINER_OF(decay, struct heap, decay);
     heap->next_tick = is_first ? 0 : heap->next_tick;
     heap->is_last_round = heap->empties_small_caches = false;
+    heap->longest_pause = LONGEST_PAUSE;
     heap->run_round(do_round, heap);
     if (heap->empties_small_caches)
         heap_empty_small_caches(heap);
-    uint64_t longest = LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE;
-    return heap->is_last_round ? 0 : min_size(excess(heap->next_tick, sys_now()) + 1, longest);
+    if (heap->sharer.after_round != NULL)
+        heap->sharer.after_round();
+    uint64_t pause = min_size(excess(heap->next_tick, sys_now()) + 1, heap->longest_pause);
+    return heap->is_last_round ? 0 : pause;
 }
 
 /* With nobody to release it later, it goes now. */
@@ -371,6 +378,8 @@ static void become_child(struct heap *heap)
     pressure_after_fork_in_child(&heap->pressure);
     thread_caches_after_fork_in_child(heap);
     heap->backend->calls->become_child(heap->backend);
+    if (heap->sharer.become_child != NULL)
+        heap->sharer.become_child();
     stats_file_after_fork_in_child(&heap->stats);
     live_counters_reset(&heap->live);
     if (heap->is_traced) {

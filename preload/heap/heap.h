@@ -9,6 +9,7 @@
 #include "heap/external_filter.h"
 #include "heap/pressure.h"
 #include "heap/private_cache.h"
+#include "heap/sharer.h"
 #include "heap/size_cache.h"
 #include "heap/thread_cache.h"
 #include "os/reentry.h"
@@ -24,6 +25,7 @@ struct heap { /* NOLINT(clang-analyzer-optin.performance.Padding): by cache line
     const struct options *options;
     size_t largest_request; /* the kernel would refuse glibc more, but let the workspace grow */
     void (*run_round)(void (*work)(void *context), void *context);
+    struct sharer sharer; /* but for its two flags */
 
     _Alignas(64) struct lock lock; /* guards the next three */
     size_t settled;                /* idle bytes that a decay thread would not release */
@@ -35,6 +37,7 @@ struct heap { /* NOLINT(clang-analyzer-optin.performance.Padding): by cache line
     unsigned ticks;
     bool is_last_round;
     bool empties_small_caches; /* after this round */
+    uint64_t longest_pause;
 
     /* Each tells its own rules. */
     struct decay_thread decay;

@@ -7,7 +7,9 @@
 #include "interpose/next.h"
 #include "process/fork.h"
 #include "process/process.h"
+#include "share/sharing.h"
 
+#define ADVICE_DONTNEED_LOCKED 24
 #define ADVICE_GUARD_INSTALL 102
 
 /* With glibc, these changes end when a big block is unmapped. In tarn's regions, pages live on. */
@@ -22,6 +24,9 @@ EXPORT int madvise(void *data, size_t size, int advice)
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
         advice == MADV_MERGEABLE || advice == ADVICE_GUARD_INSTALL)
         note_altered(data, size);
+    if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == ADVICE_DONTNEED_LOCKED ||
+        advice == ADVICE_GUARD_INSTALL)
+        sharing_note_discard(data, size);
     if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_NOHUGEPAGE)
         vm_use_small_pages(&process_heap.vm, data, size, advice == MADV_NOHUGEPAGE);
     return NEXT(madvise)(data, size, advice);

@@ -174,6 +174,19 @@ size_t sys_limit(int resource)
     return limit.rlim_cur;
 }
 
+/* libc's clone under its other name, which no preload wraps. */
+int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
+
+pid_t sys_clone(int (*run)(void *), void *stack, int flags, void *argument, uint32_t *cleared)
+{
+    return __clone(run, stack, flags, argument, NULL, NULL, cleared);
+}
+
+bool sys_has_private_files(void)
+{
+    return syscall(SYS_CLOSE_RANGE, ~0U, ~0U, 0) == 0;
+}
+
 struct job {
     void (*work)(void *context);
     void *context;
@@ -195,7 +208,8 @@ void sys_run_with_private_files(void (*work)(void *context), void *context)
     static _Alignas(64) char stack[64 * KIB];
     int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                 CLONE_VFORK;
-    pid_t thread = clone(run_job, stack + sizeof stack, flags, &(struct job){work, context});
+    pid_t thread =
+        sys_clone(run_job, stack + sizeof stack, flags, &(struct job){work, context}, NULL);
     if (thread > 0)
         sys_await_thread_gone(thread);
     else

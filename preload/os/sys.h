@@ -76,6 +76,10 @@ size_t sys_limit(int resource);
  * that it opens then cannot collide with a program that closes and reuses descriptors meanwhile.
  * For one caller at a time, with all signals blocked. */
 void sys_run_with_private_files(void (*work)(void *context), void *context);
+bool sys_has_private_files(void);
+
+/* `cleared` is for CLONE_CHILD_CLEARTID. */
+pid_t sys_clone(int (*run)(void *), void *stack, int flags, void *argument, uint32_t *cleared);
 
 /* Waits until the kernel no longer counts an ended thread. */
 void sys_await_thread_gone(pid_t thread);

@@ -175,7 +175,7 @@ void settings_load(void)
         load_plan(options->plan);
 
     bool children_care = warned || options->plan != NULL || options->stats != NULL ||
-                         options->record != NULL || options->summary;
+                         options->record != NULL || options->summary || options_share(options);
     if (own_origin[0] != '\0' && children_care)
         export_origin();
 }

@@ -10,6 +10,7 @@
 #include "process/process.h"
 #include "process/recording.h"
 #include "process/settings.h"
+#include "share/sharing.h"
 #include "stack/unwind.h"
 #include "stats/summary.h"
 #include "trace/peaks.h"
@@ -119,6 +120,8 @@ static void start(bool look_for_shadow)
     bool ready = set_up() && shadow == NULL && !bypasses_tarn();
     if (ready && !settings.options.observe && !settings.options.guard)
         fast_path_cache_small_blocks();
+    if (ready && options_share(&settings.options))
+        sharing_start(&process_heap, settings.is_first);
     if (recorder_is_enabled())
         recording_observe_unrouted(&settings.options, ready);
     STORE(fast_path.threshold, ready ? settings.options.threshold : SIZE_MAX);

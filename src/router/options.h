@@ -39,7 +39,15 @@ struct options {
     uint64_t window; /* 0 for an unbounded recording */
     bool paused;
     uint64_t sample; /* the mean bytes between samples, SAMPLE_AUTO or SAMPLE_OFF */
+    bool share;
+    const char *share_dir;
+    bool share_late;
 };
+
+static inline bool options_share(const struct options *options)
+{
+    return options->share || options->share_dir != NULL || options->share_late;
+}
 
 /* The subcommands that take an option. */
 enum option_scope {

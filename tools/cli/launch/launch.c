@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/plan_file.h"
+#include "share/start.h"
 #include "util/files.h"
 #include "util/memory.h"
 
@@ -41,6 +42,28 @@ static void set_origin(void)
         out_of_memory();
 }
 
+/* Without a store the command still runs, unless the folder that was named is of no use. */
+static bool prepare_sharing(void)
+{
+    struct options options = OPTION_DEFAULTS;
+    for (const struct option_row *row = OPTION_TABLE; row->name != NULL; row++) {
+        const char *value = getenv(row->variable);
+        char cause[256];
+        struct text error = TEXT_OVER(cause);
+        if (value != NULL)
+            option_set(&options, row, value, &error);
+    }
+    char folder[PATH_MAX];
+    bool has_folder = options.share_dir != NULL;
+    if (!options_share(&options) || ((!has_folder || realpath(options.share_dir, folder) != NULL) &&
+                                     store_find_or_start(has_folder ? folder : NULL)))
+        return true;
+    if (!has_folder || errno == ENOSYS || errno == EPERM || errno == EAGAIN)
+        return true; /* the interposer says why */
+    log_line("cannot share through %s: %s", options.share_dir, strerror(errno));
+    return false;
+}
+
 bool launch_prepare(const struct arguments *arguments)
 {
     const struct options *options = &arguments->options;
@@ -60,7 +83,7 @@ bool launch_prepare(const struct arguments *arguments)
             setenv(OPTION_TABLE[row].variable, arguments->settings[row], 1) != 0)
             out_of_memory();
     set_origin();
-    return true;
+    return prepare_sharing();
 }
 
 int launch_exec(char **command)

@@ -1,0 +1,350 @@
+/* Usage: sharers SCENARIO, under tarn run --share. A twin process holds the same weights as this
+ * one, and checks in the end that it has seen none of this one's writes. */
+#include <linux/aio_abi.h>
+#include <linux/filter.h>
+#include <linux/io_uring.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stddef.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#include "sharing.h"
+
+#define WEIGHTS (20 * MiB + 100)
+#define UNSUPPORTED 77
+
+static int to_twin = -1;
+static pid_t twin;
+static uint64_t salt; /* so that runs that meet at one store do not match */
+
+/* The twin loads each content that it is sent. */
+static void start_twin(void)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    salt = (uint64_t)getpid() << 8;
+    twin = fork_child();
+    if (twin != 0) {
+        to_twin = ends[1];
+        close(ends[0]);
+        return;
+    }
+    close(ends[1]);
+    uint64_t contents[16], *loaded[16];
+    size_t count = 0;
+    for (; read(ends[0], &contents[count], sizeof *contents) > 0; count++)
+        loaded[count] = load(WEIGHTS, contents[count]);
+    while (count-- != 0)
+        CHECK(has_content(loaded[count], WEIGHTS, contents[count]));
+    _exit(0);
+}
+
+static uint64_t tell_twin(uint64_t content)
+{
+    content += salt;
+    CHECK(write(to_twin, &content, sizeof content) == sizeof content);
+    return content;
+}
+
+static uint64_t *load_both(uint64_t content)
+{
+    return load(WEIGHTS, tell_twin(content));
+}
+
+static uint64_t *load_shared(uint64_t content)
+{
+    uint64_t *weights = load_both(content);
+    WAIT_UNTIL(is_shared(weights, WEIGHTS));
+    return weights;
+}
+
+static void lives(void)
+{
+    size_t before = resident();
+    uint64_t *weights = load_shared(1);
+    CHECK(has_content(weights, WEIGHTS, salt + 1) && resident() < before + MiB);
+    memset(weights + MiB, 0x11, MiB);
+    free(weights);
+    CHECK(viewed(weights, WEIGHTS) == 0);
+    check_and_free(calloc(WEIGHTS, 1), WEIGHTS, 0);
+
+    /* A reload finds the copy that the twin has kept. */
+    weights = load(WEIGHTS, salt + 1);
+    WAIT_UNTIL(is_shared(weights, WEIGHTS));
+    char *page = (char *)weights + 9 * MiB;
+    CHECK(madvise(page, MiB, MADV_FREE) == 0 && madvise(page, MiB, MADV_DONTNEED) == 0);
+    CHECK(holds(page, MiB, 0) && has_content(weights, 9 * MiB, salt + 1));
+    uint64_t *shrunk = realloc(weights, 5 * MiB);
+    CHECK(has_content(shrunk, 5 * MiB, salt + 1) && viewed(weights, WEIGHTS) == 0);
+    check_and_free(calloc(WEIGHTS, 1), WEIGHTS, 0);
+}
+
+/* As a model that is made with seeded random weights, and then given its own. */
+static void overwrites(void)
+{
+    uint64_t *weights = load_shared(1);
+    write_content(weights, WEIGHTS, tell_twin(2));
+    size_t written = resident();
+    WAIT_UNTIL(resident() + WEIGHTS < written + MiB);
+    CHECK(has_content(weights, WEIGHTS, salt + 2));
+}
+
+static void accept_one(void)
+{
+    struct sockaddr_un address = {AF_UNIX, "socket"};
+    int server = socket(AF_UNIX, SOCK_STREAM, 0), client = socket(AF_UNIX, SOCK_STREAM, 0);
+    unlink(address.sun_path);
+    CHECK(bind(server, (void *)&address, sizeof address) == 0 && listen(server, 1) == 0);
+    CHECK(connect(client, (void *)&address, sizeof address) == 0 && accept(server, NULL, NULL) > 0);
+}
+
+/* The twin has accepted nothing, and offers all that it holds. Prints what was shared of the data
+ * of a request, in a new buffer and in one from before. */
+static void serves(void)
+{
+    uint64_t *input = load(WEIGHTS, salt + 1), *weights = load(WEIGHTS, salt + 2);
+    accept_one();
+    uint64_t *kept = load_both(3);
+    write_content(input, WEIGHTS, tell_twin(4));
+    tell_twin(2);
+    WAIT_UNTIL(is_shared(weights, WEIGHTS));
+    if (getenv("TARN_SHARE_LATE") != NULL) {
+        WAIT_UNTIL(is_shared(kept, WEIGHTS) && is_shared(input, WEIGHTS));
+    }
+    printf("%zu %zu\n", viewed(kept, WEIGHTS) / MiB, viewed(input, WEIGHTS) / MiB);
+}
+
+/* The sample of the piece does not cover the word that the request writes. */
+static void serves_a_word(void)
+{
+    uint64_t *input = load(WEIGHTS, salt + 1), *weights = load(WEIGHTS, salt + 2);
+    accept_one();
+    input[1000] = 0;
+    tell_twin(1);
+    tell_twin(2);
+    WAIT_UNTIL(is_shared(weights, WEIGHTS));
+    CHECK(input[1000] == 0 && viewed(input, 2 * PAGE) == 0);
+}
+
+/* ---- Blocked calls ---- */
+
+static int sockets[2], pipes[2];
+static int calls_begun;
+
+static void *block(void *which)
+{
+    char *data = map(MiB);
+    struct iovec parts[] = {{data, 100}, {data + 100, MiB - 100}};
+    write_content((uint64_t *)data, MiB, 7);
+    __atomic_add_fetch(&calls_begun, 1, __ATOMIC_SEQ_CST);
+    if (is(which, "writev"))
+        CHECK(writev(pipes[1], parts, 2) == (ssize_t)MiB);
+    if (is(which, "recvmsg")) {
+        struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+        CHECK(recvmsg(sockets[1], &message, MSG_WAITALL) == (ssize_t)MiB && holds(data, MiB, 5));
+    }
+    if (is(which, "epoll")) {
+        int set = epoll_create1(0);
+        struct epoll_event event = {.events = EPOLLIN};
+        CHECK(epoll_ctl(set, EPOLL_CTL_ADD, sockets[0], &event) == 0);
+        CHECK(epoll_wait(set, &event, 1, 60000) == 1);
+    }
+    if (is(which, "timeout"))
+        CHECK(recv(sockets[0], data, 1, MSG_PEEK) == 1);
+    return NULL;
+}
+
+static bool stops;
+
+static void *read_devices(void *unused)
+{
+    char *data = map(MiB);
+    int file = open("/dev/urandom", O_RDONLY);
+    while (!raised(&stops))
+        CHECK(read(file, data, MiB) == (ssize_t)MiB && getrandom(data, MiB, 0) == (ssize_t)MiB);
+    return unused;
+}
+
+static void blocks(void)
+{
+    static char *const calls[] = {"writev", "recvmsg", "epoll", "timeout"};
+    pthread_t threads[COUNT(calls)];
+    char *data = fill(map(MiB), MiB, 5);
+    struct timeval patience = {60, 0};
+    CHECK(pipe(pipes) == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+    CHECK(setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0);
+    CHECK(write(sockets[0], data, 1000) == 1000);
+    for (size_t index = 0; index < COUNT(calls); index++)
+        threads[index] = start_thread(block, calls[index]);
+    pthread_t reader = start_thread(read_devices, NULL);
+    WAIT_UNTIL(__atomic_load_n(&calls_begun, __ATOMIC_SEQ_CST) == COUNT(calls));
+    load_shared(1);
+    CHECK(write(sockets[0], data, MiB - 1000) == (ssize_t)MiB - 1000);
+    for (size_t done = 0; done < MiB; done += 64 * KiB) {
+        CHECK(read(pipes[0], data + done, 64 * KiB) == 64 * KiB);
+        if (done == 128 * KiB)
+            load_shared(2);
+    }
+    CHECK(has_content((uint64_t *)data, MiB, 7) && write(sockets[1], "", 1) == 1);
+    raise_flag(&stops);
+    join(reader);
+    for (size_t index = 0; index < COUNT(calls); index++)
+        join(threads[index]);
+}
+
+static int signals_taken;
+
+static void take_signal(int number)
+{
+    __atomic_add_fetch(&signals_taken, number != 0, __ATOMIC_SEQ_CST);
+}
+
+static void *write_too_much(void *unused)
+{
+    ssize_t written = write(pipes[1], map(MiB), MiB);
+    CHECK(written > 0 && written < (ssize_t)MiB);
+    return unused;
+}
+
+/* None is lost, and one still ends a call that a stop has met. */
+static void signals(void)
+{
+    struct sigaction action = {.sa_handler = take_signal};
+    CHECK(pipe(pipes) == 0 && sigaction(SIGRTMIN, &action, NULL) == 0);
+    pthread_t writer = start_thread(write_too_much, NULL);
+    uint64_t *weights = load_both(1);
+    int sent = 0;
+    while (!is_shared(weights, WEIGHTS)) {
+        for (int count = 0; count < 1000; count++, sent++)
+            CHECK(raise(SIGRTMIN) == 0);
+    }
+    CHECK(signals_taken == sent && pthread_kill(writer, SIGRTMIN) == 0);
+    join(writer);
+}
+
+static void *go_on_alone(void *unused)
+{
+    load_shared(1);
+    CHECK(close(to_twin) == 0 && reap(twin) == 0);
+    _exit(unused != NULL);
+}
+
+static void first_thread_ends(void)
+{
+    start_thread(go_on_alone, NULL);
+    pthread_exit(NULL);
+}
+
+/* ---- What rules it out ---- */
+
+/* The test sees tarn's message, and then closes the input. */
+static void stays_private(uint64_t *weights)
+{
+    CHECK(read(STDIN_FILENO, &(char){0}, 1) == 0);
+    CHECK(viewed(weights, WEIGHTS) == 0 && has_content(weights, WEIGHTS, salt + 1));
+}
+
+static void need(bool is_supported)
+{
+    if (!is_supported)
+        _exit(UNSUPPORTED);
+}
+
+static void filter_ptrace(uint32_t action)
+{
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1), BPF_STMT(BPF_RET | BPF_K, action),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(code), code}) == 0);
+}
+
+static int sleep_on(void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return unused != NULL ? 0 : (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+}
+
+static void is_hindered(const char *by)
+{
+    if (is(by, "mlock"))
+        need(mlock(map(PAGE), PAGE) == 0);
+    if (is(by, "aio"))
+        need(syscall(SYS_io_setup, 1, &(aio_context_t){0}) == 0);
+    if (is(by, "seccomp"))
+        filter_ptrace(SECCOMP_RET_KILL_PROCESS);
+    if (is(by, "clone"))
+        CHECK(clone(sleep_on, map(BIG) + BIG, CLONE_VM, NULL) > 0);
+    if (is(by, "io_uring")) {
+        int ring = (int)syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){0});
+        need(ring >= 0 && mmap(NULL, PAGE, PROT_READ, MAP_SHARED, ring, 0) != MAP_FAILED);
+    }
+    uint64_t *weights = load_both(1);
+    if (is(by, "mprotect"))
+        CHECK(mprotect(weights, WEIGHTS, PROT_READ) == 0);
+    stays_private(weights);
+}
+
+/* A view would cut the buffer off from the file. */
+static void maps_file_over(void)
+{
+    int file = memfd_create("own", 0);
+    uint64_t *weights = malloc(WEIGHTS);
+    CHECK(ftruncate(file, 20 * MiB) == 0);
+    CHECK(mmap(weights, 20 * MiB, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) ==
+          weights);
+    write_content(weights, WEIGHTS, tell_twin(1));
+    load_shared(2);
+    CHECK(viewed(weights, WEIGHTS) == 0);
+}
+
+/* Says when it shares, and then checks its weights for as long as its input is open. */
+static void holds_weights(void)
+{
+    uint64_t *weights = load_shared(1);
+    CHECK(printf("shared %d\n", twin) > 0 && fflush(stdout) == 0);
+    CHECK(read(STDIN_FILENO, &(char){0}, 1) == 0 && has_content(weights, WEIGHTS, salt + 1));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {{"lives", lives},
+                     {"overwrites", overwrites},
+                     {"serves", serves},
+                     {"serves_a_word", serves_a_word},
+                     {"blocks", blocks},
+                     {"signals", signals},
+                     {"first_thread_ends", first_thread_ends},
+                     {"maps_file_over", maps_file_over},
+                     {"holds", holds_weights}};
+    CHECK(argc >= 2);
+    if (is(argv[1], "filter")) {
+        filter_ptrace(is(argv[2], "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM);
+        CHECK(execv(argv[3], argv + 3) == 0);
+    }
+    if (is(argv[1], "alone")) {
+        uint64_t *weights = load(WEIGHTS, strtoull(argv[2], NULL, 10));
+        WAIT_UNTIL(is_shared(weights, WEIGHTS));
+        CHECK(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+        CHECK(puts("shared") > 0 && fflush(stdout) == 0);
+        return read(STDIN_FILENO, &(char){0}, 1) != 0;
+    }
+    start_twin();
+    size_t index = 0;
+    while (index < COUNT(scenarios) && !is(argv[1], scenarios[index].name))
+        index++;
+    if (index < COUNT(scenarios))
+        scenarios[index].run();
+    else
+        is_hindered(argv[1]);
+    CHECK(close(to_twin) == 0 && reap(twin) == 0);
+}
