@@ -2,7 +2,7 @@
  *
  * Workers hold buffers with the same contents, and race writes, read() calls, frees, reallocs,
  * forks and blocking calls against their exchange, while this process kills workers. Every write is
- * taken back at once, so that the contents keep matching and exchanges fall in the midst of the
+ * taken back soon, so that the contents keep matching and exchanges fall in the midst of the
  * writes. A write that is lost, or that another process sees, fails a check. */
 #include <spawn.h>
 #include <sys/epoll.h>
@@ -27,6 +27,8 @@ struct slot {
     uint64_t *words;
     uint64_t content;
     uint64_t ends_at; /* in milliseconds */
+    size_t changed;   /* the word that holds `other` for now, plus 1 */
+    uint64_t other;
 };
 
 struct writer {
@@ -55,32 +57,45 @@ static size_t size_of(uint64_t content)
     return content == 0 ? 9 * MiB + 24 : 124 * KiB + content * content * 808;
 }
 
+static void write_word(struct writer *writer, uint64_t *word, uint64_t value)
+{
+    if (next(&writer->random) % 8 != 0) {
+        *(volatile uint64_t *)word = value;
+        return;
+    }
+    CHECK(write(writer->pipe[1], &value, sizeof value) == sizeof value);
+    CHECK(read(writer->pipe[0], word, sizeof *word) == sizeof *word);
+    COUNT_UP(reads, 1);
+}
+
+static void take_back(struct writer *writer, struct slot *slot)
+{
+    if (slot->changed == 0)
+        return;
+    size_t index = slot->changed - 1;
+    CHECK(slot->words[index] == slot->other);
+    write_word(writer, &slot->words[index], word_of(slot->content, index));
+    slot->changed = 0;
+}
+
+/* A buffer differs from its content for a quarter of the time, and often starts or ceases to. */
+static void visit(struct writer *writer, struct slot *slot)
+{
+    take_back(writer, slot);
+    size_t index = next(&writer->random) % (size_of(slot->content) / sizeof(uint64_t));
+    CHECK(slot->words[index] == word_of(slot->content, index));
+    if (next(&writer->random) % 4 != 0)
+        return;
+    slot->changed = index + 1;
+    slot->other = next(&writer->random);
+    write_word(writer, &slot->words[index], slot->other);
+    COUNT_UP(writes, 2);
+}
+
 static void check_slot(const struct slot *slot)
 {
     CHECK(has_content(slot->words, size_of(slot->content), slot->content));
     COUNT_UP(checked_bytes, size_of(slot->content));
-}
-
-/* A word holds another value for a short while, which must last and be this process's alone. */
-static void write_and_take_back(struct writer *writer, const struct slot *slot)
-{
-    size_t index = next(&writer->random) % (size_of(slot->content) / sizeof(uint64_t));
-    volatile uint64_t *word = &slot->words[index];
-    uint64_t proper = word_of(slot->content, index), other = next(&writer->random);
-    CHECK(*word == proper);
-    if (other % 16 != 0) {
-        *word = other;
-        for (int looks = 0; looks < 8; looks++)
-            CHECK(*word == other);
-        *word = proper;
-    } else {
-        uint64_t values[] = {other, proper};
-        CHECK(write(writer->pipe[1], values, sizeof values) == sizeof values);
-        CHECK(read(writer->pipe[0], &slot->words[index], 8) == 8 && *word == other);
-        CHECK(read(writer->pipe[0], &slot->words[index], 8) == 8);
-        COUNT_UP(reads, 2);
-    }
-    CHECK(*word == proper);
 }
 
 /* The child's writes must not reach its parent, nor the store. */
@@ -107,6 +122,7 @@ static void end_slot(struct writer *writer, struct slot *slot)
 {
     size_t size = size_of(slot->content);
     char *bytes = (char *)slot->words;
+    take_back(writer, slot);
     check_slot(slot);
     COUNT_UP(exchanges, viewed(bytes, size) != 0);
     uint64_t choice = next(&writer->random) % 16;
@@ -147,9 +163,10 @@ static _Noreturn void *write_for_ever(void *argument)
         fill_slot(writer, &writer->slots[index]);
     for (;;) {
         struct slot *slot = &writer->slots[next(&writer->random) % SLOTS];
-        for (int count = 0; count < 64; count++)
-            write_and_take_back(writer, &writer->slots[next(&writer->random) % SLOTS]);
-        COUNT_UP(writes, 128);
+        for (size_t index = 0; index < SLOTS; index++)
+            visit(writer, &writer->slots[index]);
+        /* A thread that wakes takes the processor from whoever is comparing. */
+        usleep(100);
         if (milliseconds() >= slot->ends_at) {
             end_slot(writer, slot);
             fill_slot(writer, slot);
