@@ -29,6 +29,9 @@ struct options {
     enum small_blocks small;
     enum huge_pages huge_pages;
     bool numa;
+    bool share;
+    bool share_late;
+    const char *share_dir;
     const char *plan;
     const char *stats;
     bool summary;
@@ -39,9 +42,6 @@ struct options {
     uint64_t window; /* 0 for an unbounded recording */
     bool paused;
     uint64_t sample; /* the mean bytes between samples, SAMPLE_AUTO or SAMPLE_OFF */
-    bool share;
-    const char *share_dir;
-    bool share_late;
 };
 
 static inline bool options_share(const struct options *options)
