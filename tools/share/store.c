@@ -193,6 +193,7 @@ void store_serve(int listener)
     watch(&store, listener, POLLIN);
     uint64_t swept = clock_now();
     for (uint64_t needed = swept; swept - needed < GRACE;) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
         unsigned pause = SWEEP_PAUSE_MS + HASH_COUNT(store.entries) / ENTRIES_PER_MS_OF_PAUSE;
         serve_ready(&store, (int)pause);
         if (clock_now() - swept < pause * NS_PER_MS)

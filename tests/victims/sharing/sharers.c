@@ -280,7 +280,7 @@ static void is_hindered(const char *by)
     if (is(by, "seccomp"))
         filter_ptrace(SECCOMP_RET_KILL_PROCESS);
     if (is(by, "clone"))
-        CHECK(clone(sleep_on, map(BIG) + BIG, CLONE_VM, NULL) > 0);
+        CHECK(clone(sleep_on, map(BIG) + BIG, CLONE_VM | CLONE_FILES, NULL) > 0);
     if (is(by, "io_uring")) {
         int ring = (int)syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){0});
         need(ring >= 0 && mmap(NULL, PAGE, PROT_READ, MAP_SHARED, ring, 0) != MAP_FAILED);
@@ -327,6 +327,7 @@ int main(int argc, char **argv)
                      {"maps_file_over", maps_file_over},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
+    alarm(60); /* some tests run it in the background */
     if (is(argv[1], "filter")) {
         filter_ptrace(is(argv[2], "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM);
         CHECK(execv(argv[3], argv + 3) == 0);
