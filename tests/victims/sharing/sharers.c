@@ -28,7 +28,7 @@ static void start_twin(void)
     int ends[2];
     CHECK(pipe(ends) == 0);
     salt = (uint64_t)getpid() << 8;
-    twin = fork_child();
+    twin = fork();
     if (twin != 0) {
         to_twin = ends[1];
         close(ends[0]);
