@@ -44,6 +44,9 @@ static void note_get(void *data, size_t size)
     bool waits = false;
     if (sharing.is_loading) {
         /* A cache would pass it on to another owner unseen. */
+        uint64_t entry = size_cache_find(&heap->sizes, data);
+        if (entry_is_private(entry))
+            private_cache_let_go(heap, entry);
         size_cache_remove(&heap->sizes, data);
         is_full = !pieces_add(&sharing.pieces, data, size, heap->vm.region.page_size) &&
                   !sharing.has_said_full;
@@ -55,6 +58,7 @@ static void note_get(void *data, size_t size)
         heap_thread.starts_decay |= !LOAD(heap->decay.is_alive);
     }
     heap_unlock(heap);
+    deferred_run(&heap->vm.deferred);
     if (is_full)
         log_line("process %d leaves buffers unshared: it has more than %d", getpid(), MOST_PIECES);
     heap_leave(heap);

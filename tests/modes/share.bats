@@ -70,6 +70,7 @@ has_no_copies() {
 
 @test "shared weights leave private memory, and can be written, dropped, resized and loaded again" {
     shares lives
+    shares is_hot
     TARN_DECAY=never TARN_HUGE_PAGES=always shares overwrites
 }
 

@@ -84,6 +84,18 @@ static void lives(void)
     check_and_free(calloc(WEIGHTS, 1), WEIGHTS, 0);
 }
 
+/* Freed buffers fill the caches, and one of them serves the weights. */
+static void is_hot(void)
+{
+    for (int round = 0; round < 20; round++) {
+        for (int count = 0; count < 20000; count++)
+            free(malloc(WEIGHTS + (size_t)count % 3 * PAGE));
+        free(malloc(WEIGHTS));
+    }
+    free(load_shared(1));
+    check_and_free(calloc(WEIGHTS, 1), WEIGHTS, 0);
+}
+
 /* As a model that is made with seeded random weights, and then given its own. */
 static void overwrites(void)
 {
@@ -319,6 +331,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {{"lives", lives},
                      {"overwrites", overwrites},
+                     {"is_hot", is_hot},
                      {"serves", serves},
                      {"serves_a_word", serves_a_word},
                      {"blocks", blocks},
