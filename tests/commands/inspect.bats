@@ -66,7 +66,8 @@ look() {
 @test "workers' copies are measured under tarn, and an estimate without" {
     hold workers "$TARN" run --
     look "$PID"
-    holds explained '.account.process_count == 4' 'near("copied"; "buffers"; 60)' 'near("buffers"; ""; 110)'
+    holds explained '.account.process_count == 4' 'near("copied"; "buffers"; 60)' 'near("buffers"; ""; 110)' \
+        ".notes[0] | startswith(\"tarn record --pid $PID \")"
     hold workers
     look "$PID"
     holds explained 'near("copied"; ""; 60)' 'owners("copied"; "") | all(.estimated)'

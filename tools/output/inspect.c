@@ -54,8 +54,22 @@ static json_t *cgroup_notes(const struct survey *survey)
     return notes;
 }
 
-static void note_next(json_t *notes, const struct survey *survey)
+/* The master of a worker, since a PID stands for its descendants too. */
+static uint64_t oldest_ancestor(const struct reading *reading, uint64_t pid)
 {
+    const struct process_reading *process = reading_find(reading, pid);
+    for (size_t step = 0; step < reading->processes.count && process != NULL; step++) {
+        pid = process->pid;
+        process = reading_find(reading, process->parent);
+        if (process != NULL && process->tarn.workspace.range == 0)
+            break;
+    }
+    return pid;
+}
+
+static void note_next(json_t *notes, const struct inspection *inspection)
+{
+    const struct survey *survey = &inspection->survey;
     const struct surveyed *largest = survey->processes.items;
     if (survey->processes.count == 0 || survey->is_near_limit)
         return;
@@ -65,9 +79,9 @@ static void note_next(json_t *notes, const struct survey *survey)
         add_note(notes, "Next", "%s",
                  "tarn record -- COMMAND would name the line that allocated each byte");
     } else if (largest->involvement == TARN_RUNNING) {
-        add_note(notes, "Next",
-                 "tarn record --pid %d would name the lines that allocate from now on",
-                 largest->live.pid);
+        add_note(
+            notes, "Next", "tarn record --pid %lu would name the lines that allocate from now on",
+            oldest_ancestor(inspection->model.readings.all.items, (uint64_t)largest->live.pid));
     } else if (largest->involvement == TARN_RECORDING) {
         char *folder = path_folder(largest->presence.recording);
         char *typed = shell_path(folder);
@@ -93,7 +107,7 @@ static json_t *advice_notes(const struct inspection *inspection)
     if (inspection->lacks_room)
         add_note(notes, "Note", "%s",
                  "there is too little headroom to read the recording here (run this on the host)");
-    note_next(notes, survey);
+    note_next(notes, inspection);
     return notes;
 }
 
