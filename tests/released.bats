@@ -82,6 +82,11 @@ version_of() {
     assert_json report.json '.findings[0].kind == "oom_kill"'
 }
 
+@test "the sample of a history gives its points" {
+    "$TARN" report "$TOP/tests/samples/history-version-1" --format json >report.json
+    assert_json report.json '.account.history | length >= 24 and .[-1].kinds.buffers > .[5].kinds.buffers'
+}
+
 @test "each version of the plan has a sample, which a run follows" {
     newest=$(version_of PLAN)
     ((newest >= 1))

@@ -34,6 +34,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/cli/commands/tune.c \
 	tools/cli/launch/launch.c tools/cli/launch/preload.c tools/cli/launch/preload_check.c \
 	tools/cli/launch/supervise.c \
+	tools/cli/launch/attach.c tools/cli/launch/guest_folders.c \
 	tools/findings/budgets.c tools/findings/findings.c tools/findings/runtimes.c \
 	tools/findings/latency/arena.c tools/findings/latency/huge_pages.c \
 	tools/findings/latency/regrowth.c tools/findings/latency/spills.c \
@@ -47,10 +48,12 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/leaks/growth.c tools/findings/leaks/retention.c \
 	tools/findings/leaks/trend.c tools/findings/leaks/unrouted.c \
 	tools/findings/leaks/returned.c \
+	tools/findings/leaks/replacement.c tools/findings/leaks/slow.c \
 	tools/findings/peak/fragmentation.c tools/findings/peak/limit.c \
 	tools/findings/peak/top_site.c \
 	tools/live/doctor/kernel.c tools/live/doctor/loader.c \
 	tools/live/interposer.c tools/live/process_list.c \
+	tools/live/history.c tools/live/kept_readings.c tools/live/retention.c tools/live/schedule.c \
 	tools/live/monitor.c tools/live/pagemap.c tools/live/reading_file.c tools/live/scope.c \
 	tools/live/page_cache.c tools/live/smaps.c \
 	tools/live/cgroup_state.c tools/live/fields.c tools/live/presence.c tools/live/survey.c \

@@ -20,6 +20,9 @@
 #define CHECK_PERIOD (100 * NS_PER_MS)
 #define LONGEST_HURRY NS_PER_SECOND
 
+/* After so many allocations that could start no thread, it records without stacks. */
+#define MOST_TRIES 10000
+
 enum loading {
     LOADING_NOT_BEGUN,
     LOADING_RUNS,
@@ -40,6 +43,7 @@ static struct {
     int error;
     bool is_waiting; /* with a request, for the loader's thread */
     uint32_t taken;  /* the box's `asked` */
+    unsigned tries;
     uint64_t hurry_until;
     struct attach_request request;
     struct options options;
@@ -162,10 +166,12 @@ static void take_request(const struct attach_box *box)
     uint64_t window = attach.request.window;
     attach.options = settings.options;
     attach.options.record = attach.request.folder;
-    attach.options.window = window != 0 ? max_size(min_size(window, SIZE_CEILING), 64 * KIB) : 0;
+    attach.options.window =
+        window != 0 ? max_size(min_size(window, SIZE_CEILING), WINDOW_MINIMUM) : 0;
     attach.options.sample = attach.request.sample;
     end(trusts_page() ? ATTACH_READY : ATTACH_REFUSED, 0);
     attach.is_waiting = attach.state == ATTACH_READY;
+    attach.tries = 0;
 }
 
 static void begin(void)
@@ -226,7 +232,9 @@ static void step(const void *caller)
         if (attach.is_waiting)
             start_loading(caller);
     }
-    if (attach.is_waiting && LOAD(attach.loading) == LOADING_DONE)
+    enum loading loading = LOAD(attach.loading);
+    if (attach.is_waiting &&
+        (loading == LOADING_DONE || (loading == LOADING_NOT_BEGUN && ++attach.tries > MOST_TRIES)))
         begin();
 
     bool records = attach.state == ATTACH_RECORDING;

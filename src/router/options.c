@@ -49,7 +49,7 @@ const struct option_row OPTION_TABLE[] = {
     {"observe", "TARN_OBSERVE", NULL, "record buffers but leave them to the next allocator",
      SCOPE_RECORD, SYNTAX_SWITCH, FIELD(observe), 0},
     {"window", "TARN_WINDOW", "SIZE", "keep only the latest events, in files this big",
-     SCOPE_RECORD, SYNTAX_SIZE, FIELD(window), 64 * KIB},
+     SCOPE_RECORD, SYNTAX_SIZE, FIELD(window), WINDOW_MINIMUM},
     {"paused", "TARN_PAUSED", NULL, "record nothing until tarn start", SCOPE_RECORD, SYNTAX_SWITCH,
      FIELD(paused), 0},
     {"sample", "TARN_SAMPLE", "SIZE|off",

@@ -8,6 +8,7 @@
 #define SAMPLE_AUTO 0
 #define SAMPLE_OFF UINT64_MAX
 #define THRESHOLD_MINIMUM 1024
+#define WINDOW_MINIMUM 65536
 
 enum small_blocks {
     SMALL_NEXT,

@@ -39,14 +39,23 @@ static bool finish(struct model *model, const struct fleet *fleet)
     return true;
 }
 
+static void load_history(struct model *model, const struct fleet_member *member)
+{
+    if (member->readings_folder != NULL && !member->shares_folder)
+        history_load(&model->history, member->readings_folder);
+}
+
 bool model_load_member(struct model *model, const struct fleet *fleet,
                        const struct fleet_member *member, const struct observer *observer)
 {
+    load_history(model, member);
     return model_read_member(model, member, observer) && finish(model, fleet);
 }
 
 bool model_load_sums(struct model *model, const struct fleet *fleet)
 {
+    if (fleet->members.count == 1)
+        load_history(model, fleet->members.items);
     return model_read_fleet(model, fleet) && finish(model, fleet);
 }
 

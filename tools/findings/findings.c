@@ -37,11 +37,11 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
 
 /* In this order, since a rule may draw on the findings of those before it. */
 static finding_rule *const RULES[] = {
-    find_growth,        find_accumulation, find_rise,         state_leaks,    find_kills,
-    find_garbage,       find_copied,       find_retention,    find_unrouted,  find_spills,
-    find_stale_plan,    find_regrowth,     find_huge_pages,   find_arenas,    find_peak,
-    find_fragmentation, find_limit,        find_asynchronous, find_free_heap, find_returned,
-    find_misaligned,    find_doubt,
+    find_growth,    find_accumulation, find_rise,          doubt_replacement, state_leaks,
+    find_slow_leak, find_kills,        find_garbage,       find_copied,       find_retention,
+    find_unrouted,  find_spills,       find_stale_plan,    find_regrowth,     find_huge_pages,
+    find_arenas,    find_peak,         find_fragmentation, find_limit,        find_asynchronous,
+    find_free_heap, find_returned,     find_misaligned,    find_doubt,
 };
 
 bool can_show_leak(const struct process *process)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -14,114 +15,35 @@
 #include "base/clock.h"
 #include "format/bell.h"
 #include "format/recording.h"
-#include "live/reading_file.h"
-#include "live/scope.h"
+#include "live/history.h"
+#include "live/kept_readings.h"
+#include "live/retention.h"
+#include "live/schedule.h"
 #include "proc/files.h"
 
-#define MOST_KEPT 100
 #define CLOSE_SECONDS 6
-#define GLANCE_PERIOD (20 * NS_PER_MS)
-#define SHORTEST_PERIOD (250 * NS_PER_MS)
-#define CHEAP_READING (5 * NS_PER_MS)
-#define LONGEST_PERIOD (30 * NS_PER_SECOND)
+#define FIRST_PAUSE (20 * NS_PER_MS)
 
-/* The fractions of the time that go to routine work, and to readings of new highs. The latter may
- * run ahead by the burst. */
-#define ROUTINE_SHARE 800
-#define HIGH_SHARE 15
-#define HIGH_BURST (3 * NS_PER_SECOND)
-
-struct kept {
-    uint64_t time, total;
-    struct glance glance;
-    bool was_asked;
-    bool is_at_kill; /* it came just before one, or just after */
-};
+/* After a kill, the victim has gone and a reading shows that within so many sweeps. */
+#define SWEEPS_AFTER_KILL 2
 
 struct monitor {
     char *folder;
     struct bell *bell;
     struct scope scope;
     pthread_t thread;
-    bool wants_asking; /* the highest reading came unasked, perhaps with its buffers idle */
-    bool is_cheap;     /* a reading, the last time */
     bool is_running, is_ending, has_ended;
+    uint64_t first_kills; /* the cgroup's count at the start */
+    uint64_t next_refresh;
+    struct schedule schedule;
+    struct kept_readings kept;
 
-    uint64_t start_time;
-    uint64_t first_kills, kills; /* the cgroup's count at the start, and at the last reading */
-    uint64_t next_refresh, next_routine, paid_until;
-    uint64_t last_resident; /* at the last glance */
-    uint64_t faulted;       /* at the last reading */
-    uint64_t highest_total;
-    unsigned
-        idle_faults; /* readings in a row that found no new high, each of which doubles the step */
-    struct glance highest;  /* at a reading */
-    uint64_t highest_asked; /* the resident size when `highs` last moved, or one was asked for */
-    ARRAY(struct kept) kept;
+    /* Only under a window. */
+    uint64_t window;
+    struct history history;
+    uint64_t next_sweep, swept_kills;
+    unsigned sweeps_to_wait;
 };
-
-static char *path_of(const struct monitor *monitor, uint64_t time)
-{
-    return must_format("%s/" READINGS_FOLDER "/%lu" READING_SUFFIX, monitor->folder,
-                       time - monitor->start_time);
-}
-
-/* ---- Which readings stay ---- */
-
-static bool is_a_peak(const struct monitor *monitor, const struct kept *one)
-{
-    bool has_most_total = true;
-    bool has_most_resident = true;
-    bool has_most_of_asked = one->was_asked;
-    for (size_t index = 0; index < monitor->kept.count; index++) {
-        const struct kept *other = &monitor->kept.items[index];
-        /* Of equal ones, the last stays. */
-        uint64_t edge = other > one;
-        has_most_total &= other->total + edge <= one->total;
-        has_most_resident &= other->glance.resident + edge <= one->glance.resident;
-        has_most_of_asked &= !other->was_asked || other->total + edge <= one->total;
-    }
-    return has_most_total || has_most_resident || has_most_of_asked;
-}
-
-/* Drops the one whose neighbours are closest, so that those left spread over the run. */
-static void thin(struct monitor *monitor)
-{
-    struct kept *kept = monitor->kept.items;
-    size_t chosen = 0;
-    uint64_t least = UINT64_MAX;
-    for (size_t index = 1; index + 1 < monitor->kept.count; index++) {
-        uint64_t gap = kept[index + 1].time - kept[index - 1].time;
-        gap += kept[index].is_at_kill ? SIZE_CEILING : 0;
-        if (gap < least && !is_a_peak(monitor, &kept[index])) {
-            least = gap;
-            chosen = index;
-        }
-    }
-    char *path = path_of(monitor, kept[chosen].time);
-    unlink(path);
-    free(path);
-    for (monitor->kept.count--; chosen < monitor->kept.count; chosen++)
-        kept[chosen] = kept[chosen + 1];
-}
-
-static void keep(struct monitor *monitor, const struct reading *reading, struct kept kept)
-{
-    char *path = must_format("%s/" READINGS_FOLDER, monitor->folder);
-    if (monitor->kept.count == 0)
-        mkdir(path, 0700);
-    free(path);
-    path = path_of(monitor, reading->time);
-    if (kept.is_at_kill && monitor->kept.count != 0)
-        monitor->kept.items[monitor->kept.count - 1].is_at_kill = true;
-    if (reading_write(reading, path))
-        *ARRAY_PUSH(monitor->kept) = kept;
-    free(path);
-    if (monitor->kept.count > MOST_KEPT)
-        thin(monitor);
-}
-
-/* ---- When to read ---- */
 
 static bool is_recording(const struct monitor *monitor)
 {
@@ -130,37 +52,6 @@ static bool is_recording(const struct monitor *monitor)
     bool is_on = proc_read_file(path, &state, 1).length == 1 && state == CONTROL_STARTED;
     free(path);
     return is_on;
-}
-
-/* Whether either figure is more than this many thousandths of its highest. */
-static bool passes(const struct monitor *monitor, struct glance now, uint64_t thousandths)
-{
-    return now.resident * 1000 > monitor->highest.resident * thousandths ||
-           now.charge * 1000 > monitor->highest.charge * thousandths;
-}
-
-/* A clear new high is read whatever that costs, since there can be only so many. */
-static bool is_due(const struct monitor *monitor, struct glance glance, bool is_asked)
-{
-    /* Whoever reads a process as it is killed is left to free its memory. The kernel then finds no
-     * dying process and no room, and kills another. So there is no reading just before a kill. */
-    uint64_t rise = excess(glance.resident, monitor->last_resident);
-    if (scope_is_near_limit(&monitor->scope, monitor->scope.limit / 32 +
-                                                 2 * min_size(rise, monitor->scope.limit / 8)))
-        return false;
-    uint64_t now = clock_now();
-    if (passes(monitor, glance, is_asked ? 1015 : 1200) || now >= monitor->next_routine)
-        return true;
-    /* A kill frees much. */
-    if (glance.resident < monitor->last_resident &&
-        scope_count_kills(&monitor->scope) != monitor->kills)
-        return true;
-    bool may_have_copied =
-        glance.faulted > monitor->faulted + (monitor->highest_total / 50 << monitor->idle_faults);
-    return monitor->paid_until < now + HIGH_BURST &&
-           (may_have_copied ||
-            passes(monitor, glance,
-                   is_asked && (monitor->wants_asking || monitor->is_cheap) ? 980 : 1010));
 }
 
 static void refresh(struct monitor *monitor)
@@ -196,42 +87,39 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
     struct reading reading = scope_read(&monitor->scope);
     answer(monitor, asked);
     scope_complete(&monitor->scope, &reading);
-    reading.kills = excess(scope_count_kills(&monitor->scope), monitor->kills);
+    struct schedule *schedule = &monitor->schedule;
+    reading.kills = excess(scope_count_kills(&monitor->scope), schedule->kills);
     reading.kill_limit = reading.kills != 0 ? monitor->scope.limit : 0;
     reading.is_last = monitor->has_ended;
-    monitor->kills += reading.kills;
+    schedule->kills += reading.kills;
     uint64_t total = reading_total(&reading);
-    if (reading.processes.count != 0 || monitor->kept.count != 0)
-        keep(monitor, &reading,
-             (struct kept){reading.time, total, glance, is_asked, reading.kills != 0});
+    kept_readings_add(&monitor->kept, &reading, glance.resident, is_asked);
+    if (monitor->window != 0 && !monitor->has_ended && history_add(&monitor->history, &reading))
+        history_write(&monitor->history, monitor->folder);
     reading_free(&reading);
-    bool is_higher = total > monitor->highest_total + monitor->highest_total / 200;
-    monitor->idle_faults =
-        is_higher ? 0
-                  : monitor->idle_faults +
-                        (monitor->idle_faults < 16 &&
-                         glance.faulted > monitor->faulted + monitor->highest_total / 50);
-    monitor->highest_total = max_size(monitor->highest_total, total);
-    monitor->faulted = glance.faulted;
-
-    monitor->highest.resident = max_size(monitor->highest.resident, glance.resident);
-    monitor->highest.charge = max_size(monitor->highest.charge, glance.charge);
-    bool is_unasked_high = !is_asked && glance.resident * 1000 > monitor->highest_asked * 1010;
-    monitor->wants_asking = is_unasked_high || (monitor->wants_asking && !is_asked);
-    if (is_unasked_high)
+    if (schedule_note_reading(schedule, glance, total, is_asked, processor_time() - used))
         __atomic_add_fetch(&monitor->bell->highs, 1, __ATOMIC_RELEASE);
-    if (is_unasked_high || is_asked)
-        monitor->highest_asked = max_size(monitor->highest_asked, glance.resident);
+}
 
-    uint64_t now = clock_now();
-    uint64_t cost = processor_time() - used;
-    monitor->is_cheap = cost < CHEAP_READING;
-    uint64_t period = min_size((now - monitor->start_time) / MOST_KEPT, LONGEST_PERIOD);
-    monitor->paid_until = max_size(monitor->paid_until, now) + cost * HIGH_SHARE;
-    monitor->paid_until = min_size(monitor->paid_until, now + HIGH_BURST + cost * HIGH_SHARE);
-    monitor->next_routine =
-        now + max_size(max_size(period, SHORTEST_PERIOD),
-                       cost * (monitor->is_cheap ? ROUTINE_SHARE / 4 : ROUTINE_SHARE));
+/* Nothing is dropped between a kill and the keeping of its evidence. */
+static void sweep(struct monitor *monitor)
+{
+    uint64_t used = processor_time();
+    uint64_t kills = scope_count_kills(&monitor->scope);
+    if (kills != monitor->swept_kills && monitor->sweeps_to_wait == 0)
+        monitor->sweeps_to_wait = SWEEPS_AFTER_KILL + 1;
+    if (monitor->sweeps_to_wait > 1 && !monitor->has_ended) {
+        monitor->sweeps_to_wait--;
+        monitor->schedule.next_routine = 0;
+    } else {
+        if (monitor->sweeps_to_wait != 0)
+            retention_keep_kill(monitor->folder);
+        monitor->sweeps_to_wait = 0;
+        monitor->swept_kills = kills;
+        retention_drop_ended(monitor->folder, monitor->window);
+    }
+    monitor->next_sweep =
+        clock_now() + max_size(NS_PER_SECOND, (processor_time() - used) * ROUTINE_SHARE / 16);
 }
 
 /* Returns how long to wait for the bell. */
@@ -243,22 +131,22 @@ static uint64_t look(struct monitor *monitor, uint32_t asked)
     uint64_t used = processor_time();
     struct glance glance = scope_glance(&monitor->scope);
     uint64_t cost = processor_time() - used;
-    if (is_due(monitor, glance, is_asked) && is_recording(monitor)) {
+    if (schedule_is_due(&monitor->schedule, &monitor->scope, glance, is_asked) &&
+        is_recording(monitor)) {
         if (!is_asked)
             refresh(monitor);
         take_reading(monitor, glance, asked, is_asked);
     } else if (is_asked) {
         answer(monitor, asked);
     }
-    bool is_rising = glance.resident > monitor->last_resident + MIB;
-    monitor->last_resident = glance.resident;
-    return min_size(max_size(GLANCE_PERIOD, cost * (is_rising ? ROUTINE_SHARE / 4 : ROUTINE_SHARE)),
-                    SHORTEST_PERIOD / 2);
+    if (monitor->window != 0 && clock_now() >= monitor->next_sweep)
+        sweep(monitor);
+    return schedule_note_glance(&monitor->schedule, glance, cost);
 }
 
 static void watch(struct monitor *monitor)
 {
-    struct timespec pause = {0, GLANCE_PERIOD};
+    struct timespec pause = {0, FIRST_PAUSE};
     for (uint32_t asked = 0;; pause.tv_nsec = (long)look(monitor, asked)) {
         syscall(SYS_futex, &monitor->bell->asked, FUTEX_WAIT, asked, &pause, NULL, 0);
         asked = __atomic_load_n(&monitor->bell->asked, __ATOMIC_ACQUIRE);
@@ -270,6 +158,8 @@ static void watch(struct monitor *monitor)
     if (is_recording(monitor))
         take_reading(monitor, (struct glance){0},
                      __atomic_load_n(&monitor->bell->asked, __ATOMIC_RELAXED), false);
+    if (monitor->window != 0)
+        sweep(monitor);
 }
 
 /* If this process ended for lack of memory, it would take the command with it. */
@@ -286,7 +176,7 @@ static void *run(void *monitor)
 
 /* ---- Its life ---- */
 
-struct monitor *monitor_open(const char *folder)
+struct monitor *monitor_open(const char *folder, uint64_t window, struct scope *running)
 {
     struct rlimit size;
     if (getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < sizeof(struct bell))
@@ -297,6 +187,9 @@ struct monitor *monitor_open(const char *folder)
     struct bell *bell = file >= 0 && write(file, &(struct bell){0}, sizeof *bell) == sizeof *bell
                             ? mmap(NULL, sizeof *bell, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                             : MAP_FAILED;
+    /* The mapping keeps the lock, which tells a later tarn record that the folder is in use. */
+    if (file >= 0 && bell != MAP_FAILED)
+        flock(file, LOCK_SH | LOCK_NB);
     if (file >= 0)
         close(file);
     if (bell == MAP_FAILED)
@@ -307,9 +200,15 @@ struct monitor *monitor_open(const char *folder)
     struct monitor *monitor = must_alloc(1, sizeof *monitor);
     monitor->folder = must_format("%s", folder);
     monitor->bell = bell;
-    monitor->scope = scope_open("");
-    monitor->start_time = clock_now();
-    monitor->first_kills = monitor->kills = scope_count_kills(&monitor->scope);
+    monitor->scope = running != NULL ? *running : scope_open("");
+    monitor->first_kills = monitor->swept_kills = scope_count_kills(&monitor->scope);
+    uint64_t now = clock_now();
+    monitor->schedule = (struct schedule){now, monitor->first_kills, .is_brief = running != NULL};
+    monitor->kept = (struct kept_readings){monitor->folder, now, .has_window = window != 0};
+    monitor->window = window;
+    monitor->history.start = now;
+    if (window != 0)
+        history_write(&monitor->history, folder);
     return monitor;
 }
 
@@ -341,9 +240,10 @@ bool monitor_close(struct monitor *monitor)
         return false;
     }
     munmap(monitor->bell, sizeof *monitor->bell);
-    bool has_kills = monitor->kills != monitor->first_kills;
+    bool has_kills = monitor->schedule.kills != monitor->first_kills;
     scope_close(&monitor->scope);
-    free(monitor->kept.items);
+    free(monitor->kept.all.items);
+    free(monitor->history.points.items);
     free(monitor->folder);
     free(monitor);
     return has_kills;

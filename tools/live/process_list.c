@@ -129,9 +129,9 @@ static int by_footprint(const void *first, const void *second)
     return of_a != of_b ? (of_a < of_b) - (of_a > of_b) : a->pid - b->pid;
 }
 
-void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count)
+struct live_segments live_segments_find(void)
 {
-    process_list_free(list);
+    struct live_segments segments = {0};
     struct shm_info totals = {0};
     int last = shmctl(0, SHM_INFO, (void *)&totals);
     /* gVisor takes an id for an index, and returns 0 from both calls. */
@@ -149,9 +149,21 @@ void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_
         /* One that was killed between making its segment and marking it leaves it behind. */
         if (is_dead && status.shm_nattch == 0 && (status.shm_perm.mode & 0777) == 0600)
             shmctl(segment, IPC_RMID, NULL);
-        else if (!is_dead && is_wanted(status.shm_cpid, pids, pid_count))
-            add_segment(list, segment, status.shm_cpid);
+        else if (!is_dead)
+            *ARRAY_PUSH(segments.all) =
+                (struct live_segment){segment, status.shm_cpid, status.shm_perm.cuid};
     }
+    return segments;
+}
+
+void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_count)
+{
+    process_list_free(list);
+    struct live_segments segments = live_segments_find();
+    for (size_t index = 0; index < segments.all.count; index++)
+        if (is_wanted(segments.all.items[index].pid, pids, pid_count))
+            add_segment(list, segments.all.items[index].id, segments.all.items[index].pid);
+    free(segments.all.items);
     ARRAY_SORT(list->processes, by_footprint);
     list->time = clock_now();
 }

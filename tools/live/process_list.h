@@ -42,3 +42,16 @@ void process_describe(struct live_process *process);
 /* Reads the counters at an address in the process, as one in another IPC namespace needs. That
  * takes the right to trace it, though it is not traced. Returns false if they are not there. */
 bool process_peek(struct live_process *process, uint64_t address);
+
+/* The System V segments that look like live pages. Free the items. */
+struct live_segment {
+    int id;
+    pid_t pid;
+    uid_t creator;
+};
+
+struct live_segments {
+    ARRAY(struct live_segment) all;
+};
+
+struct live_segments live_segments_find(void);

@@ -30,6 +30,7 @@ void account_free(struct account *account)
         free(account->owners.items[index].shares);
     free(account->owners.items);
     free(account->points.items);
+    free(account->history.items);
     intern_clear(&account->strings);
 }
 

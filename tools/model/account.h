@@ -67,6 +67,7 @@ struct account {
     enum account_scope scope;
     uint64_t limit; /* the container's, or 0 */
     ARRAY(struct account_point) points;
+    ARRAY(struct account_point) history; /* coarse, with no reading and no owners */
     size_t peak; /* of the points within a hundredth of the highest total, the one most in use */
     size_t end;  /* the last point before the program shuts down */
     size_t growth_from, growth_to; /* the last part of the run, up to that */

@@ -100,7 +100,8 @@ static void start(struct builder *builder, const struct event *event)
             words = (struct slice){words.data + length, words.length - length};
         }
     }
-    process->has_gaps |= builder->peaks.epoch != 0 || record->start.continues != 0;
+    process->has_gaps |= builder->peaks.epoch != 0 || record->start.continues != 0 ||
+                         (process->header.flags & RECORDING_ATTACHED) != 0;
     process->counters.of[COUNTER_LIVE_BYTES] = 0;
     process->counters.of[COUNTER_FOOTPRINT_BYTES] = 0;
     peak_tracker_forget_live(&builder->peaks);

@@ -57,6 +57,7 @@ void holdings_open(struct holdings *holdings, const struct moments *moments,
     holdings->time_zero = header->monotonic_clock;
     holdings->has_only_buffers = (header->flags & RECORDING_ONLY_BUFFERS) != 0;
     holdings->is_observed = (header->flags & RECORDING_OBSERVED) != 0;
+    holdings->is_attached = (header->flags & RECORDING_ATTACHED) != 0;
     ARRAY_EXTEND(holdings->domains, 1);
     holdings->page_size = header->page_size;
 }
@@ -162,6 +163,7 @@ void holdings_take(struct holdings *holdings, const struct event *event, const s
         end_all(holdings, time);
         holdings->base = min_size(record->start.base, SIZE_CEILING);
         holdings->range = min_size(record->start.range, SIZE_CEILING);
+        holdings->inherited = min_size(record->start.inherited, SIZE_CEILING);
         if (!holdings->has_begun && record->start.continues != 0)
             holdings->known_since = time;
         break;

@@ -52,6 +52,8 @@ struct holdings {
     ARRAY(struct allocator_level) levels; /* those of one domain by time */
     ARRAY(struct holding) freed; /* some buffers again, from their free until a like one's */
     uint64_t base, range;        /* of the workspace */
+    uint64_t inherited;          /* as in a START */
+    bool is_attached;            /* it lacks what was live before it, but for the buffers */
     uint64_t known_since;        /* the events before this are lost to a window; or 0 */
     const char *small_source;    /* the allocator whose small blocks were sampled, or NULL */
 

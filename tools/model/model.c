@@ -46,5 +46,6 @@ void model_free(struct model *model)
     domains_free(&model->domains);
     readings_free(&model->readings);
     free(model->moments.all.items);
+    free(model->history.points.items);
     account_free(&model->account);
 }

@@ -3,6 +3,7 @@
  * number of events. */
 #pragma once
 
+#include "live/history.h"
 #include "model/account.h"
 #include "model/cycles.h"
 #include "model/domains.h"
@@ -101,6 +102,7 @@ struct model {
 
     struct readings readings; /* these two come before the processes, if at all */
     struct moments moments;
+    struct history history; /* empty without a window */
     struct account account;
     bool is_live; /* its one reading is of this moment, and processes may have no recording */
 };

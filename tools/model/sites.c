@@ -24,7 +24,8 @@ uint32_t sites_add_module(struct sites *sites, const struct record *record)
 uint32_t sites_add_address(struct sites *sites, uint64_t module, uint64_t address)
 {
     /* A plain address differs from run to run, and would keep equal sites apart. */
-    struct recorded_frame frame = {module, module != 0 ? address : 0};
+    struct recorded_frame frame = {module,
+                                   module != 0 || address == ADDRESS_OF_EARLIER ? address : 0};
     uint32_t number = intern_add(&sites->location_keys, &frame, sizeof frame);
     if (number == sites->locations.count)
         *ARRAY_PUSH(sites->locations) = (struct location){

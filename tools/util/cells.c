@@ -23,11 +23,15 @@ struct cell count_cell(uint64_t count)
 
 struct cell time_cell(uint64_t nanoseconds)
 {
-    static const char *const UNITS[] = {"ns", "us", "ms", "s"};
+    static const char *const UNITS[] = {"ns", "us", "ms", "s", "h", "days"};
     double value = (double)nanoseconds;
     size_t unit = 0;
     for (; value >= 999.5 && unit < 3; unit++)
         value /= 1000;
+    if (unit == 3 && value >= 2 * 3600) {
+        unit += value >= 48 * 3600 ? 2 : 1;
+        value /= unit == 4 ? 3600 : 24 * 3600;
+    }
     int decimals = unit == 0 ? 0 : (value < 99.95) + (value < 9.995);
     struct cell cell;
     snprintf(cell.text, sizeof cell.text, "%.*f %s", decimals, value, UNITS[unit]);

@@ -13,7 +13,7 @@ struct cell {
 /* "1,234,567"; from a hundred million on, "123 M". */
 struct cell count_cell(uint64_t count);
 
-/* "850 ns", "1.20 ms", "42.0 s". */
+/* "850 ns", "1.20 ms", "42.0 s", "6.50 h", "7.00 days". */
 struct cell time_cell(uint64_t nanoseconds);
 
 /* "37%", or "<1%". */

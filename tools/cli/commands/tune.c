@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "model/sums.h"
 #include "output/writers.h"
 #include "passes/account/account.h"
 #include "passes/recordings.h"
@@ -33,6 +34,11 @@ static bool tune_recordings(char *const *operands, uint64_t limit, struct tune_r
     struct fleet fleet = {0};
     struct model model = {0};
     bool done = fleet_find(&fleet, operands) && model_read_fleet(&model, &fleet);
+    if (done && model_count_flagged(&model, RECORDING_ATTACHED) != 0) {
+        log_line("a plan needs the program's start, which a recording by --pid lacks (use tarn "
+                 "record -- COMMAND)");
+        done = false;
+    }
     uint64_t untouched = done ? measure_untouched(&model) : 0;
     for (size_t index = 0; done && fleet.members.count > 1 && index < fleet.members.count;
          index++) {

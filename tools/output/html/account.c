@@ -57,17 +57,17 @@ static json_t *pids_value(const struct reading *reading)
 }
 
 /* Its shares are rows of an owner's place in the list, its bytes and their error. */
-static json_t *point_value(const struct account *account, size_t number,
+static json_t *point_value(const struct account *account, const struct account_point *point,
                            const struct ranked_owner *ranked, size_t owner_count)
 {
-    const struct account_point *point = &account->points.items[number];
     json_t *kinds = json_array();
     for (size_t kind = 0; kind < OWNER_KIND_COUNT; kind++)
         append_number(kinds, point->kinds[kind]);
     append_number(kinds, point->unexplained);
     json_t *shares = json_array();
     for (size_t place = 0; place < owner_count; place++) {
-        const struct owner_share *share = &ranked[place].owner->shares[number];
+        const struct owner_share *share =
+            &ranked[place].owner->shares[point - account->points.items];
         if (share->bytes > point->total / SMALLEST_SHARE) {
             append_number(shares, place);
             append_number(shares, share->bytes);
@@ -77,7 +77,7 @@ static json_t *point_value(const struct account *account, size_t number,
     json_t *object = json_object();
     set_key(object, "time", number_value(point->time));
     set_key(object, "total", number_value(point->total));
-    set_key(object, "is_peak", json_boolean(number == account->peak));
+    set_key(object, "is_peak", json_boolean(point == &account->points.items[account->peak]));
     set_key(object, "process_count", number_value(point->process_count));
     set_key(object, "pids", pids_value(point->reading));
     set_key(object, "kinds", kinds);
@@ -105,10 +105,18 @@ json_t *account_page_value(const struct account *account, const struct catalog *
     for (size_t place = 0; place < owner_count; place++)
         json_array_append_new(owners, owner_value(ranked[place].owner, catalog));
     json_t *points = json_array();
+    for (size_t number = 0; number < account->history.count &&
+                            account->history.items[number].time < account->points.items[0].time;
+         number++) {
+        json_t *point = point_value(account, &account->history.items[number], NULL, 0);
+        set_key(point, "is_history", json_true());
+        json_array_append_new(points, point);
+    }
     size_t last = account->points.count - 1;
     for (size_t number = 0; number <= last; number++)
         if (number % (last / most_points + 1) == 0 || number == account->peak || number == last)
-            json_array_append_new(points, point_value(account, number, ranked, owner_count));
+            json_array_append_new(
+                points, point_value(account, &account->points.items[number], ranked, owner_count));
     free(ranked);
 
     json_t *object = json_object();

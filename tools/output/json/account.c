@@ -76,5 +76,9 @@ json_t *account_value(const struct account *account)
     for (size_t index = 0; points != NULL && index < account->points.count; index++)
         json_array_append_new(timeline, point_object(&points[index]));
     set_key(object, "timeline", timeline);
+    json_t *history = json_array();
+    for (size_t index = 0; index < account->history.count; index++)
+        json_array_append_new(history, point_object(&account->history.items[index]));
+    set_key(object, "history", history);
     return object;
 }

@@ -312,6 +312,7 @@ static json_t *process_object(const struct process *process)
         {"forked", RECORDING_FORKED},         {"observed", RECORDING_OBSERVED},
         {"guarded", RECORDING_GUARDED},       {"cut_short", RECORDING_CUT_SHORT},
         {"overflowed", RECORDING_OVERFLOWED}, {"no_stacks", RECORDING_NO_STACKS},
+        {"attached", RECORDING_ATTACHED},
     };
     json_t *command = json_array();
     for (size_t word = 0; word < process->command.count; word++)

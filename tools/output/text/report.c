@@ -127,6 +127,7 @@ static void print_notes(struct screen *screen)
         const char *note;
     } NOTES[] = {
         {RECORDING_OBSERVED, "buffers were left to the next allocator (--observe)"},
+        {RECORDING_ATTACHED, "what was allocated before the recording (--pid) has no lines"},
         {RECORDING_GUARDED,
          "buffers had guard pages (--guard), so routes and footprint say little"},
         {RECORDING_CUT_SHORT, "the recorder gave up early, as on a full disk; the program ran on"},

@@ -170,6 +170,26 @@ static void finish_owners(struct account *account)
     ARRAY_SORT(account->owners, by_peak);
 }
 
+static void add_history(struct account *account, const struct history *history, uint64_t time_zero)
+{
+    for (size_t index = 0; index < history->points.count; index++) {
+        const uint64_t *of = history->points.items[index].of;
+        struct account_point point = {.time = excess(history->start + of[HISTORY_TIME], time_zero),
+                                      .total = of[HISTORY_TOTAL],
+                                      .unexplained = of[HISTORY_TOTAL],
+                                      .process_count = of[HISTORY_PROCESSES]};
+        for (size_t column = HISTORY_BUFFERS; column < HISTORY_COLUMN_COUNT; column++) {
+            for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++) {
+                if (strcmp(HISTORY_KEYS[column], OWNER_KIND_KEYS[kind]) != 0)
+                    continue;
+                point.kinds[kind] = min_size(of[column], point.unexplained);
+                point.unexplained -= point.kinds[kind];
+            }
+        }
+        *ARRAY_PUSH(account->history) = point;
+    }
+}
+
 void account_build(struct model *model)
 {
     struct account *account = &model->account;
@@ -177,6 +197,9 @@ void account_build(struct model *model)
     uint64_t time_zero = UINT64_MAX;
     for (size_t index = 0; index < model->processes.count; index++)
         time_zero = min_size(time_zero, model->processes.items[index].header.monotonic_clock);
+    if (model->history.points.count != 0)
+        time_zero = min_size(time_zero, model->history.start);
+    add_history(account, &model->history, time_zero);
     for (size_t index = 0; index < model->readings.all.count; index++)
         if (model->is_live || has_events(model, &model->readings.all.items[index]))
             add_reading(&ledger, model, &model->readings.all.items[index], time_zero);

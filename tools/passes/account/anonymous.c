@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/sums.h"
 #include "passes/account/arenas.h"
 #include "passes/account/files.h"
 #include "passes/account/segments.h"
 #include "passes/account/unrecorded.h"
 
 #define WORKSPACE_IDLE "free memory in tarn's workspace"
+#define EARLIER "from before the recording"
 
 /* The pools that are not one caller's mappings. */
 enum {
@@ -23,6 +25,7 @@ enum {
 
 struct pool {
     double bytes, claimed, variance, withheld;
+    double earlier;     /* of its bytes, those at addresses that were mapped before the recording */
     const char *keeper; /* the source of its samples, or NULL if it has none */
 };
 
@@ -46,6 +49,7 @@ struct work {
     const struct reading *reading;
     const struct process_reading *process;
     struct lineage lineage;
+    const struct process_reading *first; /* its first reading, if it was attached to; or NULL */
     struct segments segments;
     struct idle_arena arena;
     struct intern callers;
@@ -239,10 +243,74 @@ static void enter_claim(struct work *work, const struct claim *claim)
                                holding});
 }
 
+/* No sample tells what is in use of the memory that was there before. */
+static void enter_earlier(struct work *work, uint32_t number)
+{
+    const struct pool *pool = &work->pools.items[number];
+    double rest = pool->bytes - pool->claimed;
+    struct claimant claimant = {.kind = OWNER_SMALL_BLOCKS, .name = EARLIER ", or free"};
+    if (number == POOL_UNKNOWN) {
+        claimant =
+            (struct claimant){.kind = OWNER_MAPPINGS, .name = EARLIER ", with any Python objects"};
+        rest = fmin(rest, pool->earlier);
+    }
+    ledger_add(work->ledger, claimant, (struct amount){.bytes = rest, .variance = pool->variance});
+}
+
+static double bytes_mapped_earlier(const struct work *work, const struct segment *segment)
+{
+    double bytes = 0;
+    for (size_t index = 0; index < work->first->areas.count; index++) {
+        const struct area *area = &work->first->areas.items[index];
+        uint64_t start = max_size(area->start, segment->start);
+        uint64_t end = min_size(area->start + area->size, segment->end);
+        struct charge charge =
+            start < end ? charge_of(work->process, start, end) : (struct charge){0};
+        bytes += charge.exclusive + charge.shared;
+    }
+    return bytes;
+}
+
+/* A worker that was forked before the recording knows its parent's buffers only by their range.
+ * Returns what is left of the segment's charge. */
+static struct charge enter_inherited(struct work *work, const struct segment *segment,
+                                     struct charge charge)
+{
+    const struct holdings *settings = work->lineage.settings;
+    uint64_t end = min_size(segment->end, settings->base + settings->inherited);
+    if (settings->inherited == 0 || end <= segment->start)
+        return charge;
+    struct charge part = charge_of(work->process, segment->start, end);
+    ledger_add_named(work->ledger, OWNER_BUFFERS, "inherited before the recording",
+                     part.exclusive + part.shared);
+    return (struct charge){charge.exclusive - part.exclusive, charge.shared - part.shared};
+}
+
+static const struct process_reading *first_reading(const struct model *model,
+                                                   const struct work *work)
+{
+    const struct holdings *settings = work->lineage.settings;
+    if (settings == NULL || !settings->is_attached)
+        return NULL;
+    for (const struct reading *reading = model->readings.all.items; reading < work->reading;
+         reading++) {
+        const struct process_reading *seen = reading_find(reading, work->process->pid);
+        if (seen != NULL && seen->time >= settings->time_zero)
+            return seen;
+    }
+    return work->process;
+}
+
 static void enter_rest_of_pool(struct work *work, uint32_t number)
 {
     const struct pool *pool = &work->pools.items[number];
     const struct holdings *settings = work->lineage.settings;
+    if (work->first != NULL && number < POOL_NEXT) {
+        enter_earlier(work, number);
+        return;
+    }
+    if (number == POOL_UNKNOWN)
+        return;
     const char *keeper = pool->keeper;
     if (keeper == NULL && number < POOL_OF_CALLERS && settings != NULL &&
         settings->small_source != NULL)
@@ -287,6 +355,10 @@ static void enter_segment(struct work *work, const struct segment *segment)
     struct charge charge = charge_of(work->process, segment->start, segment->end);
     if (segment->held != NULL && is_block_of(segment->held, work->arena.runtime))
         charge = enter_idle_arena(work, charge);
+    if (work->first != NULL && pool == POOL_UNKNOWN)
+        work->pools.items[pool].earlier += bytes_mapped_earlier(work, segment);
+    if (work->first != NULL && segment->held == NULL && is_in_range(work, segment->area, 0))
+        charge = enter_inherited(work, segment, charge);
     if (pool != NO_POOL && (pool < POOL_OF_CALLERS || work->pools.items[pool].keeper != NULL))
         work->pools.items[pool].bytes += charge.exclusive + charge.shared;
     else if (segment->held != NULL)
@@ -306,10 +378,12 @@ void account_anonymous(struct ledger *ledger, const struct model *model,
         return;
     }
     struct work work = {ledger, reading, process, .lineage = lineage_of(model, reading, process)};
-    if (model->is_live && work.lineage.settings == NULL) {
+    if (work.lineage.settings == NULL &&
+        (model->is_live || model_count_flagged(model, RECORDING_ATTACHED) != 0)) {
         account_unrecorded(ledger, reading, process);
         return;
     }
+    work.first = first_reading(model, &work);
     work.segments = segments_of(process, &work.lineage);
     work.arena = arenas_find_idle(&work.lineage, process);
     ARRAY_EXTEND(work.pools, POOL_OF_CALLERS);
@@ -323,7 +397,7 @@ void account_anonymous(struct ledger *ledger, const struct model *model,
         enter_segment(&work, &work.segments.all.items[index]);
     for (size_t index = 0; index < work.claims.count; index++)
         enter_claim(&work, &work.claims.items[index]);
-    for (uint32_t number = POOL_UNKNOWN + 1; number < work.pools.count; number++)
+    for (uint32_t number = POOL_UNKNOWN; number < work.pools.count; number++)
         enter_rest_of_pool(&work, number);
 
     free(work.lineage.all.items);

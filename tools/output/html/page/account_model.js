@@ -90,7 +90,8 @@ export function ownerTree(reading) {
     const branch = branchOf(kind);
     const rest = {bytes: reading.kinds[kind.number] - branch.bytes, error: 0};
     if (rest.bytes === 0) continue;
-    addShare(kind.key === "unexplained" ? branch : childOf(branch, null, {name: "(smaller owners)", kind}), rest);
+    const others = reading.is_history ? "(before the window)" : "(smaller owners)";
+    addShare(kind.key === "unexplained" ? branch : childOf(branch, null, {name: others, kind}), rest);
   }
   nameChildren(root);
   return reading.tree = root;

@@ -15,12 +15,19 @@ export function sizeText(bytes, digits = threeFigures) {
 }
 
 export function durationText(nanoseconds) {
+  const hours = nanoseconds / 3600e9;
+  if (hours >= 2) return hours >= 48 ? `${threeFigures(hours / 24)} days` : `${threeFigures(hours)} h`;
   return scaled(nanoseconds, 1000, ["ns", "µs", "ms", "s"], threeFigures);
+}
+
+// The unit for times that lie `step` apart, as its nanoseconds and its name.
+export function timeUnit(step) {
+  return step >= 12 * 3600e9 ? [24 * 3600e9, "days"] : step >= 1800e9 ? [3600e9, "h"] : [1e9, "s"];
 }
 
 // A point in time, with just the digits that tell it from one `step` further on.
 export function timeText(nanoseconds, step) {
-  const [unit, name] = nanoseconds >= 1e9 || step >= 1e8 ? [1e9, "s"] : [1e6, "ms"];
+  const [unit, name] = nanoseconds >= 1e9 || step >= 1e8 ? timeUnit(step) : [1e6, "ms"];
   const digits = Math.max(0, Math.ceil(Math.log10(unit / Math.max(step, 1)) - 1e-9));
   return `${(nanoseconds / unit).toFixed(digits)} ${name}`;
 }

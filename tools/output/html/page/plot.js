@@ -1,5 +1,5 @@
 // What the timelines and the map share: a canvas with time across and bytes upwards.
-import {sizeText, timeText} from "./format.js";
+import {sizeText, timeText, timeUnit} from "./format.js";
 import {state} from "./state.js";
 
 export const MARGIN = {left: 68, right: 8, top: 16, bottom: 20};
@@ -40,7 +40,8 @@ export function drawAxes(plot, context) {
     context.fillText(sizeText(tick, value => Number(value.toFixed(2))), plot.left - 8, plot.y(tick) + 4);
   }
   const rough = plot.pixel * 110;
-  const power = 10 ** Math.floor(Math.log10(rough));
+  const [unit] = timeUnit(rough);
+  const power = unit * 10 ** Math.floor(Math.log10(rough / unit));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
   context.textAlign = "center";
   for (const tick of ticks(plot.from, plot.to - 30 * plot.pixel, step)) {

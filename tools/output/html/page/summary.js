@@ -15,6 +15,7 @@ const ENDINGS = {
 const PROCESS_NOTES = {
   truncated: "A file is cut or damaged, and was read up to there.",
   has_gaps: "Only part of the run was recorded, with the buffers that were live then.",
+  attached: "What was allocated before the recording (--pid) has no lines.",
   observed: "Buffers were left to the next allocator (--observe), so there is no footprint or workspace.",
   guarded: "Buffers had guard pages (--guard), so routes and footprint say little.",
   cut_short: "The recorder gave up early, as on a full disk; the program ran on.",
