@@ -35,6 +35,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
 	preload/process/attach.c preload/process/recording.c \
 	preload/interpose/serving.c preload/share/content.c preload/share/exchange.c \
+	preload/share/folder.c preload/share/rings.c \
 	preload/share/member.c preload/share/obstacles.c preload/share/pieces.c \
 	preload/share/resume.c preload/share/round.c preload/share/settle.c preload/share/sharing.c \
 	preload/share/state.c preload/share/status.c preload/share/stop.c preload/vm/views.c \

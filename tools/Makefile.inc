@@ -90,6 +90,7 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/reader/fleet.c tools/reader/folder.c \
 	tools/findings/outlier.c tools/findings/ranking.c \
 	tools/output/json/fleet.c tools/output/text/fleet.c \
+	tools/findings/peak/duplicates.c tools/live/duplicates.c tools/live/shared_copies.c \
 	tools/share/start.c tools/share/store.c \
 	tools/util/atomic_file.c tools/util/cells.c tools/util/escape.c tools/util/files.c \
 	tools/util/json.c tools/util/log.c tools/util/terminal.c \

@@ -9,7 +9,10 @@
 
 #define MOST_TRADES 64
 #define MOST_BYTES (12 * MIB)
+
+/* Where threads wait longer than this for a processor, so do requests. */
 #define PATIENCE (10 * NS_PER_MS)
+#define MOST_PATIENCE_DOUBLINGS 3
 
 const char EXCHANGE_WAS_LATE[] = "its threads do not stop in time";
 
@@ -119,11 +122,12 @@ const char *exchange_run(void)
     struct heap *heap = sharing.heap;
     batch.process = getpid();
     batch.thread = sys_thread_id();
+    uint64_t patience = PATIENCE << min_size(sharing.setbacks / 2, MOST_PATIENCE_DOUBLINGS);
     heap_lock(heap);
     const char *reason = NULL;
     if (open_trades(&heap->vm))
         reason =
-            reason_of(stop_threads(LOAD(heap->decay.thread_id), PATIENCE, trade_all, &heap->vm));
+            reason_of(stop_threads(LOAD(heap->decay.thread_id), patience, trade_all, &heap->vm));
     close_trades();
     heap_unlock(heap);
     stop_finish();

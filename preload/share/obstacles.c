@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/share.h"
+#include "share/rings.h"
 #include "share/status.h"
 
 /* Each view can add two, and a process may have some 65,000. */
@@ -12,6 +13,7 @@ struct survey {
     struct candidate *candidates;
     size_t count;
     size_t mappings;
+    size_t rings;
     bool is_complete;
     const char *obstacle;
 };
@@ -33,8 +35,6 @@ static const char *obstacle_of(struct slice path)
 {
     if (starts_with(path, "/[aio]"))
         return "it uses asynchronous I/O (libaio), which writes to pages at any time";
-    if (starts_with(path, "anon_inode:[io_uring]"))
-        return "it uses io_uring, which writes to pages at any time";
     if ((starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/") &&
          !starts_with(path, "/dev/zero")) ||
         starts_with(path, "anon_inode:[vfio"))
@@ -48,10 +48,11 @@ static bool visit_mapping(struct slice line, void *context)
     uintptr_t begin = parse_address(slice_split(&line, "-"));
     uintptr_t end = parse_address(slice_split(&line, " "));
     bool is_private = starts_with(slice_split(&line, " "), "rw-p");
-    slice_split(&line, " ");
+    bool is_first_part = parse_address(slice_split(&line, " ")) == 0;
     slice_split(&line, " ");
     bool is_anonymous = slice_is(slice_split(&line, " "), "0");
     struct slice path = slice_trim(line);
+    survey->rings += is_first_part && starts_with(path, RING_PATH);
     survey->is_complete |= starts_with(path, "[stack]");
     survey->obstacle =
         ++survey->mappings > MOST_MAPPINGS ? "it has too many mappings already" : obstacle_of(path);
@@ -81,5 +82,10 @@ const char *obstacles_find(pid_t process, pid_t thread, struct candidate *candid
     for (size_t index = 0; index < count; index++)
         candidates[index].plain = 0;
     proc_find_line("/proc/thread-self/maps", lines, sizeof lines, visit_mapping, &survey);
-    return survey.obstacle != NULL || survey.is_complete ? survey.obstacle : "it cannot read /proc";
+    if (survey.obstacle != NULL || !survey.is_complete)
+        return survey.obstacle != NULL ? survey.obstacle : "it cannot read /proc";
+    /* Looking at every descriptor, for a ring with no mapping, would make a stop too long. */
+    return rings_are_idle(process, survey.rings, count == 0)
+               ? NULL
+               : "it uses io_uring, which writes to pages at any time";
 }

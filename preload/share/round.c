@@ -16,7 +16,7 @@
 #define PAUSE_WHILE_SERVING (250 * NS_PER_MS)
 #define FIRST_RETRY (20 * NS_PER_MS)
 #define MOST_RETRY_DOUBLINGS 10
-#define LATE_STOPS_WORTH_TELLING 8
+#define LATE_STOPS_WORTH_TELLING 12
 
 struct round {
     bool is_filtered_as_known;
@@ -161,10 +161,11 @@ static void give_up(void)
 
 static void note_setback(const char *reason)
 {
-    if (reason != EXCHANGE_WAS_LATE || sharing.setbacks >= LATE_STOPS_WORTH_TELLING)
+    bool is_passing = reason == EXCHANGE_WAS_LATE && sharing.setbacks < LATE_STOPS_WORTH_TELLING;
+    if (!is_passing)
         say("shares no memory for now", reason);
-    sharing.resumes_at =
-        sys_now() + (FIRST_RETRY << min_size(sharing.setbacks++, MOST_RETRY_DOUBLINGS));
+    size_t doublings = min_size(sharing.setbacks++, is_passing ? 2 : MOST_RETRY_DOUBLINGS);
+    sharing.resumes_at = sys_now() + (FIRST_RETRY << doublings);
 }
 
 /* Returns whether the pass has come to its end. */

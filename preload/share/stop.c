@@ -1,17 +1,14 @@
 #include "share/stop.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
+#include "share/folder.h"
 #include "share/resume.h"
 #include "share/status.h"
 
@@ -84,27 +81,9 @@ static enum stop_result seize(pid_t thread)
     return STOP_DONE;
 }
 
-static enum stop_result seize_listed(void)
+static bool seize_listed(int thread, void *result)
 {
-    char path[32];
-    struct text text = TEXT_OVER(path);
-    text_add(&text, "/proc/%d/task", stop.process);
-    int folder = sys_open(path, O_RDONLY | O_DIRECTORY, 0);
-    if (folder < 0)
-        return STOP_FAILED;
-    enum stop_result result = STOP_DONE;
-    _Alignas(struct dirent64) char entries[4096];
-    for (long size; (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < size && result == STOP_DONE;) {
-            const struct dirent64 *entry = (const void *)(entries + at);
-            uint64_t thread;
-            if (parse_count(slice_of(entry->d_name), &thread))
-                result = seize((pid_t)thread);
-            at += entry->d_reclen;
-        }
-    }
-    sys_close(folder);
-    return result;
+    return (*(enum stop_result *)result = seize(thread)) != STOP_DONE;
 }
 
 /* The stop is left unreaped: the kernel then delivers its signal even if the tracer dies. */
@@ -165,7 +144,9 @@ static enum stop_result stop_all(void)
 {
     uint64_t deadline = sys_now() + stop.patience;
     do {
-        enum stop_result result = seize_listed();
+        enum stop_result result = STOP_DONE;
+        if (!folder_find_number(stop.process, "task", seize_listed, &result))
+            return STOP_FAILED;
         if (result != STOP_DONE)
             return result;
         while (look_at_all() != 0) {

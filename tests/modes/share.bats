@@ -103,6 +103,8 @@ has_no_copies() {
     is_hindered 'uses the same memory' "${SHARE[@]}" "$BIN/sharers" clone
     is_hindered libaio "${SHARE[@]}" "$BIN/sharers" aio
     is_hindered io_uring "${SHARE[@]}" "$BIN/sharers" io_uring
+    is_hindered io_uring "${SHARE[@]}" "$BIN/sharers" busy_ring
+    shares idle_ring
 }
 
 @test "a filter that refuses ptrace, or kills for it, costs only the saving" {
@@ -170,4 +172,46 @@ has_no_copies() {
     fi
     run -0 bounded "${user[@]}" ./tarn record --share -o rec ./sharers overwrites
     assert_equal "$output" ''
+}
+
+# has_reading PATTERN
+has_reading() {
+    zgrep -qs "$1" rec/readings/*
+}
+
+@test "a report says what sharing would save" {
+    start it "$TARN" record -o rec "$BIN/sharers" duplicates
+    wait_until has_reading duplicates
+    finish
+    "$TARN" report rec --format json >report.json
+    assert_json report.json \
+        "[.findings[] | select(.kind == \"duplicates\") | .bytes / $MiB | round] == [20]"
+    assert_json report.json '.account.sharing_saved_bytes == 0'
+}
+
+shows_saving() {
+    "$TARN" top --format json "$@" >top.json
+    jq -e ".sharing_saved_bytes >= 20 * $MiB - 4 * $KiB" top.json >/dev/null
+}
+
+reports_saving() {
+    "$TARN" report rec --format json >report.json 2>/dev/null
+    jq -e ".account.sharing_saved_bytes / $MiB | round == 20" report.json >/dev/null
+}
+
+@test "the account, top and the metrics show the saving" {
+    start it "$TARN" record --share-dir store -o rec "$BIN/sharers" holds
+    wait_until grep -q shared it.out
+    local pids saved=$((20 * MiB - 4 * KiB))
+    read -r _ 'pids[0]' 'pids[1]' <it.out
+    wait_until shows_saving "${pids[@]}"
+    assert_json top.json ".sharing_saved_bytes == $saved and all(.processes[]; .shared_bytes == $saved)"
+    assert_contains "$("$TARN" top --once "${pids[@]}")" 'Sharing saves 20.0 MiB.'
+    assert_contains "$("$TARN" top --format prometheus "${pids[@]}")" "tarn_sharing_saved_bytes $saved"
+    run -0 "$TARN" inspect "${pids[@]}"
+    assert_contains "$output" 'Sharing   saves 20.0 MiB'
+    assert_contains "$output" "one copy of the workers' buffers"
+    wait_until reports_saving
+    finish
+    assert_json report.json 'all(.findings[]; .kind != "duplicates")'
 }

@@ -27,6 +27,7 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_ARENA] = "arena",
     [FINDING_INCONCLUSIVE] = "inconclusive",
     [FINDING_UNROUTED] = "unrouted",
+    [FINDING_DUPLICATES] = "duplicates",
     [FINDING_PEAK] = "peak",
     [FINDING_ASYNCHRONOUS] = "asynchronous",
     [FINDING_CACHE] = "cache",
@@ -41,7 +42,7 @@ static finding_rule *const RULES[] = {
     find_slow_leak, find_kills,        find_garbage,       find_copied,       find_retention,
     find_unrouted,  find_spills,       find_stale_plan,    find_regrowth,     find_huge_pages,
     find_arenas,    find_peak,         find_fragmentation, find_limit,        find_asynchronous,
-    find_free_heap, find_returned,     find_misaligned,    find_doubt,
+    find_free_heap, find_returned,     find_misaligned,    find_duplicates,   find_doubt,
 };
 
 bool can_show_leak(const struct process *process)

@@ -55,4 +55,5 @@ finding_rule find_unrouted, find_free_heap, find_returned, find_doubt;
 finding_rule doubt_replacement, find_slow_leak;
 finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_arenas;
 finding_rule find_misaligned;
+finding_rule find_duplicates;
 finding_rule find_peak, find_fragmentation, find_copied, find_kills, find_limit, find_asynchronous;

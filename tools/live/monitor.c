@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "format/bell.h"
 #include "format/recording.h"
+#include "live/duplicates.h"
 #include "live/history.h"
 #include "live/kept_readings.h"
 #include "live/retention.h"
@@ -35,6 +36,7 @@ struct monitor {
     bool is_running, is_ending, has_ended;
     uint64_t first_kills; /* the cgroup's count at the start */
     uint64_t next_refresh;
+    uint64_t duplicates; /* as last measured */
     struct schedule schedule;
     struct kept_readings kept;
 
@@ -88,6 +90,14 @@ static void take_reading(struct monitor *monitor, struct glance glance, uint32_t
     answer(monitor, asked);
     scope_complete(&monitor->scope, &reading);
     struct schedule *schedule = &monitor->schedule;
+    if (schedule_is_plateau(schedule, &monitor->scope)) {
+        /* There are too few of these to hold back the routine readings for. */
+        uint64_t before = processor_time();
+        monitor->duplicates = duplicates_measure(&reading);
+        schedule->plateau = schedule->level;
+        used += processor_time() - before;
+    }
+    reading.duplicates = monitor->duplicates;
     reading.kills = excess(scope_count_kills(&monitor->scope), schedule->kills);
     reading.kill_limit = reading.kills != 0 ? monitor->scope.limit : 0;
     reading.is_last = monitor->has_ended;

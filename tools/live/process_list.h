@@ -13,6 +13,7 @@ struct live_process {
     char title[512];   /* the same for a table, and cut later */
     uint64_t resident_bytes;
     uint64_t anonymous_bytes; /* the part of that which is no file's */
+    uint64_t shared_bytes;    /* the part that --share stores; see live/shared_copies.h */
     struct counters counters;
     struct live_workspace workspace;
     size_t cgroup; /* its place in the list's */
@@ -21,6 +22,7 @@ struct live_process {
 struct process_list {
     ARRAY(struct live_process) processes; /* the biggest footprint first */
     ARRAY(struct cgroup_state) cgroups;   /* none until they are added */
+    uint64_t saved_bytes;                 /* by --share, among these processes */
     uint64_t time;                        /* monotonic nanoseconds */
 };
 

@@ -3,12 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/share.h"
+
 uint64_t reading_total(const struct reading *reading)
 {
     uint64_t sum = 0;
     for (size_t index = 0; index < reading->processes.count; index++)
         sum += reading->processes.items[index].bytes;
     return reading->container.total != 0 ? reading->container.total : sum;
+}
+
+uint64_t reading_saved(const struct reading *reading)
+{
+    for (size_t index = 0; index < reading->files.count; index++) {
+        const struct file_reading *file = &reading->files.items[index];
+        if (strcmp(file->path, SHARE_COPY_PATH) == 0)
+            return excess(file->resident, file->mapped);
+    }
+    return 0;
 }
 
 size_t reading_add_file(struct reading *reading, const char *path)

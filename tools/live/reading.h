@@ -91,6 +91,7 @@ struct reading {
     uint64_t kills;      /* for lack of memory, in the caller's cgroup since the last reading */
     uint64_t kill_limit; /* that cgroup's limit if there were any; 0 if it has none */
     uint64_t is_last;    /* 1 once the command has ended */
+    uint64_t duplicates; /* see live/duplicates.h; as last measured, or 0 */
     char *settings;      /* "NAME=VALUE " for each variable that findings advise on; or NULL */
     struct container_reading container;
     ARRAY(struct process_reading) processes;
@@ -103,6 +104,9 @@ struct readings {
 
 /* The container's charge, or else the sum of the processes. */
 uint64_t reading_total(const struct reading *reading);
+
+/* What the processes would have besides, if each had its own copy of what --share stores. */
+uint64_t reading_saved(const struct reading *reading);
 
 /* Finds or adds the file, and returns its place. */
 size_t reading_add_file(struct reading *reading, const char *path);

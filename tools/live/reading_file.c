@@ -38,6 +38,7 @@ static const struct field READING[] = {FIELD(reading, time, LARGEST_NUMBER),
                                        SIZE(reading, kills),
                                        FIELD(reading, kill_limit, LARGEST_NUMBER),
                                        SIZE(reading, is_last),
+                                       SIZE(reading, duplicates),
                                        {0}};
 
 static const struct field CONTAINER[] = {SIZE(container_reading, total),

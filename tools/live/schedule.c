@@ -16,6 +16,15 @@
 #define BRIEF_SHARE 40
 #define BRIEF_START (30 * NS_PER_SECOND)
 
+#define PLATEAU_TIME NS_PER_SECOND
+#define LOWEST_PLATEAU (32 * MIB)
+
+bool schedule_is_plateau(const struct schedule *schedule, const struct scope *scope)
+{
+    return scope->members.count > 1 && clock_now() >= schedule->level_since + PLATEAU_TIME &&
+           schedule->level > max_size(schedule->plateau + schedule->plateau / 20, LOWEST_PLATEAU);
+}
+
 /* Whether either figure is more than this many thousandths of its highest. */
 static bool passes(const struct schedule *schedule, struct glance now, uint64_t thousandths)
 {
@@ -33,7 +42,8 @@ bool schedule_is_due(const struct schedule *schedule, const struct scope *scope,
     if (scope_is_near_limit(scope, scope->limit / 32 + 2 * min_size(rise, scope->limit / 8)))
         return false;
     uint64_t now = clock_now();
-    if (passes(schedule, glance, is_asked ? 1015 : 1200) || now >= schedule->next_routine)
+    if (passes(schedule, glance, is_asked ? 1015 : 1200) || now >= schedule->next_routine ||
+        schedule_is_plateau(schedule, scope))
         return true;
     /* A kill frees much. */
     if (glance.resident < schedule->last_resident && scope_count_kills(scope) != schedule->kills)
@@ -81,6 +91,10 @@ uint64_t schedule_note_glance(struct schedule *schedule, struct glance glance, u
 {
     bool is_rising = glance.resident > schedule->last_resident + MIB;
     schedule->last_resident = glance.resident;
+    if (glance.resident + glance.of_files > schedule->level + schedule->level / 100) {
+        schedule->level = glance.resident + glance.of_files;
+        schedule->level_since = clock_now();
+    }
     return min_size(max_size(GLANCE_PERIOD, cost * (is_rising ? ROUTINE_SHARE / 4 : ROUTINE_SHARE)),
                     SHORTEST_PERIOD / 2);
 }

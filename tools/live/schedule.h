@@ -22,10 +22,16 @@ struct schedule {
     unsigned idle_faults;   /* readings in a row with no new high, each of which doubles the step */
     struct glance highest;  /* at a reading */
     uint64_t highest_asked; /* the resident size at the last unasked high, or asked reading */
+    uint64_t level, level_since; /* see schedule_is_plateau */
+    uint64_t plateau;            /* the level at the last reading of one */
 };
 
 bool schedule_is_due(const struct schedule *schedule, const struct scope *scope,
                      struct glance glance, bool is_asked);
+
+/* Whether several processes have stopped growing, well above where they last did. Their models are
+ * then loaded, and shared if they ever will be, so a reading should look for duplicates. */
+bool schedule_is_plateau(const struct schedule *schedule, const struct scope *scope);
 
 /* Notes a reading that took `cost` nanoseconds of processor time. Returns whether it was a new high
  * that no process had asked to be read. */

@@ -195,21 +195,33 @@ static void list_descendants(struct scope *scope)
     free(all.items);
 }
 
+/* That of --share has a worker's very memory, and at first the name of the thread that made it. */
+static bool is_tracer(uint64_t pid)
+{
+    struct contents contents;
+    struct slice name = read_of(pid, "comm", &contents);
+    return slice_is(name, "tarn-tracer\n") || slice_is(name, "tarn-decay\n");
+}
+
 void scope_refresh(struct scope *scope)
 {
     if (scope->is_container)
         list_container(scope);
     else
         list_descendants(scope);
+    for (size_t index = scope->members.count; index-- != 0;)
+        if (is_tracer(scope->members.items[index].pid))
+            scope->members.items[index] = scope->members.items[--scope->members.count];
 }
 
 struct glance scope_glance(const struct scope *scope)
 {
-    struct glance glance = {0, read_charge(scope), 0};
+    struct glance glance = {.charge = read_charge(scope)};
     for (size_t index = 0; index < scope->members.count; index++) {
         struct contents contents;
         struct slice fields = read_of(scope->members.items[index].pid, "statm", &contents);
         glance.resident += field_of(fields, 1) * (uint64_t)getpagesize();
+        glance.of_files += field_of(fields, 2) * (uint64_t)getpagesize();
         struct status status = scope->is_container
                                    ? (struct status){0}
                                    : read_status(scope->members.items[index].pid, &contents);
@@ -331,7 +343,8 @@ bool scope_fills_container(const struct scope *scope)
         struct contents contents;
         uint64_t pid = whole.members.items[index].pid;
         is_filled = is_among(scope->members.items, scope->members.count, pid, 0) ||
-                    slice_is(read_of(pid, "comm", &contents), "tarn\n");
+                    slice_is(read_of(pid, "comm", &contents), "tarn\n") ||
+                    slice_is(read_of(pid, "comm", &contents), "tarn-store\n");
     }
     /* The descendants of a host's shell may be in containers of their own. */
     for (size_t index = 0; is_filled && index < scope->members.count; index++)
@@ -346,7 +359,7 @@ void scope_widen(struct scope *scope)
     if (scope->cgroup == NULL)
         return;
     scope->is_container = true;
-    list_container(scope);
+    scope_refresh(scope);
 }
 
 struct scope scope_open_at(const uint64_t *pids, size_t count, const struct cgroup_state *cgroup)
@@ -365,6 +378,6 @@ struct scope scope_open_at(const uint64_t *pids, size_t count, const struct cgro
         time_t age = (time_t)((clock_now() - monotonic_time_of(ticks)) / NS_PER_SECOND);
         scope.start = time(NULL) - age < scope.start ? time(NULL) - age : scope.start;
     }
-    list_descendants(&scope);
+    scope_refresh(&scope);
     return scope;
 }

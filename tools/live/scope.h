@@ -46,6 +46,7 @@ struct glance {
     uint64_t resident; /* summed */
     uint64_t charge;   /* the container's, or 0 */
     uint64_t faulted;  /* bytes, in forked processes: a copied page adds nothing to their RSS */
+    uint64_t of_files; /* the part of `resident` that sharing raises */
 };
 struct glance scope_glance(const struct scope *scope);
 

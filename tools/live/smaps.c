@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "format/share.h"
 #include "live/pagemap.h"
 #include "util/files.h"
 #include "util/words.h"
@@ -163,7 +164,8 @@ static void add_area(struct reading *reading, struct process_reading *process,
 {
     struct area area = {mapping->pages.start, mapping->pages.size, kind, 0};
     bool follows_data = kind == AREA_OTHER && touch(below, mapping) && below->path[0] == '/' &&
-                        strcmp(below->access, "rw-p") == 0;
+                        strcmp(below->access, "rw-p") == 0 &&
+                        strcmp(below->path, SHARE_COPY_PATH) != 0;
     uint64_t size = follows_data ? min_size(static_size(process->pid, below->path), area.size) : 0;
     if (size != 0)
         *ARRAY_PUSH(process->areas) =

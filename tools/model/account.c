@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "live/reading.h"
 #include "util/cells.h"
 
 const char *const OWNER_KIND_KEYS[OWNER_KIND_COUNT] = {
@@ -21,6 +22,15 @@ uint64_t account_most_resident(const struct account *account)
         const struct account_point *point = &account->points.items[index];
         most = max_size(most, point->total - point->kinds[OWNER_PAGE_CACHE]);
     }
+    return most;
+}
+
+uint64_t account_most_saved(const struct account *account)
+{
+    uint64_t most = 0;
+    for (size_t index = 0; index < account->points.count; index++)
+        if (account->points.items[index].reading != NULL)
+            most = max_size(most, reading_saved(account->points.items[index].reading));
     return most;
 }
 

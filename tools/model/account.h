@@ -92,6 +92,9 @@ static inline enum owner_kind owner_kind_of(enum domain_kind kind)
 /* The highest total without the page cache, which the kernel drops before it kills. */
 uint64_t account_most_resident(const struct account *account);
 
+/* The most that --share has saved, at any point. */
+uint64_t account_most_saved(const struct account *account);
+
 void account_free(struct account *account);
 
 /* "the container's charge (3 processes)", to be freed. */

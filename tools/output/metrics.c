@@ -68,6 +68,9 @@ static void print_processes(FILE *out, const struct live_process *processes, siz
     print_family(out, "resident_bytes", "gauge", "The process's RSS.");
     for (size_t index = 0; index < count; index++)
         print_of_process(out, "resident_bytes", &processes[index], processes[index].resident_bytes);
+    print_family(out, "shared_bytes", "gauge", "The part of the RSS that --share stores.");
+    for (size_t index = 0; index < count; index++)
+        print_of_process(out, "shared_bytes", &processes[index], processes[index].shared_bytes);
 }
 
 /* ---- Cgroups ---- */
@@ -142,6 +145,8 @@ static void print_pressure(FILE *out, const struct process_list *list)
 void metrics_write(FILE *out, const struct process_list *list, size_t most)
 {
     print_processes(out, list->processes.items, min_size(list->processes.count, most));
+    print_family(out, "sharing_saved_bytes", "gauge", "What --share saves among these processes.");
+    fprintf(out, "tarn_sharing_saved_bytes %lu\n", list->saved_bytes);
     for (enum cgroup_figure figure = 0; figure < OF_COUNT; figure++) {
         const char *name = CGROUP_FIGURES[figure].name;
         print_family(out, name, CGROUP_FIGURES[figure].type, CGROUP_FIGURES[figure].help);

@@ -47,6 +47,8 @@ void view_table(FILE *out, const struct process_list *list, const struct process
                 rate_cell(list, process, earlier, COUNTER_SPILLS).text);
         print_fitted(out, max_size(excess(width, ROW_WIDTH), 10), "%s", process->title);
     }
+    if (list->saved_bytes != 0 && list->processes.count + 1 < rows--)
+        print_fitted(out, width, "Sharing saves %s.", size_text(list->saved_bytes).text);
     size_t stale = 0;
     for (size_t index = 0; index < list->processes.count; index++)
         stale += list->processes.items[index].counters.of[COUNTER_STALE_PLANS] != 0;
@@ -67,6 +69,7 @@ void view_json(FILE *out, const struct process_list *list)
         set_key(object, "pid", number_value((uint64_t)process->pid));
         set_key(object, "command", string_value(process->command));
         set_key(object, "resident_bytes", number_value(process->resident_bytes));
+        set_key(object, "shared_bytes", number_value(process->shared_bytes));
         const struct cgroup_state *cgroup = &list->cgroups.items[process->cgroup];
         set_key(object, "headroom_bytes",
                 cgroup->limit != 0 ? number_value(cgroup->headroom) : json_null());
@@ -76,6 +79,7 @@ void view_json(FILE *out, const struct process_list *list)
     }
     json_t *document = json_object();
     set_numbers(document, COUNTER_KEYS, sum.of, COUNTER_COUNT);
+    set_key(document, "sharing_saved_bytes", number_value(list->saved_bytes));
     set_key(document, "processes", items);
     print_value(document, out);
 }

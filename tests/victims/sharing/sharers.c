@@ -283,6 +283,30 @@ static int sleep_on(void *unused)
     return unused != NULL ? 0 : (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
 }
 
+/* Submits one request. libuv's ring has 256 entries. */
+static void use_ring(unsigned entries, uint8_t operation)
+{
+    static const struct timespec HOUR = {.tv_sec = 3600};
+    struct io_uring_params shape = {0};
+    int ring = (int)syscall(SYS_io_uring_setup, entries, &shape);
+    need(ring >= 0);
+    int access = PROT_READ | PROT_WRITE;
+    char *queue = mmap(NULL, shape.sq_off.array + entries * sizeof(unsigned), access, MAP_SHARED,
+                       ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *request =
+        mmap(NULL, entries * sizeof *request, access, MAP_SHARED, ring, IORING_OFF_SQES);
+    CHECK(queue != MAP_FAILED && request != MAP_FAILED);
+    *request = (struct io_uring_sqe){.opcode = operation, .addr = (uintptr_t)&HOUR, .len = 1};
+    *(unsigned *)(queue + shape.sq_off.tail) = 1;
+    CHECK(syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) == 1);
+}
+
+static void has_idle_ring(void)
+{
+    use_ring(256, IORING_OP_NOP);
+    load_shared(1);
+}
+
 static void is_hindered(const char *by)
 {
     if (is(by, "mlock"))
@@ -293,10 +317,10 @@ static void is_hindered(const char *by)
         filter_ptrace(SECCOMP_RET_KILL_PROCESS);
     if (is(by, "clone"))
         CHECK(clone(sleep_on, map(BIG) + BIG, CLONE_VM | CLONE_FILES, NULL) > 0);
-    if (is(by, "io_uring")) {
-        int ring = (int)syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){0});
-        need(ring >= 0 && mmap(NULL, PAGE, PROT_READ, MAP_SHARED, ring, 0) != MAP_FAILED);
-    }
+    if (is(by, "io_uring"))
+        use_ring(4, IORING_OP_NOP);
+    if (is(by, "busy_ring"))
+        use_ring(256, IORING_OP_TIMEOUT);
     uint64_t *weights = load_both(1);
     if (is(by, "mprotect"))
         CHECK(mprotect(weights, WEIGHTS, PROT_READ) == 0);
@@ -320,8 +344,18 @@ static void maps_file_over(void)
 static void holds_weights(void)
 {
     uint64_t *weights = load_shared(1);
-    CHECK(printf("shared %d\n", twin) > 0 && fflush(stdout) == 0);
+    CHECK(printf("shared %d %d\n", getpid(), twin) > 0 && fflush(stdout) == 0);
     CHECK(read(STDIN_FILENO, &(char){0}, 1) == 0 && has_content(weights, WEIGHTS, salt + 1));
+}
+
+/* The twin holds two buffers, of which this process has one. */
+static void holds_duplicates(void)
+{
+    tell_twin(2);
+    uint64_t *weights = load_both(1), *own = load(WEIGHTS, salt + 3);
+    CHECK(read(STDIN_FILENO, &(char){0}, 1) == 0);
+    free(weights);
+    free(own);
 }
 
 int main(int argc, char **argv)
@@ -335,9 +369,11 @@ int main(int argc, char **argv)
                      {"serves", serves},
                      {"serves_a_word", serves_a_word},
                      {"blocks", blocks},
+                     {"idle_ring", has_idle_ring},
                      {"signals", signals},
                      {"first_thread_ends", first_thread_ends},
                      {"maps_file_over", maps_file_over},
+                     {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
     alarm(60); /* some tests run it in the background */

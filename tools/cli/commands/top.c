@@ -10,6 +10,7 @@
 #include "base/parse.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "live/shared_copies.h"
 #include "output/metrics.h"
 #include "output/writers.h"
 #include "util/cells.h"
@@ -50,6 +51,7 @@ static void read_list(struct process_list *list, const pid_t *pids, size_t count
     process_list_read(list, pids, count);
     process_list_keep(list, has_routed);
     process_list_add_cgroups(list);
+    shared_copies_count(list);
 }
 
 static void watch(const pid_t *pids, size_t count)

@@ -11,6 +11,7 @@
 #include "cli/inspection.h"
 #include "cli/output.h"
 #include "live/fields.h"
+#include "live/shared_copies.h"
 #include "output/metrics.h"
 #include "output/writers.h"
 
@@ -33,6 +34,7 @@ static struct process_list watched_list(void)
     process_list_read(&list, NULL, 0);
     process_list_keep(&list, is_watched);
     process_list_add_cgroups(&list);
+    shared_copies_count(&list);
     list.cgroups.count = min_size(list.cgroups.count, MOST_CGROUPS);
     if (list.processes.count == 0)
         *ARRAY_PUSH(list.cgroups) = cgroup_state_of((uint64_t)getpid());

@@ -59,6 +59,7 @@ json_t *account_value(const struct account *account)
     json_t *object = point_object(peak);
     set_key(object, "scope", string_value(ACCOUNT_SCOPE_KEYS[account->scope]));
     set_key(object, "limit_bytes", number_or_null(account->limit));
+    set_key(object, "sharing_saved_bytes", number_value(account_most_saved(account)));
     set_key(object, "growth_ns",
             number_value(points != NULL
                              ? points[account->growth_to].time - points[account->growth_from].time

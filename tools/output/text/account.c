@@ -131,7 +131,11 @@ size_t print_account_kinds(const struct account *account, FILE *out)
                  account->scope == ACCOUNT_SAMPLE
                      ? "     the recording has no readings, which tarn record takes"
                      : "");
-    return lines + (other_bytes != 0) + 1;
+    uint64_t saved = account_most_saved(account);
+    if (saved != 0)
+        print_fitted(out, LINE_WIDTH, "%-10ssaves %s%s", "Sharing",
+                     account->points.count > 1 ? "up to " : "", size_text(saved).text);
+    return lines + (other_bytes != 0) + 1 + (saved != 0);
 }
 
 static size_t print_growing(const struct account *account, FILE *out)

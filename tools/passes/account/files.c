@@ -1,7 +1,9 @@
 #include "passes/account/files.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "format/share.h"
 #include "passes/account/segments.h"
 #include "util/files.h"
 #include "util/words.h"
@@ -140,7 +142,12 @@ void account_files(struct ledger *ledger, const struct reading *reading)
     double part = stored < unmapped ? stored / unmapped : 1;
     for (size_t index = 0; index < reading->files.count; index++) {
         const struct file_reading *file = &files[index];
-        if (file->kind == FILE_SHARED_MEMORY)
+        if (strcmp(file->path, SHARE_COPY_PATH) == 0) {
+            ledger_add_named(ledger, OWNER_SHARED_MEMORY,
+                             "one copy of the workers' buffers (--share)", (double)file->mapped);
+            ledger_add_named(ledger, OWNER_BUFFERS, "written since they were shared",
+                             (double)file->written);
+        } else if (file->kind == FILE_SHARED_MEMORY)
             ledger_add_named(ledger, OWNER_SHARED_MEMORY, file->path,
                              (double)(file->mapped + file->written) +
                                  (double)excess(file->stored, file->mapped) * part);
