@@ -178,7 +178,7 @@ static void list_descendants(struct scope *scope)
         closedir(folder);
 
     __typeof__(scope->members) old = scope->members;
-    memset(&scope->members, 0, sizeof scope->members);
+    scope->members = (__typeof__(old)){0};
     for (size_t known = SIZE_MAX; known != scope->members.count;) {
         known = scope->members.count;
         for (struct status *one = all.items; one != all.items + all.count; one++) {
@@ -209,9 +209,11 @@ void scope_refresh(struct scope *scope)
         list_container(scope);
     else
         list_descendants(scope);
-    for (size_t index = scope->members.count; index-- != 0;)
-        if (is_tracer(scope->members.items[index].pid))
-            scope->members.items[index] = scope->members.items[--scope->members.count];
+    size_t count = 0;
+    for (size_t index = 0; index < scope->members.count; index++)
+        if (!is_tracer(scope->members.items[index].pid))
+            scope->members.items[count++] = scope->members.items[index];
+    scope->members.count = count;
 }
 
 struct glance scope_glance(const struct scope *scope)
