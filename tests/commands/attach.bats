@@ -218,3 +218,20 @@ owns() {
     assert_equal "$(stat -c %a rec; cd rec; echo ./*.tarn)" $'700\n'"./$SERVER.tarn"
     "$TARN" report rec --format json | jq -e ".processes[0].pid == $SERVER"
 }
+
+@test "under a window, the files of another user's ended workers go too" {
+    ((EUID == 0)) || skip "needs root"
+    need setpriv
+    OPEN=$(mktemp -d /tmp/tarn-test.XXXXXX)
+    chmod 755 "$OPEN"
+    cd "$OPEN"
+    cp "$TARN" "$PRELOAD" .
+    starts setpriv --reuid 65534 --regid 65534 --clear-groups ./tarn run bash -c \
+        'echo ready; while :; do text=$RANDOM; done'
+    wait_until test -s server.log
+    attaches rec --window 256K
+    wait_until test -s "rec/user-65534/$SERVER.tarn"
+    for number in {1..40}; do cp "$TOP/tests/samples/version-3.tarn" "rec/user-65534/$number-1.tarn"; done
+    wait_until eval '! has_files rec 34'
+    [[ -e rec/user-65534/$SERVER.tarn ]]
+}

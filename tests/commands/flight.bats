@@ -32,6 +32,35 @@ count_files() {
     [[ -e rec/$(tail -1 workers).tarn && ! -e rec/$(head -1 workers).tarn ]]
 }
 
+@test "other programs' files with tarn's names are neither overwritten, moved nor dropped" {
+    mkdir -p rec/readings
+    echo '{"version":1}' >rec/history.json
+    echo '["Ann"]' >rec/names.json
+    echo '{"time":1}' | gzip >rec/readings/1.json.gz
+    cksum rec/*.json rec/readings/* >before
+    run -127 "$TARN" record -o rec no-such-command
+    run -1 flies true
+    assert_message "$output" 'rec/history.json was not made by tarn'
+    cksum rec/*.json rec/readings/* | cmp - before
+    rm rec/history.json
+    for _ in {1..6}; do flies true; done
+    assert_equal "$(cksum rec/names.json rec/readings/1.json.gz)" "$(sed 1d before)"
+    assert_equal "$(cd rec/earlier && echo ./*)" './2-ended ./3-ended ./4-ended ./5-ended'
+}
+
+@test "a link in the folder is not followed" {
+    echo mine >precious
+    flies sh -c 'ln -s ../precious rec/history.json.new; sleep 1.5'
+    assert_equal "$(<precious)" mine
+    mv rec other
+    mkdir rec
+    ln -s ../other/readings rec
+    run -127 "$TARN" record -o rec no-such-command
+    compgen -G 'other/readings/*.json.gz'
+    run -1 flies true
+    assert_message "$output" 'rec/readings was not made by tarn'
+}
+
 @test "a process that outlives many others keeps its file" {
     flies bash -c 'for _ in {1..50}; do "$0" </dev/null & wait; done
         while (($(ls rec/*.tarn | wc -l) > 40)); do sleep 0.1; done; test -e rec/$$.tarn' "$BIN/on_cue"

@@ -131,8 +131,15 @@ void history_write(const struct history *history, const char *folder)
                                  (json_int_t)history->start, "points", points);
     char *path = must_format("%s/" HISTORY_FILE, folder);
     char *draft = must_format("%s.new", path);
-    if (json_dump_file(document, draft, JSON_COMPACT) != 0 || rename(draft, path) != 0)
-        unlink(draft);
+    /* Workers of other users may write to the folder, so a link must not be followed. */
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor >= 0) {
+        FILE *file = fdopen(descriptor, "w");
+        bool done = file != NULL && json_dumpf(document, file, JSON_COMPACT) == 0;
+        if ((file != NULL ? fclose(file) : close(descriptor)) != 0 || !done ||
+            rename(draft, path) != 0)
+            unlink(draft);
+    }
     json_decref(document);
     free(draft);
     free(path);

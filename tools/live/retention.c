@@ -4,12 +4,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/arith.h"
 #include "format/bell.h"
@@ -35,9 +37,62 @@ enum outcome {
 
 static const char *const OUTCOME_SUFFIXES[OUTCOME_COUNT] = {"-ended", "-killed", "-oom"};
 
-/* What else a run leaves, which is tarn's by its name. */
-static const char *const OTHER_FILES[] = {CONTROL_FILE, NAMES_FILE, HISTORY_FILE ".new",
-                                          HISTORY_FILE};
+/* ---- What is tarn's ---- */
+
+/* Other programs use these names too, so a file must also start as tarn starts it. */
+#define HISTORY_START "{\"version\":*,\"start\":*,\"points\":\\[*"
+#define READING_START "{\"time\":*\"version\":*,\"container\":{*"
+
+static const struct {
+    const char *name, *start;
+} OTHER_FILES[] = {{CONTROL_FILE, "[01]*"},
+                   {NAMES_FILE, "{*\"format\":*\"tarn names\"*"},
+                   {HISTORY_FILE ".new", HISTORY_START},
+                   {HISTORY_FILE, HISTORY_START}};
+
+/* It may be compressed. A draft is empty if its writer was killed early. */
+static bool is_ours(const char *folder, const char *name, const char *start)
+{
+    char *path = must_format("%s/%s", folder, name);
+    int descriptor = open_regular(path, O_RDONLY | O_NOFOLLOW);
+    free(path);
+    if (descriptor < 0)
+        return false;
+    gzFile file = gzdopen(descriptor, "r");
+    if (file == NULL)
+        out_of_memory();
+    char head[256] = "";
+    int length = gzread(file, head, sizeof head - 1);
+    gzclose(file);
+    return fnmatch(start, head, 0) == 0 || (length == 0 && ends_with(name, ".new"));
+}
+
+/* The type bits of the entry itself, or 0 if there is none. */
+static mode_t type_of(const char *folder, const char *name)
+{
+    char *path = must_format("%s/%s", folder, name);
+    struct stat status;
+    mode_t type = lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+    free(path);
+    return type;
+}
+
+const char *retention_obstacle(const char *folder)
+{
+    for (size_t index = 0; index < COUNT_OF(OTHER_FILES); index++) {
+        const char *name = OTHER_FILES[index].name;
+        if (starts_with(name, HISTORY_FILE) && type_of(folder, name) != 0 &&
+            !is_ours(folder, name, HISTORY_START))
+            return name;
+    }
+    static const char *const FOLDERS[] = {READINGS_FOLDER, EARLIER_FOLDER};
+    for (size_t index = 0; index < COUNT_OF(FOLDERS); index++) {
+        mode_t type = type_of(folder, FOLDERS[index]);
+        if (type != 0 && !S_ISDIR(type))
+            return FOLDERS[index];
+    }
+    return NULL;
+}
 
 /* ---- The processes' files ---- */
 
@@ -147,7 +202,7 @@ static int newest_first(const void *a, const void *b)
     return (first.tv_nsec < second.tv_nsec) - (first.tv_nsec > second.tv_nsec);
 }
 
-void retention_drop_ended(const char *folder, uint64_t window)
+static void drop_ended_in(const char *folder, uint64_t window)
 {
     struct files files = files_in(folder);
     ARRAY_SORT(files.all, newest_first);
@@ -161,6 +216,38 @@ void retention_drop_ended(const char *folder, uint64_t window)
     files_free(&files);
 }
 
+/* Another user's processes write into a folder that has a link to this run's control file. */
+static bool is_guest_folder(int folder, const char *name)
+{
+    char *path = must_format("%s/" CONTROL_FILE, name);
+    struct stat entry;
+    struct stat its;
+    struct stat own;
+    bool is_guest = fstatat(folder, name, &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
+                    S_ISDIR(entry.st_mode) &&
+                    fstatat(folder, path, &its, AT_SYMLINK_NOFOLLOW) == 0 &&
+                    fstatat(folder, CONTROL_FILE, &own, AT_SYMLINK_NOFOLLOW) == 0 &&
+                    its.st_dev == own.st_dev && its.st_ino == own.st_ino;
+    free(path);
+    return is_guest;
+}
+
+void retention_drop_ended(const char *folder, uint64_t window)
+{
+    drop_ended_in(folder, window);
+    DIR *list = opendir(folder);
+    for (struct dirent *entry; list != NULL && (entry = readdir(list)) != NULL;) {
+        if (!starts_with(entry->d_name, GUEST_PREFIX) ||
+            !is_guest_folder(dirfd(list), entry->d_name))
+            continue;
+        char *path = must_format("%s/%s", folder, entry->d_name);
+        drop_ended_in(path, window);
+        free(path);
+    }
+    if (list != NULL)
+        closedir(list);
+}
+
 /* ---- Earlier recordings ---- */
 
 static void apply_to_readings(int (*act)(const char *, const char *), const char *folder,
@@ -168,12 +255,13 @@ static void apply_to_readings(int (*act)(const char *, const char *), const char
 {
     char *from = must_format("%s/" READINGS_FOLDER, folder);
     char *to = must_format("%s/" READINGS_FOLDER, target);
-    DIR *list = opendir(from);
+    DIR *list = S_ISDIR(type_of(folder, READINGS_FOLDER)) ? opendir(from) : NULL;
     if (list != NULL && act != drop)
         mkdir(to, 0700);
     for (struct dirent *entry; list != NULL && (entry = readdir(list)) != NULL;) {
         const char *rest = entry->d_name + strspn(entry->d_name, DIGITS);
-        if (rest != entry->d_name && patterns_match(READING_SUFFIX " " READING_SUFFIX ".new", rest))
+        if (rest != entry->d_name && patterns_match(READING_SUFFIX " " READING_SUFFIX ".new", rest) &&
+            is_ours(from, entry->d_name, READING_START))
             apply(act, from, to, entry->d_name);
     }
     if (list != NULL)
@@ -195,7 +283,8 @@ static bool apply_to_run(int (*act)(const char *, const char *), const char *fol
     files_free(&files);
     apply_to_readings(act, folder, target);
     for (size_t index = 0; index < COUNT_OF(OTHER_FILES); index++)
-        done = done && apply(act, folder, target, OTHER_FILES[index]);
+        if (is_ours(folder, OTHER_FILES[index].name, OTHER_FILES[index].start))
+            done = done && apply(act, folder, target, OTHER_FILES[index].name);
     return done;
 }
 
@@ -205,7 +294,8 @@ void retention_drop_empty_run(const char *folder)
     if (files.all.count == 0) {
         apply_to_readings(drop, folder, "");
         apply(drop, folder, "", CONTROL_FILE);
-        apply(drop, folder, "", HISTORY_FILE);
+        if (is_ours(folder, HISTORY_FILE, HISTORY_START))
+            apply(drop, folder, "", HISTORY_FILE);
     }
     files_free(&files);
 }
@@ -234,7 +324,11 @@ static int first_to_go(const void *a, const void *b)
 static char *add_earlier(const char *folder, enum outcome outcome)
 {
     char *path = must_format("%s/" EARLIER_FOLDER, folder);
-    mkdir(path, 0700);
+    if (mkdir(path, 0700) != 0 && errno == EEXIST && !S_ISDIR(type_of(folder, EARLIER_FOLDER))) {
+        free(path);
+        errno = ENOTDIR;
+        return NULL;
+    }
     DIR *list = opendir(path);
     ARRAY(struct earlier) all = {0};
     struct earlier added = {1, outcome};
@@ -243,7 +337,7 @@ static char *add_earlier(const char *folder, enum outcome outcome)
         struct earlier one = {strtoull(entry->d_name, &suffix, 10), 0};
         while (one.outcome < OUTCOME_COUNT && strcmp(suffix, OUTCOME_SUFFIXES[one.outcome]) != 0)
             one.outcome++;
-        if (one.outcome == OUTCOME_COUNT || entry->d_type == DT_LNK)
+        if (one.outcome == OUTCOME_COUNT || !S_ISDIR(type_of(path, entry->d_name)))
             continue;
         added.number = max_size(added.number, one.number + 1);
         /* One that was dropped stays behind if somebody has put a file there. */
@@ -299,12 +393,9 @@ void retention_keep_kill(const char *folder)
 
 enum set_aside retention_set_aside(const char *folder)
 {
-    char *path = must_format("%s/" HISTORY_FILE, folder);
-    bool has_window = access(path, F_OK) == 0;
-    free(path);
-    if (!has_window)
+    if (!is_ours(folder, HISTORY_FILE, HISTORY_START))
         return SET_ASIDE_NO_WINDOW;
-    path = must_format("%s/" BELL_FILE, folder);
+    char *path = must_format("%s/" BELL_FILE, folder);
     int bell = open_regular(path, O_RDONLY | O_NOFOLLOW);
     free(path);
     bool is_in_use = bell >= 0 && is_locked(bell);

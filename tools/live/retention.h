@@ -9,6 +9,11 @@
 #include <stdint.h>
 
 #define EARLIER_FOLDER "earlier"
+#define GUEST_PREFIX "user-" /* see cli/launch/guest_folders.h */
+
+/* The name of something in the folder that a window would overwrite or follow, though tarn did not
+ * make it; or NULL. */
+const char *retention_obstacle(const char *folder);
 
 /* Whether this is what a process calls its file: PID.tarn or PID-N.tarn. */
 bool is_process_file_name(const char *name);

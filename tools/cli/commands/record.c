@@ -73,9 +73,14 @@ static bool claim_folder(const char *folder, uint64_t window, bool *created)
     char *inside = must_format("%s/.", folder);
     char *control = must_format("%s/" CONTROL_FILE, folder);
     char *bell = must_format("%s/" BELL_FILE, folder);
+    const char *obstacle = window != 0 ? retention_obstacle(folder) : NULL;
     bool claimed = false;
     if (access(inside, R_OK | W_OK | X_OK) != 0)
         log_line("cannot record into %s: %s", folder, strerror(errno));
+    else if (obstacle != NULL)
+        log_line("%s/%s was not made by tarn, and --window needs the name (choose another folder "
+                 "with -o)",
+                 folder, obstacle);
     else if (folder_holds_recording(folder) || access(control, F_OK) == 0 ||
              access(bell, F_OK) == 0)
         claimed = make_way(folder, window);

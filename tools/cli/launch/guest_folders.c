@@ -12,7 +12,7 @@
 
 static char *name_of(uid_t user)
 {
-    return must_format("user-%u", user);
+    return must_format(GUEST_PREFIX "%u", user);
 }
 
 char *guest_folder_open(struct guest_folders *guests, uid_t user)
