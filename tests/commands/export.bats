@@ -78,15 +78,23 @@ small_blocks (malloc);main (app.py:4);split (util.py:8) $((20 * MiB))"
     local case
     for case in server service hostile family domains empty; do
         views "$case" "$case"
-        bounded "$TARN" export "$case" --format pprof -o "$case.pb.gz"
+        bounded "$TARN" export "$case" --format pprof --domain heap -o "$case.pb.gz"
     done
     "$TARN" record -o real "$BIN/named_sites"
-    bounded "$TARN" export real --format pprof -o real.pb.gz
+    bounded "$TARN" export real --format pprof --domain heap -o real.pb.gz
     python3 "$BATS_TEST_DIRNAME/pprof.py" ./*.pb.gz >moments
     assert_equal "$(wc -l <moments)" 7
     local start
     start=$(od -An -td8 -j24 -N8 service/1.tarn)
     assert_equal "$(awk '$1 == "./service.pb.gz" { print $2 }' moments)" $((start + 8000001000))
+}
+
+@test "pprof has only the buffers unless told otherwise, as in the first release" {
+    views service rec
+    bounded "$TARN" export rec --format pprof >default
+    bounded "$TARN" export rec --format pprof --domain buffers | cmp - default
+    bounded "$TARN" export rec --format pprof --domain heap >heap
+    run -1 cmp heap default
 }
 
 @test "an account that was never read cannot be exported" {

@@ -373,7 +373,7 @@ def interleaved(tarn):
             "tune",
             "check --max-peak 1G --max-leak 1G",
             "export --format folded --by churn",
-            "export --format pprof --domain buffers",
+            "export --format pprof",
             "export --format csv --table sites",
             "export --format csv --table types",
             "export --format csv",

@@ -52,12 +52,12 @@ $((4 * MiB))B $((4 * MiB))B forward
 @test "pprof has the account beside the buffers, and the other domains by weight" {
     need go
     views service rec
-    exported pprof --domain buffers
+    exported pprof
     assert_contains "$(pprof -top)" "of $((4 * MiB))B total"
     run -0 pprof -top -sample_index account_space
     assert_contains "$output" "of $((426 * MiB))B total"
     assert_equal "$(awk '$NF == "small_blocks" { print $4 }' <<<"$output")" $((188 * MiB))B
-    exported pprof --by live
+    exported pprof --domain heap --by live
     assert_contains "$(pprof -top)" "of $((64 * MiB))B total"
     assert_contains "$(pprof -top -inuse_objects)" "of $((60 * MiB / 256 + 1))B total"
 }
@@ -66,7 +66,7 @@ $((4 * MiB))B $((4 * MiB))B forward
     need go
     need_python torch numpy
     bounded "$TARN" record -o rec "$PYTHON" "$BATS_TEST_DIRNAME/three_heaps.py"
-    exported pprof --by live
+    exported pprof --domain heap --by live
     run -0 pprof -top -lines
     assert_contains "$output" 'Type: inuse_space'
     local name

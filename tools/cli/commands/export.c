@@ -21,7 +21,7 @@ enum {
 static unsigned chosen_kinds(const struct arguments *arguments)
 {
     if (arguments->flags[FLAG_DOMAIN] == NULL)
-        return flag_is(arguments, FLAG_FORMAT, "pprof") ? HEAP_KINDS : KIND_BIT(DOMAIN_BUFFERS);
+        return KIND_BIT(DOMAIN_BUFFERS);
     for (unsigned kind = 0; kind < COUNT_OF(DOMAIN_KIND_NAMES); kind++)
         if (flag_is(arguments, FLAG_DOMAIN, DOMAIN_KIND_NAMES[kind]))
             return KIND_BIT(kind);
@@ -137,7 +137,7 @@ const struct command EXPORT_COMMAND = {
             [FLAG_BY] = {"by", "peak|churn|live|spills|account",
                          "the bytes that folded counts, and pprof first (peak)"},
             [FLAG_DOMAIN] = {"domain", "KIND",
-                             "the allocations of pprof (heap) and folded (buffers)"},
+                             "the allocations of pprof and folded (buffers)"},
             [FLAG_TABLE] = {"table", "buffers|sites|types|allocations|domains|account",
                             "the rows of csv (buffers)"},
             [FLAG_OUTPUT] = {"output", "FILE", "write to this file instead of stdout"},
