@@ -165,6 +165,18 @@ in_container() {
     holds explained 'is("buffers"; "read_by_workers"; 60)' '.cgroups[0].limit_bytes == 512 * MiB'
 }
 
+@test "a FIFO or a plain file in place of a container's cgroup is not read" {
+    in_container idle run
+    local maker
+    for maker in 'mkfifo cgroup.procs' 'echo 1 >cgroup.procs'; do
+        nsenter --target "$PID" --mount sh -c 'mount -t tmpfs none "$0" && cd "$0" && eval "$1" &&
+            echo 4096 | tee memory.current >memory.usage_in_bytes' "$PWD/inside/cgroup" "$maker"
+        bounded nsenter --target "$PID" --pid unshare --fork --mount-proc --ipc --cgroup sh -c \
+            'umount -R /sys/fs/cgroup && exec "$0" inspect 1 --format json' "$TARN" >now.json
+        holds '.cgroups == [] and .account.total_bytes > 24 * MiB'
+    done
+}
+
 @test "it says why a process cannot be read" {
     run -2 "$TARN" inspect rec
     assert_message "$output" '"rec" is not a process id'

@@ -145,16 +145,75 @@ client() {
     assert_message "$output" 'listening on http://127.0.0.1:8276/'
 }
 
+@test "on loopback, a web page's own name for it is refused" {
+    hold idle "${BESIDE[@]}" "$TARN" run --
+    serve
+    local host
+    for host in example.org example.org:8276 localhost.example.org 127.0.0.1.example.org; do
+        run -22 fetch /metrics -H "Host: $host"
+        assert_contains "$output" 'the Host must be'
+    done
+    for host in localhost LOCALHOST:9000 127.0.0.1 '[::1]:8276'; do
+        fetch /metrics -H "Host: $host" -o metrics
+    done
+    need ip
+    bounded "${BESIDE[@]}" unshare --net sh -c 'ip link set lo up; "$0" serve --listen 0.0.0.0:8276 &
+        curl -fsS --noproxy "*" --retry 20 --retry-connrefused -H "Host: pod.example.org" \
+            127.0.0.1:8276/metrics -o metrics; status=$?; kill $!; exit $status' "$TARN"
+}
+
+@test "inspect and the profile name the lines while tarn record --pid runs" {
+    need python3
+    "${BESIDE[@]}" "$TARN" run python3 -B "$TOP/tests/commands/running.py" leak 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+    wait_until test -s cycles
+    serve
+    "${BESIDE[@]}" "$TARN" record --pid "$PID" -o rec 2>rec.log 3>&- &
+    local recorder=$!
+    STARTED+=("$recorder")
+    names_leak() {
+        "${BESIDE[@]}" "$TARN" inspect "$PID" >now && grep -q 'Python objects .*running.py' now
+    }
+    wait_until names_leak
+    grep -qE "^ +$PID .* record " now
+    fetch /debug/pprof/heap | gunzip >profile
+    grep -aq running.py profile
+    grep -aq 'before the recording' profile
+    kill "$recorder"
+    wait "$recorder"
+    "${BESIDE[@]}" "$TARN" inspect "$PID" | grep -qE "^ +$PID .* run "
+}
+
+@test "a process that makes a second page of counters has one series" {
+    need python3
+    "${BESIDE[@]}" "$TARN" run python3 -c 'import ctypes, time
+libc = ctypes.CDLL(None)
+libc.shmat.restype = ctypes.c_void_p
+held = b"x" * (8 << 20)
+ctypes.memmove(libc.shmat(libc.shmget(0, 3989, 0o600), None, 0), b"tarnliv1", 8)
+open("ready", "w").close()
+time.sleep(600)' 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+    wait_until test -e ready
+    serve
+    assert_equal "$(fetch /metrics | grep -c "^tarn_gets_total{pid=\"$PID\"")" 1
+}
+
 @test "a cgroup of version 2 is read, with its pressure and a limit above it" {
     hold idle "${BESIDE[@]}" "$TARN" run --
-    mkdir -p v2/pod/app
+    # Names that differ only after a long start must stay apart, so none is cut.
+    local app
+    app=$(printf 'a%.0s' {1..255})
+    mkdir -p "v2/pod/$app"
     echo "1 1 0:1 / $PWD/v2 rw - cgroup2 cgroup2 rw" >mountinfo
-    echo 0::/pod/app >cgroup
+    echo "0::/pod/$app" >cgroup
     (
         cd v2/pod
         echo $((512 * MiB)) >memory.max
         echo $((400 * MiB)) >memory.current
-        cd app
+        cd "$app"
         echo "$PID" >cgroup.procs
         echo max >memory.max
         echo $((300 * MiB)) >memory.current
@@ -167,6 +226,6 @@ client() {
         "$TARN" "$PID" >metrics
     assert_equal "$(mebibytes cgroup_limit_bytes) $(mebibytes cgroup_headroom_bytes)" '512 112'
     assert_equal "$(mebibytes memory_used_bytes)" 210
-    grep -qx 'tarn_cgroup_oom_kills_total{cgroup="/pod/app"} 2' metrics
-    grep -qx 'tarn_cgroup_pressure_seconds_total{cgroup="/pod/app",stall="some"} 2.500000' metrics
+    grep -qx "tarn_cgroup_oom_kills_total{cgroup=\"/pod/$app\"} 2" metrics
+    grep -qx "tarn_cgroup_pressure_seconds_total{cgroup=\"/pod/$app\",stall=\"some\"} 2.500000" metrics
 }

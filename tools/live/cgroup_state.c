@@ -1,7 +1,9 @@
 #include "live/cgroup_state.h"
 
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "live/fields.h"
 #include "proc/cgroup.h"
@@ -31,14 +33,23 @@ static bool is_pid(struct slice line, void *pid)
     return field_of(line, 0) == *(uint64_t *)pid;
 }
 
-/* A mount that does not show the cgroup may show another one in its place. */
+static bool is_cgroup_file(const char *path)
+{
+    struct statfs system;
+    return statfs(path, &system) == 0 &&
+           (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
+}
+
+/* A mount that does not show the cgroup may show another one in its place. Another process's mounts
+ * may show anything there, such as a FIFO, made-up figures or other users' pids. */
 static bool holds(struct cgroup *cgroup, uint64_t pid)
 {
     if (!cgroup_find(cgroup))
         return false;
     char line[KIB];
     char *path = must_format("%s/cgroup.procs", cgroup->path);
-    bool is_there = proc_find_line(path, line, sizeof line, is_pid, &pid);
+    bool is_there = (cgroup->mounts_file == NULL || is_cgroup_file(path)) &&
+                    proc_find_line(path, line, sizeof line, is_pid, &pid);
     free(path);
     return is_there;
 }

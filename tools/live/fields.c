@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "proc/files.h"
@@ -40,6 +41,15 @@ uint64_t field_of(struct slice fields, size_t place)
         slice_split(&fields, " ");
     parse_count(slice_split(&fields, " "), &value);
     return value;
+}
+
+uid_t user_of(uint64_t pid)
+{
+    struct contents contents;
+    struct slice status = read_of(pid, "status", &contents);
+    const char *line = memmem(status.data, status.length, "\nUid:\t", 6);
+    const char *second = line != NULL ? strchr(line + 6, '\t') : NULL;
+    return second != NULL ? (uid_t)strtoul(second, NULL, 10) : (uid_t)-1;
 }
 
 bool shares_namespace(uint64_t pid, const char *kind)

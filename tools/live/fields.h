@@ -1,6 +1,8 @@
 /* Picks numbers out of the small text files of /proc and of cgroups. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/arith.h"
 #include "base/parse.h"
 
@@ -17,6 +19,9 @@ uint64_t value_of(struct slice lines, const char *key);
 
 /* Counting from 0, or 0 if it is no number. */
 uint64_t field_of(struct slice fields, size_t place);
+
+/* The effective one, or -1. */
+uid_t user_of(uint64_t pid);
 
 /* Whether the process shares this one's namespace of that kind, such as "ipc". True if unknown. */
 bool shares_namespace(uint64_t pid, const char *kind);

@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "live/fields.h"
 #include "util/words.h"
 
 #define READ_TRIES 1000
@@ -160,9 +161,14 @@ void process_list_read(struct process_list *list, const pid_t *pids, size_t pid_
 {
     process_list_free(list);
     struct live_segments segments = live_segments_find();
-    for (size_t index = 0; index < segments.all.count; index++)
-        if (is_wanted(segments.all.items[index].pid, pids, pid_count))
-            add_segment(list, segments.all.items[index].id, segments.all.items[index].pid);
+    for (size_t index = 0; index < segments.all.count; index++) {
+        /* Any user can make pages, and keep them until their pid comes again as another's. */
+        struct live_segment one = segments.all.items[index];
+        if (is_wanted(one.pid, pids, pid_count) && process_list_find(list, one.pid) == NULL &&
+            (one.creator == 0 || one.creator == geteuid() ||
+             one.creator == user_of((uint64_t)one.pid)))
+            add_segment(list, one.id, one.pid);
+    }
     free(segments.all.items);
     ARRAY_SORT(list->processes, by_footprint);
     list->time = clock_now();

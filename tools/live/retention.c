@@ -260,7 +260,8 @@ static void apply_to_readings(int (*act)(const char *, const char *), const char
         mkdir(to, 0700);
     for (struct dirent *entry; list != NULL && (entry = readdir(list)) != NULL;) {
         const char *rest = entry->d_name + strspn(entry->d_name, DIGITS);
-        if (rest != entry->d_name && patterns_match(READING_SUFFIX " " READING_SUFFIX ".new", rest) &&
+        if (rest != entry->d_name &&
+            patterns_match(READING_SUFFIX " " READING_SUFFIX ".new", rest) &&
             is_ours(from, entry->d_name, READING_START))
             apply(act, from, to, entry->d_name);
     }

@@ -15,6 +15,7 @@
 #include "live/safetensors.h"
 #include "live/smaps.h"
 #include "proc/cgroup.h"
+#include "util/files.h"
 #include "util/words.h"
 
 /* What an init process and a few shells can hold, and with the files that they have read. */
@@ -139,11 +140,13 @@ static struct status read_status(uint64_t pid, struct contents *contents)
 static void list_container(struct scope *scope)
 {
     scope->members.count = 0;
-    FTS *tree =
-        fts_open((char *[]){scope->cgroup, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    FTS *tree = fts_open((char *[]){scope->cgroup, NULL},
+                         FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
     for (FTSENT *entry; tree != NULL && (entry = fts_read(tree)) != NULL;) {
-        FILE *file =
-            strcmp(entry->fts_name, "cgroup.procs") == 0 ? fopen(entry->fts_path, "re") : 0;
+        int list = strcmp(entry->fts_name, "cgroup.procs") == 0
+                       ? open_regular(entry->fts_path, O_RDONLY)
+                       : -1;
+        FILE *file = list >= 0 ? fdopen(list, "r") : NULL;
         /* A process that this pid namespace does not show reads as 0. */
         for (char line[32]; file != NULL && fgets(line, sizeof line, file) != NULL;)
             *ARRAY_PUSH(scope->members) = (struct member){strtoull(line, NULL, 10), 0};

@@ -5,8 +5,6 @@
 #include "base/arith.h"
 #include "util/escape.h"
 
-#define LONGEST_LABEL 256
-
 static void print_family(FILE *out, const char *name, const char *type, const char *help)
 {
     fprintf(out, "# HELP tarn_%s %s\n# TYPE tarn_%s %s\n", name, help, name, type);
@@ -14,8 +12,7 @@ static void print_family(FILE *out, const char *name, const char *type, const ch
 
 static void print_label(FILE *out, const char *name, const char *bytes)
 {
-    char *cut = must_format("%.*s", LONGEST_LABEL, bytes);
-    char *text = escape_invalid(cut);
+    char *text = escape_invalid(bytes);
     fprintf(out, "%s=\"", name);
     for (const char *letter = text; *letter != '\0'; letter++) {
         if (*letter == '\\' || *letter == '"' || *letter == '\n')
@@ -24,7 +21,6 @@ static void print_label(FILE *out, const char *name, const char *bytes)
     }
     fputc('"', out);
     free(text);
-    free(cut);
 }
 
 /* ---- Processes ---- */

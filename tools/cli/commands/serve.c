@@ -25,7 +25,8 @@ static int serve(const struct arguments *arguments)
     if (!http_load_library())
         return STATUS_FAILED;
     const char *address = arguments->flags[FLAG_LISTEN];
-    int listener = listener_open(address != NULL ? address : DEFAULT_ADDRESS);
+    address = address != NULL ? address : DEFAULT_ADDRESS;
+    int listener = listener_open(address);
     if (listener < 0)
         return -listener;
 
@@ -35,7 +36,7 @@ static int serve(const struct arguments *arguments)
                           .input = &accounts};
     struct job heap = {answer_heap, folder, .most_seconds = 120, .rest = 10};
     struct job report = {answer_report, folder, .most_seconds = 120, .rest = 10};
-    return http_serve(listener,
+    return http_serve(listener, address,
                       (const struct endpoint[]){
                           {"/metrics", "text/plain; version=0.0.4; charset=utf-8", &metrics},
                           {"/debug/pprof/heap", "application/octet-stream", &heap},

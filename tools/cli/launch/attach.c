@@ -51,16 +51,6 @@ struct attachment {
 
 /* ---- Who can be asked ---- */
 
-/* The effective one. */
-static uid_t user_of(uint64_t pid)
-{
-    struct contents contents;
-    struct slice status = read_of(pid, "status", &contents);
-    const char *line = memmem(status.data, status.length, "\nUid:\t", 6);
-    const char *second = line != NULL ? strchr(line + 6, '\t') : NULL;
-    return second != NULL ? (uid_t)strtoul(second, NULL, 10) : (uid_t)-1;
-}
-
 static bool is_preloaded(uint64_t pid)
 {
     struct presence presence = presence_of(pid);

@@ -13,6 +13,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "cli/serve/listener.h"
 #include "util/log.h"
 
 #define LIBRARY "libmicrohttpd.so.12"
@@ -70,6 +71,7 @@ struct client {
 
 struct server {
     const struct endpoint *endpoints;
+    const char *loopback; /* its address, or NULL if other machines may connect, by any name */
     struct client clients[MOST_CLIENTS + MOST_DISMISSED];
 };
 
@@ -208,6 +210,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_NO;
     if (client->endpoint != NULL)
         return send_result(client);
+    const char *host =
+        mhd.lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    if (server->loopback != NULL && host != NULL && !listener_trusts_host(server->loopback, host))
+        return refuse(client, MHD_HTTP_FORBIDDEN,
+                      "tarn: on loopback, the Host must be localhost, an IP address or the name "
+                      "given to --listen\n");
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return refuse(client, MHD_HTTP_METHOD_NOT_ALLOWED, "tarn: only GET and HEAD are served\n");
     if (has_body(connection))
@@ -281,7 +289,7 @@ static void serve_until_signal(struct server *server, struct MHD_Daemon *daemon,
     }
 }
 
-int http_serve(int listener, const struct endpoint *endpoints)
+int http_serve(int listener, const char *address, const struct endpoint *endpoints)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
@@ -292,7 +300,7 @@ int http_serve(int listener, const struct endpoint *endpoints)
     sigaddset(&taken, SIGTERM);
     sigprocmask(SIG_BLOCK, &taken, NULL);
     int signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
-    struct server server = {.endpoints = endpoints};
+    struct server server = {endpoints, .loopback = listener_is_loopback(listener) ? address : NULL};
     struct MHD_Daemon *daemon =
         signals < 0
             ? NULL

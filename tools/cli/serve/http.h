@@ -16,5 +16,6 @@ struct endpoint {
 /* Logs why if it returns false. */
 bool http_load_library(void);
 
-/* Returns an exit status, at SIGINT or SIGTERM. The endpoints end with one that has no path. */
-int http_serve(int listener, const struct endpoint *endpoints);
+/* Returns an exit status, at SIGINT or SIGTERM. The address is that of --listen. The endpoints end
+ * with one that has no path. */
+int http_serve(int listener, const char *address, const struct endpoint *endpoints);

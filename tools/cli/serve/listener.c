@@ -1,5 +1,6 @@
 #include "cli/serve/listener.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <stdlib.h>
@@ -39,6 +40,15 @@ static void announce(int listener)
     log_line("listening on http://%s%s%s:%s/", is_6 ? "[" : "", host, is_6 ? "]" : "", port);
 }
 
+/* Returns a copy without the port, if there is one, and without the brackets of IPv6. */
+static char *host_of(const char *address)
+{
+    if (address[0] == '[')
+        return must_copy(address + 1, strcspn(address + 1, "]"));
+    const char *colon = strrchr(address, ':');
+    return must_copy(address, colon != NULL ? (size_t)(colon - address) : strlen(address));
+}
+
 int listener_open(const char *address)
 {
     const char *colon = strrchr(address, ':');
@@ -50,8 +60,7 @@ int listener_open(const char *address)
                  address);
         return -STATUS_USAGE;
     }
-    size_t bracket = address[0] == '[' && colon[-1] == ']';
-    char *host = must_copy(address + bracket, (size_t)(colon - address) - 2 * bracket);
+    char *host = host_of(address);
     struct addrinfo *found;
     int fault =
         getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
@@ -68,4 +77,30 @@ int listener_open(const char *address)
     if (fault == 0)
         freeaddrinfo(found);
     return listener < 0 ? -STATUS_FAILED : listener;
+}
+
+bool listener_is_loopback(int listener)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in in;
+        struct sockaddr_in6 in6;
+    } address = {0};
+    getsockname(listener, &address.any, &(socklen_t){sizeof address});
+    return address.any.sa_family == AF_INET6
+               ? IN6_IS_ADDR_LOOPBACK(&address.in6.sin6_addr)
+               : ntohl(address.in.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+bool listener_trusts_host(const char *address, const char *header)
+{
+    char *own = host_of(address);
+    char *host = host_of(header);
+    struct in6_addr number;
+    bool is_trusted = strcasecmp(host, "localhost") == 0 || strcasecmp(host, own) == 0 ||
+                      inet_pton(AF_INET, host, &number) == 1 ||
+                      inet_pton(AF_INET6, host, &number) == 1;
+    free(host);
+    free(own);
+    return is_trusted;
 }
