@@ -110,6 +110,9 @@ client() {
     child=$(pgrep -P "$SERVER")
     kill -STOP "$child"
     fetch /metrics | grep -q '^tarn_gets_total'
+    # Those who gave up waiting leave room: this one times out too, and gets no refusal.
+    client leaving
+    run -28 fetch / --max-time 0.3
     kill -KILL "$child"
     wait "$asking" || true
     assert_contains "$(<page)" 'ended by a signal'

@@ -83,12 +83,18 @@ static void move_on(struct client *client, enum stage stage)
     client->since = clock_now();
 }
 
+static int socket_of(const struct client *client)
+{
+    return mhd.get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
 /* The library then finds the connection closed. */
 static void dismiss(struct client *client)
 {
-    shutdown(
-        mhd.get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        SHUT_RDWR);
+    shutdown(socket_of(client), SHUT_RDWR);
+    if (client->stage == STAGE_WAITING)
+        mhd.resume_connection(client->connection);
     client->stage = STAGE_DISMISSED;
 }
 
@@ -177,13 +183,23 @@ static bool must_wait(struct client *client)
     return job_refresh(endpoint->job);
 }
 
-static size_t count_waiting(const struct server *server, const struct job *job)
+/* The library does not watch a waiting client, so one that has given up keeps its place until that
+ * is needed. Not sooner, since one that has only closed its own half looks the same. */
+static bool has_room_to_wait(struct server *server, const struct job *job)
 {
     size_t count = 0;
-    for (size_t index = 0; index < COUNT_OF(server->clients); index++)
-        count += server->clients[index].stage == STAGE_WAITING &&
-                 server->clients[index].endpoint->job == job;
-    return count;
+    struct client *gone = NULL;
+    for (struct client *one = server->clients; one != server->clients + COUNT_OF(server->clients);
+         one++) {
+        if (one->stage != STAGE_WAITING || one->endpoint->job != job)
+            continue;
+        count++;
+        if (poll(&(struct pollfd){socket_of(one), POLLRDHUP, 0}, 1, 0) > 0)
+            gone = one;
+    }
+    if (count >= MOST_WAITING && gone != NULL)
+        dismiss(gone);
+    return count < MOST_WAITING || gone != NULL;
 }
 
 static bool has_body(struct MHD_Connection *connection)
@@ -226,7 +242,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (endpoint->path == NULL)
         return refuse(client, MHD_HTTP_NOT_FOUND,
                       "tarn: the paths are /, /metrics and /debug/pprof/heap\n");
-    if (count_waiting(server, endpoint->job) >= MOST_WAITING)
+    if (!has_room_to_wait(server, endpoint->job))
         return refuse(client, MHD_HTTP_SERVICE_UNAVAILABLE,
                       "tarn: too many wait for this answer\n");
     client->endpoint = endpoint;
