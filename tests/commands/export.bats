@@ -93,8 +93,8 @@ small_blocks (malloc);main (app.py:4);split (util.py:8) $((20 * MiB))"
     views service rec
     bounded "$TARN" export rec --format pprof >default
     bounded "$TARN" export rec --format pprof --domain buffers | cmp - default
-    bounded "$TARN" export rec --format pprof --domain heap >heap
-    run -1 cmp heap default
+    bounded "$TARN" export rec --format pprof --domain heap >whole
+    run -1 cmp whole default
 }
 
 @test "an account that was never read cannot be exported" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # tarn serve. tests/full/prometheus.bats has Prometheus and pprof read it.
 # shellcheck disable=SC2154,SC2016  # helper.bash and bats set these; awk has variables of its own.
+# shellcheck disable=SC2030,SC2031  # Each test has its own processes.
 
 load ../helper
 load ../cgroup
