@@ -85,6 +85,14 @@ has_no_copies() {
     shares first_thread_ends
 }
 
+@test "killing the tracer, or stopping the process meanwhile, harms no byte" {
+    run -0 bounded "${SHARE[@]}" "$BIN/sharers" harassed
+}
+
+@test "workers that load together fit in a limit that their copies would pass" {
+    contained $((256 * MiB)) "${SHARE[@]}" "$BIN/sharers" together
+}
+
 @test "nothing that came after the first request is stored, unless --share-late says so" {
     shares serves
     assert_equal "$output" '0 0'

@@ -252,6 +252,66 @@ static void first_thread_ends(void)
     pthread_exit(NULL);
 }
 
+/* Kills each tracer that it finds, or stops and continues the process, after ever longer pauses. */
+static void harass(pid_t victim, unsigned *count)
+{
+    char path[64];
+    for (;; usleep(100)) {
+        snprintf(path, sizeof path, "/proc/%d/status", victim);
+        pid_t tracer = (pid_t)read_field(path, "TracerPid:", 10);
+        if (tracer == 0)
+            continue;
+        usleep(*count * 150);
+        if (*count % 2 == 0)
+            kill(tracer, SIGKILL);
+        else
+            CHECK(kill(victim, SIGSTOP) == 0 && usleep(2000) == 0 && kill(victim, SIGCONT) == 0);
+        ++*count;
+    }
+}
+
+static void is_harassed(void)
+{
+    unsigned *count = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t self = getpid(), harasser = fork_child();
+    if (harasser == 0)
+        harass(self, count);
+    uint64_t content = tell_twin(1);
+    while (__atomic_load_n(count, __ATOMIC_SEQ_CST) < 8) {
+        uint64_t *weights = load(WEIGHTS, content);
+        WAIT_UNTIL(viewed(weights, WEIGHTS) != 0);
+        CHECK(has_content(weights, WEIGHTS, content));
+        free(weights);
+        check_and_free(calloc(WEIGHTS, 1), WEIGHTS, 0);
+    }
+    CHECK(kill(harasser, SIGKILL) == 0 && reap(harasser) == 128 + SIGKILL);
+}
+
+/* Four workers load 96 MiB each, at once, and hold it until all have. */
+static void start_together(void)
+{
+    enum {
+        WORKERS = 4,
+        LAYERS = 48
+    };
+    int *loaded = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t workers[WORKERS];
+    for (size_t index = 0; index < WORKERS; index++) {
+        if ((workers[index] = fork_child()) != 0)
+            continue;
+        uint64_t *layers[LAYERS];
+        for (size_t layer = 0; layer < LAYERS; layer++)
+            layers[layer] = load(2 * MiB, salt + layer);
+        __atomic_add_fetch(loaded, 1, __ATOMIC_SEQ_CST);
+        WAIT_UNTIL(__atomic_load_n(loaded, __ATOMIC_SEQ_CST) == WORKERS);
+        for (size_t layer = 0; layer < LAYERS; layer++)
+            CHECK(has_content(layers[layer], 2 * MiB, salt + layer));
+        _exit(0);
+    }
+    for (size_t index = 0; index < WORKERS; index++)
+        CHECK(reap(workers[index]) == 0);
+}
+
 /* ---- What rules it out ---- */
 
 /* The test sees tarn's message, and then closes the input. */
@@ -369,6 +429,8 @@ int main(int argc, char **argv)
                      {"serves", serves},
                      {"serves_a_word", serves_a_word},
                      {"blocks", blocks},
+                     {"harassed", is_harassed},
+                     {"together", start_together},
                      {"idle_ring", has_idle_ring},
                      {"signals", signals},
                      {"first_thread_ends", first_thread_ends},
