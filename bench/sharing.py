@@ -19,6 +19,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cli
@@ -37,13 +38,26 @@ PAGE = os.sysconf("SC_PAGESIZE")
 SETTLE_SECONDS, START_SECONDS = 20, 300
 WAYS = ("glibc", "preload", "ksm", "tarn", "share")
 
-# The name, the environments, and a case of the matrix that has the model.
+# The name, what it needs, and a case of the matrix that has the model.
 MODELS = {
-    "ort": ("ONNX Runtime, MiniLM", ("engines",), "openvino"),
-    "openvino": ("OpenVINO, MiniLM", ("engines",), "openvino"),
-    "resnet": ("PyTorch, ResNet-50", ("torch",), ""),
-    "smollm2": ("transformers, SmolLM2 as f32", ("torch", "transformers"), "complete"),
+    "ort": ("ONNX Runtime, MiniLM", "engines", "openvino"),
+    "openvino": ("OpenVINO, MiniLM", "engines", "openvino"),
+    "resnet": ("PyTorch, ResNet-50", "torch", ""),
+    "smollm2": ("transformers, SmolLM2 as f32", "transformers", "complete"),
 }
+OWN_PACKAGES = "import importlib.util as u; print(u.find_spec('numpy').origin.rsplit('/', 2)[0])"
+
+
+@cache
+def interpreter(model: str) -> tuple[Path, list[str]]:
+    """Returns a Python, and folders that have its own packages first and then the servers."""
+    needs = MODELS[model][1]
+    runtime = needs if needs == "engines" else runtimes.default_runtime()
+    python, variables = runtimes.interpreter(needs, runtime)
+    folders = [output_of([python, "-c", OWN_PACKAGES]).strip(), *variables.values()]
+    for name in ("serving", "torch"):
+        folders.append(str(next(runtimes.install(name).glob("lib/python3*/site-packages"))))
+    return python, folders
 
 
 @dataclass
@@ -93,9 +107,7 @@ class Container:
         return int(words[words.index("oom_kill") + 1])
 
     def environment(self, ready: Path) -> dict[str, str]:
-        _, names, case = MODELS[self.model]
-        roots = [runtimes.install(name) for name in (*names, "serving", "torch")]
-        folders = [str(next(root.glob("lib/python3*/site-packages"))) for root in roots]
+        case, folders = MODELS[self.model][2], interpreter(self.model)[1]
         variables = plain_environment() | {
             "PYTHONPATH": ":".join([str(runtimes.SOURCE_ROOT / "bench/workloads"), *folders]),
             "MODEL": self.model,
@@ -123,7 +135,7 @@ class Container:
                 server += " --worker-class=uvicorn.workers.UvicornWorker"
             prefixes = {"tarn": [TARN, "run"], "share": [TARN, "run", "--share-dir", self.folder]}
             command = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.group]
-            command += [*prefixes.get(self.way, []), runtimes.install("serving") / "bin/python"]
+            command += [*prefixes.get(self.way, []), interpreter(self.model)[0]]
             command += ["-m", *server.split(), f"--workers={workers}", "--log-level=error"]
             process = subprocess.Popen(
                 [*map(str, command), "asgi:app"], env=self.environment(ready), pass_fds=[file]
