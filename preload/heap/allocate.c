@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "heap/small_cache.h"
 #include "os/log.h"
 #include "stack/watchers.h"
 #include "trace/recorder.h"
@@ -208,7 +209,7 @@ static void warm_reserve(struct heap *heap)
 INLINED void follow_up(struct heap *heap, const struct lease *lease)
 {
     if (lease->growth != 0 && heap_check_pressure(heap, lease->growth, false))
-        heap_empty_small_caches(heap);
+        small_caches_empty();
     if (lease->plan_matched)
         warm_reserve(heap);
 }

@@ -191,14 +191,6 @@ void heap_tick_locked(struct heap *heap)
     decay_clock_note_release(&heap->clock, decay, *footprint, released);
 }
 
-/* Freeing gives a thread an arena of glibc's, which a limit on addresses may have no room for.
- * After a fork that ran no handlers, an arena may be locked for good. */
-void heap_empty_small_caches(const struct heap *heap)
-{
-    if (!LOAD(heap->vm.may_be_refused) && !LOAD(reentry_has_caught_up))
-        small_caches_empty();
-}
-
 size_t heap_release(struct heap *heap, enum release_cause cause, uint64_t argument)
 {
     if (!heap_enter(heap))
@@ -312,8 +304,9 @@ static uint64_t decay_round(struct decay_thread *decay, bool is_first)
     heap->is_last_round = heap->empties_small_caches = false;
     heap->longest_pause = LONGEST_PAUSE;
     heap->run_round(do_round, heap);
-    if (heap->empties_small_caches)
-        heap_empty_small_caches(heap);
+    /* Freeing gives this thread an arena of glibc's, which `ulimit -v` may have no room for. */
+    if (heap->empties_small_caches && !LOAD(heap->vm.may_be_refused))
+        small_caches_empty();
     if (heap->sharer.after_round != NULL)
         heap->sharer.after_round();
     uint64_t pause = min_size(excess(heap->next_tick, sys_now()) + 1, heap->longest_pause);

@@ -136,9 +136,6 @@ void heap_set_traced(struct heap *heap, bool is_traced);
  * Not under the lock. */
 bool heap_check_pressure(struct heap *heap, size_t growth, bool afresh);
 
-/* Of all threads, where that is safe. Not under the lock. */
-void heap_empty_small_caches(const struct heap *heap);
-
 /* Unwinds into `storage` if anybody wants the stack, else returns NULL. Never under the lock. */
 const struct stack *heap_unwind(const struct heap *heap, struct stack *storage);
 

@@ -7,6 +7,7 @@
 
 #include "os/log.h"
 #include "os/metadata.h"
+#include "os/reentry.h"
 
 #define GLIBC_TRIMS_FROM (128 * KIB)
 
@@ -22,8 +23,13 @@
 #define REFUSALS_FOR_A_FRESH_START 4096
 
 /* A thread that has freed this much more than it allocated is tearing something down. A block that
- * stayed behind could keep glibc from trimming all of that. */
-#define SURPLUS_OF_A_TEARDOWN (2 * MIB)
+ * stayed behind, in its own cache or another's, could keep glibc from trimming all of that. */
+#define SURPLUS_FOR_OWN_CACHE (2 * MIB)
+#define SURPLUS_FOR_ALL_CACHES (16 * MIB)
+
+/* The last key whose value needs no allocation. A libc that dlmopen has loaded numbers its own keys
+ * from 0 again, and yet shares their values. */
+#define EXIT_KEY 31
 
 static struct allocator glibc;
 
@@ -32,11 +38,15 @@ static size_t room_in_all;
 static uint64_t emptied_at;
 
 /* A cache is never unmapped. Its thread leaves it to a later one. */
-static struct small_cache *caches[SMALL_CACHES];
+static struct small_cache first_cache; /* a program of one thread needs no system call */
+static struct small_cache *caches[SMALL_CACHES] = {&first_cache};
+static bool are_stopped;
 
 THREAD_LOCAL struct small_cache *own_small_cache;
 struct small_cache_constants small_cache_constants;
 static THREAD_LOCAL unsigned early_misses;
+static THREAD_LOCAL size_t
+    surplus; /* of the bytes that went to glibc over those that came from it */
 
 /* Of a chunk below the largest. */
 INLINED size_t class_of(size_t chunk)
@@ -57,6 +67,15 @@ INLINED size_t *take_out(struct small_bin *bin, uint32_t index)
     return block;
 }
 
+/* If glibc merges a block into the free one before it, its header goes on looking live. The mark
+ * then sends a second free to glibc. Smaller blocks get the mark from glibc's own cache. */
+static void release(size_t *block)
+{
+    if (chunk_of(block) > SMALL_LARGEST_EXACT + CHUNK_STEP && chunk_of(block) < LARGEST_CHUNK)
+        block[1] = small_cache_constants.free_mark;
+    glibc.free(block);
+}
+
 /* ---- Emptying ---- */
 
 static void empty(struct small_cache *cache)
@@ -64,13 +83,13 @@ static void empty(struct small_cache *cache)
     for (struct small_bin *bin = cache->bins; cache->room != 0 && bin < cache->bins + SMALL_CLASSES;
          bin++) {
         while (bin->count != 0)
-            glibc.free(take_out(bin, bin->count - 1));
+            release(take_out(bin, bin->count - 1));
         bin->limit = 0;
         bin->has_overflowed = false;
     }
     __atomic_fetch_sub(&room_in_all, cache->room, __ATOMIC_RELAXED);
     STORE(cache->room, 0);
-    cache->surplus = cache->refusals = 0;
+    cache->refusals = 0;
 }
 
 static bool run_barrier_on_all_cores(void)
@@ -81,6 +100,9 @@ static bool run_barrier_on_all_cores(void)
 
 void small_caches_empty(void)
 {
+    /* After a fork that ran no handlers, another thread's arena may be locked for good. */
+    if (LOAD(reentry_has_caught_up) || !*reentry_is_same_process)
+        return;
     int saved = errno;
     bool is_mine[COUNT_OF(caches)];
     bool has_others = false;
@@ -101,6 +123,12 @@ void small_caches_empty(void)
         STORE(cache->is_frozen, false);
     }
     errno = saved;
+}
+
+void small_caches_stop(void)
+{
+    STORE(are_stopped, true);
+    small_caches_empty();
 }
 
 size_t small_caches_room(void)
@@ -153,9 +181,12 @@ static struct small_cache *claim_cache(void)
 }
 
 /* What the thread frees after this goes to glibc. */
-static void close_cache(void *cache_to_close)
+static void close_cache(void *unused)
 {
-    struct small_cache *cache = cache_to_close;
+    (void)unused;
+    struct small_cache *cache = own_small_cache;
+    if (cache == NULL)
+        return;
     own_small_cache = NULL;
     if (small_cache_enter(cache)) {
         empty(cache);
@@ -168,11 +199,9 @@ static void close_cache(void *cache_to_close)
 static void open_cache(void)
 {
     int saved = errno;
-    struct small_cache *cache = claim_cache();
-    if (cache != NULL && pthread_setspecific(exit_key, cache) == 0)
-        own_small_cache = cache;
-    else if (cache != NULL)
-        close_cache(cache);
+    own_small_cache = claim_cache();
+    if (own_small_cache != NULL && pthread_setspecific(exit_key, own_small_cache) != 0)
+        close_cache(NULL);
     errno = saved;
 }
 
@@ -182,7 +211,7 @@ static bool deepen(struct small_cache *cache, struct small_bin *bin, size_t chun
 {
     bool is_exact = chunk <= SMALL_LARGEST_EXACT;
     size_t room = is_exact ? chunk : chunk + (chunk >> SMALL_CLASS_BITS);
-    if (bin->limit == (is_exact ? SMALL_DEPTH : RANGED_DEPTH))
+    if (bin->limit == (is_exact ? SMALL_DEPTH : RANGED_DEPTH) || LOAD(are_stopped))
         return false;
     if (cache->room + room > SMALL_CACHE_PER_THREAD || !take_room(room)) {
         cache->refusals++;
@@ -199,15 +228,15 @@ NOINLINE void note_miss(size_t size)
     struct small_cache *cache = own_small_cache;
     if (cache == NULL && early_misses < MISSES_FOR_A_CACHE && ++early_misses == MISSES_FOR_A_CACHE)
         open_cache();
+    surplus = excess(surplus, size + CHUNK_OVERHEAD + CHUNK_STEP);
     size_t chunk = chunk_for(min_size(size, LARGEST_CHUNK));
     if (chunk >= LARGEST_CHUNK || !small_cache_enter(cache))
         return;
-    cache->surplus = excess(cache->surplus, chunk);
     struct small_bin *bin = &cache->bins[class_of(chunk)];
     bool is_full_of_misfits = bin->count != 0 && bin->count == bin->limit;
     if ((bin->has_overflowed || is_full_of_misfits) && !deepen(cache, bin, chunk) &&
         is_full_of_misfits)
-        glibc.free(take_out(bin, 0));
+        release(take_out(bin, 0));
     bin->has_overflowed = false;
     /* The sizes that took the room may be out of use by now. */
     bool starts_afresh = cache->refusals >= REFUSALS_FOR_A_FRESH_START;
@@ -222,14 +251,20 @@ NOINLINE void note_miss(size_t size)
 NOINLINE void turn_away(size_t *block, size_t chunk)
 {
     struct small_cache *cache = own_small_cache;
+    bool tears_down = surplus % SURPLUS_FOR_OWN_CACHE + chunk >= SURPLUS_FOR_OWN_CACHE;
+    surplus += chunk;
     if (small_cache_enter(cache)) {
-        cache->bins[class_of(chunk)].has_overflowed = true;
-        cache->surplus += chunk;
-        if (cache->surplus > SURPLUS_OF_A_TEARDOWN)
+        if (chunk < LARGEST_CHUNK)
+            cache->bins[class_of(chunk)].has_overflowed = true;
+        if (tears_down)
             empty(cache);
         small_cache_leave(cache);
     }
-    glibc.free(block);
+    if (surplus >= SURPLUS_FOR_ALL_CACHES) {
+        surplus = 0;
+        small_caches_empty();
+    }
+    release(block);
 }
 
 /* The mark alone proves nothing, as the program may have stored a stale register there. */
@@ -280,7 +315,7 @@ static void *cached_calloc(size_t count, size_t size)
     if (!__builtin_mul_overflow(count, size, &total)) {
         void *block = find(total, 1);
         if (block != NULL)
-            return memset(block, 0, total);
+            return memset(block, 0, chunk_of(block) - CHUNK_OVERHEAD);
         note_miss(total);
     }
     return glibc.calloc(count, size);
@@ -335,9 +370,10 @@ static void cached_free(void *data)
     if (block == NULL)
         return;
     size_t chunk = chunk_of(block);
-    if (((uintptr_t)block | chunk) % CHUNK_STEP != 0 || chunk < CHUNK_SMALLEST ||
-        chunk >= LARGEST_CHUNK) {
+    if (((uintptr_t)block | chunk) % CHUNK_STEP != 0 || chunk < CHUNK_SMALLEST) {
         glibc.free(block);
+    } else if (chunk >= LARGEST_CHUNK) {
+        turn_away(block, chunk);
     } else if (block[1] == small_cache_constants.free_mark) {
         die_if_cached(block, chunk);
         glibc.free(block);
@@ -365,9 +401,22 @@ static bool has_known_headers(const struct allocator *next)
     return is_known && small_cache_constants.free_mark != 0;
 }
 
+static bool create_exit_key(void)
+{
+    pthread_key_t keys[EXIT_KEY + 1];
+    size_t count = 0;
+    while (count < COUNT_OF(keys) && pthread_key_create(&keys[count], close_cache) == 0 &&
+           keys[count++] < EXIT_KEY)
+        continue;
+    for (size_t index = 0; index + 1 < count; index++)
+        pthread_key_delete(keys[index]);
+    exit_key = count != 0 ? keys[count - 1] : 0;
+    return count != 0;
+}
+
 bool small_cache_start(struct allocator *next)
 {
-    if (!has_known_headers(next) || pthread_key_create(&exit_key, close_cache) != 0)
+    if (!has_known_headers(next) || !create_exit_key())
         return false;
     glibc = *next;
     STORE(next->free, cached_free);

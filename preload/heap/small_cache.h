@@ -36,7 +36,6 @@ struct small_cache {
     /* The rest is for whichever of the two has it. */
     unsigned refusals; /* of more room */
     size_t room;       /* that the bins' limits stand for */
-    size_t surplus;    /* of the bytes that went to glibc over those that came from it */
 
     /* Others read the counts and the blocks when they suspect a double free. */
     struct small_bin {
@@ -63,6 +62,9 @@ bool small_cache_start(struct allocator *glibc);
  * the caller holds no lock of tarn's. Leaves errno alone. */
 void small_caches_empty(void);
 
+/* For good, as when glibc is to overwrite every block that is freed. */
+void small_caches_stop(void);
+
 /* An upper bound of the bytes that the caches hold. */
 size_t small_caches_room(void);
 
@@ -73,7 +75,8 @@ INLINED void small_cache_leave(struct small_cache *cache)
 
 INLINED bool small_cache_enter(struct small_cache *cache)
 {
-    if (!LIKELY(cache != NULL))
+    /* A signal handler may have interrupted the owner. */
+    if (!LIKELY(cache != NULL && !LOAD(cache->is_busy)))
         return false;
     STORE(cache->is_busy, true);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

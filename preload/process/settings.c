@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "heap/small_cache.h"
 #include "os/log.h"
 #include "os/sys.h"
 
@@ -103,7 +104,9 @@ static void load_plan(const char *path)
 bool settings_note_mallopt(int parameter, size_t value)
 {
     static bool never_trims, never_maps, seldom_maps;
-    if (parameter == M_TRIM_THRESHOLD)
+    if (parameter == M_PERTURB && value != 0)
+        small_caches_stop();
+    else if (parameter == M_TRIM_THRESHOLD)
         STORE(never_trims, value >= GIB);
     else if (parameter == M_MMAP_MAX)
         STORE(never_maps, value == 0);
@@ -129,6 +132,7 @@ static void load_glibc_settings(void)
         int parameter;
         const char *variable, *tunable;
     } rows[] = {{M_TRIM_THRESHOLD, "MALLOC_TRIM_THRESHOLD_", "glibc.malloc.trim_threshold"},
+                {M_PERTURB, "MALLOC_PERTURB_", "glibc.malloc.perturb"},
                 {M_MMAP_MAX, "MALLOC_MMAP_MAX_", "glibc.malloc.mmap_max"},
                 {M_MMAP_THRESHOLD, "MALLOC_MMAP_THRESHOLD_", "glibc.malloc.mmap_threshold"}};
     const char *tunables = find_variable("GLIBC_TUNABLES");

@@ -1,5 +1,6 @@
-/* small_double_free SIZE same|thread|trimmed|stale: frees a small block twice, of a size that is in
- * steady use. `stale` only looks like it: the block holds what it held while it was free. */
+/* small_double_free SIZE same|thread|trimmed|merged|stale: frees a small block twice, of a size
+ * that is in steady use. `stale` only looks like it: the block holds what it held while it was
+ * free. */
 #include <malloc.h>
 
 #include "victim.h"
@@ -22,6 +23,11 @@ int main(int argc, char **argv)
             free(blocks[index]);
     }
     char *volatile block = blocks[1];
+    if (is(argv[2], "merged")) {
+        free(blocks[0]);
+        free(blocks[2]);
+        malloc_trim(0);
+    }
     free(block);
     if (is(argv[2], "stale")) {
         char while_free[16];
@@ -29,7 +35,7 @@ int main(int argc, char **argv)
         CHECK(malloc(size) == block);
         memcpy(block, while_free, sizeof while_free);
     }
-    if (is(argv[2], "trimmed"))
+    if (is(argv[2], "trimmed") || is(argv[2], "merged"))
         malloc_trim(0);
     if (is(argv[2], "thread"))
         join(start_thread(free_it, block));
