@@ -35,7 +35,7 @@ NOINLINE void *slow_malloc(size_t size, const void *caller)
     if (mallocs_until_poll <= 0) {
         mallocs_until_poll = MALLOCS_PER_POLL;
         if (size_is_small(size))
-            attach_poll();
+            attach_poll(max_size(size, 16) * MALLOCS_PER_POLL);
     }
     void *data = is_routable(size, caller) ? process_get(size, 1, false, caller) : NULL;
     return data != NULL ? data : fast_path.next.malloc(size);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/file.h>
@@ -23,6 +24,9 @@
 /* After so many allocations that could start no thread, it records without stacks. */
 #define MOST_TRIES 10000
 
+/* A short command should not cost a shared segment, nor die for it in a sandbox of its own. */
+#define BYTES_FOR_A_PAGE (4 * MIB)
+
 enum loading {
     LOADING_NOT_BEGUN,
     LOADING_RUNS,
@@ -33,6 +37,7 @@ static struct {
     pid_t process; /* 0 until it may attend */
     bool is_forked;
     uint64_t next_check; /* 0 while each allocation is to attend */
+    size_t polled;       /* bytes, up to BYTES_FOR_A_PAGE; a child goes on from its parent's */
 
     /* The loader's thread sets these. */
     enum loading loading;
@@ -149,14 +154,20 @@ static void end_if_abandoned(void)
         end(ATTACH_FAILED, 0);
 }
 
-/* The page may date from a time when the process ran as a lesser user. */
+/* The page's owner must have every right that the process has, which will create files for it. The
+ * page may date from a time when the process ran as a lesser user. */
 static bool trusts_page(void)
 {
     uid_t owner = process_heap.live.owner;
     uid_t users[3];
-    return getauxval(AT_SECURE) == 0 &&
-           syscall(SYS_getresuid, &users[0], &users[1], &users[2]) == 0 &&
-           (owner == 0 || (users[0] == owner && users[1] == owner && users[2] == owner));
+    struct __user_cap_header_struct own = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct rights[_LINUX_CAPABILITY_U32S_3];
+    if (getauxval(AT_SECURE) != 0)
+        return false;
+    return owner == 0 ||
+           (syscall(SYS_getresuid, &users[0], &users[1], &users[2]) == 0 && users[0] == owner &&
+            users[1] == owner && users[2] == owner && syscall(SYS_capget, &own, rights) == 0 &&
+            (rights[0].permitted | rights[1].permitted) == 0);
 }
 
 static void take_request(const struct attach_box *box)
@@ -269,9 +280,11 @@ void attach_attend(const void *caller)
     errno = saved;
 }
 
-void attach_poll(void)
+void attach_poll(size_t bytes)
 {
-    if (attach_is_due(&process_heap.live))
+    bool is_brief = !LOAD(process_heap.live.was_tried) && LOAD(attach.polled) < BYTES_FOR_A_PAGE &&
+                    __atomic_add_fetch(&attach.polled, bytes, __ATOMIC_RELAXED) < BYTES_FOR_A_PAGE;
+    if (!is_brief && attach_is_due(&process_heap.live))
         attach_attend(NULL);
 }
 
@@ -285,6 +298,8 @@ void attach_enable(void)
 void attach_before_fork(void)
 {
     lock_take(&attach.lock);
+    if (LOAD(process_heap.live.was_tried))
+        STORE(attach.polled, BYTES_FOR_A_PAGE);
     /* The child would find a library half loaded. But the loader may be waiting for this thread. */
     uint64_t deadline = sys_now() + NS_PER_SECOND;
     while (LOAD(attach.loading) == LOADING_RUNS && sys_now() < deadline)

@@ -4,9 +4,9 @@
 
 #include "stats/live_page.h"
 
-/* Call it now and then from any allocation, with no lock held. Without a request it reads three
- * words. The first call gives the process its live page. */
-void attach_poll(void);
+/* Call it now and then from any allocation, with no lock held, and with about the bytes that were
+ * allocated since the last call. A process that has allocated enough gets its live page here. */
+void attach_poll(size_t bytes);
 
 /* The same in two parts, for a hot path. `caller` is the return address of the program's call, or
  * NULL if that is unknown. */

@@ -219,6 +219,28 @@ owns() {
     "$TARN" report rec --format json | jq -e ".processes[0].pid == $SERVER"
 }
 
+@test "a process with more rights than its user refuses" {
+    ((EUID == 0)) || skip "needs root"
+    need setpriv
+    OPEN=$(mktemp -d /tmp/tarn-test.XXXXXX)
+    chmod 755 "$OPEN"
+    cd "$OPEN"
+    cp "$TARN" "$PRELOAD" .
+    starts setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_override \
+        --ambient-caps +dac_override ./tarn run bash -c 'echo ready; while :; do text=$RANDOM; done'
+    wait_until test -s server.log
+    run -1 "$TARN" record --pid "$SERVER" -o rec
+    assert_message "$output" 'has special privileges'
+}
+
+@test "a short command takes no shared page" {
+    need strace
+    strace -f -e trace=shmget -o calls "$TARN" run bash -c 'for ((i = 0; i < 500; i++)); do text=$i; done'
+    run ! grep shmget calls
+    strace -f -e trace=shmget -o calls "$TARN" run bash -c 'for ((i = 0; i < 50000; i++)); do text=$i; done'
+    grep shmget calls
+}
+
 @test "under a window, the files of another user's ended workers go too" {
     ((EUID == 0)) || skip "needs root"
     need setpriv
