@@ -160,7 +160,8 @@ __attribute__((used)) KEEPS_REGISTERS long finish_call(const struct cut_call *ca
         number = number == SYS_readv ? SYS_read : SYS_write;
     } else if (number == SYS_recvmsg || number == SYS_sendmsg) {
         const struct msghdr *message = (const struct msghdr *)given[1];
-        if (number == SYS_recvmsg && message->msg_controllen != 0)
+        /* The rest may bring descriptors, and the kernel has overwritten the room for them. */
+        if (number == SYS_recvmsg && message->msg_control != NULL)
             return call->done;
         parts = message->msg_iov;
         count = message->msg_iovlen;

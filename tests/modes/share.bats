@@ -85,6 +85,10 @@ has_no_copies() {
     shares first_thread_ends
 }
 
+@test "the rest of a transfer ends as the whole would have" {
+    shares passes_file
+}
+
 @test "killing the tracer, or stopping the process meanwhile, harms no byte" {
     run -0 bounded "${SHARE[@]}" "$BIN/sharers" harassed
 }

@@ -239,6 +239,41 @@ static void signals(void)
     join(writer);
 }
 
+/* ---- The rest of a transfer that a stop has cut ---- */
+
+union one_file {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+static void *receive_file(void *unused)
+{
+    char data[2];
+    union one_file control = {.bytes = {0}};
+    for (size_t done = 0; done < sizeof data;) {
+        struct iovec part = {data + done, sizeof data - done};
+        struct msghdr message = {NULL, 0, &part, 1, &control, sizeof control, 0};
+        ssize_t count = recvmsg(sockets[1], &message, MSG_WAITALL);
+        CHECK(count > 0);
+        done += (size_t)count;
+    }
+    CHECK(control.header.cmsg_type == SCM_RIGHTS);
+    return unused;
+}
+
+static void passes_file(void)
+{
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0 && write(sockets[0], "", 1) == 1);
+    pthread_t receiver = start_thread(receive_file, NULL);
+    load_shared(1);
+    union one_file control = {.header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), sockets, sizeof *sockets);
+    struct iovec part = {&(char){0}, 1};
+    CHECK(sendmsg(sockets[0], &(struct msghdr){NULL, 0, &part, 1, &control, sizeof control, 0},
+                  0) == 1);
+    join(receiver);
+}
+
 static void *go_on_alone(void *unused)
 {
     load_shared(1);
@@ -435,6 +470,7 @@ int main(int argc, char **argv)
                      {"signals", signals},
                      {"first_thread_ends", first_thread_ends},
                      {"maps_file_over", maps_file_over},
+                     {"passes_file", passes_file},
                      {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
