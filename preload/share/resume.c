@@ -12,7 +12,8 @@ THREAD_LOCAL struct timed_wait resume_timed_wait;
 
 /* The kernel's own result for "restart, unless a handler runs, and then fail with EINTR". */
 #define ERESTARTNOHAND 514
-#define MEMORY_DEVICES 1 /* the major number of /dev/zero and /dev/urandom */
+#define DEVICE_ZERO 0x105 /* then come /dev/full and /dev/random */
+#define DEVICE_URANDOM 0x109
 #define LARGEST_TRANSFER 0x7ffff000
 
 /* The thread expects a system call to change no register but rax, rcx and r11. */
@@ -113,7 +114,7 @@ KEEPS_REGISTERS bool is_stream(long socket)
 KEEPS_REGISTERS bool goes_on(long number, long file, long flags)
 {
     struct stat status;
-    if (number == SYS_getrandom || number == SYS_sendto || number == SYS_sendfile)
+    if (number == SYS_getrandom || number == SYS_sendto)
         return true;
     if (number == SYS_recvfrom)
         return (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL && is_stream(file);
@@ -121,7 +122,10 @@ KEEPS_REGISTERS bool goes_on(long number, long file, long flags)
         return false;
     if (number == SYS_write)
         return !S_ISREG(status.st_mode);
-    return S_ISCHR(status.st_mode) && status.st_rdev >> 8 == MEMORY_DEVICES;
+    if (number == SYS_sendfile) /* which fills a pipe once, and returns */
+        return !S_ISFIFO(status.st_mode);
+    return S_ISCHR(status.st_mode) && status.st_rdev >= DEVICE_ZERO &&
+           status.st_rdev <= DEVICE_URANDOM;
 }
 
 /* Returns how much more of one part was transferred. */

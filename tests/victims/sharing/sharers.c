@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -274,6 +275,27 @@ static void passes_file(void)
     join(receiver);
 }
 
+/* It would wait for itself if the call went on. */
+static void *fill_own_pipe(void *unused)
+{
+    int ends[2], file = memfd_create("own", 0), sink = open("/dev/null", O_WRONLY);
+    CHECK(pipe(ends) == 0 && write(file, map(BIG), BIG) == (ssize_t)BIG);
+    while (!raised(&stops)) {
+        ssize_t count = sendfile(ends[1], file, &(off_t){0}, BIG);
+        CHECK(count > 0 && splice(ends[0], NULL, sink, NULL, BIG, 0) == count);
+    }
+    return unused;
+}
+
+static void sends_file(void)
+{
+    pthread_t senders[] = {start_thread(fill_own_pipe, NULL), start_thread(fill_own_pipe, NULL)};
+    load_shared(1);
+    raise_flag(&stops);
+    join(senders[0]);
+    join(senders[1]);
+}
+
 static void *go_on_alone(void *unused)
 {
     load_shared(1);
@@ -471,6 +493,7 @@ int main(int argc, char **argv)
                      {"first_thread_ends", first_thread_ends},
                      {"maps_file_over", maps_file_over},
                      {"passes_file", passes_file},
+                     {"sends_file", sends_file},
                      {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
