@@ -172,6 +172,8 @@ __attribute__((used)) KEEPS_REGISTERS long finish_call(const struct cut_call *ca
         flags = given[2];
         number = number == SYS_recvmsg ? SYS_recvfrom : SYS_sendto;
     }
+    /* The program counts one notice for each call, to learn when it may write to the data again. */
+    flags &= ~(long)MSG_ZEROCOPY;
     if (!goes_on(number, given[0], flags))
         return call->done;
     size_t done = (size_t)call->done;

@@ -88,6 +88,7 @@ has_no_copies() {
 @test "the rest of a transfer ends as the whole would have" {
     shares passes_file
     shares sends_file
+    shares sends_without_copy
 }
 
 @test "killing the tracer, or stopping the process meanwhile, harms no byte" {

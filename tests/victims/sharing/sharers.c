@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <stddef.h>
 #include <sys/epoll.h>
@@ -15,6 +16,8 @@
 #include <sys/un.h>
 
 #include "sharing.h"
+
+#include <linux/errqueue.h> /* which needs struct timespec */
 
 #define WEIGHTS (20 * MiB + 100)
 #define UNSUPPORTED 77
@@ -296,6 +299,42 @@ static void sends_file(void)
     join(senders[1]);
 }
 
+/* Over loopback, with buffers that a MiB overflows. */
+static void connect_by_tcp(int ends[2])
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int server = socket(AF_INET, SOCK_STREAM, 0), room = 64 * KiB;
+    ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(setsockopt(server, SOL_SOCKET, SO_RCVBUF, &room, sizeof room) == 0);
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &room, sizeof room) == 0);
+    CHECK(bind(server, (void *)&address, sizeof address) == 0 && listen(server, 1) == 0);
+    CHECK(getsockname(server, (void *)&address, &(socklen_t){sizeof address}) == 0);
+    CHECK(connect(ends[0], (void *)&address, sizeof address) == 0);
+    /* libc's would end the loading. */
+    CHECK((ends[1] = (int)syscall(SYS_accept4, server, NULL, NULL, 0)) >= 0);
+}
+
+static void *send_without_copy(void *unused)
+{
+    CHECK(send(sockets[0], fill(map(MiB), MiB, 1), MiB, MSG_ZEROCOPY) == (ssize_t)MiB);
+    return unused;
+}
+
+static void sends_without_copy(void)
+{
+    connect_by_tcp(sockets);
+    CHECK(setsockopt(sockets[0], SOL_SOCKET, SO_ZEROCOPY, &(int){1}, sizeof(int)) == 0);
+    pthread_t sender = start_thread(send_without_copy, NULL);
+    load_shared(1);
+    CHECK(recv(sockets[1], map(MiB), MiB, MSG_WAITALL) == (ssize_t)MiB);
+    join(sender);
+    struct msghdr message = {.msg_control = map(PAGE), .msg_controllen = PAGE};
+    WAIT_UNTIL(recvmsg(sockets[0], &message, MSG_ERRQUEUE) == 0);
+    struct sock_extended_err notice;
+    memcpy(&notice, CMSG_DATA((struct cmsghdr *)message.msg_control), sizeof notice);
+    CHECK(notice.ee_data == 0 && recvmsg(sockets[0], &message, MSG_ERRQUEUE) < 0);
+}
+
 static void *go_on_alone(void *unused)
 {
     load_shared(1);
@@ -494,6 +533,7 @@ int main(int argc, char **argv)
                      {"maps_file_over", maps_file_over},
                      {"passes_file", passes_file},
                      {"sends_file", sends_file},
+                     {"sends_without_copy", sends_without_copy},
                      {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
