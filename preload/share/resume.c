@@ -5,6 +5,8 @@ THREAD_LOCAL struct timed_wait resume_timed_wait;
 #ifdef __x86_64__
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -96,17 +98,22 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".popsection");
 
-KEEPS_REGISTERS bool is_stream(long socket)
+/* Leaves the value as it is for a file that is no socket. */
+KEEPS_REGISTERS void get_option(long socket, long name, void *option, socklen_t length)
 {
-    int type = 0;
-    socklen_t length = sizeof type;
     long result = SYS_getsockopt;
-    register void *value __asm__("r10") = &type;
+    register void *value __asm__("r10") = option;
     register void *size __asm__("r8") = &length;
     __asm__ volatile("syscall"
                      : "+a"(result)
-                     : "D"(socket), "S"(SOL_SOCKET), "d"(SO_TYPE), "r"(value), "r"(size)
+                     : "D"(socket), "S"(SOL_SOCKET), "d"(name), "r"(value), "r"(size)
                      : "rcx", "r11", "memory");
+}
+
+KEEPS_REGISTERS bool is_stream(long socket)
+{
+    int type = 0;
+    get_option(socket, SO_TYPE, &type, sizeof type);
     return type == SOCK_STREAM;
 }
 
@@ -128,14 +135,44 @@ KEEPS_REGISTERS bool goes_on(long number, long file, long flags)
            status.st_rdev <= DEVICE_URANDOM;
 }
 
+/* A call that has moved some bytes returns their count for a signal or an error. A new one would be
+ * restarted under SA_RESTART, use the error up, or raise SIGPIPE. So this does the waiting. */
+KEEPS_REGISTERS bool await_progress(long number, long file, long flags)
+{
+    if (number == SYS_getrandom || number == SYS_read)
+        return true;
+    bool sends = number != SYS_recvfrom;
+    bool blocks = (flags & MSG_DONTWAIT) == 0 &&
+                  (resume_transfer(SYS_fcntl, file, F_GETFL, 0, 0).count & O_NONBLOCK) == 0;
+    struct timeval limit = {0};
+    if (blocks)
+        get_option(file, sends ? SO_SNDTIMEO : SO_RCVTIMEO, &limit, sizeof limit);
+    bool is_endless = blocks && limit.tv_sec == 0 && limit.tv_usec == 0;
+    struct pollfd watch = {.fd = (int)file, .events = sends ? POLLOUT : POLLIN};
+    /* POLLERR alone is only a notice, and after POLLHUP alone there may be more to read. */
+    int broken = sends ? POLLHUP : POLLHUP | POLLERR;
+    for (;;) {
+        struct timespec time = {is_endless ? 1 : limit.tv_sec, limit.tv_usec * 1000};
+        long ready = resume_transfer(SYS_ppoll, (long)&watch, 1, (long)&time, 0).count;
+        if (ready != 0 || !is_endless)
+            return ready == 1 && (watch.revents & broken) != broken;
+        /* poll does not tell that a full Unix socket has been shut down one way. */
+        if (sends &&
+            resume_transfer(SYS_sendto, file, 0, 0, MSG_DONTWAIT | MSG_NOSIGNAL).count == -EPIPE)
+            return false;
+    }
+}
+
 /* Returns how much more of one part was transferred. */
 KEEPS_REGISTERS long transfer_rest(const struct cut_call *call, long number, long flags, long data,
-                                   long size)
+                                   long size, bool follows_cut)
 {
     const long *given = call->arguments;
     struct transfer last = {.was_cut = true};
     long done = 0;
     while (done < size && last.was_cut) {
+        if ((follows_cut || done != 0) && !await_progress(number, given[0], flags))
+            break;
         if (number == SYS_getrandom)
             last = resume_transfer(number, data + done, size - done, given[2], 0);
         else if (number == SYS_sendfile)
@@ -152,7 +189,7 @@ __attribute__((used)) KEEPS_REGISTERS long finish_call(const struct cut_call *ca
 {
     const long *given = call->arguments;
     long number = call->number;
-    long flags = given[3];
+    long flags = number == SYS_sendto || number == SYS_recvfrom ? given[3] : 0;
     struct iovec only = {(void *)given[1], (size_t)given[number == SYS_sendfile ? 3 : 2]};
     const struct iovec *parts = &only;
     size_t count = 1;
@@ -183,7 +220,7 @@ __attribute__((used)) KEEPS_REGISTERS long finish_call(const struct cut_call *ca
         if (done < end)
             done += (size_t)transfer_rest(call, number, flags,
                                           (long)parts[index].iov_base + (long)(done - begin),
-                                          (long)(end - done));
+                                          (long)(end - done), done == (size_t)call->done);
         begin = end;
     }
     return (long)done;

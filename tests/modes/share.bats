@@ -89,6 +89,7 @@ has_no_copies() {
     shares passes_file
     shares sends_file
     shares sends_without_copy
+    shares peers_leave
 }
 
 @test "killing the tracer, or stopping the process meanwhile, harms no byte" {

@@ -220,27 +220,28 @@ static void take_signal(int number)
     __atomic_add_fetch(&signals_taken, number != 0, __ATOMIC_SEQ_CST);
 }
 
-static void *write_too_much(void *unused)
+static void *write_too_much(void *file)
 {
-    ssize_t written = write(pipes[1], map(MiB), MiB);
+    ssize_t written = write(*(int *)file, map(MiB), MiB);
     CHECK(written > 0 && written < (ssize_t)MiB);
-    return unused;
+    return NULL;
 }
 
 /* None is lost, and one still ends a call that a stop has met. */
 static void signals(void)
 {
-    struct sigaction action = {.sa_handler = take_signal};
+    struct sigaction action = {.sa_handler = take_signal, .sa_flags = SA_RESTART};
     CHECK(pipe(pipes) == 0 && sigaction(SIGRTMIN, &action, NULL) == 0);
-    pthread_t writer = start_thread(write_too_much, NULL);
+    pthread_t writer = start_thread(write_too_much, &pipes[1]);
     uint64_t *weights = load_both(1);
     int sent = 0;
     while (!is_shared(weights, WEIGHTS)) {
         for (int count = 0; count < 1000; count++, sent++)
             CHECK(raise(SIGRTMIN) == 0);
     }
-    CHECK(signals_taken == sent && pthread_kill(writer, SIGRTMIN) == 0);
-    join(writer);
+    CHECK(signals_taken == sent);
+    /* One that comes just before the thread waits again ends no call. */
+    WAIT_UNTIL((pthread_kill(writer, SIGRTMIN), pthread_tryjoin_np(writer, NULL) == 0));
 }
 
 /* ---- The rest of a transfer that a stop has cut ---- */
@@ -333,6 +334,34 @@ static void sends_without_copy(void)
     struct sock_extended_err notice;
     memcpy(&notice, CMSG_DATA((struct cmsghdr *)message.msg_control), sizeof notice);
     CHECK(notice.ee_data == 0 && recvmsg(sockets[0], &message, MSG_ERRQUEUE) < 0);
+}
+
+static void *receive_until_reset(void *socket)
+{
+    char data[2];
+    CHECK(recv(*(int *)socket, data, sizeof data, MSG_WAITALL) == 1);
+    CHECK(recv(*(int *)socket, data, sizeof data, 0) < 0 && errno == ECONNRESET);
+    return NULL;
+}
+
+/* Each call returns its count, and leaves the error and SIGPIPE to the next. */
+static void peers_leave(void)
+{
+    int closed[2], shut[2];
+    connect_by_tcp(sockets);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, closed) == 0 && write(sockets[0], "", 1) == 1);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, shut) == 0);
+    pthread_t threads[] = {start_thread(receive_until_reset, &sockets[1]),
+                           start_thread(write_too_much, &closed[0]),
+                           start_thread(write_too_much, &shut[0])};
+    load_shared(1);
+    struct linger resets = {.l_onoff = 1};
+    CHECK(setsockopt(sockets[0], SOL_SOCKET, SO_LINGER, &resets, sizeof resets) == 0);
+    CHECK(close(sockets[0]) == 0);
+    join(threads[0]);
+    CHECK(close(closed[1]) == 0 && shutdown(shut[1], SHUT_RD) == 0);
+    join(threads[1]);
+    join(threads[2]);
 }
 
 static void *go_on_alone(void *unused)
@@ -534,6 +563,7 @@ int main(int argc, char **argv)
                      {"passes_file", passes_file},
                      {"sends_file", sends_file},
                      {"sends_without_copy", sends_without_copy},
+                     {"peers_leave", peers_leave},
                      {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
