@@ -14,6 +14,7 @@ struct survey {
     size_t count;
     size_t mappings;
     size_t rings;
+    bool has_other_requests;
     bool is_complete;
     const char *obstacle;
 };
@@ -47,12 +48,18 @@ static bool visit_mapping(struct slice line, void *context)
     struct survey *survey = context;
     uintptr_t begin = parse_address(slice_split(&line, "-"));
     uintptr_t end = parse_address(slice_split(&line, " "));
-    bool is_private = starts_with(slice_split(&line, " "), "rw-p");
-    bool is_first_part = parse_address(slice_split(&line, " ")) == 0;
+    struct slice access = slice_split(&line, " ");
+    bool is_private = starts_with(access, "rw-p");
+    uintptr_t offset = parse_address(slice_split(&line, " "));
     slice_split(&line, " ");
     bool is_anonymous = slice_is(slice_split(&line, " "), "0");
     struct slice path = slice_trim(line);
-    survey->rings += is_first_part && starts_with(path, RING_PATH);
+    if (offset == RING_REQUESTS_OFFSET && starts_with(path, RING_PATH)) {
+        survey->rings++;
+        survey->has_other_requests |=
+            survey->count != 0 &&
+            !(starts_with(access, "r") && ring_serves_epoll((const uint8_t *)begin, end - begin));
+    }
     survey->is_complete |= starts_with(path, "[stack]");
     survey->obstacle =
         ++survey->mappings > MOST_MAPPINGS ? "it has too many mappings already" : obstacle_of(path);
@@ -85,7 +92,7 @@ const char *obstacles_find(pid_t process, pid_t thread, struct candidate *candid
     if (survey.obstacle != NULL || !survey.is_complete)
         return survey.obstacle != NULL ? survey.obstacle : "it cannot read /proc";
     /* Looking at every descriptor, for a ring with no mapping, would make a stop too long. */
-    return rings_are_idle(process, survey.rings, count == 0)
+    return !survey.has_other_requests && rings_are_idle(process, survey.rings, count == 0)
                ? NULL
                : "it uses io_uring, which writes to pages at any time";
 }

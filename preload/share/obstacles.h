@@ -12,5 +12,5 @@ struct candidate {
 };
 
 /* Returns why the process can share nothing now, or NULL. The answer lasts only while its threads
- * are stopped. `thread` is one of them, that lives. */
+ * are stopped, as they must be if there are candidates. `thread` is one of them, that lives. */
 const char *obstacles_find(pid_t process, pid_t thread, struct candidate *candidates, size_t count);

@@ -5,6 +5,18 @@
 #include "base/text.h"
 #include "share/folder.h"
 
+#define REQUEST_SIZE 64 /* its first byte is the operation, or 0 if it was never used */
+#define LIBUV_REQUESTS 256
+#define OPERATION_EPOLL_CTL 29
+
+bool ring_serves_epoll(const uint8_t *requests, size_t size)
+{
+    bool serves = size == (size_t)LIBUV_REQUESTS * REQUEST_SIZE;
+    for (size_t at = 0; serves && at < size; at += REQUEST_SIZE)
+        serves = requests[at] == 0 || requests[at] == OPERATION_EPOLL_CTL;
+    return serves;
+}
+
 struct ring {
     uint64_t submitted, completed;
     unsigned matches;

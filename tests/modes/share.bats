@@ -119,6 +119,7 @@ has_no_copies() {
     is_hindered libaio "${SHARE[@]}" "$BIN/sharers" aio
     is_hindered io_uring "${SHARE[@]}" "$BIN/sharers" io_uring
     is_hindered io_uring "${SHARE[@]}" "$BIN/sharers" busy_ring
+    is_hindered io_uring "${SHARE[@]}" "$BIN/sharers" ring_seems_idle
     shares idle_ring
 }
 

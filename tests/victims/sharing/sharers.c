@@ -21,6 +21,7 @@
 
 #define WEIGHTS (20 * MiB + 100)
 #define UNSUPPORTED 77
+#define RING_MESSAGE 40 /* IORING_OP_MSG_RING, from Linux 5.18 */
 
 static int to_twin = -1;
 static pid_t twin;
@@ -468,8 +469,8 @@ static int sleep_on(void *unused)
     return unused != NULL ? 0 : (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
 }
 
-/* Submits one request. libuv's ring has 256 entries. */
-static void use_ring(unsigned entries, uint8_t operation)
+/* Submits one request. libuv's ring has 256 entries. To hide it, another completes twice. */
+static void use_ring(unsigned entries, uint8_t operation, bool hides)
 {
     static const struct timespec HOUR = {.tv_sec = 3600};
     struct io_uring_params shape = {0};
@@ -484,11 +485,16 @@ static void use_ring(unsigned entries, uint8_t operation)
     *request = (struct io_uring_sqe){.opcode = operation, .addr = (uintptr_t)&HOUR, .len = 1};
     *(unsigned *)(queue + shape.sq_off.tail) = 1;
     CHECK(syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) == 1);
+    if (!hides)
+        return;
+    *request = (struct io_uring_sqe){.opcode = RING_MESSAGE, .fd = ring};
+    *(unsigned *)(queue + shape.sq_off.tail) = 2;
+    CHECK(syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) == 1);
 }
 
 static void has_idle_ring(void)
 {
-    use_ring(256, IORING_OP_NOP);
+    use_ring(256, IORING_OP_EPOLL_CTL, false);
     load_shared(1);
 }
 
@@ -503,9 +509,9 @@ static void is_hindered(const char *by)
     if (is(by, "clone"))
         CHECK(clone(sleep_on, map(BIG) + BIG, CLONE_VM | CLONE_FILES, NULL) > 0);
     if (is(by, "io_uring"))
-        use_ring(4, IORING_OP_NOP);
-    if (is(by, "busy_ring"))
-        use_ring(256, IORING_OP_TIMEOUT);
+        use_ring(4, IORING_OP_NOP, false);
+    if (is(by, "busy_ring") || is(by, "ring_seems_idle"))
+        use_ring(256, IORING_OP_TIMEOUT, is(by, "ring_seems_idle"));
     uint64_t *weights = load_both(1);
     if (is(by, "mprotect"))
         CHECK(mprotect(weights, WEIGHTS, PROT_READ) == 0);
