@@ -24,14 +24,6 @@ static bool starts_with(struct slice text, const char *start)
     return text.length >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
 }
 
-static uintptr_t parse_address(struct slice text)
-{
-    uintptr_t value = 0;
-    for (size_t at = 0; at < text.length; at++)
-        value = value * 16 + (uintptr_t)(text.data[at] & 0xf) + (text.data[at] > '9' ? 9 : 0);
-    return value;
-}
-
 static const char *obstacle_of(struct slice path)
 {
     if (starts_with(path, "/[aio]"))
@@ -46,11 +38,11 @@ static const char *obstacle_of(struct slice path)
 static bool visit_mapping(struct slice line, void *context)
 {
     struct survey *survey = context;
-    uintptr_t begin = parse_address(slice_split(&line, "-"));
-    uintptr_t end = parse_address(slice_split(&line, " "));
+    uintptr_t begin = status_parse_hex(slice_split(&line, "-"));
+    uintptr_t end = status_parse_hex(slice_split(&line, " "));
     struct slice access = slice_split(&line, " ");
     bool is_private = starts_with(access, "rw-p");
-    uintptr_t offset = parse_address(slice_split(&line, " "));
+    uintptr_t offset = status_parse_hex(slice_split(&line, " "));
     slice_split(&line, " ");
     bool is_anonymous = slice_is(slice_split(&line, " "), "0");
     struct slice path = slice_trim(line);

@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+uint64_t status_parse_hex(struct slice text)
+{
+    uint64_t value = 0;
+    for (size_t at = 0; at < text.length; at++)
+        value = value * 16 + (uint64_t)(text.data[at] & 0xf) + (text.data[at] > '9' ? 9 : 0);
+    return value;
+}
+
 static bool visit_line(struct slice line, void *context)
 {
     struct status *status = context;
@@ -17,6 +25,10 @@ static bool visit_line(struct slice line, void *context)
         parse_count(line, &status->tracer);
     else if (slice_is(name, "seccomp_filters"))
         parse_count(line, &status->filters);
+    else if (slice_is(name, "shdpnd"))
+        status->pending = status_parse_hex(line);
+    else if (slice_is(name, "sigblk"))
+        status->blocked = status_parse_hex(line);
     else if (slice_is(name, "vmlck"))
         parse_size(line, &status->locked);
     else if (slice_is(name, "vmpin"))

@@ -17,6 +17,7 @@
 /* A thread that goes on without the tracer may see EINTR, so a late one is worth waiting for. */
 #define PATIENCE_WITH_LATE_THREADS NS_PER_SECOND
 #define PATIENCE_WITH_TRACER_SECONDS 2
+#define PATIENCE_WITH_FIRST_THREAD (100 * NS_PER_MS)
 
 enum stage {
     STAGE_OVER, /* also set by the kernel, as the tracer dies */
@@ -159,15 +160,41 @@ static enum stop_result stop_all(void)
     return STOP_LATE;
 }
 
+static void release(struct tracee *tracee)
+{
+    syscall(SYS_ptrace, PTRACE_DETACH, tracee->id, 0L, (long)tracee->signal);
+    tracee->state = TRACEE_GONE;
+}
+
+static bool has_signal_for_first_thread(void)
+{
+    struct status status;
+    return status_read(stop.process, stop.process, &status) &&
+           (status.pending & ~status.blocked) != 0;
+}
+
+/* Linux gives the process's signals to its first thread, and Python's sleeps on if another takes
+ * one. After a stop, any would. So the first goes on alone until it has taken them. */
+static void pass_signals_to_first_thread(void)
+{
+    struct tracee *first = &stop.tracees[0];
+    if (stop.count < 2 || first->id != stop.process || first->state != TRACEE_STOPPED ||
+        !has_signal_for_first_thread())
+        return;
+    release(first);
+    uint64_t deadline = sys_now() + PATIENCE_WITH_FIRST_THREAD;
+    do
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS / 20}, NULL);
+    while (has_signal_for_first_thread() && sys_now() < deadline);
+}
+
 /* A signal that the process ignores is not dropped if it is sent to a traced thread, and wakes one
  * that runs. So those whose calls would notice go on last. */
 static void release_stopped(bool interrupted_too)
 {
     for (struct tracee *tracee = stop.tracees; tracee < stop.tracees + stop.count; tracee++) {
-        if (tracee->state != TRACEE_STOPPED || (tracee->was_interrupted && !interrupted_too))
-            continue;
-        syscall(SYS_ptrace, PTRACE_DETACH, tracee->id, 0L, (long)tracee->signal);
-        tracee->state = TRACEE_GONE;
+        if (tracee->state == TRACEE_STOPPED && (interrupted_too || !tracee->was_interrupted))
+            release(tracee);
     }
 }
 
@@ -196,6 +223,7 @@ static int trace(void *unused)
     uint64_t deadline = sys_now() + PATIENCE_WITH_LATE_THREADS;
     for (bool waits = true; waits;) {
         size_t running = look_at_all();
+        pass_signals_to_first_thread();
         release_stopped(false);
         release_stopped(true);
         waits = running != 0 && await_news(deadline);

@@ -82,6 +82,7 @@ has_no_copies() {
 @test "a stop fails no blocked call, cuts no transfer short, and loses no signal" {
     shares blocks
     shares signals
+    shares first_thread_is_signalled
     shares first_thread_ends
 }
 

@@ -245,6 +245,47 @@ static void signals(void)
     WAIT_UNTIL((pthread_kill(writer, SIGRTMIN), pthread_tryjoin_np(writer, NULL) == 0));
 }
 
+static pid_t taker;
+
+static void note_taker(int number)
+{
+    __atomic_store_n(&taker, number != 0 ? gettid() : 0, __ATOMIC_SEQ_CST);
+}
+
+/* Its parent cannot stop before it ends, so the stop lasts until the signal has been sent. */
+static int signal_during_stop(void *path)
+{
+    char text[256] = "";
+    while (strstr(text, ") t ") == NULL) {
+        int file = open(path, O_RDONLY);
+        CHECK(read(file, text, sizeof text - 1) > 0 && close(file) == 0 && usleep(500) == 0);
+    }
+    return kill(getppid(), SIGUSR1);
+}
+
+static void *hold_stop_open(void *unused)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", getpid());
+    int flags = CLONE_VM | CLONE_VFORK | SIGCHLD;
+    CHECK(reap(clone(signal_during_stop, map(BIG) + BIG, flags, path)) == 0);
+    return unused;
+}
+
+/* It sleeps on if another thread takes the signal. */
+static void first_thread_is_signalled(void)
+{
+    sigset_t child;
+    CHECK(sigemptyset(&child) == 0 && sigaddset(&child, SIGCHLD) == 0);
+    CHECK(sigprocmask(SIG_BLOCK, &child, NULL) == 0 && signal(SIGUSR1, note_taker) != SIG_ERR);
+    uint64_t *weights = load_both(1);
+    pthread_t other = start_thread(hold_stop_open, NULL);
+    for (int set = epoll_create1(0); __atomic_load_n(&taker, __ATOMIC_SEQ_CST) == 0;)
+        epoll_wait(set, &(struct epoll_event){0}, 1, 1000);
+    CHECK(taker == getpid() && has_content(weights, WEIGHTS, salt + 1));
+    join(other);
+}
+
 /* ---- The rest of a transfer that a stop has cut ---- */
 
 union one_file {
@@ -570,6 +611,7 @@ int main(int argc, char **argv)
                      {"sends_file", sends_file},
                      {"sends_without_copy", sends_without_copy},
                      {"peers_leave", peers_leave},
+                     {"first_thread_is_signalled", first_thread_is_signalled},
                      {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
