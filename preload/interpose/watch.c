@@ -24,9 +24,10 @@ EXPORT int madvise(void *data, size_t size, int advice)
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
         advice == MADV_MERGEABLE || advice == ADVICE_GUARD_INSTALL)
         note_altered(data, size);
-    if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == ADVICE_DONTNEED_LOCKED ||
-        advice == ADVICE_GUARD_INSTALL)
-        sharing_note_discard(data, size);
+    if ((advice == MADV_DONTNEED || advice == MADV_FREE || advice == ADVICE_DONTNEED_LOCKED ||
+         advice == ADVICE_GUARD_INSTALL) &&
+        sharing_note_discard(data, size))
+        return 0;
     if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_NOHUGEPAGE)
         vm_use_small_pages(&process_heap.vm, data, size, advice == MADV_NOHUGEPAGE);
     return NEXT(madvise)(data, size, advice);

@@ -1,6 +1,7 @@
 #include "share/sharing.h"
 
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 
 #include "os/log.h"
@@ -17,6 +18,9 @@
 /* Near a cgroup's limit, loading waits for a pass after each such step. */
 #define STEP_UNDER_PRESSURE (16 * MIB)
 #define LONGEST_WAIT NS_PER_SECOND
+
+/* Each hole in a view adds two mappings, and a process may have some 65,000. */
+#define SMALLEST_HOLE MIB
 
 bool sharing_is_on;
 
@@ -139,12 +143,13 @@ void sharing_note_request(void)
         digest_all(true);
 }
 
-void sharing_note_discard(void *data, size_t size)
+bool sharing_note_discard(void *data, size_t size)
 {
     struct heap *heap = sharing.heap;
     if (!LOAD(sharing_is_on) || !vm_holds(&heap->vm, data) ||
         (uintptr_t)data % heap->vm.region.page_size != 0 || !heap_enter(heap))
-        return;
+        return false;
+    bool is_zeroed = false;
     uintptr_t begin = (uintptr_t)data;
     size = align_up(min_size(size, SIZE_CEILING), heap->vm.region.page_size);
     heap_lock(heap);
@@ -154,13 +159,19 @@ void sharing_note_discard(void *data, size_t size)
             continue;
         uintptr_t from = max_size(begin, (uintptr_t)piece->data);
         uintptr_t to = min_size(begin + size, (uintptr_t)piece->data + piece->size);
-        if (piece->may_have_view)
+        is_zeroed = piece->may_have_view && to - from == size &&
+                    size < min_size(piece->size, SMALLEST_HOLE) &&
+                    vm_may_view(&heap->vm, data, size);
+        if (is_zeroed)
+            memset(data, 0, size);
+        else if (piece->may_have_view)
             vm_end_view(&heap->vm, (char *)from, to - from);
         pieces_retire(&sharing.pieces, piece, false);
     }
     heap_unlock(heap);
     deferred_run(&heap->vm.deferred);
     heap_leave(heap);
+    return is_zeroed;
 }
 
 void sharing_forbid(const char *reason)

@@ -19,8 +19,9 @@ void sharing_expect_request(void);
 /* Before the program sees anything of one. */
 void sharing_note_request(void);
 
-/* Before the program has these pages dropped, after which they must read as zero. */
-void sharing_note_discard(void *data, size_t size);
+/* Before the program has these pages dropped, after which they must read as zero. Returns true if
+ * it has zeroed them instead; dropping them would then bring back the stored bytes. */
+bool sharing_note_discard(void *data, size_t size);
 
 /* The process can share no more, for this reason, which must be static. */
 void sharing_forbid(const char *reason);

@@ -84,6 +84,11 @@ static void lives(void)
     char *page = (char *)weights + 9 * MiB;
     CHECK(madvise(page, MiB, MADV_FREE) == 0 && madvise(page, MiB, MADV_DONTNEED) == 0);
     CHECK(holds(page, MiB, 0) && has_content(weights, 9 * MiB, salt + 1));
+    /* So many holes in a big view would use up the process's mappings. */
+    size_t views = viewed(weights, WEIGHTS);
+    for (char *hole = page + 2 * MiB; hole < page + 3 * MiB; hole += 2 * PAGE)
+        CHECK(madvise(hole, PAGE, MADV_DONTNEED) == 0 && holds(hole, PAGE, 0));
+    CHECK(viewed(weights, WEIGHTS) == views);
     uint64_t *shrunk = realloc(weights, 5 * MiB);
     CHECK(has_content(shrunk, 5 * MiB, salt + 1) && viewed(weights, WEIGHTS) == 0);
     check_and_free(calloc(WEIGHTS, 1), WEIGHTS, 0);
