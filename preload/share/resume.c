@@ -12,6 +12,9 @@ THREAD_LOCAL struct timed_wait resume_timed_wait;
 #include <sys/stat.h>
 #include <sys/user.h>
 
+#include "share/state.h"
+#include "share/status.h"
+
 /* The kernel's own result for "restart, unless a handler runs, and then fail with EINTR". */
 #define ERESTARTNOHAND 514
 #define DEVICE_ZERO 0x105 /* then come /dev/full and /dev/random */
@@ -248,6 +251,13 @@ static bool may_be_cut(const struct user_regs_struct *registers)
     }
 }
 
+/* A filter that only this thread has might kill it for the calls that finish a transfer. */
+static bool has_own_filter(pid_t thread)
+{
+    struct status status;
+    return !status_read(thread, thread, &status) || status.filters != sharing.filters;
+}
+
 static void shorten_timeout(struct user_regs_struct *registers)
 {
     uintptr_t own_base;
@@ -267,7 +277,7 @@ bool resume_prepare(pid_t thread)
         (long)registers.orig_rax < 0 || registers.rcx != registers.rip)
         return false;
     long result = (long)registers.rax;
-    if (result > 0 && may_be_cut(&registers)) {
+    if (result > 0 && may_be_cut(&registers) && !has_own_filter(thread)) {
         registers.r11 = registers.rax;
         registers.rip = (uintptr_t)resume_after_handler;
     } else if (result != -EINTR || registers.orig_rax == SYS_close) {

@@ -128,6 +128,7 @@ has_no_copies() {
     is_hindered 'added a system call filter' "${SHARE[@]}" "$BIN/sharers" seccomp
     is_hindered 'kills whoever' "$BIN/sharers" filter kill "${SHARE[@]}" "$BIN/sharers" none
     is_hindered 'may not trace' "$BIN/sharers" filter refuse "${SHARE[@]}" "$BIN/sharers" none
+    shares one_thread_is_filtered
 }
 
 @test "a bare LD_PRELOAD is told how to get a store, and a missing folder is an error" {

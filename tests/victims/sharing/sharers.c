@@ -499,14 +499,28 @@ static void need(bool is_supported)
         _exit(UNSUPPORTED);
 }
 
-static void filter_ptrace(uint32_t action)
+static void filter_call(uint32_t number, uint32_t action)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1), BPF_STMT(BPF_RET | BPF_K, action),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1), BPF_STMT(BPF_RET | BPF_K, action),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(code), code}) == 0);
+}
+
+static void *write_under_filter(void *unused)
+{
+    filter_call(SYS_fstat, SECCOMP_RET_KILL_PROCESS);
+    CHECK(write(pipes[1], map(MiB), MiB) > 0);
+    return unused;
+}
+
+static void one_thread_is_filtered(void)
+{
+    CHECK(pipe(pipes) == 0);
+    start_thread(write_under_filter, NULL);
+    load_shared(1);
 }
 
 static int sleep_on(void *unused)
@@ -551,7 +565,7 @@ static void is_hindered(const char *by)
     if (is(by, "aio"))
         need(syscall(SYS_io_setup, 1, &(aio_context_t){0}) == 0);
     if (is(by, "seccomp"))
-        filter_ptrace(SECCOMP_RET_KILL_PROCESS);
+        filter_call(SYS_ptrace, SECCOMP_RET_KILL_PROCESS);
     if (is(by, "clone"))
         CHECK(clone(sleep_on, map(BIG) + BIG, CLONE_VM | CLONE_FILES, NULL) > 0);
     if (is(by, "io_uring"))
@@ -617,12 +631,14 @@ int main(int argc, char **argv)
                      {"sends_without_copy", sends_without_copy},
                      {"peers_leave", peers_leave},
                      {"first_thread_is_signalled", first_thread_is_signalled},
+                     {"one_thread_is_filtered", one_thread_is_filtered},
                      {"duplicates", holds_duplicates},
                      {"holds", holds_weights}};
     CHECK(argc >= 2);
     alarm(60); /* some tests run it in the background */
     if (is(argv[1], "filter")) {
-        filter_ptrace(is(argv[2], "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM);
+        filter_call(SYS_ptrace,
+                    is(argv[2], "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM);
         CHECK(execv(argv[3], argv + 3) == 0);
     }
     if (is(argv[1], "alone")) {
