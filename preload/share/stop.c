@@ -209,10 +209,13 @@ static int trace(void *unused)
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0L, 0L, 0L);
     syscall(SYS_prctl, PR_SET_NAME, "tarn-tracer", 0L, 0L, 0L);
     syscall(SYS_setpgid, 0, 0);
-    if (syscall(SYS_tgkill, stop.process, stop.caller, 0) != 0)
-        return 0;
-    while (LOAD(stop.stage) == STAGE_CLONED)
-        syscall(SYS_futex, &stop.stage, FUTEX_WAIT, STAGE_CLONED, NULL, NULL, 0);
+    /* A caller that has just died can still be found for a moment, so it looks again. */
+    do {
+        if (syscall(SYS_tgkill, stop.process, stop.caller, 0) != 0)
+            return 0;
+        syscall(SYS_futex, &stop.stage, FUTEX_WAIT, STAGE_CLONED, &(struct timespec){.tv_sec = 1},
+                NULL, 0);
+    } while (LOAD(stop.stage) == STAGE_CLONED);
 
     enum stop_result result = stop_all();
     if (result == STOP_DONE)
