@@ -33,6 +33,7 @@ libtarn_preload_so_SOURCES = $(CORE_FILES) $(HEAP_FILES) \
 	preload/adapters/pymalloc.c preload/adapters/python_objects.c \
 	preload/adapters/python_requests.c \
 	preload/interpose/new.c preload/interpose/tuning.c preload/interpose/watch.c \
+	preload/adapters/cuda.c preload/adapters/torch_cuda.c preload/process/devices.c \
 	preload/process/attach.c preload/process/recording.c \
 	preload/interpose/serving.c preload/share/content.c preload/share/exchange.c \
 	preload/share/folder.c preload/share/rings.c \

@@ -21,6 +21,7 @@ CORE_FILES = \
 	src/format/attach.h \
 	src/format/bell.h \
 	src/format/codec.c src/format/codec.h \
+	src/format/devices.h \
 	src/format/link.h \
 	src/format/live.h \
 	src/format/names.c src/format/names.h \

@@ -7,6 +7,7 @@
 #include "adapters/forward.h"
 #include "process/process.h"
 #include "process/startup.h"
+#include "trace/recorder.h"
 #include "trace/sampler.h"
 
 #define NAME "torch"
@@ -25,6 +26,9 @@
     "S4_INS1_6DeviceEES4_IbES4_INS1_12MemoryFormatEE"
 #define RESIZE \
     "_ZN2at6native7resize_ERKNS_6TensorEN3c108ArrayRefIlEESt8optionalINS4_12MemoryFormatEE"
+#define RESIZE_CUDA                                                          \
+    "_ZN2at6native12resize_cuda_ERKNS_6TensorEN3c108ArrayRefIlEESt8optional" \
+    "INS4_12MemoryFormatEE"
 #define GET_SCALAR_TYPE "aoti_torch_get_dtype"
 #define ALLOCATE "_ZN3c109alloc_cpuEm"
 #define FREE "_ZN3c108free_cpuEPv"
@@ -33,12 +37,17 @@
 #define WIDEST_ELEMENT 16
 #define LOWEST_ADDRESS (64 * KIB)
 
+/* In a c10::DispatchKeySet. */
+#define KEY_OF_CUDA 2
+
 /* Which words hold what. The first is the address of the result, or the tensor to resize. */
 enum {
     WORD_DIMS = 1,
     WORD_RANK = 2,
     WORD_OPTIONAL_SCALAR_TYPE = 3,
+    WORD_EMPTY_KEYS = 4,
     WORD_EMPTY_SCALAR_TYPE = 5,
+    WORD_STRIDED_KEYS = 6,
     WORD_STRIDED_SCALAR_TYPE = 7
 };
 
@@ -92,6 +101,13 @@ static uintptr_t recognise_resize(const struct link_map *library)
     return recognise_empty(library) ? (uintptr_t)symbols_find(library, GET_SCALAR_TYPE) : 0;
 }
 
+/* The same for libtorch_cuda, which has that function from a library that it depends on. */
+static uintptr_t recognise_resize_cuda(const struct link_map *library)
+{
+    static struct hook hook = {.symbol = GET_SCALAR_TYPE};
+    return (uintptr_t)hook_resolve(&hook, symbols_find(library, RESIZE_CUDA)).function;
+}
+
 /* The only way to learn of a build whose calls never come here. */
 static void on_module(const struct module *module, const struct link_map *object)
 {
@@ -102,20 +118,22 @@ static void on_module(const struct module *module, const struct link_map *object
 
 ADAPTER_WATCHER(.on_module = on_module);
 
-/* Whether the words hold dims, of a tensor that may be routed or sampled. */
-INLINED bool are_wanted(uintptr_t dims, size_t rank)
+/* Whether the words hold dims, of a tensor that may be routed or recorded. */
+INLINED bool are_wanted(uintptr_t dims, size_t rank, uintptr_t keys)
 {
     if (rank - 1 >= TARN_MAX_RANK || dims < LOWEST_ADDRESS || dims % sizeof(int64_t) != 0)
         return false;
+    if ((keys & KEY_OF_CUDA) != 0 && recorder_is_enabled())
+        return true;
     size_t most = WIDEST_ELEMENT;
     for (size_t axis = 0; axis < rank; axis++)
         most *= ((const size_t *)dims)[axis];
     return !size_is_small(most) || sampler_is_near(most);
 }
 
-static bool has_wanted_dims(const struct forward *call)
+static bool has_wanted_dims(const struct forward *call, uintptr_t keys)
 {
-    return are_wanted(call->words[WORD_DIMS], call->words[WORD_RANK]);
+    return are_wanted(call->words[WORD_DIMS], call->words[WORD_RANK], keys);
 }
 
 /* Strides only permute a tensor whose storage has the size of its elements; no other is typed. */
@@ -130,9 +148,9 @@ static void call_typed(struct forward *call, size_t scalar_type)
         forward_call(call);
 }
 
-static void make_tensor(struct forward *call, size_t word_of_scalar_type)
+static void make_tensor(struct forward *call, size_t word_of_scalar_type, uintptr_t keys)
 {
-    if (call->target.build && has_wanted_dims(call))
+    if (call->target.build && has_wanted_dims(call, keys))
         call_typed(call, (uint8_t)call->words[word_of_scalar_type]);
     else
         forward_call(call);
@@ -140,12 +158,12 @@ static void make_tensor(struct forward *call, size_t word_of_scalar_type)
 
 static void empty(struct forward *call)
 {
-    make_tensor(call, WORD_EMPTY_SCALAR_TYPE);
+    make_tensor(call, WORD_EMPTY_SCALAR_TYPE, call->words[WORD_EMPTY_KEYS]);
 }
 
 static void empty_strided(struct forward *call)
 {
-    make_tensor(call, WORD_STRIDED_SCALAR_TYPE);
+    make_tensor(call, WORD_STRIDED_SCALAR_TYPE, call->words[WORD_STRIDED_KEYS]);
 }
 
 /* What to_mkldnn makes is the program's tensor, though oneDNN allocates it. */
@@ -153,30 +171,43 @@ static void empty_onednn(struct forward *call)
 {
     /* An optional is the value's byte, and then one that says whether there is any. */
     if ((uint8_t)(call->words[WORD_OPTIONAL_SCALAR_TYPE] >> 8) == 1)
-        make_tensor(call, WORD_OPTIONAL_SCALAR_TYPE);
+        make_tensor(call, WORD_OPTIONAL_SCALAR_TYPE, 0);
     else
         forward_call(call);
 }
 
-static void resize(struct forward *call)
+static void resize_on(struct forward *call, uintptr_t keys)
 {
     /* A handle is the address of an at::Tensor, as is the reference that was passed. */
     int32_t (*get_scalar_type)(const void *handle, int32_t *result) = (void *)call->target.build;
     int32_t scalar_type;
-    if (get_scalar_type != NULL && has_wanted_dims(call) &&
+    if (get_scalar_type != NULL && has_wanted_dims(call, keys) &&
         get_scalar_type((const void *)call->words[0], &scalar_type) == 0)
         call_typed(call, (size_t)scalar_type);
     else
         forward_call(call);
 }
 
-#define IS_SMALL (!are_wanted(w1, w2))
-FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, recognise_empty, empty, IS_SMALL)
-FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, recognise_empty, empty, IS_SMALL)
+static void resize(struct forward *call)
+{
+    resize_on(call, 0);
+}
+
+static void resize_cuda(struct forward *call)
+{
+    resize_on(call, KEY_OF_CUDA);
+}
+
+#define IS_SMALL(keys) (!are_wanted(w1, w2, keys))
+FORWARD_RETURNING_OBJECT(torch_empty, EMPTY, recognise_empty, empty, IS_SMALL(w4))
+FORWARD_RETURNING_OBJECT(torch_empty_before_2_2, EMPTY_BEFORE_2_2, recognise_empty, empty,
+                         IS_SMALL(w4))
 FORWARD_RETURNING_OBJECT(torch_empty_strided, EMPTY_STRIDED, recognise_empty, empty_strided,
-                         IS_SMALL)
-FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, recognise_empty, empty_onednn, IS_SMALL)
+                         IS_SMALL(w6))
+FORWARD_RETURNING_OBJECT(torch_empty_onednn, EMPTY_ONEDNN, recognise_empty, empty_onednn,
+                         IS_SMALL(0))
 FORWARD(torch_resize, RESIZE, recognise_resize, resize)
+FORWARD(torch_resize_cuda, RESIZE_CUDA, recognise_resize_cuda, resize_cuda)
 
 /* Builds with an allocator of their own */
 

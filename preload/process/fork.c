@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "process/attach.h"
+#include "process/devices.h"
 #include "process/process.h"
 #include "stack/modules.h"
 #include "stack/store.h"
@@ -54,6 +55,7 @@ static void resume_child(void)
 {
     resume(true);
     attach_after_fork_in_child();
+    devices_after_fork_in_child();
 }
 
 void fork_register(void)
@@ -109,5 +111,6 @@ bool fork_catch_up(void)
         STORE(fast_path.threshold, SIZE_MAX);
     }
     attach_after_fork_in_child();
+    devices_after_fork_in_child();
     return !is_lost;
 }

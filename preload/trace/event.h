@@ -20,6 +20,7 @@ struct allocation {
     const struct stack *stack;   /* or NULL, as are the next two */
     const struct tarn_type *type;
     const char *label; /* the program's own name for it, such as a tensor's; or NULL */
+    bool is_on_device; /* so it is no part of the host's peaks */
     bool is_range;     /* of addresses, which can end in part */
 
     /* How the heap served it, for replay. All zero in other domains. */

@@ -46,6 +46,7 @@ struct live *live_table_add(struct live_table *table, const struct allocation *a
     table->spares = live->parent;
     live->size = allocation->size;
     live->weight = allocation->weight;
+    live->is_on_device = allocation->is_on_device;
     live->route = (uint32_t)allocation->routing.route;
     live->time = live->stack = live->late_type = 0;
     live->serial = ++table->serial;

@@ -11,7 +11,7 @@ struct live {
     uint64_t size, weight, time;
     uint64_t serial; /* counts allocations; 0 while this record is spare */
     uint32_t slot, stack, late_type, route, label;
-    bool holds_stack;
+    bool holds_stack, is_on_device;
     struct tree_node range; /* its start and end, if it is a range; else the end is 0 */
     struct live *parent;    /* while that has the next serial; or the next spare */
     uint64_t parent_serial;
@@ -24,8 +24,7 @@ struct live_table {
     struct live *all;
     struct live *spares; /* the last that was removed first, which keeps slots dense */
     struct tree_node *ranges;
-    uint64_t
-        bytes; /* by weight, without ranges and what has a parent; also read without the lock */
+    uint64_t bytes; /* the sum of live_bytes; also read without the lock */
     uint32_t slots;
     uint64_t serial;
 };
@@ -53,7 +52,7 @@ static inline uint64_t live_parent(const struct live *live)
 /* Its part of the table's `bytes`. */
 static inline uint64_t live_bytes(const struct live *live)
 {
-    if (live->range.key.minor != 0 || live->parent_serial != 0)
+    if (live->range.key.minor != 0 || live->parent_serial != 0 || live->is_on_device)
         return 0;
     return live->weight != 0 ? live->weight : live->size;
 }

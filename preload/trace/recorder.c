@@ -289,7 +289,10 @@ void recorder_event(struct record event, const struct stack *stack)
         event.release.stack = id;
     if (event.kind == RECORD_REFUSAL)
         event.refusal.stack = id;
-    write_event(&event, id, 0, event.kind == RECORD_LEVEL ? event.level.domain : 0);
+    write_event(&event, id, 0,
+                event.kind == RECORD_LEVEL     ? event.level.domain
+                : event.kind == RECORD_REFUSAL ? event.refusal.domain
+                                               : 0);
 }
 
 void recorder_use(const struct link_object *object, const struct link_use *use,

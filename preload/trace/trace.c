@@ -132,6 +132,17 @@ void trace_refusal(size_t size)
     section_end();
 }
 
+void trace_device_refusal(uint32_t domain, size_t size, size_t free, size_t capacity)
+{
+    struct stack stack;
+    if (domain == 0 || !begin(&stack, true))
+        return;
+    recorder_event(
+        (struct record){.kind = RECORD_REFUSAL, .refusal = {0, size, 0, domain, free, capacity}},
+        &stack);
+    section_end();
+}
+
 void trace_before_free(struct allocation_id key)
 {
     if (!peaks_is_near())
@@ -153,6 +164,15 @@ bool trace_free(struct allocation_id key)
     return was_live;
 }
 
+void trace_level(uint32_t domain, uint64_t used, uint64_t idle)
+{
+    if (domain == 0 || !section_enter(NULL, true))
+        return;
+    section_lock(false);
+    recorder_event((struct record){.kind = RECORD_LEVEL, .level = {0, domain, used, idle}}, NULL);
+    section_end();
+}
+
 void trace_measure_level(struct level_meter *meter)
 {
     uint64_t start = sys_now();
@@ -162,16 +182,14 @@ void trace_measure_level(struct level_meter *meter)
         !__atomic_compare_exchange_n(&meter->next_time, &due, start + NS_PER_SECOND, false,
                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         return;
-    struct record event = {.kind = RECORD_LEVEL, .level = {.domain = meter->domain}};
-    uint64_t used = sys_thread_time();
-    bool is_known = meter->measure(&event.level.used, &event.level.idle);
+    uint64_t used;
+    uint64_t idle;
+    uint64_t before = sys_thread_time();
+    bool is_known = meter->measure(&used, &idle);
     STORE(meter->next_time,
-          start + max_size(LEVEL_PAUSE, (sys_thread_time() - used) * LEVEL_SHARE));
-    if (!is_known || !section_enter(NULL, true))
-        return;
-    section_lock(false);
-    recorder_event(event, NULL);
-    section_end();
+          start + max_size(LEVEL_PAUSE, (sys_thread_time() - before) * LEVEL_SHARE));
+    if (is_known)
+        trace_level(meter->domain, used, idle);
 }
 
 void trace_use(const struct link_object *object, const struct link_use *use)

@@ -33,6 +33,10 @@ bool trace_free(struct allocation_id key);
 /* An allocation of this size has failed for lack of memory. */
 void trace_refusal(size_t size);
 
+/* These two are as in a REFUSAL and a LEVEL. */
+void trace_device_refusal(uint32_t domain, size_t size, size_t free, size_t capacity);
+void trace_level(uint32_t domain, uint64_t used, uint64_t idle);
+
 /* For the heap, inside tarn and with no lock: waits for a reading if this free would end a peak. */
 void trace_before_free(struct allocation_id key);
 

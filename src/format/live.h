@@ -6,6 +6,7 @@
 #pragma once
 
 #include "format/attach.h"
+#include "format/devices.h"
 #include "router/counters.h"
 
 #define LIVE_SEGMENT_SIZE 3989
@@ -23,6 +24,7 @@ struct live_page {
     struct counters counters;
     struct live_workspace workspace; /* all 0 if nothing is routed */
     struct attach_box attach;
+    struct live_device devices[MOST_DEVICES]; /* each may be read halfway through a change */
 };
 
 _Static_assert(sizeof(struct live_page) <= LIVE_SEGMENT_SIZE, "the page must fit");

@@ -312,9 +312,10 @@ struct record {
             uint64_t delay, domain, used, idle;
         } level;
 
-        /* A call of malloc or mmap failed for lack of memory. */
+        /* An allocation failed for lack of memory. The last three are 0 for malloc and mmap. For a
+         * DOMAIN_DEVICE, `free` and `capacity` are the whole device's bytes, or 0 if unknown. */
         struct {
-            uint64_t delay, size, stack;
+            uint64_t delay, size, stack, domain, free, capacity;
         } refusal;
 
         /* A line of a Python program. Tail: the function, a NUL, and the file. */
