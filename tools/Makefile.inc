@@ -10,6 +10,7 @@ ANALYSIS_CODE = \
 	tools/passes/analysis.c tools/passes/behaviour.c \
 	tools/passes/cycles/baselines.c tools/passes/cycles/repetition.c \
 	tools/passes/cycles/tracker.c \
+	tools/model/devices.c tools/passes/devices/expandable.c tools/passes/devices/tracker.c \
 	tools/passes/timeline/lifetimes.c tools/passes/timeline/map.c \
 	tools/passes/timeline/peak_snapshots.c tools/passes/timeline/series.c \
 	tools/passes/timeline/timeline.c \
@@ -91,6 +92,9 @@ tarn_SOURCES = $(ANALYSIS_CODE) $(CSV_CODE) $(PLANNER_FILES) src/base/meta.c \
 	tools/findings/outlier.c tools/findings/ranking.c \
 	tools/output/json/fleet.c tools/output/text/fleet.c \
 	tools/findings/peak/duplicates.c tools/live/duplicates.c tools/live/shared_copies.c \
+	tools/findings/device/failure.c tools/findings/device/idle.c tools/live/nvml.c \
+	tools/output/export/pickle.c tools/output/export/snapshot.c tools/output/json/devices.c \
+	tools/output/text/devices.c tools/passes/devices/accounts.c \
 	tools/share/start.c tools/share/store.c \
 	tools/util/atomic_file.c tools/util/cells.c tools/util/escape.c tools/util/files.c \
 	tools/util/json.c tools/util/log.c tools/util/terminal.c \
@@ -101,7 +105,7 @@ PAGE_FILES = $(addprefix tools/output/html/page/,page.html \
 	theme.css layout.css charts.css tables.css \
 	format.js dom.js model.js state.js history.js plot.js navigation.js table.js cycles.js \
 	timeline.js map.js calls.js icicle.js flame.js summary.js tables.js findings.js fleet.js \
-	account_model.js account_timeline.js account.js owners.js inspection.js main.js \
+	account_model.js account_timeline.js account.js owners.js inspection.js devices.js main.js \
 	curve.js objects.js domains.js)
 nodist_tarn_SOURCES = tools/output/html/embedded.c
 CLEANFILES += tools/output/html/embedded.c

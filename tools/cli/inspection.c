@@ -7,6 +7,7 @@
 
 #include "findings/runtimes.h"
 #include "passes/account/account.h"
+#include "passes/devices/accounts.h"
 #include "passes/recordings.h"
 #include "passes/symbols/symbols.h"
 
@@ -92,6 +93,7 @@ void inspection_take(struct inspection *inspection, struct scope *scope, bool wa
     if (wants_sites)
         add_sites(inspection);
     account_build(&inspection->model);
+    device_accounts_build(&inspection->model);
 }
 
 void inspection_free(struct inspection *inspection)

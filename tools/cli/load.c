@@ -2,6 +2,7 @@
 
 #include "findings/runtimes.h"
 #include "passes/account/account.h"
+#include "passes/devices/accounts.h"
 #include "passes/symbols/stored.h"
 #include "passes/symbols/symbols.h"
 #include "util/log.h"
@@ -35,6 +36,7 @@ static bool finish(struct model *model, const struct fleet *fleet)
     runtimes_mark_sites(&model->sites);
     if (model->last_container == 0)
         account_build(model);
+    device_accounts_build(model);
     warn_of_modules(&model->sites);
     return true;
 }

@@ -32,7 +32,7 @@ static struct measure measure_leaks(const struct model *model)
     struct measure measure = {0};
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
-        bool leaks = finding->kind == FINDING_LEAK;
+        bool leaks = is_leak_kind(finding->kind);
         uint64_t bytes =
             leaks && finding->bytes_per_cycle == 0 ? finding->bytes : finding->bytes_per_cycle;
         measure.value += bytes;

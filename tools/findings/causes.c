@@ -106,6 +106,13 @@ const struct cause CAUSES[CAUSE_COUNT] = {
             .cure = "call malloc_trim(0) after large requests",
             .versions = "glibc 2.36",
         },
+    [CAUSE_LOADING] =
+        {
+            .functions = "_apply from_pretrained load_state_dict load_file _load",
+            .cure = "the weights do not fit: load them in a smaller dtype, or spread them over "
+                    "more GPUs",
+            .versions = "PyTorch 2",
+        },
 };
 
 bool cause_matches(const struct cause *cause, const struct sites *sites, const struct site *site)

@@ -13,7 +13,10 @@
 const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
     [FINDING_OOM_KILL] = "oom_kill",
     [FINDING_OUT_OF_MEMORY] = "out_of_memory",
+    [FINDING_GPU_OUT_OF_MEMORY] = "gpu_out_of_memory",
+    [FINDING_GPU_FRAGMENTATION] = "gpu_fragmentation",
     [FINDING_LEAK] = "leak",
+    [FINDING_GPU_LEAK] = "gpu_leak",
     [FINDING_GARBAGE] = "garbage",
     [FINDING_COPIED] = "copied_pages",
     [FINDING_LIBRARY_CACHE] = "library_cache",
@@ -42,12 +45,13 @@ static finding_rule *const RULES[] = {
     find_slow_leak, find_kills,        find_garbage,       find_copied,       find_retention,
     find_unrouted,  find_spills,       find_stale_plan,    find_regrowth,     find_huge_pages,
     find_arenas,    find_peak,         find_fragmentation, find_limit,        find_asynchronous,
-    find_free_heap, find_returned,     find_misaligned,    find_duplicates,   find_doubt,
+    find_free_heap, find_returned,     find_misaligned,    find_duplicates,   find_gpu_failure,
+    find_gpu_idle,  find_doubt,
 };
 
-bool can_show_leak(const struct process *process)
+bool cycles_can_show_leak(const struct cycles *cycles)
 {
-    return process->cycles.baselines.intervals >= TREND_LEAST_INTERVALS && !process->cycles.cut_off;
+    return cycles->baselines.intervals >= TREND_LEAST_INTERVALS && !cycles->cut_off;
 }
 
 bool leaks_can_show(const struct model *model)
@@ -104,7 +108,7 @@ uint64_t findings_leak_per_cycle(const struct findings *findings)
 {
     uint64_t bytes = 0;
     for (size_t index = 0; index < findings->all.count; index++)
-        if (findings->all.items[index].kind == FINDING_LEAK)
+        if (is_leak_kind(findings->all.items[index].kind))
             bytes += findings->all.items[index].bytes_per_cycle;
     return bytes;
 }

@@ -8,7 +8,10 @@
 enum finding_kind {
     FINDING_OOM_KILL,
     FINDING_OUT_OF_MEMORY,
+    FINDING_GPU_OUT_OF_MEMORY,
+    FINDING_GPU_FRAGMENTATION,
     FINDING_LEAK,
+    FINDING_GPU_LEAK,
     FINDING_GARBAGE,
     FINDING_COPIED,
     FINDING_LIBRARY_CACHE,
@@ -52,6 +55,11 @@ struct findings {
 };
 
 extern const char *const FINDING_KEYS[FINDING_KIND_COUNT];
+
+static inline bool is_leak_kind(enum finding_kind kind)
+{
+    return kind == FINDING_LEAK || kind == FINDING_GPU_LEAK;
+}
 
 /* The model has its names. */
 struct findings findings_of(const struct model *model);

@@ -36,7 +36,7 @@ static void judge_problem(const struct ranking *ranking, struct standing *one,
         if (are_peers(one, peer) && peer->problems[kind] != NULL)
             alike++;
         else if (are_peers(one, peer) && ran_as_long(peer, one))
-            clear += kind != FINDING_LEAK || !peer->is_inconclusive;
+            clear += !is_leak_kind(kind) || !peer->is_inconclusive;
     }
     if (!is_minority(alike, clear) && (alike != 1 || clear == 0))
         return;
@@ -159,6 +159,8 @@ void ranking_judge(struct ranking *ranking)
         judge_problem(ranking, one, FINDING_OOM_KILL, "had an OOM kill");
         judge_problem(ranking, one, FINDING_OUT_OF_MEMORY, "ran out of memory");
         judge_problem(ranking, one, FINDING_LEAK, "leaks");
+        judge_problem(ranking, one, FINDING_GPU_OUT_OF_MEMORY, "ran out of GPU memory");
+        judge_problem(ranking, one, FINDING_GPU_LEAK, "leaks on a GPU");
         judge_size(ranking, one);
         ranking->outlier_count += one->outlier != NULL;
     }

@@ -12,6 +12,7 @@ struct leak {
     const char *name;        /* of its owner in the account, if it has no site */
     enum owner_kind kind;
     bool is_estimate;
+    bool is_on_device;
     bool is_one_buffer;        /* that grows */
     bool is_graph;             /* nodes of an autograd graph are among it */
     const struct cause *cache; /* the library's cache that it is, or NULL */
@@ -32,7 +33,12 @@ struct rule_context {
 
 /* Takes over the finding's lines. */
 void add_finding(struct rule_context *context, struct finding finding);
-bool can_show_leak(const struct process *process);
+bool cycles_can_show_leak(const struct cycles *cycles);
+
+static inline bool can_show_leak(const struct process *process)
+{
+    return cycles_can_show_leak(&process->cycles);
+}
 
 /* A line that imports a module gets all that the import allocates, which may take many seconds. */
 bool is_import(const struct sites *sites, const struct site *site);
@@ -45,11 +51,13 @@ static inline bool has_finding(const struct rule_context *context, enum finding_
     return findings_have(&context->findings, kind);
 }
 
+#define EXPANDABLE_SETTING "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"
+
 #define SIZE(bytes) (size_text(bytes).text)
 
 typedef void finding_rule(struct rule_context *context);
 
-/* By folder: leaks/, latency/ and peak/. */
+/* By folder: leaks/, latency/, peak/ and device/. */
 finding_rule find_growth, find_accumulation, find_rise, state_leaks, find_garbage, find_retention;
 finding_rule find_unrouted, find_free_heap, find_returned, find_doubt;
 finding_rule doubt_replacement, find_slow_leak;
@@ -57,3 +65,4 @@ finding_rule find_spills, find_stale_plan, find_regrowth, find_huge_pages, find_
 finding_rule find_misaligned;
 finding_rule find_duplicates;
 finding_rule find_peak, find_fragmentation, find_copied, find_kills, find_limit, find_asynchronous;
+finding_rule find_gpu_failure, find_gpu_idle;

@@ -33,6 +33,25 @@ static void read_counters(const struct live_page *page, struct counters *counter
     }
 }
 
+static struct live_devices read_devices(const struct live_page *page)
+{
+    struct live_devices devices = {0};
+    for (size_t number = 0; number < MOST_DEVICES; number++) {
+        struct live_device one = page->devices[number];
+        one.bus.text[sizeof one.bus.text - 1] = '\0';
+        uint64_t allocated = min_size(one.levels.allocated, SIZE_CEILING);
+        if (one.is_used != 0)
+            devices.all[devices.count++] = (struct live_device){
+                number,
+                device_bus_of(one.bus.text),
+                {allocated, max_size(min_size(one.levels.reserved, SIZE_CEILING), allocated),
+                 min_size(one.levels.direct, SIZE_CEILING)},
+                min_size(one.failures, SIZE_CEILING),
+                1};
+    }
+    return devices;
+}
+
 static struct slice read_proc(pid_t pid, const char *name, char *buffer, size_t capacity)
 {
     char path[64];
@@ -90,6 +109,7 @@ bool process_peek(struct live_process *process, uint64_t address)
         if (is_there) {
             process->counters = page.counters;
             process->workspace = page.workspace;
+            process->devices = read_devices(&page);
         }
         if (page.sequence == before && before % 2 == 0)
             break;
@@ -105,7 +125,8 @@ static void add_segment(struct process_list *list, int segment, pid_t pid)
         return;
     if (page->magic == LIVE_MAGIC) {
         struct live_process *process = ARRAY_PUSH(list->processes);
-        *process = (struct live_process){.pid = pid, .workspace = page->workspace};
+        *process = (struct live_process){
+            .pid = pid, .workspace = page->workspace, .devices = read_devices(page)};
         read_counters(page, &process->counters);
         process_describe(process);
     }

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "format/live.h"
 #include "live/cgroup_state.h"
+#include "live/reading.h"
 #include "util/memory.h"
 
 struct live_process {
@@ -16,6 +16,7 @@ struct live_process {
     uint64_t shared_bytes;    /* the part that --share stores; see live/shared_copies.h */
     struct counters counters;
     struct live_workspace workspace;
+    struct live_devices devices;
     size_t cgroup; /* its place in the list's */
 };
 

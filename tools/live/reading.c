@@ -52,6 +52,7 @@ void reading_free(struct reading *reading)
         free(reading->files.items[index].path);
     free(reading->processes.items);
     free(reading->files.items);
+    free(reading->devices.items);
     free(reading->settings);
 }
 

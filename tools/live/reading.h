@@ -36,11 +36,25 @@ struct page_run {
 /* The kernel tells a start only to a clock tick. */
 #define START_PRECISION (20 * UINT64_C(1000000))
 
+/* The GPUs that a process has used. */
+struct live_devices {
+    size_t count;
+    struct live_device all[MOST_DEVICES];
+};
+
+/* A whole GPU, as its driver sees it. */
+struct device_reading {
+    struct device_bus bus;
+    uint64_t capacity, used;
+    uint64_t is_own; /* 1 if the driver names one of the processes among its users */
+};
+
 /* From a running process's live page. A reading's file does not keep it. */
 struct tarn_reading {
     struct live_workspace workspace;
     uint64_t live, footprint;
     bool has_spills;
+    struct live_devices devices;
 };
 
 struct process_reading {
@@ -96,6 +110,8 @@ struct reading {
     struct container_reading container;
     ARRAY(struct process_reading) processes;
     ARRAY(struct file_reading) files;
+    ARRAY(struct device_reading) devices; /* those in use; see live/nvml.h */
+    uint64_t device_time;
 };
 
 struct readings {

@@ -39,6 +39,7 @@ static const struct field READING[] = {FIELD(reading, time, LARGEST_NUMBER),
                                        FIELD(reading, kill_limit, LARGEST_NUMBER),
                                        SIZE(reading, is_last),
                                        SIZE(reading, duplicates),
+                                       FIELD(reading, device_time, LARGEST_NUMBER),
                                        {0}};
 
 static const struct field CONTAINER[] = {SIZE(container_reading, total),
@@ -69,6 +70,9 @@ static const struct field FILES[] = {FIELD(file_reading, kind, FILE_KIND_COUNT -
                                      SIZE(file_reading, stored),
                                      SIZE(file_reading, misaligned),
                                      {0}};
+
+static const struct field DEVICES[] = {
+    SIZE(device_reading, capacity), SIZE(device_reading, used), SIZE(device_reading, is_own), {0}};
 
 /* Areas and runs are long lists of four numbers each. */
 #define ROW_LENGTH 4
@@ -116,6 +120,12 @@ static json_t *value_of(const struct reading *reading)
         set_key(object, "path", string_value(reading->files.items[index].path));
         json_array_append_new(files, object);
     }
+    json_t *devices = json_array();
+    for (size_t index = 0; index < reading->devices.count; index++) {
+        json_t *object = object_of(&reading->devices.items[index], DEVICES);
+        set_key(object, "bus", string_value(reading->devices.items[index].bus.text));
+        json_array_append_new(devices, object);
+    }
     json_t *object = object_of(reading, READING);
     set_key(object, "version", number_value(VERSION));
     set_key(object, "container", object_of(&reading->container, CONTAINER));
@@ -123,6 +133,7 @@ static json_t *value_of(const struct reading *reading)
         set_key(object, "settings", string_value(reading->settings));
     set_key(object, "processes", processes);
     set_key(object, "files", files);
+    set_key(object, "devices", devices);
     return object;
 }
 
@@ -219,6 +230,13 @@ static bool take_reading(const json_t *object, struct reading *reading)
         struct file_reading *file = ARRAY_PUSH(reading->files);
         file->path = take_text(item, "path");
         is_sound = is_sound && take_fields(item, file, FILES);
+    }
+    json_array_foreach (json_object_get(object, "devices"), index, item) {
+        struct device_reading *device = ARRAY_PUSH(reading->devices);
+        char *bus = take_text(item, "bus");
+        device->bus = device_bus_of(bus);
+        free(bus);
+        is_sound = is_sound && index < MOST_DEVICES && take_fields(item, device, DEVICES);
     }
     json_array_foreach (json_object_get(object, "processes"), index, item)
         is_sound = is_sound && take_process(item, reading);

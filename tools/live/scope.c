@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "live/fields.h"
+#include "live/nvml.h"
 #include "live/page_cache.h"
 #include "live/safetensors.h"
 #include "live/smaps.h"
@@ -329,6 +330,7 @@ struct reading scope_read(struct scope *scope)
 void scope_complete(const struct scope *scope, struct reading *reading)
 {
     const struct container_reading *container = &reading->container;
+    nvml_measure(reading);
     if (container->shared_memory != 0)
         read_shared_files(reading, scope->root, scope->start);
     if (excess(container->cache, container->mapped) > container->total / 100)

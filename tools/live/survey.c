@@ -82,7 +82,8 @@ static void join(struct surveyed *one, struct reading *reading)
     const uint64_t *of = one->live.counters.of;
     one->proportional_bytes = process->bytes;
     process->tarn = (struct tarn_reading){one->live.workspace, of[COUNTER_LIVE_BYTES],
-                                          of[COUNTER_FOOTPRINT_BYTES], of[COUNTER_SPILLS] != 0};
+                                          of[COUNTER_FOOTPRINT_BYTES], of[COUNTER_SPILLS] != 0,
+                                          one->live.devices};
 }
 
 static int by_size(const void *a, const void *b)

@@ -279,6 +279,9 @@ static void take_of_other_domain(struct builder *builder, const struct event *ev
     enum record_kind kind = event->record.kind;
     seen->site = builder->sites.items[event->buffer.stack];
     seen->type = type_of(builder, event);
+    seen->slot = (uint32_t)(kind == RECORD_LIVE  ? event->record.live.slot
+                            : kind == RECORD_GET ? event->record.get.slot
+                                                 : event->record.reclaim.slot);
     seen->domain = domains->by_id.items[event->domain];
     seen->label =
         kind == RECORD_GET || kind == RECORD_LIVE ? label_of(builder, &event->record) : NULL;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/devices.h"
+
 #define LEAST_FREED (256 * KIB)
 #define FREED_PLACES 1021
 
@@ -83,6 +85,9 @@ void holdings_add(struct holdings *holdings, const struct event *event, struct h
     described.size = event->buffer.size;
     described.weight = event->buffer.weight;
     described.source = domain->source;
+    /* The tensors in a segment stand for it. */
+    if (is_device_segments(domain->source.kind, domain->source.name))
+        described.size = 0;
     described.made = holdings->time_zero + event->buffer.time;
     /* A process's first snapshot may come late, and has all that is live. */
     described.since = holdings->has_begun ? holdings->time_zero + event->time : described.made;

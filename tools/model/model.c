@@ -35,6 +35,10 @@ void model_free(struct model *model)
         }
         free(process->adapters.items);
         cycles_free(&process->cycles);
+        cycles_free(&process->device_cycles);
+        for (size_t place = 0; place < process->devices.count; place++)
+            device_use_free(&process->devices.items[place]);
+        free(process->devices.items);
         holdings_free(&process->holdings);
         free(process->damage);
         free(process->file);
@@ -48,4 +52,5 @@ void model_free(struct model *model)
     free(model->moments.all.items);
     free(model->history.points.items);
     account_free(&model->account);
+    device_accounts_free(&model->devices);
 }

@@ -6,6 +6,7 @@
 #include "live/history.h"
 #include "model/account.h"
 #include "model/cycles.h"
+#include "model/devices.h"
 #include "model/domains.h"
 #include "model/holdings.h"
 #include "model/objects.h"
@@ -80,7 +81,9 @@ struct process {
     uint64_t minor_faults;
     uint64_t major_faults;
     struct refusal refusal;
-    struct holdings holdings; /* none unless the model had readings */
+    ARRAY(struct device_use) devices;
+    struct cycles device_cycles; /* among the allocations on those */
+    struct holdings holdings;    /* none unless the model had readings */
 };
 
 struct releases {
@@ -104,7 +107,9 @@ struct model {
     struct moments moments;
     struct history history; /* empty without a window */
     struct account account;
-    bool is_live; /* its one reading is of this moment, and processes may have no recording */
+    struct device_accounts devices;
+    bool is_read_again; /* see passes/second_pass.h */
+    bool is_live;       /* its one reading is of this moment, and processes may have no recording */
 };
 
 extern const char *const ENDING_NAMES[];

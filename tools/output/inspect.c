@@ -173,6 +173,7 @@ void inspection_write_text(const struct inspection *inspection, FILE *out)
     print_notes(cgroup_notes(&inspection->survey), out);
     print_sites(account, out);
     fputc('\n', out);
+    print_devices(&inspection->model, out);
     print_processes(&inspection->survey, out);
     json_t *advice = advice_notes(inspection);
     if (json_array_size(advice) != 0)
@@ -228,6 +229,7 @@ void inspection_write_json(const struct inspection *inspection, FILE *out)
 
     json_t *document = json_object();
     set_key(document, "account", account_value(&inspection->model.account));
+    set_key(document, "devices", devices_value(&inspection->model));
     set_key(document, "near_limit", json_boolean(survey->is_near_limit));
     set_key(document, "cgroups", cgroups);
     set_key(document, "processes", processes);

@@ -25,11 +25,16 @@ static void print_label(FILE *out, const char *name, const char *bytes)
 
 /* ---- Processes ---- */
 
-static void print_of_process(FILE *out, const char *name, const struct live_process *process,
-                             uint64_t value)
+static void begin_of_process(FILE *out, const char *name, const struct live_process *process)
 {
     fprintf(out, "tarn_%s{pid=\"%d\",", name, process->pid);
     print_label(out, "command", process->command);
+}
+
+static void print_of_process(FILE *out, const char *name, const struct live_process *process,
+                             uint64_t value)
+{
+    begin_of_process(out, name, process);
     fprintf(out, "} %lu\n", value);
 }
 
@@ -67,6 +72,32 @@ static void print_processes(FILE *out, const struct live_process *processes, siz
     print_family(out, "shared_bytes", "gauge", "The part of the RSS that --share stores.");
     for (size_t index = 0; index < count; index++)
         print_of_process(out, "shared_bytes", &processes[index], processes[index].shared_bytes);
+}
+
+static void print_devices(FILE *out, const struct live_process *processes, size_t count)
+{
+    static const struct {
+        const char *name, *type, *help;
+    } FIGURES[] = {
+        {"gpu_allocated_bytes", "gauge", "PyTorch's tensors on the GPU."},
+        {"gpu_reserved_bytes", "gauge", "What PyTorch holds of the GPU, with those tensors."},
+        {"gpu_cuda_malloc_bytes", "gauge", "What else the CUDA runtime has allocated there."},
+        {"gpu_failures_total", "counter", "Allocations that failed for lack of memory there."},
+    };
+    for (size_t figure = 0; figure < COUNT_OF(FIGURES); figure++) {
+        print_family(out, FIGURES[figure].name, FIGURES[figure].type, FIGURES[figure].help);
+        for (size_t index = 0; index < count; index++) {
+            const struct live_process *process = &processes[index];
+            for (size_t place = 0; place < process->devices.count; place++) {
+                const struct live_device *one = &process->devices.all[place];
+                uint64_t of[] = {one->levels.allocated, one->levels.reserved, one->levels.direct,
+                                 one->failures};
+                begin_of_process(out, FIGURES[figure].name, process);
+                fprintf(out, ",device=\"%lu\",bus=\"%s\"} %lu\n", one->number, one->bus.text,
+                        of[figure]);
+            }
+        }
+    }
 }
 
 /* ---- Cgroups ---- */
@@ -141,6 +172,7 @@ static void print_pressure(FILE *out, const struct process_list *list)
 void metrics_write(FILE *out, const struct process_list *list, size_t most)
 {
     print_processes(out, list->processes.items, min_size(list->processes.count, most));
+    print_devices(out, list->processes.items, min_size(list->processes.count, most));
     print_family(out, "sharing_saved_bytes", "gauge", "What --share saves among these processes.");
     fprintf(out, "tarn_sharing_saved_bytes %lu\n", list->saved_bytes);
     for (enum cgroup_figure figure = 0; figure < OF_COUNT; figure++) {

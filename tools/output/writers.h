@@ -70,3 +70,4 @@ void export_csv_account(const struct model *model, FILE *out); /* there must be 
 bool export_csv_buffers(struct model *model, FILE *out);
 bool export_csv_allocations(struct model *model, FILE *out);
 bool export_perfetto(struct model *model, FILE *out);
+bool export_snapshot(struct model *model, FILE *out); /* of the process that held most of a GPU */

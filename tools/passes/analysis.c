@@ -3,6 +3,7 @@
 #include "model/builder.h"
 #include "passes/behaviour.h"
 #include "passes/cycles/tracker.h"
+#include "passes/devices/tracker.h"
 
 bool analyse_process(struct event_source *source, void *context)
 {
@@ -13,9 +14,11 @@ bool analyse_process(struct event_source *source, void *context)
     size_t number = model->processes.count - 1;
     struct process *process = &model->processes.items[number];
     struct cycle_tracker *tracker = cycles_open(&process->cycles, &model->sites);
+    struct device_tracker *devices = device_tracker_open(model, process);
     struct behaviour behaviour = {0};
     for (const struct event *event; (event = source->next(source)) != NULL;) {
         const struct observation *seen = builder_take(builder, event);
+        device_tracker_see(devices, seen);
         if (event->domain != 0) {
             if (observer != NULL && observer->sees_all_domains)
                 observer->see(observer->context, seen);
@@ -30,6 +33,7 @@ bool analyse_process(struct event_source *source, void *context)
             observer->see(observer->context, seen);
     }
     builder_close(builder, source);
+    device_tracker_close(devices);
     behaviour_close(&behaviour);
     cycles_close(tracker, process->first_time, process->last_time);
     if (observer != NULL)

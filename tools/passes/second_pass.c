@@ -3,18 +3,24 @@
 #include "passes/analysis.h"
 #include "reader/folder.h"
 
-bool second_pass_read(struct model *model, struct observer observer)
+bool second_pass_read_one(struct model *model, size_t number, struct observer observer)
 {
     /* Ranked domains take no more allocations. */
-    domains_free(&model->domains);
-    model->domains = (struct domains){0};
-    model->moments.all.count = 0;
-    size_t count = model->processes.count;
-    for (size_t index = 0; index < count; index++) {
-        struct event_log log = recording_log(model->processes.items[index].file, READER_ALL_EVENTS);
-        if (!log.visit(&log, analyse_process, &(struct analysis_target){model, &observer}))
-            return false;
+    if (!model->is_read_again) {
+        domains_free(&model->domains);
+        model->domains = (struct domains){0};
+        model->moments.all.count = 0;
+        model->is_read_again = true;
     }
+    struct event_log log = recording_log(model->processes.items[number].file, READER_ALL_EVENTS);
+    return log.visit(&log, analyse_process, &(struct analysis_target){model, &observer});
+}
+
+bool second_pass_read(struct model *model, struct observer observer)
+{
+    for (size_t index = 0, count = model->processes.count; index < count; index++)
+        if (!second_pass_read_one(model, index, observer))
+            return false;
     return true;
 }
 

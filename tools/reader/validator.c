@@ -205,7 +205,10 @@ static enum outcome check_event(struct validator *validator, struct event *event
         return if_sound(record->sample.anonymous <= EVENT_MAX_BYTES &&
                         record->sample.file_backed <= EVENT_MAX_BYTES);
     case RECORD_REFUSAL:
-        return if_sound(IS_KNOWN(validator->ids.stacks, record->refusal.stack));
+        event->domain = (uint32_t)record->refusal.domain;
+        event->buffer = (struct recorded_buffer){.stack = (uint32_t)record->refusal.stack};
+        return if_sound(IS_KNOWN(validator->ids.stacks, record->refusal.stack) &&
+                        IS_KNOWN(validator->ids.domains, record->refusal.domain));
     case RECORD_LEVEL:
         event->domain = (uint32_t)record->level.domain;
         return if_sound(record->level.domain != 0 &&

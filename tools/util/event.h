@@ -44,9 +44,9 @@ struct event {
     uint64_t time; /* nanoseconds since the process's time 0 */
     uint64_t thread;
     uint32_t
-        domain; /* of its allocation or LEVEL; 0 for a routed buffer, and for all other records */
+        domain; /* of its allocation, LEVEL or REFUSAL; 0 for a routed buffer, and for the rest */
 
-    struct recorded_buffer buffer; /* of a GET, LIVE, RETYPE or RECLAIM */
+    struct recorded_buffer buffer; /* of a GET, LIVE, RETYPE or RECLAIM; a REFUSAL has the stack */
     struct tarn_type type;         /* of a TYPE */
     struct slice names[2];         /* of a definition whose tail is one text or two */
     size_t frame_count;            /* of a STACK */

@@ -33,7 +33,7 @@ static const char *misuse(const struct arguments *arguments)
     bool is_pprof = flag_is(arguments, FLAG_FORMAT, "pprof");
     bool to_stdout = arguments->flags[FLAG_OUTPUT] == NULL || flag_is(arguments, FLAG_OUTPUT, "-");
     if (arguments->flags[FLAG_FORMAT] == NULL)
-        return "missing --format (pprof, perfetto, folded or csv)";
+        return "missing --format (pprof, perfetto, folded, csv or pytorch)";
     bool has_stacks = is_pprof || flag_is(arguments, FLAG_FORMAT, "folded");
     if (arguments->flags[FLAG_BY] != NULL && !has_stacks)
         return "--by is for the formats pprof and folded";
@@ -45,8 +45,8 @@ static const char *misuse(const struct arguments *arguments)
         return "--domain is one of " KINDS;
     if (arguments->flags[FLAG_TABLE] != NULL && !flag_is(arguments, FLAG_FORMAT, "csv"))
         return "--table is for the format csv";
-    if ((is_pprof || flag_is(arguments, FLAG_FORMAT, "perfetto")) && to_stdout &&
-        isatty(STDOUT_FILENO))
+    if (!flag_is(arguments, FLAG_FORMAT, "folded") && !flag_is(arguments, FLAG_FORMAT, "csv") &&
+        to_stdout && isatty(STDOUT_FILENO))
         return "this format is not text (name a file with -o)";
     return NULL;
 }
@@ -84,6 +84,8 @@ static int write_export(struct model *model, const struct arguments *arguments)
         export_folded(model, choice, out);
     else if (flag_is(arguments, FLAG_FORMAT, "perfetto"))
         done = export_perfetto(model, out);
+    else if (flag_is(arguments, FLAG_FORMAT, "pytorch"))
+        done = export_snapshot(model, out);
     else if (flag_is(arguments, FLAG_TABLE, "sites"))
         export_csv_sites(model, out);
     else if (flag_is(arguments, FLAG_TABLE, "types"))
@@ -121,11 +123,12 @@ static int export_recordings(const struct arguments *arguments)
 const struct command EXPORT_COMMAND = {
     .name = "export",
     .summary = "write a recording for pprof, Perfetto, a flame graph or a spreadsheet",
-    .usage = "DIR... --format pprof|perfetto|folded|csv [-o FILE]",
+    .usage = "DIR... --format pprof|perfetto|folded|csv|pytorch [-o FILE]",
     .description =
         "pprof and folded give each site's stack with its bytes, or with --by account the owners\n"
         "of all memory. perfetto gives every allocation as a slice in time, under counters of the\n"
         "levels. csv gives a row per buffer, site, type, allocation, domain's site or owner.\n"
+        "pytorch gives the GPU memory of one process, for PyTorch's memory viewer.\n"
         "A KIND is buffers, small_blocks, python_objects, heap (those three), mappings, arena,\n"
         "pinned, device or other.\n",
     .example = "  tarn export rec --format pprof -o rec.pb.gz && pprof -top rec.pb.gz\n"
@@ -133,7 +136,7 @@ const struct command EXPORT_COMMAND = {
                "  tarn export rec --format folded --domain heap --by live\n",
     .flags =
         {
-            [FLAG_FORMAT] = {"format", "pprof|perfetto|folded|csv", "the format to write"},
+            [FLAG_FORMAT] = {"format", "pprof|perfetto|folded|csv|pytorch", "the format to write"},
             [FLAG_BY] = {"by", "peak|churn|live|spills|account",
                          "the bytes that folded counts, and pprof first (peak)"},
             [FLAG_DOMAIN] = {"domain", "KIND", "the allocations of pprof and folded (buffers)"},

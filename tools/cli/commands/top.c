@@ -41,15 +41,15 @@ static bool wait_for_quit(bool reads_keys)
     return key == 'q' || interrupted != 0;
 }
 
-static bool has_routed(const struct live_process *process)
+static bool has_allocated(const struct live_process *process)
 {
-    return process->counters.of[COUNTER_GETS] != 0;
+    return process->counters.of[COUNTER_GETS] != 0 || process->devices.count != 0;
 }
 
 static void read_list(struct process_list *list, const pid_t *pids, size_t count)
 {
     process_list_read(list, pids, count);
-    process_list_keep(list, has_routed);
+    process_list_keep(list, has_allocated);
     process_list_add_cgroups(list);
     shared_copies_count(list);
 }

@@ -24,7 +24,8 @@
 static bool is_watched(const struct live_process *process)
 {
     struct contents contents;
-    return (process->counters.of[COUNTER_GETS] != 0 || process->anonymous_bytes >= 4 * MIB) &&
+    return (process->counters.of[COUNTER_GETS] != 0 || process->anonymous_bytes >= 4 * MIB ||
+            process->devices.count != 0) &&
            !slice_is(read_of((uint64_t)process->pid, "comm", &contents), "tarn\n");
 }
 

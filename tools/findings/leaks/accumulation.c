@@ -115,6 +115,7 @@ static struct leak leak_of(const struct line *line, const struct survey *survey,
         .site = sum->site,
         .kind = owner_kind_of(sum->kind),
         .is_estimate = sum->is_sampled,
+        .is_on_device = sum->kind == DOMAIN_DEVICE,
         .is_graph = line->is_graph,
         .bytes = sum->earlier + sum_of(sum),
         .from = sum->earlier + min_size(sum->replaced, sum_of(sum)),
@@ -148,12 +149,16 @@ static bool judge_process(struct rule_context *context, const struct process *pr
         const struct cause *cache = cause_of_cache(sites, of->site, of->kind);
         if (of->kind == DOMAIN_BUFFERS && !takes_buffers && cache == NULL)
             continue;
+        /* The same goes for a GPU, which has cycles of its own. */
+        if (of->kind == DOMAIN_DEVICE && (cycles_can_show_leak(&process->device_cycles) ||
+                                          (cut == CUT_SECOND_HALF && !takes_buffers)))
+            continue;
         double factor = of->kind == DOMAIN_MAPPINGS || (of->kind == DOMAIN_BUFFERS && cache != NULL)
                             ? resident_part(&context->model->account, of)
                             : 1;
         if (factor == 0)
             continue;
-        size_t number = site_line_number(&keys, of->site);
+        size_t number = 2 * site_line_number(&keys, of->site) + (of->kind == DOMAIN_DEVICE);
         struct line *line = cache != NULL ? &caches[cache - CAUSES] : ARRAY_AT(lines, number);
         add_to_line(line, of, factor);
         line->is_graph |= of->count != 0 && is_graph_node(sites, of->site);

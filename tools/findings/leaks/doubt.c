@@ -44,7 +44,7 @@ void find_doubt(struct rule_context *context)
 {
     const struct model *model = context->model;
     if (has_finding(context, FINDING_LEAK) || has_finding(context, FINDING_OOM_KILL) ||
-        has_finding(context, FINDING_INCONCLUSIVE))
+        has_finding(context, FINDING_GPU_LEAK) || has_finding(context, FINDING_INCONCLUSIVE))
         return;
     const struct owner *growing = context->findings.problems == 0 ? unjudged_growth(context) : NULL;
     if (growing != NULL)

@@ -16,6 +16,7 @@ struct site_growth {
 struct site_growths {
     struct intern keys;
     ARRAY(struct site_growth) all;
+    bool is_on_device;
 };
 
 static void add_series(struct site_growths *growths, const struct site *site,
@@ -46,7 +47,11 @@ static bool adds_to_total(const struct baselines *baselines, const struct trend 
 static void add_process(struct site_growths *growths, const struct sites *sites,
                         const struct process *process)
 {
-    const struct baselines *baselines = &process->cycles.baselines;
+    const struct cycles *cycles =
+        growths->is_on_device ? &process->device_cycles : &process->cycles;
+    const struct baselines *baselines = &cycles->baselines;
+    if (!cycles_can_show_leak(cycles))
+        return;
     for (size_t index = 0; index < baselines->kept.count; index++) {
         const struct site *site = sites->all.items[baselines->kept.items[index].site];
         /* Given readings, accumulation.c takes a library's cache as a whole. */
@@ -67,11 +72,13 @@ static void add_process(struct site_growths *growths, const struct sites *sites,
     }
 }
 
-static void add_growth_finding(struct rule_context *context, const struct site_growth *growth)
+static void add_growth_finding(struct rule_context *context, const struct site_growth *growth,
+                               bool is_on_device)
 {
     const struct trend *trend = &growth->trend;
     if (trend->shape == TREND_RISES) {
         *ARRAY_PUSH(context->leaks) = (struct leak){.site = growth->site,
+                                                    .is_on_device = is_on_device,
                                                     .is_one_buffer = trend->buffers == 0,
                                                     .bytes = growth->bytes,
                                                     .from = trend->from,
@@ -81,31 +88,36 @@ static void add_growth_finding(struct rule_context *context, const struct site_g
         return;
     }
     char *label = site_label(growth->site);
-    add_finding(
-        context,
-        (struct finding){
-            .kind = FINDING_CACHE,
-            .bytes = growth->bytes,
-            .site = growth->site,
-            .summary = must_format("A bounded cache of %s, from %s", SIZE(growth->bytes), label),
-            .evidence =
-                must_format("It rose from %s to %s over %s cycles, and then stayed level.",
-                            SIZE(trend->from), SIZE(trend->to), count_cell(trend->cycles).text),
-            .next = must_format("lower the cache's bound if that is too much"),
-        });
+    add_finding(context,
+                (struct finding){
+                    .kind = FINDING_CACHE,
+                    .bytes = growth->bytes,
+                    .site = growth->site,
+                    .summary = must_format("A bounded cache of %s%s, from %s", SIZE(growth->bytes),
+                                           is_on_device ? " on the GPU" : "", label),
+                    .evidence = must_format(
+                        "It rose from %s to %s over %s cycles, and then stayed level.",
+                        SIZE(trend->from), SIZE(trend->to), count_cell(trend->cycles).text),
+                    .next = must_format("lower the cache's bound if that is too much"),
+                });
     free(label);
+}
+
+static void judge(struct rule_context *context, bool is_on_device)
+{
+    const struct model *model = context->model;
+    struct site_growths growths = {.is_on_device = is_on_device};
+    for (size_t index = 0; index < model->processes.count; index++)
+        add_process(&growths, &model->sites, &model->processes.items[index]);
+    for (size_t index = 0; index < growths.all.count; index++)
+        if (growths.all.items[index].trend.shape != TREND_LEVEL)
+            add_growth_finding(context, &growths.all.items[index], is_on_device);
+    free(growths.all.items);
+    intern_clear(&growths.keys);
 }
 
 void find_growth(struct rule_context *context)
 {
-    const struct model *model = context->model;
-    struct site_growths growths = {0};
-    for (size_t index = 0; index < model->processes.count; index++)
-        if (can_show_leak(&model->processes.items[index]))
-            add_process(&growths, &model->sites, &model->processes.items[index]);
-    for (size_t index = 0; index < growths.all.count; index++)
-        if (growths.all.items[index].trend.shape != TREND_LEVEL)
-            add_growth_finding(context, &growths.all.items[index]);
-    free(growths.all.items);
-    intern_clear(&growths.keys);
+    judge(context, false);
+    judge(context, true);
 }

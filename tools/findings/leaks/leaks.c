@@ -144,12 +144,13 @@ static void state_leak(struct rule_context *context, const struct group *group)
                                   : must_format("%s", time_cell(sum->duration).text);
     add_finding(context,
                 (struct finding){
-                    .kind = FINDING_LEAK,
+                    .kind = sum->is_on_device ? FINDING_GPU_LEAK : FINDING_LEAK,
                     .is_problem = true,
                     .bytes = group->all_bytes,
                     .bytes_per_cycle = sum->per_cycle,
                     .site = sum->site,
-                    .summary = must_format("Leak of %s, from %s", rate, label),
+                    .summary = must_format("Leak of %s%s, from %s", rate,
+                                           sum->is_on_device ? " on the GPU" : "", label),
                     .evidence = must_format("Its %s rose from %s%s to %s%s over %s, to the end.",
                                             OWNER_KIND_WORDS[sum->kind], about, SIZE(sum->from),
                                             about, SIZE(sum->to), span),
@@ -160,14 +161,15 @@ static void state_leak(struct rule_context *context, const struct group *group)
     free(span);
 }
 
-void state_leaks(struct rule_context *context)
+static void state_those(struct rule_context *context, enum autograd autograd, bool on_device)
 {
-    enum autograd autograd = judge_autograd(context);
     struct intern keys = {0};
     /* The caches and the graph have the places of their causes, and the lines come after. */
     ARRAY(struct group) groups = {0};
     for (size_t index = 0; index < context->leaks.count; index++) {
         const struct leak *leak = &context->leaks.items[index];
+        if (leak->is_on_device != on_device)
+            continue;
         if (leak->site == NULL) {
             state_leak(context, &(struct group){.sum = *leak, .all_bytes = leak->bytes});
             continue;
@@ -186,4 +188,11 @@ void state_leaks(struct rule_context *context)
             (index < CAUSE_CACHE_COUNT ? state_cache : state_leak)(context, &groups.items[index]);
     free(groups.items);
     intern_clear(&keys);
+}
+
+void state_leaks(struct rule_context *context)
+{
+    enum autograd autograd = judge_autograd(context);
+    state_those(context, autograd, false);
+    state_those(context, autograd, true);
 }

@@ -46,7 +46,7 @@ static uint64_t growth_of(const struct model *model, const struct process *proce
 static bool may_be_replacing(const struct model *model, const struct leak *leak)
 {
     /* growth.c has checked the total of the buffers, which is exact. */
-    if (leak->site == NULL || leak->duration == 0 || leak->is_level)
+    if (leak->site == NULL || leak->duration == 0 || leak->is_level || leak->is_on_device)
         return false;
     uint64_t growth = 0;
     for (size_t index = 0; index < model->processes.count; index++) {

@@ -67,8 +67,10 @@ void find_limit(struct rule_context *context)
     container.limit = max_size(container_limit_for(fixed), align_up(container.need, LIMIT_STEP));
     uint64_t mib = container.limit / MIB;
     bool rises = has_finding(context, FINDING_LEAK);
-    for (size_t index = 0; index < context->findings.all.count; index++)
-        rises |= context->findings.all.items[index].bytes_per_cycle != 0;
+    for (size_t index = 0; index < context->findings.all.count; index++) {
+        const struct finding *other = &context->findings.all.items[index];
+        rises |= other->bytes_per_cycle != 0 && other->kind != FINDING_GPU_LEAK;
+    }
     add_finding(
         context,
         (struct finding){

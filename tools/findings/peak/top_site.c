@@ -3,6 +3,11 @@
 
 #include "findings/rules.h"
 
+static const char *peak_word(const struct rule_context *context)
+{
+    return context->model->devices.all.count != 0 ? "host's peak" : "peak";
+}
+
 static char *peak_timing(const struct process *process)
 {
     const struct cycles *cycles = &process->cycles;
@@ -50,19 +55,19 @@ static bool find_other_peak(struct rule_context *context)
         top->peak.bytes < account->points.items[account->peak].total / 2)
         return false;
     const struct account_point *peak = &account->points.items[account->peak];
-    add_finding(context,
-                (struct finding){
-                    .kind = FINDING_PEAK,
-                    .bytes = peak->total,
-                    .site = top->site,
-                    .summary = must_format("The peak is %s, %s of it %s from %s", SIZE(peak->total),
-                                           share_cell(top->peak.bytes, peak->total).text,
-                                           OWNER_KIND_WORDS[top->kind], top->name),
-                    .evidence = must_format(
-                        "It came %s after the start; by the end this line held %s.",
-                        time_cell(peak->time).text, SIZE(top->shares[account->end].bytes)),
-                    .next = next_step(context),
-                });
+    add_finding(context, (struct finding){
+                             .kind = FINDING_PEAK,
+                             .bytes = peak->total,
+                             .site = top->site,
+                             .summary = must_format("The %s is %s, %s of it %s from %s",
+                                                    peak_word(context), SIZE(peak->total),
+                                                    share_cell(top->peak.bytes, peak->total).text,
+                                                    OWNER_KIND_WORDS[top->kind], top->name),
+                             .evidence = must_format(
+                                 "It came %s after the start; by the end this line held %s.",
+                                 time_cell(peak->time).text, SIZE(top->shares[account->end].bytes)),
+                             .next = next_step(context),
+                         });
     return true;
 }
 
@@ -73,16 +78,17 @@ void find_peak(struct rule_context *context)
     struct rows rows = rows_of_sites(&context->model->sites, FIGURE_BYTES_AT_PEAK);
     const struct row *top = rows.all.items;
     if (top != NULL)
-        add_finding(context,
-                    (struct finding){
-                        .kind = FINDING_PEAK,
-                        .bytes = rows.total,
-                        .site = top->site,
-                        .summary = must_format(
-                            "The peak is %s live, %s of it from %s", SIZE(rows.total),
-                            share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text, top->label),
-                        .evidence = peak_evidence(context),
-                        .next = next_step(context),
-                    });
+        add_finding(
+            context,
+            (struct finding){
+                .kind = FINDING_PEAK,
+                .bytes = rows.total,
+                .site = top->site,
+                .summary = must_format(
+                    "The %s is %s live, %s of it from %s", peak_word(context), SIZE(rows.total),
+                    share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text, top->label),
+                .evidence = peak_evidence(context),
+                .next = next_step(context),
+            });
     rows_free(&rows);
 }

@@ -343,7 +343,7 @@ static void see(void *context, const struct observation *seen)
     }
     const struct record *record = &seen->event->record;
     if (seen->event->domain != 0) {
-        if (record->kind != RECORD_LEVEL)
+        if (record->kind != RECORD_LEVEL && record->kind != RECORD_REFUSAL)
             write_domain_level(trace, seen);
         return;
     }

@@ -24,6 +24,9 @@ static uint64_t allocations_of(const struct domain_usage *figures, enum figure s
 
 static void visit_domain(const struct domain *domain, stack_row_visitor *visit, void *context)
 {
+    /* The tensors lie in these. */
+    if (is_device_segments(domain->kind, domain->name))
+        return;
     char *title = domain_title(domain);
     for (size_t index = 0; index < domain->sites.count; index++) {
         const struct domain_usage *figures = &domain->sites.items[index]->figures;

@@ -277,9 +277,12 @@ char *data_text(const struct ranking *ranking, const struct model *model,
 
 char *data_text_of_account(const struct model *model, const char *title, json_t *notes)
 {
-    json_t *data = json_pack("{s{} s{s[]} s[] s[] s[] s[] s{soso}}", "report", "curve", "points",
-                             "figures", "site_sums", "type_sums", "timelines", "inspection",
-                             "title", string_value(title), "notes", notes);
+    json_t *devices = devices_value(model);
+    json_t *data = json_pack("{s{so} s{s[]} s[] s[] s[] s[] s{soso}}", "report", "devices",
+                             bounded(devices, MAX_LIST_ITEMS), "curve", "points", "figures",
+                             "site_sums", "type_sums", "timelines", "inspection", "title",
+                             string_value(title), "notes", notes);
+    json_decref(devices);
     set_key(data, "release", string_value(tarn_version()));
     struct catalog catalog;
     catalog_make(&catalog, model, MAX_SITES, data);

@@ -11,6 +11,7 @@ void set_source(json_t *object, const char *file, unsigned line);
 json_t *site_object(const struct site *site);
 
 json_t *account_value(const struct account *account);
+json_t *devices_value(const struct model *model);
 json_t *finding_object(const struct finding *finding);
 json_t *fleet_value(const struct ranking *ranking);
 

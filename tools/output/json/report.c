@@ -373,6 +373,7 @@ static json_t *verdicts_object(const struct model *model, json_t *findings, json
     set_key(object, "fleet", fleet);
     set_key(object, "findings", findings);
     set_key(object, "account", account_value(&model->account));
+    set_key(object, "devices", devices_value(model));
     return object;
 }
 

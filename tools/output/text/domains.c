@@ -74,12 +74,15 @@ static size_t print_list(struct domain *const *domains, size_t count, FILE *out,
     return used;
 }
 
-/* The account shows most domains better, by what is resident. */
+/* The accounts show most domains better. */
 size_t print_domains(const struct model *model, FILE *out, size_t lines)
 {
     ARRAY(struct domain *) listed = {0};
     for (size_t index = 0; index < model->domains.all.count; index++) {
         struct domain *domain = model->domains.all.items[index];
+        if (domain->kind == DOMAIN_DEVICE &&
+            device_domain_parse(domain->name, &(enum device_part){0}, &(struct device_bus){0}))
+            continue;
         if (model->account.scope <= ACCOUNT_SAMPLE || owner_kind_of(domain->kind) == OWNER_BUFFERS)
             *ARRAY_PUSH(listed) = domain;
     }

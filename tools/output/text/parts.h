@@ -8,6 +8,7 @@
 /* These return how many lines they took. */
 size_t print_account(const struct account *account, FILE *out);
 size_t print_account_kinds(const struct account *account, FILE *out);
+size_t print_devices(const struct model *model, FILE *out);
 size_t print_domains(const struct model *model, FILE *out, size_t lines);
 size_t print_objects(const struct objects *objects, FILE *out, size_t lines);
 

@@ -287,6 +287,7 @@ void report_write_text(const struct model *model, FILE *out)
     const struct process *largest = model_largest(model);
     size_t count = model->processes.count;
     print_findings(&screen);
+    screen.lines += print_devices(model, out);
     screen.lines += print_account(&model->account, out);
     print_heading(&screen, largest);
     print_notes(&screen);

@@ -41,13 +41,15 @@ static const char *const FUNCTIONS[] = {
     "cv::Mat::release cv::Mat::deallocate cv::_OutputArray::create",
     "onnxruntime::AllocatorDefault* onnxruntime::CPUAllocator::* onnxruntime::BFCArena::*",
     "ggml_aligned_malloc ggml_aligned_free ggml_backend_*alloc_buffer",
+    "onnxruntime::CUDA*Allocator::* ggml_cuda_device_malloc ggml_cuda_host_malloc",
+    "at::*HostAllocator*::* cudaMalloc* cudaHostAlloc at::*::resize_cuda_",
     "tsl::port::Aligned* tsl::*Allocator::*",
     NULL,
 };
 
 /* Libraries that only ever allocate on behalf of their caller. */
 static const char *const WRAPPER_LIBRARIES[] = {
-    "libc.so* libc-2.* libstdc++* libc++* libc10.so* libtarn-preload.so*", NULL};
+    "libc.so* libc-2.* libstdc++* libc++* libc10.so* libc10_cuda.so* libtarn-preload.so*", NULL};
 
 /* Libraries in which a frame with a name says more than one without. */
 static const char *const RUNTIMES[] = {"libtorch*", NULL};

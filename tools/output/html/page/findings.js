@@ -20,7 +20,7 @@ function findingItem(finding) {
     element("summary", {}, element("span", {className: "size"}, size), finding.summary),
     element("p", {}, finding.evidence),
     element("p", {className: "next"}, element("b", {}, "Next "), finding.next,
-      finding.site && siteButton(finding.site)));
+      finding.site && !finding.kind.startsWith("gpu_") && siteButton(finding.site)));
 }
 
 function headline(problems) {

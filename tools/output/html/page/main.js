@@ -1,6 +1,7 @@
 // Sets the parts up, follows the system's theme, and opens the process with the highest peak.
 import {setUpAccount} from "./account.js";
 import {setUpCurve} from "./curve.js";
+import {showDevices} from "./devices.js";
 import {byId} from "./dom.js";
 import {showFindings} from "./findings.js";
 import {setUpFlame} from "./flame.js";
@@ -31,6 +32,7 @@ if (!inspection) {
   showFindings();
 }
 change({width: document.body.clientWidth});
+showDevices();
 setUpAccount();
 if (inspection) showInspection();
 else {
