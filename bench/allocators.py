@@ -272,7 +272,6 @@ ALLOCATORS: dict[str, Allocator] = {
     ),
 }
 PEERS = ("glibc", "glibc-tuned", "jemalloc", "jemalloc-tuned", "tcmalloc", "mimalloc")
-TUNED_PEERS = ("glibc-tuned", "jemalloc-tuned", "tcmalloc")  # Those of the target for the peak.
 
 
 def allowance(allocator: str, contestants: int) -> dict[str, str]:

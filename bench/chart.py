@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable
 
+from allocators import PEERS
 from intervals import geometric_mean
 from results import Results
-from verdicts import leanest_tuned, tarn_over
+from verdicts import tarn_over
 from workloads import CORE, WORKLOADS
 
 WIDTH, TOP, ROW, PANEL = 880, 64, 24, 270
@@ -60,7 +61,8 @@ def svg(results: Results) -> str:
     latency |= measured
     peaks = {}
     for name in measured:
-        own, leanest = tarn_over(results, name, "floor"), leanest_tuned(results, name)
+        own = tarn_over(results, name, "floor")
+        leanest = min(results.memory(name, peer) or 0 for peer in PEERS)
         if own and leanest and (floor := results.memory(name, "floor")):
             peaks[name] = own, leanest / floor
     # One wide interval must not squeeze the others: it is cut off at the edge.
@@ -76,7 +78,7 @@ def svg(results: Results) -> str:
         dot(right.left + 5, 38),
         text(right.left + 16, 38, "tarn"),
         ring(right.left + 65, 38),
-        text(right.left + 77, 38, "leanest tuned peer"),
+        text(right.left + 77, 38, "leanest peer"),
     ]
     for index, (name, ratio) in enumerate(latency.items()):
         y = TOP + ROW * index

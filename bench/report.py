@@ -11,7 +11,7 @@ from intervals import Ratio, geometric_mean, percentile
 from results import Outcome, Results
 from stages import IDLE_SECONDS, STAGES
 from tables import table, with_section
-from verdicts import tarn_over, verdicts
+from verdicts import mean_peak_over, verdicts
 from workloads import CORE, WORKLOADS
 
 MARKER = "<!-- bench/run -->"
@@ -119,26 +119,22 @@ def against_all(results: Results) -> list[str]:
 
 
 def memory(results: Results) -> list[str]:
-    allocators, others = ("tarn", "floor", *PEERS), ("leanest", "floor")
+    allocators = ("tarn", "floor", *PEERS)
 
     def sizes(name: str, key: str) -> list[str]:
         return [number(results.memory(name, each, key)) for each in allocators]
 
-    def peaks(name: str) -> list[str]:
-        ratios = (tarn_over(results, name, other) for other in others)
-        return [*sizes(name, "peak_mib"), *(f"{ratio:.3f}" if ratio else "" for ratio in ratios)]
-
-    def mean(other: str) -> str:
-        ratios = [ratio for name in CORE if (ratio := tarn_over(results, name, other))]
-        return f"{statistics.geometric_mean(ratios):.3f}" if len(ratios) == len(CORE) else ""
-
+    means = [mean_peak_over(results, each) for each in allocators]
     heads, idle = ["Workload", *allocators], results.data["idle_seconds"] or IDLE_SECONDS
     return [
         *section(
             "Peak memory",
-            "MiB. The tuned peers are glibc-tuned, jemalloc-tuned and tcmalloc.",
-            [*heads, "tarn / leanest tuned", "tarn / floor"],
-            by_workload(peaks, [*[""] * len(allocators), *map(mean, others)]),
+            "RSS in MiB. The mean is of tarn's peak over the other's.",
+            heads,
+            by_workload(
+                lambda name: sizes(name, "peak_mib"),
+                [f"{mean:.3f}" if mean else "" for mean in means],
+            ),
         ),
         *section(
             "Idle memory",
@@ -179,7 +175,8 @@ def pairs(results: Results, allocators: Sequence[str]) -> str:
 
 
 def markdown(results: Results, picture: Sequence[str] = ()) -> str:
-    lines = [*method(results), *picture, *targets(results), *against_best(results)]
+    """The manual has a picture in place of the targets."""
+    lines = [*method(results), *(picture or targets(results)), *against_best(results)]
     lines += against_all(results) + memory(results)
     lines += side_by_side(results, "plan", "With a plan", STAGES["plan"].allocators)
     return "\n".join(lines).rstrip()

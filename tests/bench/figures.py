@@ -37,7 +37,7 @@ def add(results, stage, workload, round_number, times, peak=100, digest="same"):
     )
 
 
-def comparison(ratios=(0.9, 0.91, 0.92), last_ratios=None, peak=100, last_peak=None):
+def comparison(ratios=(0.9, 0.91, 0.92), last_ratios=None, peak=99, last_peak=None):
     """Every peer peaks at 100 and the floor at 98. The last workload can be made to differ."""
     results = empty()
     for workload in CORE:
@@ -144,9 +144,15 @@ class Verdicts(unittest.TestCase):
     def test_one_round_gives_no_verdict_on_latency(self):
         self.assertEqual(met(comparison(last_ratios=(0.5,)))[:2], [None, None])
 
-    def test_peaks_count_singly_against_peers_and_together_against_the_floor(self):
-        self.assertEqual(met(comparison(last_peak=110))[2:], [False, True, True])
+    def test_peaks_count_together(self):
+        self.assertEqual(met(comparison(last_peak=102))[2:], [True, True, True])
+        self.assertEqual(met(comparison(peak=101))[2:], [False, True, True])
         self.assertEqual(met(comparison(peak=110))[2:], [False, False, False])
+
+    def test_single_requests_count_one_by_one(self):
+        target = next(name for name in verdicts(comparison()) if "single requests" in name)
+        self.assertTrue(verdicts(comparison())[target].met)
+        self.assertFalse(verdicts(comparison(last_ratios=(1.01, 1.02)))[target].met)
 
 
 class Manual(unittest.TestCase):
