@@ -20,12 +20,14 @@ enum {
     CUDA_NO_DEVICE = 100 /* the answer where no library defines the call */
 };
 
+#define VERSION "libcudart.so."
+
 /* ---- Questions to the runtime ---- */
 
 /* Returns -1 if it is unknown. */
 static int current_device(const void *caller)
 {
-    static struct hook hook = {.symbol = "cudaGetDevice"};
+    static struct hook hook = {.symbol = "cudaGetDevice", .versions = VERSION};
     int (*get_device)(int *) = hook_resolve(&hook, caller).function;
     int number = -1;
     return get_device != NULL && get_device(&number) == CUDA_SUCCESS ? number : -1;
@@ -33,7 +35,7 @@ static int current_device(const void *caller)
 
 bool cuda_meet_device(int number, const void *caller)
 {
-    static struct hook hook = {.symbol = "cudaDeviceGetPCIBusId"};
+    static struct hook hook = {.symbol = "cudaDeviceGetPCIBusId", .versions = VERSION};
     if (number < 0 || number >= MOST_DEVICES)
         return false;
     if (devices_know((unsigned)number)) {
@@ -42,7 +44,7 @@ bool cuda_meet_device(int number, const void *caller)
             attach_attend(caller);
         return true;
     }
-    if (!startup_ready())
+    if (devices_are_inherited() || !startup_ready())
         return false;
     int saved = errno;
     int (*get_bus)(char *, int, int) = hook_resolve(&hook, caller).function;
@@ -56,7 +58,7 @@ bool cuda_meet_device(int number, const void *caller)
 
 void cuda_note_refusal(int number, enum device_part part, size_t size, const void *caller)
 {
-    static struct hook hook = {.symbol = "cudaMemGetInfo"};
+    static struct hook hook = {.symbol = "cudaMemGetInfo", .versions = VERSION};
     if (!cuda_meet_device(number, caller))
         return;
     int saved = errno;
@@ -78,6 +80,17 @@ static uintptr_t note_runtime(const struct link_map *library)
     return 0;
 }
 
+/* Read once, as PyTorch does. Another thread may be changing the environment later. */
+static bool torch_has_cache(void)
+{
+    static int answer; /* 1 or -1, once it is known */
+    if (LOAD(answer) == 0) {
+        const char *uncached = getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
+        STORE(answer, uncached != NULL && strcmp(uncached, "0") != 0 ? -1 : 1);
+    }
+    return LOAD(answer) > 0;
+}
+
 /* What PyTorch's caching allocator gets is only reserved, if it tells tarn of the blocks. */
 static enum device_part part_of_caller(const void *caller)
 {
@@ -90,14 +103,14 @@ static enum device_part part_of_caller(const void *caller)
                      "this build reports no blocks, so GPU tensors are not seen");
         return DEVICE_DIRECT;
     }
-    const char *uncached = getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
-    return uncached != NULL && strcmp(uncached, "0") != 0 ? DEVICE_DIRECT : DEVICE_SEGMENTS;
+    return torch_has_cache() ? DEVICE_SEGMENTS : DEVICE_DIRECT;
 }
 
 /* Returns the error. */
 static int note(int error, void *const *data, size_t size, bool may_be_segment, const void *caller)
 {
-    if (error != CUDA_OUT_OF_MEMORY && (error != CUDA_SUCCESS || size == 0 || *data == NULL))
+    if (devices_are_inherited() ||
+        (error != CUDA_OUT_OF_MEMORY && (error != CUDA_SUCCESS || size == 0 || *data == NULL)))
         return error;
     int number = current_device(caller);
     enum device_part part = may_be_segment ? part_of_caller(caller) : DEVICE_DIRECT;
@@ -124,23 +137,32 @@ static int note_pitched(int error, void *const *data, const size_t *pitch, size_
 
 static void note_reset(const void *caller)
 {
-    int number = current_device(caller);
+    int number = devices_are_inherited() ? -1 : current_device(caller);
     if (number >= 0)
         devices_resetting((unsigned)number);
 }
 
 /* ---- The calls ---- */
 
+/* Programs look for these names with dlsym, to learn whether CUDA is loaded. That passes over a
+ * hidden version, to which only a caller that was linked with the runtime is bound. */
+#define EXPORT_AS(name, major, version)                                                            \
+    EXPORT __typeof__(hooked_##name) hooked_##name##major __attribute__((alias("hooked_" #name))); \
+    __asm__(".symver hooked_" #name #major ", " #name "@" VERSION version);
+
 /* Exports `name`, which returns `result`. That has the runtime's function as `real`. */
-#define CUDA_CALL(name, parameters, result)                                      \
-    EXPORT int name parameters;                                                  \
-    EXPORT int name parameters                                                   \
-    {                                                                            \
-        static struct hook hook = {.symbol = #name, .on_resolve = note_runtime}; \
-        const void *caller = __builtin_return_address(0);                        \
-        __typeof__(name) *real = hook_resolve(&hook, caller).function;           \
-        return real != NULL ? (result) : CUDA_NO_DEVICE;                         \
-    }
+#define CUDA_CALL(name, parameters, result)                                     \
+    static int hooked_##name parameters                                         \
+    {                                                                           \
+        static struct hook hook = {                                             \
+            .symbol = #name, .versions = VERSION, .on_resolve = note_runtime};  \
+        const void *caller = __builtin_return_address(0);                       \
+        __typeof__(hooked_##name) *real = hook_resolve(&hook, caller).function; \
+        return real != NULL ? (result) : CUDA_NO_DEVICE;                        \
+    }                                                                           \
+    EXPORT_AS(name, 11, "11.0")                                                 \
+    EXPORT_AS(name, 12, "12")                                                   \
+    EXPORT_AS(name, 13, "13")
 
 /* A program that is compiled with a default stream for each thread calls the second. */
 #define CUDA_STREAM_CALL(name, parameters, result) \

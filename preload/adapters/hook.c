@@ -13,21 +13,50 @@
 uintptr_t hook_closes;
 
 struct search {
-    const char *symbol;
+    const struct hook *hook;
     uintptr_t address;
     struct segment caller; /* without an object for generated code */
+    const char *version;   /* that the caller needs, or NULL */
     const struct link_map *definer;
     bool has_older_rival; /* another definer was there before the caller */
     const void *global;   /* the definition in the global scope, once asked for */
 };
 
-/* Breadth first, as the loader searches the scope of a library that was opened RTLD_LOCAL. */
-static const struct link_map *search_dependencies(const struct link_map *root, const char *symbol)
+/* A wrapper that comes before tarn has been called already, and may be the caller. */
+static bool is_behind_tarn(const struct link_map *object)
 {
-    const struct link_map *queue[MOST_DEPENDENCIES] = {root};
+    const struct link_map *own = symbols_own_object();
+    do
+        object = object->l_prev;
+    while (object != NULL && object != own);
+    return object != NULL;
+}
+
+static bool can_serve(const struct search *search, const struct link_map *object)
+{
+    const ElfW(Sym) *entry = symbols_entry(object, search->hook->symbol);
+    if (entry == NULL || !is_behind_tarn(object))
+        return false;
+    const char *version = search->version != NULL ? symbols_version_of(object, entry) : NULL;
+    return version == NULL || strcmp(version, search->version) == 0;
+}
+
+static const struct link_map *first_after(const struct search *search,
+                                          const struct link_map *object)
+{
+    do
+        object = object->l_next;
+    while (object != NULL && !can_serve(search, object));
+    return object;
+}
+
+/* Breadth first, as the loader searches the scope of a library that was opened RTLD_LOCAL. */
+static const struct link_map *search_dependencies(const struct search *search)
+{
+    const struct link_map *queue[MOST_DEPENDENCIES] = {search->caller.object};
     size_t count = 1;
     for (size_t head = 0; head < count; head++) {
-        if (queue[head] != symbols_own_object() && symbols_entry(queue[head], symbol) != NULL)
+        if (can_serve(search, queue[head]))
             return queue[head];
         const struct link_map *needed;
         for (size_t index = 0; symbols_needed(queue[head], index, &needed); index++) {
@@ -44,19 +73,20 @@ static const struct link_map *search_dependencies(const struct link_map *root, c
 static void choose_definer(void *context)
 {
     struct search *search = context;
-    const struct link_map *first = symbols_definer(symbols_own_object()->l_next, search->symbol);
     struct segment code = symbols_segment_at(search->address);
     search->caller = code.end != 0 ? code : search->caller;
-    search->definer = first;
-    if (first == NULL || search->caller.object == NULL ||
-        symbols_definer(first->l_next, search->symbol) == NULL)
+    if (search->hook->versions != NULL && search->caller.object != NULL)
+        search->version = symbols_needed_version(search->caller.object, search->hook->versions);
+    const struct link_map *first = search->definer = first_after(search, symbols_own_object());
+    if (first == NULL || search->caller.object == NULL || first_after(search, first) == NULL)
         return;
 
-    const struct link_map *local = search_dependencies(search->caller.object, search->symbol);
+    const struct link_map *local = search_dependencies(search);
     search->definer = local != NULL ? local : first;
     for (const struct link_map *older = search->caller.object;
          older != symbols_own_object() && older; older = older->l_prev) {
-        const void *function = symbols_find(older, search->symbol);
+        const void *function =
+            can_serve(search, older) ? symbols_find(older, search->hook->symbol) : NULL;
         search->has_older_rival |= function != NULL && older != search->definer;
         if (function != NULL && function == search->global)
             search->definer = older;
@@ -87,7 +117,7 @@ __attribute__((noinline)) static struct hook_target look_up(struct hook *hook, u
     int saved = errno;
     uintptr_t closes_before = LOAD(hook_closes);
     uintptr_t page = align_down(caller, sys_page_size());
-    struct search search = {hook->symbol, caller, .caller = {page, page + sys_page_size(), NULL}};
+    struct search search = {hook, caller, .caller = {page, page + sys_page_size(), NULL}};
     symbols_with_loader_lock(choose_definer, &search);
     if (search.has_older_rival) {
         /* The rival wins if it was opened RTLD_GLOBAL, which only the loader knows. */

@@ -4,8 +4,8 @@
  * loader's lock.
  *
  * An exported hook satisfies weak references and dlsym(RTLD_DEFAULT) in a host that lacks the
- * runtime. So hook no function that programs probe for, and answer a call that has no target as the
- * runtime answers a failure. */
+ * runtime. So hook no function that programs probe for, unless it is exported under hidden versions
+ * alone, and answer a call that has no target as the runtime answers a failure. */
 #pragma once
 
 #include "os/symbols.h"
@@ -15,6 +15,10 @@
 
 struct hook {
     const char *symbol;
+
+    /* Optional: how the names of the runtime's symbol versions start. A caller is bound only to a
+     * copy of the version that it needs. */
+    const char *versions;
 
     /* Optional. Runs with no lock held each time that a target was looked up, before it is first
      * called: the place to recognise the build and call adapter_note. Its result is kept with the

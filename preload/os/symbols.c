@@ -13,6 +13,8 @@ struct tables {
     const ElfW(Sym) * symbols;
     const char *names;
     const uint16_t *versions;
+    const ElfW(Verdef) * defined_versions;
+    const ElfW(Verneed) * needed_versions;
     const uint32_t *gnu_hash;
     const uint32_t *old_hash;
     const ElfW(Rela) * calls; /* the relocations of its procedure linkage table */
@@ -79,6 +81,10 @@ static struct tables tables_of(const struct link_map *object)
             tables.names = address;
         else if (entry->d_tag == DT_VERSYM)
             tables.versions = address;
+        else if (entry->d_tag == DT_VERDEF)
+            tables.defined_versions = address;
+        else if (entry->d_tag == DT_VERNEED)
+            tables.needed_versions = address;
         else if (entry->d_tag == DT_GNU_HASH)
             tables.gnu_hash = address;
         else if (entry->d_tag == DT_HASH)
@@ -170,6 +176,35 @@ bool symbols_imports(const struct link_map *object, const char *name)
             return true;
     }
     return false;
+}
+
+/* The tables of versions are chains of offsets, which end with 0. */
+static const void *follow(const void *entry, size_t offset)
+{
+    return offset != 0 ? (const char *)entry + offset : NULL;
+}
+
+const char *symbols_version_of(const struct link_map *object, const ElfW(Sym) * entry)
+{
+    struct tables tables = tables_of(object);
+    for (const ElfW(Verdef) *at = tables.defined_versions; at; at = follow(at, at->vd_next)) {
+        const ElfW(Verdaux) *name = follow(at, at->vd_aux);
+        if (at->vd_ndx == tables.versions[entry - tables.symbols] && !(at->vd_flags & VER_FLG_BASE))
+            return tables.names + name->vda_name;
+    }
+    return NULL;
+}
+
+const char *symbols_needed_version(const struct link_map *object, const char *prefix)
+{
+    struct tables tables = tables_of(object);
+    for (const ElfW(Verneed) *file = tables.needed_versions; file;
+         file = follow(file, file->vn_next))
+        for (const ElfW(Vernaux) *at = follow(file, file->vn_aux); at;
+             at = follow(at, at->vna_next))
+            if (strncmp(tables.names + at->vna_name, prefix, strlen(prefix)) == 0)
+                return tables.names + at->vna_name;
+    return NULL;
 }
 
 void *symbols_find_next(const char *name)

@@ -32,6 +32,12 @@ const struct link_map *symbols_definer(const struct link_map *object, const char
 /* Whether the object needs the symbol from another, weakly or not. */
 bool symbols_imports(const struct link_map *object, const char *name);
 
+/* The version of one of the object's definitions, or NULL if it has none. */
+const char *symbols_version_of(const struct link_map *object, const ElfW(Sym) * entry);
+
+/* The first version that the object needs of others and that starts with `prefix`, or NULL. */
+const char *symbols_needed_version(const struct link_map *object, const char *prefix);
+
 /* The first definition behind tarn's, or NULL. */
 void *symbols_find_next(const char *name);
 

@@ -31,6 +31,8 @@ static struct {
     uint64_t next_levels[MOST_DEVICES][DEVICE_PART_COUNT];
 } devices;
 
+static bool are_inherited;
+
 /* ---- The recording ---- */
 
 static uint32_t domain_of(unsigned number, enum device_part part)
@@ -188,10 +190,17 @@ void devices_block(unsigned number, uintptr_t address, size_t size, const struct
     lock_take(&devices.lock);
     struct device_levels *own = &devices.all[number].levels;
     bool is_news = own->reserved != reserved;
+    const struct range *range = (records || is_news) && size != 0 ? range_at(address) : NULL;
+    struct tree_key segment = range != NULL ? range->node.key : (struct tree_key){0};
+    if (range != NULL && range->part == DEVICE_DIRECT) {
+        /* PyTorch got this segment through other code, such as a pool's own allocator. */
+        lock_drop(&devices.lock);
+        devices_allocated(number, DEVICE_SEGMENTS, segment.major, segment.minor - segment.major,
+                          NULL);
+        lock_take(&devices.lock);
+    }
     own->allocated = allocated;
     own->reserved = reserved;
-    const struct range *range = records && size != 0 ? range_at(address) : NULL;
-    uintptr_t segment = range != NULL && range->part == DEVICE_SEGMENTS ? range->node.key.major : 0;
     struct device_levels levels = publish_and_unlock(number);
     if (!records)
         return;
@@ -199,12 +208,12 @@ void devices_block(unsigned number, uintptr_t address, size_t size, const struct
     if (size == 0)
         is_news |= !trace_free(key);
     else
-        trace_allocation(
-            (struct allocation){.key = key,
-                                .size = size,
-                                .parent = {LOAD(devices.domains[number][DEVICE_SEGMENTS]), segment},
-                                .type = type,
-                                .is_on_device = true});
+        trace_allocation((struct allocation){
+            .key = key,
+            .size = size,
+            .parent = {LOAD(devices.domains[number][DEVICE_SEGMENTS]), segment.major},
+            .type = type,
+            .is_on_device = true});
     record_level(number, DEVICE_TENSORS, levels, is_news);
 }
 
@@ -227,6 +236,13 @@ void devices_after_fork_in_child(void)
     bool is_used = devices.ranges != NULL || !lock_is_free(&devices.lock);
     for (unsigned number = 0; number < MOST_DEVICES; number++)
         is_used |= devices_know(number);
-    if (is_used)
-        memset(&devices, 0, sizeof devices);
+    if (!is_used)
+        return;
+    memset(&devices, 0, sizeof devices);
+    are_inherited = true;
+}
+
+bool devices_are_inherited(void)
+{
+    return are_inherited;
 }

@@ -32,5 +32,7 @@ void devices_block(unsigned number, uintptr_t address, size_t size, const struct
 void devices_refused(unsigned number, enum device_part part, size_t size, size_t free,
                      size_t capacity);
 
-/* A child has none of its parent's memory on a device. */
+/* A child has none of its parent's memory on a device. If the parent had used one, CUDA does not
+ * work in the child, though PyTorch may free the tensors that it has inherited. */
 void devices_after_fork_in_child(void);
+bool devices_are_inherited(void);

@@ -20,6 +20,7 @@ struct nvml_pci {
     char bus[32];
 };
 
+/* Of version 2. Some drivers of the 535 series write longer ones for version 3. */
 struct nvml_process {
     unsigned pid;
     unsigned long long used;
@@ -42,7 +43,7 @@ static bool open_library(void)
            (nvml.get_device = dlsym(library, "nvmlDeviceGetHandleByIndex_v2")) != NULL &&
            (nvml.get_memory = dlsym(library, "nvmlDeviceGetMemoryInfo")) != NULL &&
            (nvml.get_pci = dlsym(library, "nvmlDeviceGetPciInfo_v3")) != NULL &&
-           (nvml.get_processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3")) !=
+           (nvml.get_processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v2")) !=
                NULL &&
            nvml.init() == NVML_SUCCESS;
 }

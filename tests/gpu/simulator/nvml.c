@@ -52,7 +52,7 @@ int nvmlDeviceGetPciInfo_v3(intptr_t handle, struct pci *pci)
     return SUCCESS;
 }
 
-int nvmlDeviceGetComputeRunningProcesses_v3(intptr_t handle, unsigned *count,
+int nvmlDeviceGetComputeRunningProcesses_v2(intptr_t handle, unsigned *count,
                                             struct process *processes)
 {
     unsigned room = *count;
