@@ -82,6 +82,12 @@ version_of() {
     assert_json report.json '.findings[0].kind == "oom_kill"'
 }
 
+@test "the sample of a GPU gives its owners, and the driver's total" {
+    "$TARN" report "$TOP/tests/samples/devices-version-3" --format json >report.json
+    assert_json report.json '.devices[0] | .owners[0].site.name == "load_weights"
+        and .cuda_malloc_bytes == 110 * 1048576 and .unseen_bytes == 300 * 1048576'
+}
+
 @test "the sample of a history gives its points" {
     "$TARN" report "$TOP/tests/samples/history-version-1" --format json >report.json
     assert_json report.json '.account.history | length >= 24 and .[-1].kinds.buffers > .[5].kinds.buffers'

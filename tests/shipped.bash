@@ -87,7 +87,7 @@ serves() {
 # needs_only_old_glibc FILE
 needs_only_old_glibc() {
     local needs
-    needs=$(readelf --dynamic --version-info --wide "$1")
+    needs=$(readelf --dynamic --version-info --wide "$1" | grep -v ' Index: ') # not what it defines
     assert_contains "$needs" 'Name: GLIBC_2.'
     assert_equal "$(grep NEEDED <<<"$needs" | grep -vE '\[(lib(c|dl|pthread)\.so|ld-linux)')" ''
     assert_equal "$(grep -oE 'Name: \S+' <<<"$needs" |

@@ -55,6 +55,11 @@ teardown() {
     browse thinned busy
 }
 
+@test "a GPU has a card, with its owners and what is not seen" {
+    cp -r "$TOP/tests/samples/devices-version-3" rec
+    browse devices
+}
+
 @test "the Domains tab lists other allocations, searches them and opens to their sites" {
     browse domains domains
 }

@@ -376,6 +376,14 @@ def inspection(page):
     assert len(page.all("#table tbody tr")) == 1
 
 
+def devices(page):
+    assert page.text(".device p") == "110 MiB of 4.00 GiB at most."
+    assert page.texts(".device td:nth-child(2)") == ["96.0 MiB", "14.0 MiB", "~300 MiB"]
+    assert "load_weights" in page.text(".device td")
+    whole, *parts = (bar.size["width"] for bar in page.all(".device-bar, .device-bar span"))
+    assert abs(sum(parts) / whole - 410 / 4096) < 0.01
+
+
 def open_browser():
     options = webdriver.ChromeOptions()
     options.add_argument("--headless=new")

@@ -79,7 +79,7 @@ agrees_with_torch() {
         'all(.devices[]; .total_bytes == (.owners | map(.bytes) | add))' \
         'all(.devices[]; .typed_bytes >= 0.95 * .requested_bytes)' \
         'all(.devices[]; .allocated_bytes * 0.95 <= ([.owners[] | select(.kind == "tensors" and
-            .type != null and any(.site.frames[]; .language == "python")).bytes] | add))'
+            .type != null and (.site.file | endswith(".py"))).bytes] | add))'
 }
 
 # forecast_holds ARGUMENT...: of the program that was just recorded.

@@ -48,12 +48,13 @@ void find_doubt(struct rule_context *context)
         return;
     const struct owner *growing = context->findings.problems == 0 ? unjudged_growth(context) : NULL;
     if (growing != NULL)
-        doubt(context, growing->site,
-              must_format("Memory was still growing at the end, most of all %s", growing->name),
-              must_format("Its %s rose by %s in the last part of the run, but not as steadily as a "
-                          "leak.",
-                          OWNER_KIND_WORDS[growing->kind], SIZE(growing->growth)),
-              "record for several times as long, until a cache would be full");
+        doubt(
+            context, growing->site,
+            must_format("Memory was still growing at the end, most of all %s", growing->name),
+            must_format("It rose by %s (%s) in the last part of the run, but not as steadily as a "
+                        "leak.",
+                        SIZE(growing->growth), OWNER_KIND_WORDS[growing->kind]),
+            "record for several times as long, until a cache would be full");
     else if (!leaks_can_show(model))
         doubt(context, NULL, must_format("There are too few cycles to show a leak"),
               must_format("That takes six requests that last to its end, or half a minute."),

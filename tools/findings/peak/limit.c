@@ -37,7 +37,7 @@ static char *evidence_of(const struct rule_context *context, struct container co
         return must_format(CONTAINER_SHARING_NOTE, container.unshared_limit / MIB);
     if (is_raised)
         return must_format("That is the most that the kernel counted, without the page cache.");
-    return must_format("%s: %s live, %s idle, %s small blocks, %s mapped files.",
+    return must_format("%s: %s live, %s idle, %s other heap and data, %s files and shared memory.",
                        context->model->processes.count == 1 ? "At its peak" : "In one process",
                        SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
                        SIZE(parts[PART_FILES]));
