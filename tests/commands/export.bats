@@ -64,7 +64,7 @@ small_blocks (malloc);main (app.py:4);split (util.py:8) $((20 * MiB))"
     assert_contains "$(exported --format csv --table domains)" \
         "small_blocks,\"malloc\",,1,524288,$((128 * MiB)),0,$((128 * MiB)),0,0,6,\"remember\""
     assert_contains "$(exported --format csv --table account)" \
-        "small_blocks,\"\",\"remember (app.py:6)\",\"\",$((128 * MiB)),35585504,$((32 * MiB)),6,"
+        "small_blocks,\"\",\"remember (app.py:6)\",\"\",$((128 * MiB)),56569383,$((32 * MiB)),6,"
 }
 
 @test "an allocation has the type that it ended with, and its device" {

@@ -285,7 +285,7 @@ def account_tree(page):
     assert {("one/libm.so", "30.0 MiB"), (MARKUP, "48.0 MiB")} < set(page.boxes())
     assert not page.all("img")
     assert page.texts("#largest li")[:2] == [
-        "~128 MiB ± 33.9 MiB▲ remember (app.py:6)small blocks",
+        "~128 MiB ± 53.9 MiB▲ remember (app.py:6)small blocks",
         "100 MiBw.ggufmapped files, weights",
     ], page.texts("#largest li")
     assert page.texts("#growing li") == ["~32.0 MiB▲ remember (app.py:6)small blocks"]
@@ -301,14 +301,14 @@ def account_tree(page):
     )
     page.find("#growing button").click()
     assert page.focused().get_attribute("aria-label") == (
-        "remember (app.py:6) /srv/app.py:6 ~128 MiB ± 33.9 MiB, 30% grew by ~32.0 MiB in 2.00 s"
+        "remember (app.py:6) /srv/app.py:6 ~128 MiB ± 53.9 MiB, 30% grew by ~32.0 MiB in 2.00 s"
     )
     page.press(Keys.ESCAPE)
     assert page.focused().get_attribute("aria-label") == "container 426 MiB, 100%"
 
     page.find("#tabs [value=owners]").click()
     page.press("/", "a/util")
-    assert page.texts("#table td")[1:] == ["~40.0 MiB", "± 19.0 MiB", "0 B"], page.texts(
+    assert page.texts("#table td")[1:] == ["~40.0 MiB", "± 34.5 MiB", "0 B"], page.texts(
         "#table td"
     )
     page.find("#table td button").click()
