@@ -158,6 +158,32 @@ finds_no() {
     finds_no unrouted
 }
 
+@test "what rose until an early last reading, and was then freed, is no leak" {
+    need python3
+    diagnose python3 -c 'import time
+kept = []
+for _ in range(120):
+    kept += [bytes(1000) for _ in range(1000)]
+    time.sleep(0.01)
+del kept
+time.sleep(4)'
+    # A busy machine can go that long without a reading. Their names are in nanoseconds.
+    rm rec/readings/??????????*.json.gz
+    "$TARN" report rec --format json -o report.json
+    "$TARN" report rec -o report.txt
+    finds_no leak
+}
+
+@test "imports that repeat themselves are no rise of unrouted memory" {
+    need python3
+    for number in {1..60}; do
+        printf '%s\n' 'import time' 'bytearray(1 << 20)' \
+            'table = [bytearray(1000) for _ in range(2000)]' 'time.sleep(0.02)' >"part$number.py"
+    done
+    diagnose python3 -B -c 'for number in range(1, 61): __import__(f"part{number}")'
+    finds_no unrouted
+}
+
 @test "the container's limit covers the resident size, whose parts add up" {
     diagnose "$BIN/habits" large 3
     finds limit ".bytes > 40 * $MiB and .limit_bytes >= .bytes and .limit_bytes >= 1.15 * 40 * $MiB and .limit_bytes <= 80 * $MiB"

@@ -64,6 +64,9 @@ serves() {
     need curl
     need_case embed-pypi
     add_packages serving transformers torch
+    # Libraries that the container is the first to read leave page cache that has no name.
+    HF_HUB_OFFLINE=1 MODEL=${COMMAND[-1]} PYTHONPATH=$PYTHONPATH:$TOP/tests/models \
+        "$PYTHON" -B -c "import $1, uvicorn, fastapi_app" >log 2>&1
     uncache "${COMMAND[-1]}"
     make_group
     echo $((6 * GiB)) >"$GROUP/$LIMIT"

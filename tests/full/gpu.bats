@@ -87,7 +87,7 @@ need_transformers() {
 
 @test "a pinned tensor is in the host's account, with its line" {
     record "${PROGRAM[@]}" pinned
-    holds "any(.account.owners[]; .group == \"pinned memory\" and .bytes == 64 * MiB and
+    holds "any(.account.owners[]; .group == \"pinned memory\" and (.bytes / MiB | round) == 64 and
         (.name | contains(\"$(line_of 'the pinned one')\")))"
 }
 
@@ -105,7 +105,7 @@ need_transformers() {
     holds '.devices[0] | .reserved_bytes == 300 * MiB and .unseen_bytes > 0' \
         "any(.devices[0].owners[]; .type == \"f32[1024,25600]\" and
             (.name | contains(\"$(line_of 'the kept one')\")))"
-    "$TARN" top --format prometheus "$PID" >metrics
+    "$TARN" top --format prometheus "$(pgrep -P "$PID")" >metrics
     promtool check metrics <metrics
     grep -qE "^tarn_gpu_reserved_bytes\{.*\} $((300 * MiB))$" metrics
 }

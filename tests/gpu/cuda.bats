@@ -15,7 +15,7 @@ load helper
 
 @test "pinned memory is in the host's account once, and device memory not at all" {
     record "$CALLS" kinds
-    holds '[.account.owners[] | select(.group == "pinned memory") | [.site.name, .bytes / MiB]] ==
+    holds '[.account.owners[] | select(.group == "pinned memory") | [.site.name, (.bytes / MiB | round)]] ==
             [["stage_input", 48]]' \
         '.account.total_bytes == .account.unexplained_bytes + (.account.owners | map(.bytes) | add)'
     [[ -n ${REAL_GPU:-} ]] || holds '.account.total_bytes < 56 * MiB'

@@ -75,13 +75,13 @@ struct survey survivors_of(const struct model *model, const struct process *proc
         starts[part] = end - half + half / QUARTERS * part;
     survey.duration = end - starts[0];
 
-    /* The last reading can be long before the last request, and what was freed meanwhile is gone.
-     */
-    uint64_t last = end;
+    /* The last reading can be long before the last request, or in the first half of the run. What
+     * was freed meanwhile is gone. */
+    uint64_t last = max_size(end, process->header.monotonic_clock + process->last_time / 2);
     if (survey.cycles != 0)
-        last =
-            max_size(end, process->header.monotonic_clock +
-                              process->cycles.listed.items[process->cycles.listed.count - 1].start);
+        last = max_size(last,
+                        process->header.monotonic_clock +
+                            process->cycles.listed.items[process->cycles.listed.count - 1].start);
 
     struct intern keys = {0};
     for (size_t index = 0; index < process->holdings.all.count; index++) {

@@ -4,6 +4,10 @@
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
 
+/* A GPU's smallest tensors are all recorded, and a list of results is no more a leak there than it
+ * is on the host. */
+#define LEAST_DEVICE_RISE (256 * KIB)
+
 /* The sites of one row. */
 struct site_growth {
     const struct site *site; /* the one that kept most */
@@ -63,7 +67,8 @@ static void add_process(struct site_growths *growths, const struct sites *sites,
         struct trend trend = trend_of(&growth->series, baselines);
         growth->series = (struct baseline_series){0};
         if (trend.shape == TREND_LEVEL || baselines->total.series == NULL ||
-            !adds_to_total(baselines, &trend))
+            !adds_to_total(baselines, &trend) ||
+            (growths->is_on_device && trend.to < trend.from + LEAST_DEVICE_RISE))
             continue;
         growth->bytes += trend.to;
         if (trend.shape != growth->trend.shape ? trend.shape > growth->trend.shape

@@ -1,9 +1,20 @@
 /* Memory that tarn does not route, where no owner is known for its rise or its size. */
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
+#include "model/sums.h"
 
 #define LEAST_UNROUTED (64 * MIB)
 #define LEAST_UNROUTED_RISE (32 * MIB)
+
+/* Imports repeat themselves, and grow too. The rules that know the sites can tell those apart. */
+static bool has_requests(const struct model *model, size_t index, bool has_sites)
+{
+    const struct process *process = &model->processes.items[index];
+    return can_show_leak(process) &&
+           !(has_sites && process->cycles.source == CYCLES_BY_REPETITION) &&
+           cycles_count_in_sum(model->processes.items, model->processes.count, index,
+                               process->cycles.source);
+}
 
 void find_unrouted(struct rule_context *context)
 {
@@ -19,7 +30,8 @@ void find_unrouted(struct rule_context *context)
         const struct process *process = &model->processes.items[index];
         const struct baselines *baselines = &process->cycles.baselines;
         struct trend trend = trend_of(baselines->unrouted.series, baselines);
-        if (can_show_leak(process) && process_was_routed(process) && trend.shape == TREND_RISES &&
+        if (has_requests(model, index, has_sites) && process_was_routed(process) &&
+            trend.shape == TREND_RISES &&
             trend.to - trend.from >= max_size(LEAST_UNROUTED_RISE, rise.to - rise.from))
             rise = trend;
         if (process->resident.parts[PART_UNROUTED] > worst->resident.parts[PART_UNROUTED])

@@ -23,7 +23,7 @@ enum opcode {
 
 static void write_with_word(struct pickle *pickle, enum opcode opcode, uint32_t word)
 {
-    fputc(opcode, pickle->out);
+    fputc((int)opcode, pickle->out);
     fwrite(&word, sizeof word, 1, pickle->out);
 }
 
