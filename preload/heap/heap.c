@@ -274,7 +274,7 @@ static void tidy(struct heap *heap)
         bool watches_limit =
             LOAD(heap->pressure.is_limited) && releasable(heap) > ROUTER_IDLE_WORTH_A_THREAD;
         heap->is_last_round = !was_contended && !heap->backend->router->decay_pending &&
-                              !watches_limit && !heap->sharer.has_work;
+                              !watches_limit && !heap->sharer.has_work && !heap->is_promoting;
         if (heap->is_last_round)
             retire_decay_thread(heap);
         heap->empties_small_caches |=
@@ -289,8 +289,11 @@ static void do_round(void *context)
     if (!heap_enter(heap))
         return;
     heap->empties_small_caches = heap_check_pressure(heap, 0, LOAD(heap->pressure.is_limited));
-    vm_promote_some(&heap->vm, PROMOTION_PER_ROUND);
-    heap->longest_pause = LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT : LONGEST_PAUSE;
+    /* Weights come in bulk, and cost the same to promote at any pace. So it is done early. */
+    heap->is_promoting = vm_promote_some(&heap->vm, PROMOTION_PER_ROUND);
+    heap->longest_pause = heap->is_promoting                ? DECAY_SHORTEST_PAUSE
+                          : LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT
+                                                            : LONGEST_PAUSE;
     if (LOAD(heap->sharer.has_work))
         heap->longest_pause = min_size(heap->longest_pause, heap->sharer.round());
     tidy(heap);

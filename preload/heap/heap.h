@@ -35,6 +35,7 @@ struct heap { /* NOLINT(clang-analyzer-optin.performance.Padding): by cache line
     /* The decay thread's own. */
     uint64_t next_tick;
     unsigned ticks;
+    bool is_promoting;
     bool is_last_round;
     bool empties_small_caches; /* after this round */
     uint64_t longest_pause;

@@ -180,6 +180,6 @@ void sampler_keep(uint32_t domain, const void *data, size_t size)
 void sampler_forget(uint32_t domain, const void *data)
 {
     if (LOAD(second_filter[scramble((uintptr_t)data) % SAMPLER_FILTER_SIZE]) != 0 &&
-        trace_free((struct allocation_id){domain, (uintptr_t)data}))
+        trace_free_sample((struct allocation_id){domain, (uintptr_t)data}))
         count(data, -1);
 }

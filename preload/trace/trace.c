@@ -153,15 +153,25 @@ void trace_before_free(struct allocation_id key)
     peaks_before_free(weight);
 }
 
-bool trace_free(struct allocation_id key)
+static bool record_free(struct allocation_id key, bool is_unasked)
 {
-    if (key.domain == DOMAIN_OF_BUFFERS || !section_enter(NULL, true))
+    if (key.domain == DOMAIN_OF_BUFFERS || !section_enter(NULL, is_unasked))
         return false;
     trace_before_free(key);
     section_lock(false);
     bool was_live = recorder_free(key, NULL, 0, false);
     section_end();
     return was_live;
+}
+
+bool trace_free(struct allocation_id key)
+{
+    return record_free(key, false);
+}
+
+bool trace_free_sample(struct allocation_id key)
+{
+    return record_free(key, true);
 }
 
 void trace_level(uint32_t domain, uint64_t used, uint64_t idle)

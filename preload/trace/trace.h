@@ -27,8 +27,10 @@ uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t devic
 /* Returns whether it added a key. */
 bool trace_allocation(struct allocation allocation);
 
-/* Returns whether it was live. */
+/* These return whether it was live. The second is for the sampler. Any call of free
+ * can come there, so it first checks the room on the stack, which takes two system calls. */
 bool trace_free(struct allocation_id key);
+bool trace_free_sample(struct allocation_id key);
 
 /* An allocation of this size has failed for lack of memory. */
 void trace_refusal(size_t size);

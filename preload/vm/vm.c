@@ -55,7 +55,7 @@ static void set_page_size(struct vm *vm, const char *data, size_t size, bool is_
 
 /* Under the deferred calls' lock. A chunk that `is_unused` is cheaper to fault in anew than to
  * copy. Where the kernel cannot copy it now, it does so in its own time. */
-static void promote_if_full(struct vm *vm, size_t offset, bool is_unused)
+static bool promote_if_full(struct vm *vm, size_t offset, bool is_unused)
 {
     char *chunk = vm->region.base + offset;
     size_t size = vm->chunk_size;
@@ -63,14 +63,16 @@ static void promote_if_full(struct vm *vm, size_t offset, bool is_unused)
     if (LOAD(chunk_at(vm, offset)->pages) != CHUNK_SMALL || vm_mapped(vm, chunk, size) != size ||
         vm->region.hooks->resident(chunk, size) < least ||
         vm->region.hooks->owned(chunk, size) < least)
-        return;
+        return false;
     set_page_size(vm, chunk, size, true);
     if (!is_unused || !vm_discard(vm, chunk, size, false))
         vm->region.hooks->advise(chunk, size, ADVICE_COLLAPSE);
+    return true;
 }
 
-void vm_promote_some(struct vm *vm, uint64_t duration)
+bool vm_promote_some(struct vm *vm, uint64_t duration)
 {
+    size_t before = vm->promoted;
     uint64_t end = vm->region.hooks->now() + duration;
     size_t size = vm->huge_size != 0 ? LOAD(vm->region.size) : 0;
     for (size_t seen = 0; seen < size && vm->region.hooks->now() < end; seen += vm->chunk_size) {
@@ -81,9 +83,10 @@ void vm_promote_some(struct vm *vm, uint64_t duration)
         if (LOAD(chunk->pages) != CHUNK_SMALL || (LOAD(chunk->lent) == 0 && LOAD(vm->is_lazy)))
             continue;
         lock_take(&vm->deferred.lock);
-        promote_if_full(vm, offset, false);
+        vm->promoted += promote_if_full(vm, offset, false) ? vm->chunk_size : 0;
         lock_drop(&vm->deferred.lock);
     }
+    return vm->promoted != before && vm->promoted < size;
 }
 
 void vm_before_fork(struct vm *vm)

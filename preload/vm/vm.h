@@ -34,6 +34,7 @@ struct vm {
     bool keeps_pages;       /* see vm_keep_pages */
     bool is_lazy;           /* see vm_set_lazy; written under the heap's lock */
     size_t next_to_promote; /* an offset */
+    size_t promoted;        /* bytes, by vm_promote_some */
 
     /* Guarded by the heap's lock. */
     size_t promised; /* the size of the region once the deferred calls are made */
@@ -117,8 +118,10 @@ size_t vm_addresses_left(const struct vm *vm);
 struct ready_spill vm_make_spill(struct vm *vm, size_t size, size_t alignment);
 
 /* Looks for chunks to promote, for at most so long, and goes on from there the next time. It finds
- * those of buffers that are never freed, such as weights. */
-void vm_promote_some(struct vm *vm, uint64_t duration);
+ * those of buffers that are never freed, such as weights. Returns whether to go on soon: it found
+ * some, and has not yet copied as much as the workspace holds. That bound is for programs whose
+ * buffers come on fresh pages again and again. */
+bool vm_promote_some(struct vm *vm, uint64_t duration);
 
 /* Faults pages in without changing them, so they may hold live buffers. */
 void vm_populate(struct vm *vm, char *data, size_t size);

@@ -9,6 +9,7 @@
 #define OWNER_IS_EVALUATOR 3 /* or more: the frame lies on the C stack, and runs no code */
 #define REFERENCE_TAGS 3
 #define INSTRUCTION_SIZE 2
+#define RECENT_BITS 4
 
 struct interpreter {
     const struct module *module;
@@ -129,6 +130,24 @@ static bool runs_code(const struct layout *layout, uintptr_t frame)
                                   !is_shim(layout, code_of(layout, frame)));
 }
 
+/* Models nest, so a stack passes the same few calls again and again. Their code stays alive for as
+ * long as the walk takes. */
+struct recent_place {
+    uintptr_t code;
+    uint32_t instruction;
+    uint32_t source;
+};
+
+static uint32_t source_of(const struct layout *layout, uintptr_t frame, uintptr_t code,
+                          struct recent_place recent[1 << RECENT_BITS])
+{
+    uint32_t instruction = (uint32_t)instruction_of(layout, frame, code);
+    struct recent_place *place = &recent[spread(code, RECENT_BITS)];
+    if (place->code != code || place->instruction != instruction)
+        *place = (struct recent_place){code, instruction, code_source(layout, code, instruction)};
+    return place->source;
+}
+
 /* Keeps the first frames and, unless there are more than fit, the rest; else those past `skipped`.
  * Returns how many there are. */
 static size_t walk(struct cursor cursor, size_t skipped, struct python_stack *stack)
@@ -136,6 +155,7 @@ static size_t walk(struct cursor cursor, size_t skipped, struct python_stack *st
     const struct layout *layout = cursor.layout;
     size_t depth = 0;
     uint32_t anchored = 0;
+    struct recent_place recent[1 << RECENT_BITS] = {0};
     stack->count = 0;
     for (size_t steps = 0; cursor.frame != 0 && steps < MOST_STEPS; steps++) {
         if (runs_code(layout, cursor.frame)) {
@@ -144,8 +164,7 @@ static size_t walk(struct cursor cursor, size_t skipped, struct python_stack *st
                 break;
             if (stack->count < MOST_KEPT &&
                 (depth < PYTHON_INNER_FRAMES || depth >= PYTHON_INNER_FRAMES + skipped)) {
-                uint32_t source =
-                    code_source(layout, code, instruction_of(layout, cursor.frame, code));
+                uint32_t source = source_of(layout, cursor.frame, code, recent);
                 stack->sources[stack->count] = source;
                 stack->anchors[stack->count] = 0;
                 stack->count += source != 0;

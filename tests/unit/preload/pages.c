@@ -35,9 +35,24 @@ TEST(a_chunk_gets_a_huge_page_only_once_nearly_all_of_it_is_resident)
     char *full = touched(heap, HUGE, least);
     touched(heap, HUGE, least - FAKE_PAGE);
     assert_int_equal(count_all(heap, PAGE_HUGE), 0);
-    vm_promote_some(&heap->vm, 1);
+    assert_true(vm_promote_some(&heap->vm, 1));
+    assert_false(vm_promote_some(&heap->vm, 1));
     assert_int_equal(fake_count(full, HUGE, PAGE_HUGE), HUGE);
     assert_int_equal(count_all(heap, PAGE_RESIDENT), HUGE + least - FAKE_PAGE);
+    test_heap_destroy(heap);
+}
+
+TEST(promotion_hurries_for_no_more_than_one_copy_of_the_workspace)
+{
+    struct heap *heap = start();
+    char *data = touched(heap, 4 * HUGE, HUGE);
+    size_t hurried = 0;
+    for (int round = 0; round < 100; round++) {
+        hurried += vm_promote_some(&heap->vm, 1);
+        assert_int_equal(fake_count(data, HUGE, PAGE_HUGE), HUGE);
+        vm_use_small_pages(&heap->vm, data, HUGE, false);
+    }
+    assert_in_range(hurried, 1, heap->vm.region.size / HUGE);
     test_heap_destroy(heap);
 }
 
