@@ -15,6 +15,7 @@
 #define MOST_RULES 100000
 #define MOST_STEPS 1024
 #define BRIEF_LINES 8
+#define VALUE_COUNT (REGISTER_COUNT + RULE_MAX_LOADS)
 
 /* Readability is the same across this much, whatever the page size. */
 #define PROBE_STEP (4 * KIB)
@@ -95,23 +96,29 @@ static bool probe(uintptr_t address)
     return true;
 }
 
-static bool step(const struct rule *rule, uintptr_t registers[REGISTER_COUNT])
+static uintptr_t evaluate(struct term term, const uintptr_t *values)
 {
-    uintptr_t values[REGISTER_COUNT + RULE_MAX_LOADS];
-    for (size_t index = 0; index < REGISTER_COUNT; index++)
-        values[index] = registers[index];
+    return values[term.value] + (uintptr_t)term.offset;
+}
+
+/* The values begin with the registers, which become the caller's. */
+static bool step(const struct rule *rule, uintptr_t values[VALUE_COUNT])
+{
     for (size_t index = 0; index < rule->load_count; index++) {
-        uintptr_t address = values[rule->loads[index].value] + (uintptr_t)rule->loads[index].offset;
+        uintptr_t address = evaluate(rule->loads[index], values);
         if (address % sizeof address != 0 ||
             (address - readable.low >= readable.high - readable.low && !probe(address)))
             return false;
         values[REGISTER_COUNT + index] = *(const uintptr_t *)address;
     }
-    for (size_t index = 0; index < REGISTER_COUNT; index++)
-        registers[index] =
-            values[rule->results[index].value] + (uintptr_t)rule->results[index].offset;
+    uintptr_t ip = evaluate(rule->results[REGISTER_IP], values);
+    uintptr_t sp = evaluate(rule->results[REGISTER_SP], values);
+    uintptr_t fp = evaluate(rule->results[REGISTER_FP], values);
+    values[REGISTER_EXTRA] = evaluate(rule->results[REGISTER_EXTRA], values);
     /* The high bits of a return address may hold a signature. */
-    registers[REGISTER_IP] = frame_address(registers[REGISTER_IP]);
+    values[REGISTER_IP] = frame_address(ip);
+    values[REGISTER_SP] = sp;
+    values[REGISTER_FP] = fp;
     return true;
 }
 
@@ -124,7 +131,7 @@ static const struct cached_rule *find_rule(const struct cached_rule *cached, uin
 
 static const struct rule *rule_for(const struct module *module, uintptr_t address, uint64_t frame)
 {
-    const struct cached_rule **bucket = &buckets[scramble(frame) >> (64 - BUCKET_BITS)];
+    const struct cached_rule **bucket = &buckets[spread(frame, BUCKET_BITS)];
     const struct cached_rule *cached = find_rule(LOAD(*bucket), frame);
     if (cached != NULL)
         return &cached->rule;
@@ -267,7 +274,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
     stack->count = stack->first_caller = 0;
     stack->truncated = merge.python.truncated;
 
-    uintptr_t registers[REGISTER_COUNT] = {0};
+    uintptr_t registers[VALUE_COUNT] = {0};
     if (interrupted != NULL)
         read_interrupted(interrupted, registers);
     else
