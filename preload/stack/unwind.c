@@ -23,7 +23,8 @@
 
 struct cached_rule {
     uint64_t frame;
-    const struct cached_rule *next;
+    struct cached_rule *next;
+    struct cached_rule *caller; /* on the last walk; atomic */
     struct rule rule;
 };
 
@@ -31,7 +32,7 @@ struct store store;
 
 static bool available;
 static bool gives_ids;
-static const struct cached_rule *buckets[1 << BUCKET_BITS];
+static struct cached_rule *buckets[1 << BUCKET_BITS];
 static size_t rule_count;
 static struct placement own_code;
 
@@ -122,19 +123,20 @@ static bool step(const struct rule *rule, uintptr_t values[VALUE_COUNT])
     return true;
 }
 
-static const struct cached_rule *find_rule(const struct cached_rule *cached, uint64_t frame)
+static struct cached_rule *find_rule(struct cached_rule *cached, uint64_t frame)
 {
     while (cached != NULL && cached->frame != frame)
         cached = cached->next;
     return cached;
 }
 
-static const struct rule *rule_for(const struct module *module, uintptr_t address, uint64_t frame)
+static struct cached_rule *look_up_rule(const struct module *module, uintptr_t address,
+                                        uint64_t frame)
 {
-    const struct cached_rule **bucket = &buckets[spread(frame, BUCKET_BITS)];
-    const struct cached_rule *cached = find_rule(LOAD(*bucket), frame);
+    struct cached_rule **bucket = &buckets[spread(frame, BUCKET_BITS)];
+    struct cached_rule *cached = find_rule(LOAD(*bucket), frame);
     if (cached != NULL)
-        return &cached->rule;
+        return cached;
 
     lock_take(&store.lock);
     cached = find_rule(*bucket, frame);
@@ -144,13 +146,27 @@ static const struct rule *rule_for(const struct module *module, uintptr_t addres
     if (added != NULL) {
         added->frame = frame;
         added->next = *bucket;
+        added->caller = NULL;
         rule_derive(module, address, &added->rule);
         rule_count++;
         STORE(*bucket, added);
         cached = added;
     }
     lock_drop(&store.lock);
-    return cached != NULL ? &cached->rule : NULL;
+    return cached;
+}
+
+/* Most functions have the same caller as the last time, which saves a cache miss in the table. */
+static struct cached_rule *rule_after(struct cached_rule *callee, const struct module *module,
+                                      uintptr_t address, uint64_t frame)
+{
+    struct cached_rule *cached = callee != NULL ? LOAD(callee->caller) : NULL;
+    if (cached != NULL && cached->frame == frame)
+        return cached;
+    cached = look_up_rule(module, address, frame);
+    if (callee != NULL)
+        STORE(callee->caller, cached);
+    return cached;
 }
 
 static bool holds(const struct placement *placement, uintptr_t return_address)
@@ -280,6 +296,7 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
     else
         read_registers(registers);
     const struct module *module = NULL;
+    struct cached_rule *cached = NULL;
     bool goes_on = true;
     for (size_t steps = 0; goes_on && steps < MOST_STEPS && registers[REGISTER_IP] != 0; steps++) {
         uintptr_t address = registers[REGISTER_IP];
@@ -288,8 +305,8 @@ __attribute__((noinline)) static void walk(struct stack *stack, const ucontext_t
             module = module_at(address, recent);
         uint64_t frame =
             module != NULL ? frame_make(module->id, address - module->placement.base) : address;
-        const struct rule *rule = module != NULL ? rule_for(module, address, frame) : NULL;
-        goes_on = rule != NULL && !rule->ends && step(rule, registers);
+        cached = module != NULL ? rule_after(cached, module, address, frame) : NULL;
+        goes_on = cached != NULL && !cached->rule.ends && step(&cached->rule, registers);
         if (holds(&own_code, address))
             continue;
         if (module != NULL && module == merge.python.interpreter &&

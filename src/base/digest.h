@@ -17,9 +17,12 @@ static inline uint64_t digest_words(uint64_t digest, uint64_t first, uint64_t se
 static inline uint64_t digest_bytes(uint64_t digest, struct slice bytes)
 {
     uint64_t words[2] = {0};
-    if (bytes.length < sizeof words) {
+    if (bytes.length < sizeof *words) {
         for (size_t at = 0; at < bytes.length; at++)
-            words[at % 2] = words[at % 2] << 8 | (uint8_t)bytes.data[at];
+            words[0] = words[0] << 8 | (uint8_t)bytes.data[at];
+    } else if (bytes.length < sizeof words) {
+        memcpy(&words[0], bytes.data, sizeof *words);
+        memcpy(&words[1], bytes.data + bytes.length - sizeof *words, sizeof *words);
     } else {
         const char *last = bytes.data + bytes.length - sizeof words;
         for (const char *at = bytes.data; at < last; at += sizeof words) {

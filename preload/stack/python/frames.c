@@ -77,7 +77,7 @@ static uintptr_t code_of(const struct layout *layout, uintptr_t frame)
 }
 
 /* The index of the instruction that the frame is at; 0 if it has not started. */
-static size_t instruction_of(const struct layout *layout, uintptr_t frame, uintptr_t code)
+static inline size_t instruction_of(const struct layout *layout, uintptr_t frame, uintptr_t code)
 {
     if (layout->minor == 10) {
         int32_t index = peek_int(frame + layout->frame_instruction);
@@ -119,15 +119,13 @@ static bool is_shim(const struct layout *layout, uintptr_t code)
            peek_int(code + layout->code_first_line) == 0;
 }
 
-static bool runs_code(const struct layout *layout, uintptr_t frame)
+static inline bool runs_code(const struct layout *layout, uintptr_t frame, uintptr_t code)
 {
     /* 3.11.0 leaves a frame linked while it frees its code, whose count of references is then 0. */
-    if (layout->minor == 11) {
-        uintptr_t code = code_of(layout, frame);
+    if (layout->minor == 11)
         return code == 0 || peek_word(code) != 0;
-    }
-    return layout->minor < 11 || (peek_byte(frame + layout->frame_owner) < OWNER_IS_EVALUATOR &&
-                                  !is_shim(layout, code_of(layout, frame)));
+    return layout->minor < 11 ||
+           (peek_byte(frame + layout->frame_owner) < OWNER_IS_EVALUATOR && !is_shim(layout, code));
 }
 
 /* Models nest, so a stack passes the same few calls again and again. Their code stays alive for as
@@ -158,8 +156,8 @@ static size_t walk(struct cursor cursor, size_t skipped, struct python_stack *st
     struct recent_place recent[1 << RECENT_BITS] = {0};
     stack->count = 0;
     for (size_t steps = 0; cursor.frame != 0 && steps < MOST_STEPS; steps++) {
-        if (runs_code(layout, cursor.frame)) {
-            uintptr_t code = code_of(layout, cursor.frame);
+        uintptr_t code = code_of(layout, cursor.frame);
+        if (runs_code(layout, cursor.frame, code)) {
             if (!code_is_code(layout, code))
                 break;
             if (stack->count < MOST_KEPT &&
@@ -196,10 +194,8 @@ void python_capture(struct python_stack *stack)
 
 static bool place_at(const struct layout *layout, uintptr_t frame, struct python_place *place)
 {
-    if (frame == 0 || !runs_code(layout, frame))
-        return false;
-    uintptr_t code = code_of(layout, frame);
-    if (!code_is_code(layout, code))
+    uintptr_t code = frame != 0 ? code_of(layout, frame) : 0;
+    if (code == 0 || !runs_code(layout, frame, code) || !code_is_code(layout, code))
         return false;
     *place = (struct python_place){frame, code, instruction_of(layout, frame, code)};
     return true;
