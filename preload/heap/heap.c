@@ -290,7 +290,10 @@ static void do_round(void *context)
         return;
     heap->empties_small_caches = heap_check_pressure(heap, 0, LOAD(heap->pressure.is_limited));
     /* Weights come in bulk, and cost the same to promote at any pace. So it is done early. */
+    bool was_promoting = heap->is_promoting;
     heap->is_promoting = vm_promote_some(&heap->vm, PROMOTION_PER_ROUND);
+    if (was_promoting && !heap->is_promoting)
+        heap->next_tick = 0; /* only a tick retires the thread */
     heap->longest_pause = heap->is_promoting                ? DECAY_SHORTEST_PAUSE
                           : LOAD(heap->pressure.is_limited) ? PAUSE_UNDER_A_LIMIT
                                                             : LONGEST_PAUSE;

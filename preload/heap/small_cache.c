@@ -372,12 +372,11 @@ static void cached_free(void *data)
     size_t chunk = chunk_of(block);
     if (((uintptr_t)block | chunk) % CHUNK_STEP != 0 || chunk < CHUNK_SMALLEST) {
         glibc.free(block);
-    } else if (chunk >= LARGEST_CHUNK) {
-        turn_away(block, chunk);
-    } else if (block[1] == small_cache_constants.free_mark) {
+    } else if (chunk < LARGEST_CHUNK && block[1] == small_cache_constants.free_mark) {
         die_if_cached(block, chunk);
         glibc.free(block);
-    } else if ((chunk > SMALL_LARGEST_EXACT && matters_to_glibc(block, chunk)) ||
+    } else if (chunk >= LARGEST_CHUNK ||
+               (chunk > SMALL_LARGEST_EXACT && matters_to_glibc(block, chunk)) ||
                !small_cache_push(own_small_cache, class_of(chunk), block)) {
         turn_away(block, chunk);
     }

@@ -105,9 +105,9 @@ need_transformers() {
     holds '.devices[0] | .reserved_bytes == 300 * MiB and .unseen_bytes > 0' \
         "any(.devices[0].owners[]; .type == \"f32[1024,25600]\" and
             (.name | contains(\"$(line_of 'the kept one')\")))"
-    "$TARN" top --format prometheus "$(pgrep -P "$PID")" >metrics
-    promtool check metrics <metrics
-    grep -qE "^tarn_gpu_reserved_bytes\{.*\} $((300 * MiB))$" metrics
+    "$TARN" top --format prometheus "$(pgrep -P "$PID")" >metrics.txt
+    promtool check metrics <metrics.txt
+    grep -qE "^tarn_gpu_reserved_bytes\{.*\} $((300 << 20))$" metrics.txt
 }
 
 @test "PyTorch's own tools read the snapshot, which has PyTorch's segments and blocks" {

@@ -44,10 +44,12 @@ function deviceLine(device, {kind, name, type, bytes}) {
 function deviceSummary(device) {
   const of = device.capacity_bytes ? ` of ${sizeText(device.capacity_bytes)}` : "";
   const forecast = device.expandable_reserved_bytes;
+  const expandable = forecast ? `; with expandable_segments, ~${sizeText(forecast)}` : "";
+  const total = `${sizeText(device.total_bytes)}${of}${inspection ? "" : " at most"}.`;
   return [
-    device.pid ? `${sizeText(device.total_bytes)}${of}${inspection ? "" : " at most"}.` : "tarn sees no allocation here.",
+    device.pid ? total : "tarn sees no allocation here.",
     device.reserved_bytes && `PyTorch: ${sizeText(device.allocated_bytes)} allocated, ` +
-      `${sizeText(device.reserved_bytes)} reserved${forecast ? `; with expandable_segments, ~${sizeText(forecast)}` : ""}.`,
+      `${sizeText(device.reserved_bytes)} reserved${expandable}.`,
     device.failures && `${counted(device.failures, "allocation")} failed.`,
   ].filter(Boolean).join(" ");
 }
