@@ -53,7 +53,8 @@ class Bench:
         """Median nanoseconds per step. Every round runs every case, in alternating order."""
         steps = {}
         for case in cases:
-            trial = 1 if case.pattern == "grow" else 20000 // case.threads
+            # The first few moves fault their pages in, which is not what is measured.
+            trial = 16 if case.pattern == "grow" else 20000 // case.threads
             steps[case] = max(trial, int(self.seconds * 1e9 / self.run(case, trial)))
         samples: dict[Case, list[float]] = {case: [] for case in cases}
         for number in range(self.rounds):

@@ -162,14 +162,12 @@ void reuse_audit_note_free(struct reuse_audit *audit, const struct vm_hooks *hoo
         audit->reviewed_peak = min_size(audit->reviewed_peak, audit->live);
     class->bets -= buffer.recycled;
     class->floor = min_size(class->floor, class->bets);
-    if (class->gets_left == 0)
-        return;
-    struct probe *probe = find_probe(class, buffer.data);
+    struct probe *probe = class->gets_left != 0 ? find_probe(class, buffer.data) : NULL;
     if (probe != NULL)
         *probe = (struct probe){0};
-    /* What had stayed was temporary after all. */
+    /* What had stayed was temporary after all, as when the requests of several threads overlap. */
     if (class->bets <= class->all_clear)
-        class->gets_left = 0;
+        class->gets_left = class->doublings = 0;
 }
 
 const char *reuse_audit_check(const struct reuse_audit *audit, size_t lent)

@@ -8,9 +8,11 @@
  *
  * If those that stay prove sparse, the audit goes on, twice as long. If they prove dense, it ends.
  * If none stays, it ends too, and the next is four times as long, so that rare ones are caught as
- * well. A buffer has stayed only once its own thread has gone on to another: until then that thread
- * may just be waiting for a core, with the buffer not yet written. A program that reaches no new
- * peak is never audited. Takes no lock. */
+ * well. Once half of what rose has gone again, audits are short as at first.
+ *
+ * A buffer has stayed only once its own thread has gone on to another: until then that thread may
+ * just be waiting for a core, with the buffer not yet written. A program that reaches no new peak
+ * is never audited. Takes no lock. */
 #pragma once
 
 #include "base/arith.h"

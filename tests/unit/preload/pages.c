@@ -288,6 +288,31 @@ TEST(a_program_that_reaches_no_new_peak_keeps_its_warm_pages)
     test_heap_destroy(heap);
 }
 
+TEST(audits_do_not_lengthen_for_piles_that_go_again)
+{
+    struct heap *heap = start_on_huge_pages();
+    heap_free(heap, touched(heap, 4 * MIB, 4 * MIB));
+    size_t most_fresh = 0;
+    for (size_t depth = 8; depth <= 64; depth += 8) {
+        char *layers[64];
+        size_t fresh = 0;
+        for (size_t index = 0; index < depth; index++) {
+            for (int temporary = 0; temporary < 40; temporary++) {
+                char *data = test_malloc_in(heap, 4 * MIB);
+                fresh += fake_count(data, 4 * MIB, PAGE_RESIDENT) == 0;
+                fake_touch(data, 4 * MIB);
+                heap_free(heap, data);
+            }
+            layers[index] = touched(heap, 4 * MIB, 4 * MIB);
+        }
+        for (size_t index = 0; index < depth; index++)
+            heap_free(heap, layers[index]);
+        most_fresh = max_size(most_fresh, fresh);
+    }
+    assert_in_range(most_fresh, 1, 40);
+    test_heap_destroy(heap);
+}
+
 TEST(what_was_used_once_stays_only_with_a_reserve_or_without_decay)
 {
     for (int asked = 0; asked < 3; asked++) {
