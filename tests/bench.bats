@@ -29,6 +29,7 @@ pair() {
     figures Manual
 }
 
+# bats test_tags=slow
 @test "the benchmark proves each allocator, and resumes with more rounds" {
     need_python torch numpy
     pair --allocators glibc,tarn --rounds 1

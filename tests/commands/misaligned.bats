@@ -38,6 +38,7 @@ each_finds() {
     each_finds 0 'mapped F32 8' 'mapped F16 2' 'mapped F8_E4M3 1' 'damaged F32 2'
 }
 
+# bats test_tags=slow
 @test "a misaligned file that is read, copied from or never touched raises nothing" {
     each_finds 0 {read,copied,quantized,unmapped,untouched}' F32 2'
 }

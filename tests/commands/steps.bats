@@ -31,6 +31,7 @@ plan_for() {
     assert_json stats.json '.gets - .planned_gets == 2 + 18 and .stale_plans == 0'
 }
 
+# bats test_tags=slow
 @test "a run under steps is reported and replayed exactly, also from a window" {
     plan_for 9
     for options in "-o whole" "-o window --window 128K"; do

@@ -211,6 +211,7 @@ tune_made_up() {
     assert_contains "$output" 'the footprint rose by 62.0 MiB'
 }
 
+# bats test_tags=slow
 @test "200,000 live buffers are tuned for, with progress only on a terminal" {
     need script
     tune_made_up many_live

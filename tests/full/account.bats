@@ -128,6 +128,8 @@ serves() {
 @test "a worker of gunicorn is killed by one large request, and the report explains it" {
     need curl
     need_python torch gunicorn
+    # Libraries that the group reads from disk itself would be evicted for minutes before a kill.
+    "$PYTHON" -B "$TOP/tests/models/gunicorn_app.py" /1/64/64/1 >answer
     make_group
     echo $((1200 * MiB)) >"$GROUP/$LIMIT"
     sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP" "$TARN" record -o rec -- \

@@ -4,6 +4,7 @@
 
 load helper
 
+# bats test_tags=slow
 @test "ResNet's figures are PyTorch's own, its tensors have types and lines, and the forecast holds" {
     record "${PROGRAM[@]}" serve resnet
     agrees_with_torch 1
