@@ -1,5 +1,5 @@
 /* The shared CUDA runtime: what it allocates on a device, and pinned memory. Every call is passed
- * on unchanged. tarn's own calls only ask, and none comes before the program has made a context.
+ * on unchanged. tarn's own calls only ask, and none of them makes a context.
  *
  * The parameters are those of cuda_runtime_api.h, with handles as plain pointers. */
 #include "adapters/cuda.h"
@@ -56,6 +56,17 @@ bool cuda_meet_device(int number, const void *caller)
     return true;
 }
 
+/* What was refused may have been the context itself, which cudaMemGetInfo would try to make. */
+static bool has_context(int number, const void *caller)
+{
+    static struct hook hook = {.symbol = "cuDevicePrimaryCtxGetState"};
+    int (*get_state)(int, unsigned *, int *) = hook_resolve(&hook, caller).function;
+    unsigned flags;
+    int is_active = 0;
+    return get_state != NULL && get_state(number, &flags, &is_active) == CUDA_SUCCESS &&
+           is_active != 0;
+}
+
 void cuda_note_refusal(int number, enum device_part part, size_t size, const void *caller)
 {
     static struct hook hook = {.symbol = "cudaMemGetInfo", .versions = VERSION};
@@ -64,8 +75,8 @@ void cuda_note_refusal(int number, enum device_part part, size_t size, const voi
     int saved = errno;
     size_t free = 0;
     size_t capacity = 0;
-    int (*get_memory)(size_t *, size_t *) =
-        recorder_is_on() && part != DEVICE_SEGMENTS ? hook_resolve(&hook, caller).function : NULL;
+    bool asks = recorder_is_on() && part != DEVICE_SEGMENTS && has_context(number, caller);
+    int (*get_memory)(size_t *, size_t *) = asks ? hook_resolve(&hook, caller).function : NULL;
     if (get_memory != NULL && get_memory(&free, &capacity) != CUDA_SUCCESS)
         free = capacity = 0;
     errno = saved;

@@ -1,9 +1,8 @@
 #include "process/devices.h"
 
-#include <errno.h>
-
 #include "base/tree.h"
 #include "os/metadata.h"
+#include "os/reentry.h"
 #include "process/process.h"
 #include "process/settings.h"
 #include "trace/recorder.h"
@@ -67,6 +66,21 @@ static void record_level(unsigned number, enum device_part part, struct device_l
 
 /* ---- Under the lock ---- */
 
+/* Fails in a signal handler that has interrupted tarn, as this thread may hold the lock. */
+static bool lock_devices(void)
+{
+    if (!reentry_enter())
+        return false;
+    lock_take(&devices.lock);
+    return true;
+}
+
+static void unlock_devices(void)
+{
+    lock_drop(&devices.lock);
+    reentry_leave();
+}
+
 static struct range *range_at(uintptr_t address)
 {
     struct tree_node *node = tree_below(devices.ranges, (struct tree_key){address, SIZE_MAX});
@@ -88,7 +102,7 @@ static struct device_levels publish_and_unlock(unsigned number)
         device = devices.all[number];
     if (number != OF_THE_HOST && page != NULL)
         page->devices[number] = device;
-    lock_drop(&devices.lock);
+    unlock_devices();
     return device.levels;
 }
 
@@ -105,7 +119,8 @@ void devices_add(unsigned number, struct device_bus bus)
         heap_share_page(&process_heap);
         reentry_leave();
     }
-    lock_take(&devices.lock);
+    if (!lock_devices())
+        return;
     if (!devices_know(number)) {
         devices.all[number].number = number;
         devices.all[number].bus = bus;
@@ -119,8 +134,8 @@ void devices_allocated(unsigned number, enum device_part part, uintptr_t address
 {
     /* What lay there was freed in a way that tarn does not see. */
     devices_freeing(address);
-    int saved = errno;
-    lock_take(&devices.lock);
+    if (!lock_devices())
+        return;
     struct range *range = metadata_alloc(&devices.memory, sizeof *range);
     if (range != NULL) {
         *range = (struct range){{.key = {address, address + size}}, number, part};
@@ -129,7 +144,6 @@ void devices_allocated(unsigned number, enum device_part part, uintptr_t address
     if (range != NULL && number != OF_THE_HOST)
         *level_of(range) += size;
     struct device_levels levels = publish_and_unlock(number);
-    errno = saved;
     if (range == NULL || !recorder_is_enabled())
         return;
     trace_allocation((struct allocation){.key = {domain_of(number, part), address},
@@ -147,10 +161,11 @@ void devices_pinned(uintptr_t address, size_t size)
 
 void devices_freeing(uintptr_t address)
 {
-    lock_take(&devices.lock);
+    if (!lock_devices())
+        return;
     struct range *range = range_at(address);
     if (range == NULL || range->node.key.major != address) {
-        lock_drop(&devices.lock);
+        unlock_devices();
         return;
     }
     struct range was = *range;
@@ -169,13 +184,12 @@ void devices_freeing(uintptr_t address)
 
 void devices_resetting(unsigned number)
 {
-    for (uintptr_t address = 0;; address++) {
-        lock_take(&devices.lock);
+    for (uintptr_t address = 0; lock_devices(); address++) {
         struct range *range =
             (struct range *)tree_from(devices.ranges, (struct tree_key){address, 0});
         address = range != NULL ? range->node.key.major : 0;
         bool goes = range != NULL && range->number == number;
-        lock_drop(&devices.lock);
+        unlock_devices();
         if (range == NULL)
             return;
         if (goes)
@@ -187,17 +201,19 @@ void devices_block(unsigned number, uintptr_t address, size_t size, const struct
                    uint64_t allocated, uint64_t reserved)
 {
     bool records = recorder_is_enabled();
-    lock_take(&devices.lock);
+    if (!lock_devices())
+        return;
     struct device_levels *own = &devices.all[number].levels;
     bool is_news = own->reserved != reserved;
     const struct range *range = (records || is_news) && size != 0 ? range_at(address) : NULL;
     struct tree_key segment = range != NULL ? range->node.key : (struct tree_key){0};
     if (range != NULL && range->part == DEVICE_DIRECT) {
         /* PyTorch got this segment through other code, such as a pool's own allocator. */
-        lock_drop(&devices.lock);
+        unlock_devices();
         devices_allocated(number, DEVICE_SEGMENTS, segment.major, segment.minor - segment.major,
                           NULL);
-        lock_take(&devices.lock);
+        if (!lock_devices())
+            return;
     }
     own->allocated = allocated;
     own->reserved = reserved;
@@ -220,7 +236,8 @@ void devices_block(unsigned number, uintptr_t address, size_t size, const struct
 void devices_refused(unsigned number, enum device_part part, size_t size, size_t free,
                      size_t capacity)
 {
-    lock_take(&devices.lock);
+    if (!lock_devices())
+        return;
     /* PyTorch empties its cache when a segment is refused, and tries again. */
     devices.all[number].failures += part != DEVICE_SEGMENTS;
     struct device_levels levels = publish_and_unlock(number);

@@ -1,7 +1,8 @@
 /* What the process holds on each GPU, and its pinned memory. It keeps the totals for the live page,
  * and passes the events on to a recording. It calls no CUDA function: the adapters do.
  *
- * Thread-safe, and leaves errno alone. A `number` is a device's, below MOST_DEVICES. */
+ * Thread-safe, and leaves errno alone. A call from a signal handler that has interrupted tarn does
+ * nothing. A `number` is a device's, below MOST_DEVICES. */
 #pragma once
 
 #include "engine/type.h"
@@ -11,8 +12,7 @@
 bool devices_know(unsigned number);
 void devices_add(unsigned number, struct device_bus bus);
 
-/* What the CUDA runtime has just allocated: DEVICE_DIRECT or DEVICE_SEGMENTS. `type` may be NULL.
- */
+/* The CUDA runtime has just allocated DEVICE_DIRECT or DEVICE_SEGMENTS. `type` may be NULL. */
 void devices_allocated(unsigned number, enum device_part part, uintptr_t address, size_t size,
                        const struct tarn_type *type);
 void devices_pinned(uintptr_t address, size_t size);

@@ -1,6 +1,8 @@
-/* calls kinds|leak|probe|fail|unseen|hold|serve|fork|threads: a C program on the CUDA runtime. */
+/* calls SCENE: a C program on the CUDA runtime. main has the scenes. */
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <signal.h>
+#include <sys/time.h>
 
 #include "victim.h"
 
@@ -71,6 +73,35 @@ static void *churn(void *unused)
     return unused;
 }
 
+/* The device is full, so the first call cannot even make a context. */
+static void find_no_room(void)
+{
+    void *data;
+    unsigned flags;
+    int is_active = 0;
+    setenv("SIMULATED_REFUSAL_OF_CONTEXT", "1", true);
+    CHECK(cudaMalloc(&data, MiB) == cudaErrorMemoryAllocation);
+    CHECK(cuDevicePrimaryCtxGetState(0, &flags, &is_active) == CUDA_SUCCESS && !is_active);
+}
+
+static volatile sig_atomic_t signals;
+
+static void free_nothing(int number)
+{
+    signals += cudaFree(NULL) == cudaSuccess;
+}
+
+/* As exit handlers do, if a signal handler calls exit. */
+static void free_in_signal_handlers(void)
+{
+    free_nothing(0);
+    signal(SIGALRM, free_nothing);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    while (signals < 500)
+        cudaFree(NULL);
+    signal(SIGALRM, SIG_IGN);
+}
+
 int main(int count, char **words)
 {
     CHECK(count == 2);
@@ -80,7 +111,13 @@ int main(int count, char **words)
         filled(8 * MiB, 1);
         return (int)sleep(2);
     }
+    if (is(words[1], "full")) {
+        find_no_room();
+        return 0;
+    }
     load_weights();
+    if (is(words[1], "signals"))
+        free_in_signal_handlers();
     if (is(words[1], "kinds")) {
         other_kinds();
         void *staged = stage_input();

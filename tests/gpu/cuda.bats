@@ -37,9 +37,20 @@ load helper
 @test "a failed allocation is a problem, unless the program goes on with less" {
     record "$CALLS" fail
     holds 'problems | map([.kind, .site.name]) == [["gpu_out_of_memory", "ask_too_much"]]' \
-        'problems[0].evidence | contains("96.0 MiB from load_weights")'
+        'problems[0].evidence | contains("was free") and contains("96.0 MiB from load_weights")'
     record "$CALLS" probe
     holds 'problems == [] and .devices[0].failures == 1'
+}
+
+@test "a program that could make no context is not given one" {
+    [[ -z ${REAL_GPU:-} ]] || skip "needs a device that is full"
+    record "$CALLS" full
+    holds '.devices[0].failures == 1'
+}
+
+@test "a signal handler that frees does not wait for its own thread" {
+    [[ -z ${REAL_GPU:-} ]] || skip "the driver has locks of its own"
+    DEADLINE=10 bounded "$TARN" run -- "$CALLS" signals
 }
 
 @test "threads that allocate at once lose no event" {

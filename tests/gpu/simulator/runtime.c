@@ -140,6 +140,8 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *capacity)
 
 cudaError_t cudaMalloc(void **data, size_t size)
 {
+    if (getenv("SIMULATED_REFUSAL_OF_CONTEXT") != NULL)
+        return fail(cudaErrorMemoryAllocation);
     *data = size != 0 ? device_allocate(device_of(current), size) : NULL;
     return size == 0 || *data != NULL ? cudaSuccess : fail(cudaErrorMemoryAllocation);
 }
