@@ -11,8 +11,6 @@
 #include "trace/recorder.h"
 #include "trace/trace.h"
 
-#define REMAP_DONTUNMAP 4
-
 extern HIDDEN const char __ehdr_start[], _etext[];
 
 /* The embedded jemalloc holds locks that come after the recorder's. */

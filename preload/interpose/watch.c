@@ -9,9 +9,6 @@
 #include "process/process.h"
 #include "share/sharing.h"
 
-#define ADVICE_DONTNEED_LOCKED 24
-#define ADVICE_GUARD_INSTALL 102
-
 /* With glibc, these changes end when a big block is unmapped. In tarn's regions, pages live on. */
 static void note_altered(const void *data, size_t size)
 {

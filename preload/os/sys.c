@@ -11,7 +11,6 @@
 #include <sys/uio.h>
 #include <time.h>
 
-#define ADVICE_POPULATE_WRITE 23
 #define SYS_CLOSE_RANGE 436
 #define CLOSE_RANGE_AND_UNSHARE 2U
 

@@ -24,6 +24,16 @@
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 
+/* For madvise and mremap. Older headers lack them; each has the Linux that brought it. */
+#define ADVICE_COLD 20            /* 5.4 */
+#define ADVICE_POPULATE_READ 22   /* 5.14 */
+#define ADVICE_POPULATE_WRITE 23  /* 5.14 */
+#define ADVICE_DONTNEED_LOCKED 24 /* 5.18 */
+#define ADVICE_COLLAPSE 25        /* 6.1 */
+#define ADVICE_GUARD_INSTALL 102  /* 6.13 */
+#define ADVICE_GUARD_REMOVE 103   /* 6.13 */
+#define REMAP_DONTUNMAP 4         /* 5.7 */
+
 static inline bool ranges_overlap(const void *a, size_t a_size, const void *b, size_t b_size)
 {
     return (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;

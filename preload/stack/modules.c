@@ -103,7 +103,7 @@ bool modules_place(uintptr_t address, struct placement *placement)
 
 static const struct module **bucket_of(const struct placement *placement)
 {
-    return &buckets[scramble(placement->start) >> (64 - BUCKET_BITS)];
+    return &buckets[spread(placement->start, BUCKET_BITS)];
 }
 
 static bool is_there(const struct module *module, const struct placement *placement)

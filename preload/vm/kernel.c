@@ -14,7 +14,6 @@
 #define LARGEST_USEFUL_HUGE_PAGE (32 * MIB)
 #define PLACE_ALIGNMENT GIB
 #define PLACE_TRIES 8
-#define REMAP_DONTUNMAP 4 /* from Linux 5.7 */
 
 static bool map(void *address, size_t size, bool replaces)
 {

@@ -6,8 +6,6 @@
 
 #include "os/log.h"
 
-#define ADVICE_DONTNEED_LOCKED 24 /* from Linux 5.18 */
-
 bool region_grow(struct region *region, size_t size)
 {
     if (size <= region->size)

@@ -6,9 +6,6 @@
 
 #include "os/log.h"
 
-#define ADVICE_COLD 20
-#define ADVICE_POPULATE_READ 22 /* from Linux 5.14 */
-
 bool vm_may_view(const struct vm *vm, const void *data, size_t size)
 {
     return !altered_ranges_overlap(&vm->altered, data, size) && !LOAD(vm->keeps_pages);

@@ -5,9 +5,6 @@
 
 #include "base/check.h"
 
-#define ADVICE_COLLAPSE 25 /* from Linux 6.1 */
-#define ADVICE_GUARD_REMOVE 103
-
 /* Advice goes to whole chunks, which keeps the number of mappings low. */
 #define PLAIN_CHUNK_SIZE (2 * MIB)
 #define PAGE_COUNT_SHIFT 12 /* no system has smaller pages */

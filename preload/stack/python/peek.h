@@ -8,15 +8,14 @@
 #define PEEK_SLOT_BITS 11
 
 /* The last byte of each page that was found readable, so that 0 stands for none. */
-extern uintptr_t peek_readable_pages[1 << PEEK_SLOT_BITS] __attribute__((visibility("hidden")));
+extern HIDDEN uintptr_t peek_readable_pages[1 << PEEK_SLOT_BITS];
 
 bool peek_probe(uintptr_t page);
 bool peek_range(uintptr_t address, size_t size);
 
 static inline uintptr_t *peek_slot(uintptr_t page)
 {
-    return &peek_readable_pages[page / PEEK_STEP * UINT64_C(0x9e3779b97f4a7c15) >>
-                                (64 - PEEK_SLOT_BITS)];
+    return &peek_readable_pages[spread(page / PEEK_STEP, PEEK_SLOT_BITS)];
 }
 
 static inline bool peek_holds(uintptr_t address, size_t size)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define ADVICE_COLLAPSE 25
 #define RELAXED memory_order_relaxed
 
 struct fake_pages fake_pages;
