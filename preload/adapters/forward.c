@@ -2,7 +2,7 @@
 
 #if defined(__aarch64__)
 /* Moves the registers back down, and jumps to the function in word 8, the first on the stack. */
-__attribute__((visibility("hidden"))) forward_function forward_with_result_address;
+HIDDEN forward_function forward_with_result_address;
 __asm__(".pushsection .text\n.balign 4\n.globl forward_with_result_address\n"
         ".hidden forward_with_result_address\n.type forward_with_result_address, %function\n"
         "forward_with_result_address:\n.cfi_startproc\nhint 34\n"

@@ -25,8 +25,7 @@ struct forward {
         uintptr_t w6, uintptr_t w7, uintptr_t w8, uintptr_t w9, uintptr_t w10, uintptr_t w11
 typedef struct forward_result forward_function(FORWARD_PARAMETERS);
 
-/* Makes the call, given a struct forward. Its type suits adapter_run_typed and adapter_run_cycle.
- */
+/* Makes the call of a struct forward. Its type suits adapter_run_typed and adapter_run_cycle. */
 void forward_call(void *context);
 
 #define FORWARD_WORD_LIST w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11

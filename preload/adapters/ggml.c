@@ -216,8 +216,7 @@ static void add_type(struct text *text, const struct ggml *ggml, const struct te
         text_add(text, "%zu%s", (size_t)tensor->dims[axis], axis != 0 ? "," : "]");
 }
 
-/* llama.cpp calls its caches cache_k_l0 and so on, and a GGUF file's tensors blk.0.attn_q.weight.
- */
+/* llama.cpp's caches have names like cache_k_l0, and a GGUF's tensors blk.0.attn_q.weight. */
 static enum role role_of(const char *name)
 {
     if (strncmp(name, "cache_", strlen("cache_")) == 0)

@@ -2,10 +2,8 @@
  *
  * NumPy exports nothing that carries them. But it fills in a new array before it allocates the
  * data, and needs the array afterwards, so the array's address is in a register or in one of the
- * innermost frames. This looks there for an array that has no data yet and is of the size
- * that was asked for. It writes nothing, calls nothing of NumPy's, and has the kernel make every
- * read.
- */
+ * innermost frames. This looks there for an array that has no data yet and is of the size that was
+ * asked for. It writes nothing, calls nothing of NumPy's, and has the kernel make every read. */
 #include <string.h>
 
 #include "adapters/adapter.h"

@@ -4,8 +4,7 @@
  * says that the program has freed it into a thread cache. Only cacheable buffers of the workspace
  * get one, and a live buffer may lose it at any time; its free then takes the heap's lock. The
  * entry of a cached buffer stays, which is how a double free is noticed. While a private cache has
- * the buffer, lent or not, the entry has both bits, and the place in that cache instead of a size.
- */
+ * the buffer, lent or not, the entry has both bits, and its place there instead of a size. */
 #pragma once
 
 #include "os/sys.h"

@@ -14,8 +14,7 @@
 #define LARGEST_CHUNK (SMALL_LARGEST_EXACT << SMALL_DOUBLINGS)
 #define RANGED_DEPTH 12
 
-/* A block may be larger than asked for by this part, and by what glibc itself would not split off.
- */
+/* A block may be larger than asked for by this part, and by what glibc would not split off. */
 #define WASTE_SHARE 64
 #define WIDEST_ALIGNMENT 128
 

@@ -24,8 +24,7 @@ struct thread_caches {
     uint64_t entries[THREAD_CACHE_LENGTH]; /* of the size cache, the warmest last */
 };
 
-/* Without the heap's lock, from outside tarn, and for both kinds. They decline with NULL and false.
- */
+/* Without the heap's lock, from outside tarn, for both kinds. They decline with NULL or false. */
 void *thread_cache_get(struct heap *heap, size_t size);
 bool thread_cache_put(struct heap *heap, void *data);
 

@@ -1,6 +1,5 @@
 /* The C functions that are defined in terms of others. They call those by name, from a file of
- * their own, and so reach whichever allocator comes first in the process, even if it is not tarn.
- */
+ * their own, and so reach whichever allocator comes first in the process, even if not tarn. */
 #include <errno.h>
 #include <stdlib.h>
 

@@ -8,8 +8,7 @@
 
 #include "share/state.h"
 
-/* Takes the file, which is sealed and of the piece's size. Returns whether there is room for more.
- */
+/* Takes the file, sealed and of the piece's size. Returns whether there is room for more. */
 bool exchange_add(size_t index, const struct piece *piece, int file);
 
 /* Returns why nothing could be exchanged, or NULL. The pieces that were left are offered again. */

@@ -156,7 +156,8 @@ static struct cached_rule *look_up_rule(const struct module *module, uintptr_t a
     return cached;
 }
 
-/* Most functions have the same caller as the last time, which saves a cache miss in the table. */
+/* Most functions have the same caller as the last time, which saves a cache miss in the table.
+ * Threads may overwrite each other's guesses: a rule is never changed or freed, and is checked. */
 static struct cached_rule *rule_after(struct cached_rule *callee, const struct module *module,
                                       uintptr_t address, uint64_t frame)
 {

@@ -189,8 +189,7 @@ void stats_file_write(struct stats_file *file, const struct counters *counters)
     if (memcmp(counters, &file->published, sizeof file->published) == 0)
         return;
     lock_file(file);
-    /* Staging them first leaves a kill only the few nanoseconds of one copy to tear the numbers in.
-     */
+    /* Staged first, so that a kill can tear the numbers only during one short copy. */
     memcpy(file->staged, file->mapped, file->blank.size);
     for (size_t index = 0; index < COUNTER_COUNT; index++) {
         char *field = file->staged + file->blank.number_at[index];

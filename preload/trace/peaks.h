@@ -1,8 +1,7 @@
 /* Has `tarn record` read the kernel's figures while the process is at a peak. It reads them now and
  * then by itself, but would miss a brief peak, or come when the buffers of that peak lie idle. So
  * a thread that is about to end a new peak asks for a reading, and waits. New peaks are rare once
- * a program is warm. Without `tarn record`, nothing happens. Call these inside tarn, with no lock.
- */
+ * a program is warm. Without `tarn record`, nothing happens. Call inside tarn, with no lock. */
 #pragma once
 
 #include <stdbool.h>

@@ -27,8 +27,8 @@ uint32_t trace_add_domain(enum domain_kind kind, const char *name, uint8_t devic
 /* Returns whether it added a key. */
 bool trace_allocation(struct allocation allocation);
 
-/* These return whether it was live. The second is for the sampler. Any call of free
- * can come there, so it first checks the room on the stack, which takes two system calls. */
+/* These return whether it was live. The second is for the sampler: any call of free can come there,
+ * so it first checks the room on the stack, which takes two system calls. */
 bool trace_free(struct allocation_id key);
 bool trace_free_sample(struct allocation_id key);
 

@@ -6,8 +6,7 @@
 #include <stdint.h>
 
 struct vm_hooks {
-    /* Fresh pages at this very address. Unless it `replaces`, it fails where something is mapped.
-     */
+    /* Fresh pages at this address. Unless it `replaces`, it fails where something is mapped. */
     bool (*map)(void *data, size_t size, bool replaces);
     bool (*advise)(void *data, size_t size, int advice);
     bool (*protect)(void *data, size_t size, int protection);
@@ -20,8 +19,7 @@ struct vm_hooks {
      * page, which stands in for every page that was only read. Slower than `resident`. */
     size_t (*owned)(void *data, size_t size);
 
-    /* Moves pages and leaves fresh ones behind. A failure may come halfway, and unmap the target.
-     */
+    /* Moves pages and leaves fresh ones behind. It may fail halfway, and unmap the target. */
     bool (*remap)(void *target, void *source, size_t size);
 
     /* Zeroed memory outside the workspace, or NULL. One call runs at a time. */

@@ -31,10 +31,12 @@ struct vm {
     unsigned failed_moves; /* in a row */
     size_t realloc_moves;
     bool has_many_mappings;
-    bool keeps_pages;       /* see vm_keep_pages */
-    bool is_lazy;           /* see vm_set_lazy; written under the heap's lock */
+    bool keeps_pages; /* see vm_keep_pages */
+    bool is_lazy;     /* see vm_set_lazy; written under the heap's lock */
+
+    /* For vm_promote_some, which one thread calls at a time. */
     size_t next_to_promote; /* an offset */
-    size_t promoted;        /* bytes, by vm_promote_some */
+    size_t promoted;        /* bytes */
 
     /* Guarded by the heap's lock. */
     size_t promised; /* the size of the region once the deferred calls are made */

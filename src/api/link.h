@@ -1,6 +1,5 @@
 /* Links a new pool or workspace to the interposer, if there is one: the object takes its reserves
- * from the plan, and gets a usage recorder if the process may record. Both hold no lock on entry.
- */
+ * from the plan, and gets a usage recorder if the process may record. Call with no lock held. */
 #pragma once
 
 #include "api/handles.h"

@@ -46,8 +46,7 @@ static bool reserve_range(struct reusing *workspace)
     return true;
 }
 
-/* How much of the range is usable at a capacity: up to whole huge pages, as those are held whole.
- */
+/* How much of the range is usable at a capacity: whole huge pages, as those are held whole. */
 static size_t usable_size(const struct reusing *workspace, size_t capacity)
 {
     size_t unit = max_size(workspace->backing.page_size, workspace->backing.huge_page_size);

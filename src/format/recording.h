@@ -149,9 +149,8 @@ enum get_flag {
 };
 
 enum release_cause {
-    RELEASE_DECAY, /* argument: the time of the tick */
-    RELEASE_TRIM,  /* malloc_trim, or a refused growth with the argument: the capacity left, plus 1
-                    */
+    RELEASE_DECAY,    /* argument: the time of the tick */
+    RELEASE_TRIM,     /* malloc_trim; or a refused growth, with argument: capacity left + 1 */
     RELEASE_PRESSURE, /* argument: the bytes wanted, near the cgroup's limit */
     RELEASE_FORK,
     RELEASE_CAUSE_COUNT
@@ -213,8 +212,7 @@ enum object_action {
  *   if its `page` counts from the same address as that of the last one since the START.
  * - `label`: a LABEL's id.
  * The fields that tell how a buffer was routed (`route`, `page`, `pages`, `fresh`, `spilled`,
- * `pooled`, and `dropped` in a RECLAIM) are 0 in every other domain, and replay passes over those.
- */
+ * `pooled`, and `dropped` in a RECLAIM) are 0 in every other domain, and replay skips those. */
 struct record {
     enum record_kind kind;
     union {
@@ -361,6 +359,5 @@ uint8_t *number_encode(uint8_t *out, uint64_t value);
 const uint8_t *number_decode(const uint8_t *in, const uint8_t *end, uint64_t *value);
 
 /* Reads a record of version 1 and returns its end, or NULL if it is cut off or malformed. Missing
- * fields read as 0, and unknown kinds are returned like any other. The tail points into the input.
- */
+ * fields read as 0, and unknown kinds are returned too. The tail points into the input. */
 const uint8_t *record_decode(const uint8_t *in, const uint8_t *end, struct record *record);

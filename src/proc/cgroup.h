@@ -32,8 +32,7 @@ struct cgroup {
 bool cgroup_find(struct cgroup *cgroup);
 
 /* A number for this process's group that no other has: not on another host, and not one that is
- * made later at the same path, as for a container's restart. It is 0 if the kernel tells nothing.
- */
+ * made later at the same path, as for a container's restart. 0 if the kernel tells nothing. */
 uint64_t cgroup_identity(struct cgroup *cgroup);
 
 /* Pages of files that nobody maps count as free, since the kernel drops them first. They are only

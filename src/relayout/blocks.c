@@ -147,8 +147,7 @@ static bool reads_collide(const struct plane *plane)
     return collide(min_size(plane->down.extent, 32), plane->down.from);
 }
 
-/* Wide cells need no shuffles, so each destination row can be gathered from wherever a line starts.
- */
+/* Wide cells need no shuffles, so a destination row can be gathered from any start of a line. */
 static bool streams_cells(const struct plane *plane)
 {
     return (plane->cell == 12 || plane->cell == 16 || plane->cell == 24) &&

@@ -17,7 +17,6 @@ struct plan_cursor {
 const struct plan_step *plan_cursor_advance(struct plan_cursor *cursor, const struct plan *plan,
                                             uint64_t size);
 
-/* Whether the latest get, if it has no offset or that is taken, should stay out of the steps' way.
- */
+/* Whether the latest get, if it has no offset or that is taken, should keep clear of the steps. */
 bool plan_cursor_keeps_apart(const struct plan_cursor *cursor, const struct plan *plan,
                              uint64_t size);

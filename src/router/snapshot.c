@@ -32,8 +32,7 @@ static void take_idle(const struct router *router, snapshot_emitter *emit)
     size_t page = router->workspace.backing.page_size;
     for (const struct pool_entry *entry = router->pool.entries; entry != NULL;
          entry = entry->hh.next) {
-        /* From the bottom of the stack up. Reserves are short, so walking it anew each time does.
-         */
+        /* From the bottom of the stack up. Reserves are short, so each walk starts anew. */
         for (const struct buffer *done = NULL; done != entry->idle;) {
             const struct buffer *buffer = entry->idle;
             while (buffer->next != done)

@@ -11,8 +11,7 @@ typedef void snapshot_emitter(struct record *record, const struct buffer *buffer
  * after any release. */
 void snapshot_take(const struct router *router, snapshot_emitter *emit);
 
-/* Adds what a PLAN_CURSOR record holds to the recorded plan, which has no steps before the first.
- */
+/* Adds a PLAN_CURSOR record to the recorded plan, which has no steps before the first. */
 void snapshot_read_steps(const struct record *record, struct plan *plan,
                          struct plan_cursor *cursor);
 

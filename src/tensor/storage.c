@@ -8,8 +8,7 @@ static size_t lowest_bit(size_t value)
     return value & -value;
 }
 
-/* The bytes to add so that a buffer at a multiple of `given` holds one at a multiple of `wanted`.
- */
+/* Bytes to add so that a buffer at a multiple of `given` holds one at a multiple of `wanted`. */
 static size_t slack_for(size_t wanted, size_t given)
 {
     return wanted - min_size(lowest_bit(wanted), given);

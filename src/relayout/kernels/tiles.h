@@ -48,8 +48,7 @@ TARGET SPECIALISED void transpose_tile(char *to, ptrdiff_t to_pitch, const char 
         store(to + at * to_pitch, vectors[at]);
 }
 
-/* The plane is at least one tile each way. The last tiles step back and overlap their neighbours.
- */
+/* The plane is at least one tile each way. The last ones step back, and overlap neighbours. */
 TARGET SPECIALISED void transpose(struct plane plane, char *to, const char *from, size_t cell)
 {
     size_t height = cell == 3 ? 8 : sizeof(vec) / cell;
