@@ -116,16 +116,24 @@ FUZZ_CC = clang
 FUZZ_SECONDS = 60
 FUZZ_NAMES = $(basename $(notdir $(wildcard $(srcdir)/tests/fuzz/*.c)))
 FUZZERS = $(addprefix tests/bin/fuzz-,$(FUZZ_NAMES))
-FUZZ_FILES = $(filter src/base/% src/format/% src/engine/type.% src/router/options.% \
-	src/router/counters.%,$(CORE_FILES)) src/base/meta.c src/tarn.h
-CLEANFILES += $(FUZZERS)
+FUZZ_COMPILE = $(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	$(FUZZ_EXEMPT) $(tarn_CPPFLAGS) -I. -MMD -MP -MF $@.d
+FUZZ_OBJECTS = $(patsubst %.c,tests/bin/fuzzed/%.o,$(filter %.c,$(FUZZED_CODE) $(CORE_FILES)))
+CLEANFILES += $(FUZZERS) $(FUZZERS:=.d) $(FUZZ_OBJECTS) $(FUZZ_OBJECTS:=.d) tests/bin/libfuzzed.a
+-include $(wildcard $(FUZZERS:=.d) $(FUZZ_OBJECTS:=.d))
 
-tests/bin/fuzz-recording: $(ANALYSIS_FILES) $(CORE_FILES)
-tests/bin/fuzz-csv: $(CSV_FUZZ_FILES) $(PLANNER_FILES)
-$(FUZZERS): tests/bin/fuzz-%: tests/fuzz/%.c $(FUZZ_FILES) config.h
+$(FUZZ_OBJECTS): tests/bin/fuzzed/%.o: %.c config.h
 	@$(MKDIR_P) $(@D)
-	$(AM_V_CCLD)$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$(AM_CPPFLAGS) -I. -I$(srcdir)/tools $(filter %.c,$^) -o $@
+	$(AM_V_CC)$(FUZZ_COMPILE) -c $< -o $@
+tests/bin/libfuzzed.a: $(FUZZ_OBJECTS)
+	$(AM_V_AR)rm -f $@ && $(AR) rcs $@ $^
+$(FUZZERS): tests/bin/fuzz-%: tests/fuzz/%.c tests/bin/libfuzzed.a
+	$(AM_V_CCLD)$(FUZZ_COMPILE) $< tests/bin/libfuzzed.a $(FUZZ_WRAPS:%=-Wl,--wrap=%) -ljansson -lz -o $@
+## These add 0 to the NULL of an empty array, which is harmless, but clang checks with overflows.
+tests/bin/fuzzed/tools/live/%.o tests/bin/fuzzed/tools/passes/account/%.o: \
+	FUZZ_EXEMPT = -fno-sanitize=pointer-overflow
+tests/bin/fuzz-proc: FUZZ_WRAPS = fopen open open_regular proc_find_line proc_read_file
+tests/bin/fuzz-http: FUZZ_WRAPS = listener_is_loopback
 
 fuzzers: $(if $(shell command -v $(FUZZ_CC)),$(FUZZERS))
 

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/recording.h"
 #include "live/fields.h"
 #include "live/interposer.h"
+#include "live/maps.h"
 #include "util/files.h"
 #include "util/words.h"
 
@@ -39,19 +39,13 @@ static char *reach(uint64_t pid, const char *path, uint64_t inode)
     return found;
 }
 
-static void take_line(struct presence *presence, uint64_t pid, struct slice line)
+static void take_line(struct presence *presence, uint64_t pid, const struct maps_line *line)
 {
-    char *rest;
-    uint64_t start = strtoull(line.data, &rest, 16);
-    uint64_t end = strtoull(rest + 1, NULL, 16);
-    const char *path = strchr(line.data, '/');
-    if (path == NULL)
-        return;
-    presence->is_preloaded |= is_interposer(path);
-    if (starts_with(path, "/SYSV00000000") && end - start == (uint64_t)getpagesize())
-        *ARRAY_PUSH(presence->pages) = start;
-    else if (presence->recording == NULL && ends_with(path, RECORDING_SUFFIX))
-        presence->recording = reach(pid, path, field_of(line, 4));
+    presence->is_preloaded |= is_interposer(line->path);
+    if (starts_with(line->path, "/SYSV00000000") && line->size == (uint64_t)getpagesize())
+        *ARRAY_PUSH(presence->pages) = line->start;
+    else if (presence->recording == NULL && ends_with(line->path, RECORDING_SUFFIX))
+        presence->recording = reach(pid, line->path, line->inode);
 }
 
 struct presence presence_of(uint64_t pid)
@@ -64,8 +58,9 @@ struct presence presence_of(uint64_t pid)
         return presence;
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, file) > 0;) {
-        line[strcspn(line, "\n")] = '\0';
-        take_line(&presence, pid, slice_of(line));
+        struct maps_line parsed;
+        if (maps_parse_line(line, &parsed) && parsed.path[0] == '/')
+            take_line(&presence, pid, &parsed);
     }
     free(line);
     fclose(file);

@@ -6,6 +6,7 @@
 
 #include "format/share.h"
 #include "live/fields.h"
+#include "live/maps.h"
 #include "util/intern.h"
 
 /* Any process has a little shared memory, such as its live page. */
@@ -28,17 +29,14 @@ static uint64_t add_views(pid_t pid, struct copies *copies)
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, file) > 0;) {
         /* A copy is also mapped for reading while it is compared. */
-        if (strstr(line, SHARE_COPY_PATH) == NULL || strstr(line, " r--p ") != NULL)
+        struct maps_line view;
+        if (strstr(line, SHARE_COPY_PATH) == NULL || !maps_parse_line(line, &view) ||
+            strcmp(view.access, "r--p") == 0)
             continue;
-        char *rest;
-        uint64_t start = strtoull(line, &rest, 16);
-        uint64_t size = strtoull(rest + 1, &rest, 16) - start;
-        uint64_t offset = strtoull(rest + strlen(" rw-p "), NULL, 16);
-        uint64_t inode = field_of(slice_of(line), 4);
-        size_t number = intern_add(&copies->inodes, &inode, sizeof inode);
+        size_t number = intern_add(&copies->inodes, &view.inode, sizeof view.inode);
         uint64_t *stored = ARRAY_AT(copies->sizes, number);
-        *stored = max_size(*stored, offset + size);
-        bytes += size;
+        *stored = max_size(*stored, view.offset + view.size);
+        bytes += view.size;
     }
     free(line);
     fclose(file);

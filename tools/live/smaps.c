@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "format/share.h"
+#include "live/maps.h"
 #include "live/pagemap.h"
 #include "util/files.h"
 #include "util/words.h"
@@ -55,6 +56,7 @@ static void parse(FILE *file, struct mappings *mappings)
     char *line = NULL;
     size_t capacity = 0;
     struct mapping *mapping = NULL;
+    uint64_t end = 0;
     while (getline(&line, &capacity, file) > 0) {
         /* The names of fields begin with a capital, and addresses never do. */
         if (line[0] >= 'A' && line[0] <= 'Z') {
@@ -62,20 +64,16 @@ static void parse(FILE *file, struct mappings *mappings)
                 parse_field(mapping, line);
             continue;
         }
-        char *rest;
-        uint64_t start = strtoull(line, &rest, 16);
-        uint64_t end = strtoull(rest + 1, &rest, 16);
         /* A mapping that changes while the file is read can come twice. */
-        bool is_new = mappings->all.count == 0 ||
-                      start >= mappings->all.items[mappings->all.count - 1].pages.start +
-                                   mappings->all.items[mappings->all.count - 1].pages.size;
-        mapping = is_new ? ARRAY_PUSH(mappings->all) : NULL;
+        struct maps_line head;
+        mapping =
+            maps_parse_line(line, &head) && head.start >= end ? ARRAY_PUSH(mappings->all) : NULL;
         if (mapping == NULL)
             continue;
-        *mapping = (struct mapping){{start, end - start, 0, 0}, .dirty = UINT64_MAX};
-        int path = 0;
-        (void)sscanf(rest, "%4s %*s %*s %*s %n", mapping->access, &path);
-        mapping->path = must_copy(rest + path, strcspn(rest + path, "\n"));
+        end = head.start + head.size;
+        *mapping = (struct mapping){{head.start, head.size, 0, 0}, .dirty = UINT64_MAX};
+        memcpy(mapping->access, head.access, sizeof head.access);
+        mapping->path = must_copy(head.path, strlen(head.path));
     }
     free(line);
 }
