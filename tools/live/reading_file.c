@@ -16,7 +16,8 @@
 #include "util/words.h"
 
 #define VERSION 1
-#define LARGEST_TEXT (64 * MIB)
+#define MOST_PARSING_COST (512 * MIB)
+#define MOST_PROCESSES 65536
 #define LARGEST_SIZE (UINT64_C(1) << 50)
 #define LARGEST_NUMBER (UINT64_C(1) << 62)
 
@@ -51,7 +52,6 @@ static const struct field CONTAINER[] = {SIZE(container_reading, total),
                                          SIZE(container_reading, shared_memory),
                                          SIZE(container_reading, kernel),
                                          SIZE(container_reading, sockets),
-
                                          {0}};
 
 static const struct field PROCESS[] = {SIZE(process_reading, pid),
@@ -239,13 +239,22 @@ static bool take_reading(const json_t *object, struct reading *reading)
         is_sound = is_sound && index < MOST_DEVICES && take_fields(item, device, DEVICES);
     }
     json_array_foreach (json_object_get(object, "processes"), index, item)
-        is_sound = is_sound && take_process(item, reading);
+        is_sound = is_sound && index < MOST_PROCESSES && take_process(item, reading);
     return is_sound;
 }
 
-static size_t read_text(void *buffer, size_t size, void *file)
+struct source {
+    gzFile file;
+    uint64_t cost;
+};
+
+/* A small file can unpack to a great deal. */
+static size_t read_text(void *buffer, size_t size, void *context)
 {
-    return gztell(file) < (long)LARGEST_TEXT ? (size_t)gzread(file, buffer, (unsigned)size) : 0;
+    struct source *source = context;
+    size_t length = gzfread(buffer, 1, size, source->file);
+    source->cost += parsing_cost(buffer, length);
+    return source->cost <= MOST_PARSING_COST ? length : 0;
 }
 
 /* Returns NULL, or what is wrong with the file. */
@@ -258,7 +267,7 @@ static const char *load(struct readings *readings, const char *path)
     gzFile file = gzdopen(descriptor, "r");
     if (file == NULL)
         out_of_memory();
-    json_t *object = json_load_callback(read_text, file, 0, NULL);
+    json_t *object = json_load_callback(read_text, &(struct source){file, 0}, 0, NULL);
     gzclose(file);
     json_int_t version = json_integer_value(json_object_get(object, "version"));
     struct reading reading = {0};

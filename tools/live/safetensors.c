@@ -13,8 +13,9 @@
 
 #define LEAST_MAPPED MIB
 
-/* Enough for some 8,000 tensors. Parsing takes ten times as much memory, in the container. */
+/* Enough for some 8,000 tensors. Parsing takes its memory in the container. */
 #define LARGEST_HEADER MIB
+#define MOST_PARSING_COST (16 * MIB)
 
 /* A type's name has its bits: "F32", "BF16", "C64", "F8_E4M3". "BOOL" has none. */
 static uint64_t alignment_of(const char *type)
@@ -48,7 +49,8 @@ static uint64_t misaligned_in(int file)
         return 0;
     length = le64toh(length);
     char *text = must_alloc(length + 1, 1);
-    json_t *header = pread(file, text, length, sizeof length) == (ssize_t)length
+    json_t *header = pread(file, text, length, sizeof length) == (ssize_t)length &&
+                             parsing_cost(text, length) <= MOST_PARSING_COST
                          ? json_loadb(text, length, 0, NULL)
                          : NULL;
     uint64_t bytes = sum_misaligned(header, sizeof length + length, (uint64_t)status.st_size);

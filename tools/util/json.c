@@ -6,6 +6,17 @@
 #include "util/escape.h"
 #include "util/memory.h"
 
+uint64_t parsing_cost(const char *text, size_t length)
+{
+    /* An object, an array, an item, a key, and half a string. */
+    static const uint8_t COSTS[UINT8_MAX + 1] = {
+        ['{'] = 240, ['['] = 160, [','] = 48, [':'] = 80, ['"'] = 24};
+    uint64_t cost = length;
+    for (size_t at = 0; at < length; at++)
+        cost += COSTS[(uint8_t)text[at]];
+    return cost;
+}
+
 json_t *string_value(const char *text)
 {
     if (text == NULL)
