@@ -40,6 +40,20 @@ void page_cache_note_open_files(struct intern *opened, uint64_t pid)
         closedir(folder);
 }
 
+/* Of a file that the caller neither owns nor may write, mincore says that every page is in memory,
+ * even one far past its end. */
+static bool is_told_truly(int file, size_t size)
+{
+    unsigned char state = 1;
+    char *page = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, (off_t)align_up(size, GIB));
+    if (page != MAP_FAILED) {
+        mincore(page, 1, &state);
+        munmap(page, 1);
+    }
+    return (state & 1) == 0;
+}
+
+/* Returns 0 if the kernel does not tell. */
 static uint64_t cached_bytes(const char *path)
 {
     struct stat status;
@@ -49,7 +63,8 @@ static uint64_t cached_bytes(const char *path)
     if (file < 0)
         return 0;
     size_t size = (size_t)status.st_size;
-    char *pages = mmap(NULL, size, PROT_NONE, MAP_SHARED, file, 0);
+    char *pages =
+        is_told_truly(file, size) ? mmap(NULL, size, PROT_NONE, MAP_SHARED, file, 0) : MAP_FAILED;
     close(file);
     if (pages == MAP_FAILED)
         return 0;
