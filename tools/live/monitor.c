@@ -210,7 +210,7 @@ struct monitor *monitor_open(const char *folder, uint64_t window, struct scope *
     struct monitor *monitor = must_alloc(1, sizeof *monitor);
     monitor->folder = must_format("%s", folder);
     monitor->bell = bell;
-    monitor->scope = running != NULL ? *running : scope_open("");
+    monitor->scope = running != NULL ? *running : scope_open();
     monitor->first_kills = monitor->swept_kills = scope_count_kills(&monitor->scope);
     uint64_t now = clock_now();
     monitor->schedule = (struct schedule){now, monitor->first_kills, .is_brief = running != NULL};

@@ -15,7 +15,6 @@
 #include "live/page_cache.h"
 #include "live/safetensors.h"
 #include "live/smaps.h"
-#include "proc/cgroup.h"
 #include "util/files.h"
 #include "util/words.h"
 
@@ -67,17 +66,17 @@ static struct container_reading read_container(const struct scope *scope)
     return of;
 }
 
-struct scope scope_open(const char *root)
+struct scope scope_open(void)
 {
     struct cgroup *cgroup = must_alloc(1, sizeof *cgroup);
-    cgroup->root = root;
+    cgroup->root = "";
     size_t limit = cgroup_read(cgroup, 0).limit;
     struct scope scope = {.root = must_format("%s", ""),
                           .limit = limit != SIZE_MAX ? limit : 0,
                           .start = time(NULL),
                           .parent = (uint64_t)getpid()};
     if (cgroup_find(cgroup)) {
-        scope.cgroup = must_format("%s", cgroup->path);
+        scope.cgroup = cgroup_charged_folder(cgroup);
         scope.is_container = true;
         scope.is_version_2 = cgroup->version_2;
     }
@@ -127,7 +126,7 @@ static struct status read_status(uint64_t pid, struct contents *contents)
     struct slice text = read_of(pid, "stat", contents);
     const char *open = memchr(text.data, '(', text.length);
     const char *close = memrchr(text.data, ')', text.length);
-    if (open == NULL || close == NULL)
+    if (open == NULL || close == NULL || close < open)
         return (struct status){0};
     struct slice fields = {close, text.length - (size_t)(close - text.data)};
     return (struct status){{open + 1, (size_t)(close - open - 1)},

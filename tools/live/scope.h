@@ -25,8 +25,7 @@ struct scope {
     struct intern opened; /* the paths of large files that were seen open */
 };
 
-/* `root` is put before the paths of cgroups: empty for this machine. */
-struct scope scope_open(const char *root);
+struct scope scope_open(void);
 void scope_close(struct scope *scope);
 
 /* Covers these processes, at least one, and their descendants. The cgroup is the first one's. */
