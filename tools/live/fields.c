@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "proc/files.h"
@@ -38,18 +37,20 @@ uint64_t field_of(struct slice fields, size_t place)
 {
     uint64_t value = 0;
     while (place-- != 0)
-        slice_split(&fields, " ");
-    parse_count(slice_split(&fields, " "), &value);
+        slice_split(&fields, " \t");
+    parse_count(slice_split(&fields, " \t"), &value);
     return value;
 }
 
 uid_t user_of(uint64_t pid)
 {
     struct contents contents;
-    struct slice status = read_of(pid, "status", &contents);
-    const char *line = memmem(status.data, status.length, "\nUid:\t", 6);
-    const char *second = line != NULL ? strchr(line + 6, '\t') : NULL;
-    return second != NULL ? (uid_t)strtoul(second, NULL, 10) : (uid_t)-1;
+    for (struct slice lines = read_of(pid, "status", &contents); lines.length != 0;) {
+        struct slice line = slice_split(&lines, "\n");
+        if (slice_is(slice_split(&line, "\t"), "uid:"))
+            return (uid_t)field_of(line, 1);
+    }
+    return (uid_t)-1;
 }
 
 bool shares_namespace(uint64_t pid, const char *kind)

@@ -52,45 +52,23 @@ static struct live_devices read_devices(const struct live_page *page)
     return devices;
 }
 
-static struct slice read_proc(pid_t pid, const char *name, char *buffer, size_t capacity)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    FILE *file = fopen(path, "re");
-    size_t length = file != NULL ? fread(buffer, 1, capacity - 1, file) : 0;
-    if (file != NULL)
-        fclose(file);
-    buffer[length] = '\0';
-    return (struct slice){buffer, length};
-}
-
-static void read_title(struct live_process *process)
-{
-    char words[sizeof process->title];
-    size_t length = read_proc(process->pid, "cmdline", words, sizeof words).length;
-    struct text title = TEXT_OVER(process->title);
-    for (size_t at = 0, position = 0; at < length; at += strlen(words + at) + 1, position++)
-        text_add(&title, "%s%s", position != 0 ? " " : "", title_word(words + at, position));
-}
-
 void process_describe(struct live_process *process)
 {
-    read_title(process);
-    size_t length =
-        read_proc(process->pid, "cmdline", process->command, sizeof process->command).length;
-    for (size_t at = 0; at + 1 < length; at++) {
-        if (process->command[at] == '\0')
-            process->command[at] = ' ';
+    struct contents contents;
+    struct slice words = read_of((uint64_t)process->pid, "cmdline", &contents);
+    struct text title = TEXT_OVER(process->title);
+    struct text command = TEXT_OVER(process->command);
+    for (size_t at = 0, position = 0; at < words.length && !title.cut; position++) {
+        char *word = must_copy(words.data + at, strnlen(words.data + at, words.length - at));
+        text_add(&title, "%s%s", position != 0 ? " " : "", title_word(word, position));
+        text_add(&command, "%s%s", position != 0 ? " " : "", word);
+        at += strlen(word) + 1;
+        free(word);
     }
-    char buffer[128];
-    struct slice sizes = read_proc(process->pid, "statm", buffer, sizeof buffer);
-    slice_split(&sizes, " ");
-    parse_count(slice_split(&sizes, " "), &process->resident_bytes);
-    uint64_t of_files = 0;
-    parse_count(slice_split(&sizes, " "), &of_files);
-    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    process->anonymous_bytes = excess(process->resident_bytes, of_files) * page;
-    process->resident_bytes *= page;
+    struct slice sizes = read_of((uint64_t)process->pid, "statm", &contents);
+    uint64_t page = (uint64_t)getpagesize();
+    process->resident_bytes = field_of(sizes, 1) * page;
+    process->anonymous_bytes = excess(process->resident_bytes, field_of(sizes, 2) * page);
 }
 
 bool process_peek(struct live_process *process, uint64_t address)
