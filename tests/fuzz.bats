@@ -26,3 +26,19 @@ fuzz() {
 @test "any text is a table of buffers, or one line of error" {
     fuzz csv
 }
+
+@test "any readings, history and names give an account that adds up" {
+    fuzz folder
+}
+
+@test "any files in /proc and a cgroup, and any mapped weights, give a reading in order" {
+    fuzz proc
+}
+
+@test "any request gets an HTTP answer or none" {
+    fuzz http
+}
+
+@test "any messages to the store of --share get answers, and only sealed copies" {
+    fuzz share
+}

@@ -1,16 +1,15 @@
 /* Reads any bytes as a recording, and checks that the model adds up whatever they hold. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/arith.h"
 #include "format/codec.h"
+#include "fuzz.h"
 #include "model/sums.h"
+#include "no_modules.h"
 #include "passes/analysis.h"
+#include "passes/devices/accounts.h"
+#include "passes/symbols/symbols.h"
 #include "passes/timeline/timeline.h"
 #include "plan/replay/replay.h"
 #include "reader/reader.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static ssize_t read_memory(void *context, void *data, size_t size, uint64_t offset)
 {
@@ -63,6 +62,19 @@ static void check_timeline(const struct timeline *timeline)
         highest_bin = max_size(highest_bin, timeline->series.bins.items[index].high);
     if (highest_moment != timeline->peak || highest_bin != timeline->peak)
         abort();
+}
+
+static void check_devices(struct model *model)
+{
+    symbols_resolve(&model->sites, false);
+    device_accounts_build(model);
+    for (size_t index = 0; index < model->devices.all.count; index++) {
+        const struct device_owners *owners = &model->devices.all.items[index].owners;
+        uint64_t sum = 0;
+        for (size_t place = 0; place < owners->all.count; place++)
+            sum += owners->all.items[place].bytes;
+        REQUIRE(sum == owners->total);
+    }
 }
 
 static struct event_source *open_memory(struct slice *file)
@@ -143,6 +155,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_domain(model.domains.all.items[index]);
     for (size_t index = 0; index < timelines.all.count; index++)
         check_timeline(&timelines.all.items[index]);
+    check_devices(&model);
     timelines_free(&timelines);
     model_free(&model);
 
