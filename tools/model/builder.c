@@ -277,12 +277,15 @@ static void take_of_other_domain(struct builder *builder, const struct event *ev
     struct domains *domains = &builder->model->domains;
     struct observation *seen = &builder->seen;
     enum record_kind kind = event->record.kind;
+    seen->domain = domains->by_id.items[event->domain];
+    /* It has no allocation, so `buffer` is left from an earlier record, even a rejected one. */
+    if (kind == RECORD_LEVEL)
+        return;
     seen->site = builder->sites.items[event->buffer.stack];
     seen->type = type_of(builder, event);
     seen->slot = (uint32_t)(kind == RECORD_LIVE  ? event->record.live.slot
                             : kind == RECORD_GET ? event->record.get.slot
                                                  : event->record.reclaim.slot);
-    seen->domain = domains->by_id.items[event->domain];
     seen->label =
         kind == RECORD_GET || kind == RECORD_LIVE ? label_of(builder, &event->record) : NULL;
     domains_take(domains, event, seen->site, seen->label, seen->type);
