@@ -149,6 +149,7 @@ static uint64_t process_track(struct trace *trace)
     return trace->tracks.process;
 }
 
+/* The name is needed only the first time. */
 static uint64_t named_track(struct trace *trace, uint64_t *uuid, const char *name, bool is_counter)
 {
     if (*uuid != 0)
@@ -227,8 +228,9 @@ static uint64_t slot_track(struct trace *trace, const struct origin *origin, siz
         return named_track(trace, ARRAY_AT(tracks->slots, slot), "buffers", false);
     uintptr_t key[] = {(uintptr_t)origin->domain, slot};
     size_t number = intern_add(&tracks->other_keys, key, sizeof key);
-    char *title = domain_title(origin->domain);
-    uint64_t track = named_track(trace, ARRAY_AT(tracks->other_slots, number), title, false);
+    uint64_t *uuid = ARRAY_AT(tracks->other_slots, number);
+    char *title = *uuid == 0 ? domain_title(origin->domain) : NULL;
+    uint64_t track = named_track(trace, uuid, title, false);
     free(title);
     return track;
 }
@@ -270,10 +272,11 @@ static void write_level(struct trace *trace, enum level level, uint64_t bytes)
 
 static void write_domain_level(struct trace *trace, const struct observation *seen)
 {
-    char *title = domain_title(seen->domain);
-    char *name = must_format("live in %s", title);
-    write_counter(trace, ARRAY_AT(trace->tracks.domains, seen->event->domain), name,
-                  seen->domain->figures.usage.live.bytes, trace->lifetimes.time);
+    struct counter_track *counter = ARRAY_AT(trace->tracks.domains, seen->event->domain);
+    char *title = counter->uuid == 0 ? domain_title(seen->domain) : NULL;
+    char *name = title != NULL ? must_format("live in %s", title) : NULL;
+    write_counter(trace, counter, name, seen->domain->figures.usage.live.bytes,
+                  trace->lifetimes.time);
     free(name);
     free(title);
 }
