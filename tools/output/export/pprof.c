@@ -7,8 +7,6 @@
 #include "output/export/protobuf.h"
 #include "output/writers.h"
 #include "passes/symbols/search.h"
-#include "util/files.h"
-#include "util/words.h"
 
 /* The numbers of the fields. */
 enum {
@@ -173,9 +171,8 @@ static void write_location(struct profile *profile, uint64_t id, const struct lo
 /* The interpreter makes every object in the same few functions, for whichever line of Python. */
 static bool only_passes_on(const struct frame_walk *walk, const struct frame *frame)
 {
-    const struct module *module = frame_walk_location(walk)->module;
-    return frame->is_wrapper || (walk->site->named_after->is_python && module != NULL &&
-                                 patterns_match("python* libpython*", path_name(module->path)));
+    return frame->is_wrapper || (walk->site->named_after->is_python &&
+                                 module_is_interpreter(frame_walk_location(walk)->module));
 }
 
 /* pprof ranks by the innermost frame, which would else be the same wrapper for every site. So a

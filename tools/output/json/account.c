@@ -1,11 +1,6 @@
 /* The account as JSON, whose keys docs/reports.md lists. */
 #include "output/json/parts.h"
 
-static json_t *number_or_null(uint64_t number)
-{
-    return number != 0 ? number_value(number) : json_null();
-}
-
 static json_t *owner_object(const struct owner *owner)
 {
     json_t *object = json_object();
@@ -18,7 +13,7 @@ static json_t *owner_object(const struct owner *owner)
     set_key(object, "requested_bytes", number_or_null(owner->peak.requested));
     set_key(object, "growth_bytes", number_value(owner->growth));
     set_key(object, "type", string_value(owner->type != NULL ? owner->type->name : NULL));
-    set_key(object, "site", owner->site != NULL ? site_object(owner->site) : json_null());
+    set_key(object, "site", site_object(owner->site));
     return object;
 }
 
@@ -62,7 +57,7 @@ json_t *account_value(const struct account *account)
     set_key(object, "sharing_saved_bytes", number_value(account_most_saved(account)));
     set_key(object, "growth_ns",
             number_value(points != NULL
-                             ? points[account->growth_to].time - points[account->growth_from].time
+                             ? points[account->end].time - points[account->growth_from].time
                              : 0));
     set_key(object, "processes", processes_value(peak->reading));
 

@@ -1,11 +1,6 @@
 /* The accounts of the GPUs as JSON, whose keys docs/gpu.md lists. */
 #include "output/json/parts.h"
 
-static json_t *number_if(bool is_known, uint64_t number)
-{
-    return is_known ? number_value(number) : json_null();
-}
-
 static json_t *with_levels(json_t *object, struct device_levels levels)
 {
     set_key(object, "allocated_bytes", number_value(levels.allocated));
@@ -24,7 +19,7 @@ static json_t *owners_value(const struct device_owners *owners)
         set_key(object, "name", string_value(owner->name));
         set_key(object, "bytes", number_value(owner->bytes));
         set_key(object, "type", string_value(owner->type != NULL ? owner->type->name : NULL));
-        set_key(object, "site", owner->site != NULL ? site_object(owner->site) : json_null());
+        set_key(object, "site", site_object(owner->site));
         json_array_append_new(list, object);
     }
     return list;
@@ -47,10 +42,10 @@ json_t *devices_value(const struct model *model)
     for (size_t index = 0; index < model->devices.all.count; index++) {
         const struct device_account *account = &model->devices.all.items[index];
         json_t *object = json_object();
-        set_key(object, "pid", number_if(account->pid != 0, account->pid));
+        set_key(object, "pid", number_or_null(account->pid));
         set_key(object, "device", number_if(account->pid != 0, account->device.number));
         set_key(object, "bus", string_value(account->device.bus.text));
-        set_key(object, "capacity_bytes", number_if(account->capacity != 0, account->capacity));
+        set_key(object, "capacity_bytes", number_or_null(account->capacity));
         set_key(object, "total_bytes", number_value(account->owners.total));
         set_key(object, "unseen_bytes", number_if(account->has_driver, account->unseen));
         with_levels(object, account->device.levels);

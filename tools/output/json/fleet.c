@@ -2,11 +2,6 @@
 #include "output/json/parts.h"
 #include "output/writers.h"
 
-static json_t *size_or_null(uint64_t bytes)
-{
-    return bytes != 0 ? number_value(bytes) : json_null();
-}
-
 static json_t *container_object(const struct standing *one)
 {
     json_t *object = json_object();
@@ -14,10 +9,10 @@ static json_t *container_object(const struct standing *one)
     set_key(object, "command", string_value(one->command));
     set_key(object, "process_count", number_value(one->process_count));
     set_key(object, "duration_ns", number_value(one->age));
-    set_key(object, "resident_bytes", size_or_null(one->resident));
-    set_key(object, "unreclaimable_bytes", size_or_null(one->held));
-    set_key(object, "limit_bytes", size_or_null(one->limit));
-    set_key(object, "needed_limit_bytes", size_or_null(one->needed_limit));
+    set_key(object, "resident_bytes", number_or_null(one->resident));
+    set_key(object, "unreclaimable_bytes", number_or_null(one->held));
+    set_key(object, "limit_bytes", number_or_null(one->limit));
+    set_key(object, "needed_limit_bytes", number_or_null(one->needed_limit));
     set_key(object, "peer_count", number_value(one->peer_count));
     json_t *problems = json_array();
     for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)

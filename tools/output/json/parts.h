@@ -4,10 +4,14 @@
 #include "findings/ranking.h"
 #include "util/json.h"
 
+/* These give null for what is unknown, and for 0. */
+json_t *number_if(bool is_known, uint64_t number);
+json_t *number_or_null(uint64_t number);
+
 void set_numbers(json_t *object, const char *const *keys, const uint64_t *numbers, size_t count);
 void set_source(json_t *object, const char *file, unsigned line);
 
-/* What the site is, without its frames and figures. */
+/* What the site is, without its frames and figures. NULL gives null. */
 json_t *site_object(const struct site *site);
 
 json_t *account_value(const struct account *account);

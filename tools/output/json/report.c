@@ -9,7 +9,6 @@
 #include "output/writers.h"
 #include "passes/rows.h"
 #include "passes/symbols/search.h"
-#include "util/files.h"
 #include "util/words.h"
 
 /* Beyond this, a function goes by its short name: templates can take kilobytes. */
@@ -72,7 +71,7 @@ static char *frames_text(const struct location *location)
         set_key(object, "function", string_value(is_long ? frame->name : frame->function));
         set_source(object, frame->file, frame->line);
         set_key(object, "module", string_value(location->module ? location->module->path : NULL));
-        set_key(object, "offset", location->module ? number_value(location->address) : json_null());
+        set_key(object, "offset", number_if(location->module != NULL, location->address));
         set_key(object, "language", string_value(frame->is_python ? "python" : "native"));
         set_key(object, "inlined", json_boolean(frame->inlined));
         json_array_append_new(frames, object);
@@ -84,10 +83,9 @@ static char *frames_text(const struct location *location)
  * most of the document. */
 static bool is_interpreter_frame(const struct location *location)
 {
-    const struct module *module = location->module;
     if (location->frames.items->is_python)
         return starts_with(location->frames.items->file, "<frozen importlib");
-    return module != NULL && patterns_match("python python3* libpython3*", path_name(module->path));
+    return module_is_interpreter(location->module);
 }
 
 static void write_site(struct writer *writer, const struct site *site, json_t *object)
@@ -257,8 +255,7 @@ static void write_domains(struct writer *writer, const struct domains *domains, 
         json_t *object = json_object();
         set_key(object, "name", string_value(domain->name));
         set_key(object, "kind", string_value(DOMAIN_KIND_NAMES[domain->kind]));
-        set_key(object, "device",
-                domain->kind == DOMAIN_DEVICE ? number_value(domain->device) : json_null());
+        set_key(object, "device", number_if(domain->kind == DOMAIN_DEVICE, domain->device));
         set_key(object, "estimated", json_boolean(domain->is_estimated));
         begin_item(writer, with_domain_usage(object, &domain->figures, "peak_live_bytes"));
         begin_list(writer, "sites");
@@ -360,9 +357,8 @@ json_t *finding_object(const struct finding *finding)
     set_key(object, "next", string_value(finding->next));
     set_key(object, "bytes", number_value(finding->bytes));
     set_key(object, "bytes_per_cycle", number_value(finding->bytes_per_cycle));
-    set_key(object, "limit_bytes",
-            finding->limit != 0 ? number_value(finding->limit) : json_null());
-    set_key(object, "site", finding->site != NULL ? site_object(finding->site) : json_null());
+    set_key(object, "limit_bytes", number_or_null(finding->limit));
+    set_key(object, "site", site_object(finding->site));
     return object;
 }
 

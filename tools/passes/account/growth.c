@@ -13,6 +13,7 @@ static size_t point_at(const struct account *account, size_t last, uint64_t time
 void account_find_growth(struct account *account)
 {
     size_t end = account->end;
+    account->growth_from = account->growth_to = end;
     if (end < 2)
         return;
     uint64_t time = account->points.items[end].time;
@@ -20,7 +21,6 @@ void account_find_growth(struct account *account)
     size_t middle = point_at(account, end - 1, (account->points.items[start].time + time) / 2);
     middle = max_size(middle, start + 1);
     account->growth_from = start;
-    account->growth_to = end;
     for (size_t index = 0; index < account->owners.count; index++) {
         struct owner *owner = &account->owners.items[index];
         const struct owner_share *shares = owner->shares;

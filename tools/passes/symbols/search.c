@@ -8,6 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/files.h"
+#include "util/words.h"
+
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 #define DEBUG_FOLDER_COUNT 3
 
@@ -96,4 +99,9 @@ char *module_build_id_text(const struct module *module)
     for (size_t index = 0; index < module->build_id_size; index++)
         snprintf(id + 2 * index, 3, "%02x", module->build_id[index]);
     return id;
+}
+
+bool module_is_interpreter(const struct module *module)
+{
+    return module != NULL && patterns_match("python python3* libpython3*", path_name(module->path));
 }

@@ -23,3 +23,6 @@ char *search_debug_folders(const struct search *search);
 
 /* Returns the build id in hex, to be freed. */
 char *module_build_id_text(const struct module *module);
+
+/* Whether it is CPython's program or library. It may be NULL. */
+bool module_is_interpreter(const struct module *module);
