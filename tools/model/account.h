@@ -97,5 +97,5 @@ uint64_t account_most_saved(const struct account *account);
 
 void account_free(struct account *account);
 
-/* "the container's charge (3 processes)", to be freed. */
+/* "the container's charge, with 3 processes", to be freed. */
 char *account_scope_text(const struct account *account);

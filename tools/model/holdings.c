@@ -8,6 +8,7 @@
 #define LEAST_FREED (256 * KIB)
 #define FREED_PLACES 1021
 
+/* For moments and for holdings, which both begin with where they start. */
 static int by_start(const void *a, const void *b)
 {
     return larger_first(*(const uint64_t *)b, *(const uint64_t *)a);

@@ -30,7 +30,7 @@ static void find_filling(struct kill *kill, const struct process_reading *seen, 
             (kill->filling != NULL && holding->made < kill->filling->made))
             continue;
         struct charge charge = charge_of(seen, holding->address, holding->address + holding->size);
-        uint64_t resident = (uint64_t)(charge.exclusive + charge.shared);
+        uint64_t resident = (uint64_t)charge_total(charge);
         /* One that has long lain untouched is a reserve, as a runtime's arena is. */
         uint64_t age =
             excess(kill->process->header.monotonic_clock + kill->process->last_time, holding->made);

@@ -21,8 +21,9 @@ static uint64_t live_at(const struct holdings *holdings, uint64_t time)
     return bytes;
 }
 
-/* The process's last reading before it began to free everything, or 0. */
-static uint64_t find_end(const struct model *model, const struct process *process)
+/* The time of the process's last reading before it began to free everything, or 0. The account's
+ * end would not do: that is of all processes, and one of them may shut down long before. */
+static uint64_t last_working_time(const struct model *model, const struct process *process)
 {
     uint64_t from = process->header.monotonic_clock + process->last_time / 2;
     uint64_t most = 0;
@@ -65,7 +66,7 @@ struct survey survivors_of(const struct model *model, const struct process *proc
                            enum survey_cut cut)
 {
     struct survey survey = {0};
-    uint64_t end = find_end(model, process);
+    uint64_t end = last_working_time(model, process);
     if (end == 0)
         return survey;
     uint64_t starts[QUARTERS];

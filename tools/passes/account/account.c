@@ -45,8 +45,7 @@ static void add_reading(struct ledger *ledger, const struct model *model,
 static void add_sample(struct ledger *ledger, const struct resident *resident)
 {
     ledger_add_named(ledger, OWNER_BUFFERS, "live buffers", (double)resident->parts[PART_LIVE]);
-    ledger_add_named(ledger, OWNER_IDLE, "free memory in tarn's workspace",
-                     (double)resident->parts[PART_IDLE]);
+    ledger_add_named(ledger, OWNER_IDLE, WORKSPACE_IDLE, (double)resident->parts[PART_IDLE]);
     ledger_add_named(ledger, OWNER_FILES, "libraries and other mapped files",
                      (double)resident->parts[PART_FILES]);
     ledger_close_point(ledger,
@@ -89,23 +88,30 @@ static const struct process *last_server(const struct model *model, uint64_t *ti
     return last;
 }
 
+/* From the last point up to that time, the last one before many more pages were copied. */
+static size_t last_before_copying(const struct account *account, uint64_t time)
+{
+    const struct account_point *points = account->points.items;
+    size_t last = account->points.count - 1;
+    while (last != 0 && points[last].reading->time > time)
+        last--;
+    uint64_t copied = points[last].kinds[OWNER_COPIED] + points[last].total / 50;
+    while (last + 1 < account->points.count && points[last + 1].kinds[OWNER_COPIED] <= copied)
+        last++;
+    return last;
+}
+
 /* The last point before the program begins to give everything back. A forked worker that shuts
- * down first copies the pages of all that it frees, so its end is that of its last request. */
+ * down first copies the pages of all that it frees, so its end is that of its last request.
+ * Sets `is_copying` if the last to serve was such a worker. */
 static size_t find_end(const struct model *model, bool *is_copying)
 {
     const struct account *account = &model->account;
     const struct account_point *points = account->points.items;
-    size_t end = account->points.count - 1;
     uint64_t served = 0;
     const struct process *server = last_server(model, &served);
     *is_copying = server != NULL && (server->header.flags & RECORDING_FORKED) != 0;
-    size_t last = end;
-    while (*is_copying && last != 0 && points[last].reading->time > served)
-        last--;
-    uint64_t copied = points[last].kinds[OWNER_COPIED] + points[last].total / 50;
-    while (*is_copying && last < end && points[last + 1].kinds[OWNER_COPIED] <= copied)
-        last++;
-    end = last;
+    size_t end = *is_copying ? last_before_copying(account, served) : account->points.count - 1;
     uint64_t most = 0;
     for (size_t index = 0; index <= end; index++)
         if (points[index].time >= points[end].time / 3 * 2)

@@ -10,7 +10,6 @@
 #include "passes/account/segments.h"
 #include "passes/account/unrecorded.h"
 
-#define WORKSPACE_IDLE "free memory in tarn's workspace"
 #define EARLIER "from before the recording"
 
 /* The pools that are not one caller's mappings. */
@@ -24,7 +23,9 @@ enum {
 };
 
 struct pool {
-    double bytes, claimed, variance, withheld;
+    double bytes;             /* that the process is charged for */
+    double claimed, variance; /* of the samples in it */
+    double withheld;          /* in use by the allocator's own figure, beyond what samples claim */
     double earlier;     /* of its bytes, those at addresses that were mapped before the recording */
     const char *keeper; /* the source of its samples, or NULL if it has none */
 };
@@ -34,7 +35,7 @@ struct sampling {
     struct source source;
     double weight, variance, overhead;
     double exact, inherited; /* the first is of its blocks that are no samples */
-    double scale;
+    double scale;            /* of the claims, to meet the allocator's own figure */
     double missed; /* the part of the allocator's own figure that the samples cannot stand for */
 };
 
@@ -150,6 +151,7 @@ static void add_claim(struct work *work, const struct held *held)
     work->pools.items[pool].keeper = holding->source.name;
 }
 
+/* Moves the samples' sum towards the allocator's own figure, by three deviations at most. */
 static void calibrate(const struct work *work, struct sampling *sampling)
 {
     const struct allocator_level *level =
@@ -178,7 +180,7 @@ static void weigh_claims(struct work *work)
         const struct holding *holding = claim->held->holding;
         const struct sampling *sampling = sampling_of(work, holding->source);
         struct pool *pool = &work->pools.items[claim->pool];
-        double part = (claim->charge.exclusive + claim->charge.shared) * (1 + overhead_of(holding));
+        double part = charge_total(claim->charge) * (1 + overhead_of(holding));
         pool->claimed += (double)holding->weight * part * sampling->scale;
         pool->withheld += (double)holding->weight * part * sampling->missed;
         pool->variance += variance_of(holding) * part * part;
@@ -189,24 +191,13 @@ static void weigh_claims(struct work *work)
 
 static struct claimant claimant_of(const struct holding *holding)
 {
-    struct claimant claimant = {OWNER_BUFFERS, holding->label, NULL, holding->site, holding->type};
-    switch (holding->source.kind) {
-    case DOMAIN_SMALL_BLOCKS:
-        claimant.kind = OWNER_SMALL_BLOCKS;
-        break;
-    case DOMAIN_PYTHON_OBJECTS:
-        claimant.kind = OWNER_PYTHON_OBJECTS;
-        break;
-    case DOMAIN_MAPPINGS:
-        claimant.kind = OWNER_MAPPINGS;
-        break;
-    case DOMAIN_BUFFERS:
-        if (holding->site->arena != NULL || holding->site->weights != NULL)
-            claimant.group = holding->site->remark;
-        break;
-    default:
+    const struct site *site = holding->site;
+    struct claimant claimant = {owner_kind_of(holding->source.kind), holding->label, NULL, site,
+                                holding->type};
+    if (holding->source.kind == DOMAIN_BUFFERS)
+        claimant.group = site->arena != NULL || site->weights != NULL ? site->remark : NULL;
+    else if (claimant.kind == OWNER_BUFFERS)
         claimant.group = holding->source.name;
-    }
     return claimant;
 }
 
@@ -218,7 +209,7 @@ static void enter(struct work *work, const struct held *held, struct charge char
     double variance = variance_of(held->holding);
     const void *shared = work->reading->processes.count > 1 ? held->holding : NULL;
     double copied = held->is_copy ? charge.exclusive : 0;
-    double rest = charge.exclusive + charge.shared - copied;
+    double rest = charge_total(charge) - copied;
     ledger_add(work->ledger, claimant,
                (struct amount){bytes * rest, variance * rest * rest, requested,
                                variance != 0 ? bytes * rest : 0, shared});
@@ -236,7 +227,7 @@ static void enter_claim(struct work *work, const struct claim *claim)
     double estimate = (double)holding->weight * sampling_of(work, holding->source)->scale;
     double bytes = pool->claimed > pool->bytes ? estimate * pool->bytes / pool->claimed : estimate;
     enter(work, claim->held, claim->charge, bytes, claim->held->generation == 0 ? estimate : 0);
-    double part = (claim->charge.exclusive + claim->charge.shared) * overhead_of(holding);
+    double part = charge_total(claim->charge) * overhead_of(holding);
     ledger_add(work->ledger,
                (struct claimant){.kind = OWNER_SMALL_BLOCKS, .name = "glibc's headers and padding"},
                (struct amount){bytes * part, variance_of(holding) * part * part, 0, bytes * part,
@@ -264,9 +255,8 @@ static double bytes_mapped_earlier(const struct work *work, const struct segment
         const struct area *area = &work->first->areas.items[index];
         uint64_t start = max_size(area->start, segment->start);
         uint64_t end = min_size(area->start + area->size, segment->end);
-        struct charge charge =
-            start < end ? charge_of(work->process, start, end) : (struct charge){0};
-        bytes += charge.exclusive + charge.shared;
+        if (start < end)
+            bytes += charge_total(charge_of(work->process, start, end));
     }
     return bytes;
 }
@@ -282,7 +272,7 @@ static struct charge enter_inherited(struct work *work, const struct segment *se
         return charge;
     struct charge part = charge_of(work->process, segment->start, end);
     ledger_add_named(work->ledger, OWNER_BUFFERS, "inherited before the recording",
-                     part.exclusive + part.shared);
+                     charge_total(part));
     return (struct charge){charge.exclusive - part.exclusive, charge.shared - part.shared};
 }
 
@@ -344,7 +334,7 @@ static struct charge enter_idle_arena(struct work *work, struct charge charge)
 {
     double share = work->arena.share;
     char *name = must_format("free memory in %s's arena between runs", work->arena.runtime);
-    ledger_add_named(work->ledger, OWNER_IDLE, name, (charge.exclusive + charge.shared) * share);
+    ledger_add_named(work->ledger, OWNER_IDLE, name, charge_total(charge) * share);
     free(name);
     return (struct charge){charge.exclusive * (1 - share), charge.shared * (1 - share)};
 }
@@ -360,21 +350,20 @@ static void enter_segment(struct work *work, const struct segment *segment)
     if (work->first != NULL && segment->held == NULL && is_in_range(work, segment->area, 0))
         charge = enter_inherited(work, segment, charge);
     if (pool != NO_POOL && (pool < POOL_OF_CALLERS || work->pools.items[pool].keeper != NULL))
-        work->pools.items[pool].bytes += charge.exclusive + charge.shared;
+        work->pools.items[pool].bytes += charge_total(charge);
     else if (segment->held != NULL)
         enter(work, segment->held, charge, 1,
               segment->held->generation == 0 ? (double)(segment->end - segment->start) : 0);
     else
-        enter_area(work, segment, charge.exclusive + charge.shared);
+        enter_area(work, segment, charge_total(charge));
 }
 
 void account_anonymous(struct ledger *ledger, const struct model *model,
                        const struct reading *reading, const struct process_reading *process)
 {
     if (process->is_reader) {
-        struct charge all = charge_of(process, 0, UINT64_MAX);
         ledger_add_named(ledger, OWNER_TARN, model->is_live ? "this command" : "tarn record",
-                         all.exclusive + all.shared);
+                         charge_total(charge_of(process, 0, UINT64_MAX)));
         return;
     }
     struct work work = {ledger, reading, process, .lineage = lineage_of(model, reading, process)};

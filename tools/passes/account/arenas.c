@@ -35,7 +35,7 @@ struct idle_arena arenas_find_idle(const struct lineage *lineage,
         struct charge charge = charge_of(process, block->address, block->address + block->size);
         arena.runtime = runtime;
         size += (double)block->size;
-        resident += charge.exclusive + charge.shared;
+        resident += charge_total(charge);
     }
     if (resident > 0)
         arena.share = fmin(fmax((double)level->idle - (size - resident), 0) / resident, 1);

@@ -77,10 +77,8 @@ static double shared_without_file(const struct reading *reading)
         const struct process_reading *process = &reading->processes.items[index];
         for (size_t place = 0; place < process->areas.count; place++) {
             const struct area *area = &process->areas.items[place];
-            struct charge charge = area->kind == AREA_SHARED
-                                       ? charge_of(process, area->start, area->start + area->size)
-                                       : (struct charge){0};
-            bytes += charge.exclusive + charge.shared;
+            if (area->kind == AREA_SHARED)
+                bytes += charge_total(charge_of(process, area->start, area->start + area->size));
         }
     }
     return bytes;

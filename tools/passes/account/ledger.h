@@ -3,6 +3,9 @@
 
 #include "model/model.h"
 
+#define WORKSPACE_IDLE "free memory in tarn's workspace"
+
+/* One owner's sums within the reading. */
 struct entry {
     double bytes, variance, requested, sampled;
     const struct type *type; /* of the largest amount that had one */

@@ -90,20 +90,26 @@ const struct segment *segments_find(const struct segments *segments, uint64_t ad
                    place_address);
 }
 
-struct charge charge_of(const struct process_reading *process, uint64_t start, uint64_t end)
+size_t first_run_from(const struct process_reading *process, uint64_t address)
 {
     const struct page_run *runs = process->runs.items;
     size_t low = 0;
     for (size_t high = process->runs.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (runs[middle].start + runs[middle].size <= start)
+        if (runs[middle].start + runs[middle].size <= address)
             low = middle + 1;
         else
             high = middle;
     }
+    return low;
+}
+
+struct charge charge_of(const struct process_reading *process, uint64_t start, uint64_t end)
+{
     struct charge charge = {0};
-    for (; low < process->runs.count && runs[low].start < end; low++) {
-        const struct page_run *run = &runs[low];
+    for (size_t index = first_run_from(process, start);
+         index < process->runs.count && process->runs.items[index].start < end; index++) {
+        const struct page_run *run = &process->runs.items[index];
         double part =
             (double)(min_size(end, run->start + run->size) - max_size(start, run->start)) /
             (double)run->size;

@@ -32,3 +32,11 @@ struct charge {
     double exclusive, shared;
 };
 struct charge charge_of(const struct process_reading *process, uint64_t start, uint64_t end);
+
+static inline double charge_total(struct charge charge)
+{
+    return charge.exclusive + charge.shared;
+}
+
+/* The place of the first run of pages that ends above the address, or else their count. */
+size_t first_run_from(const struct process_reading *process, uint64_t address);

@@ -15,11 +15,6 @@ struct work {
     double own_workspace; /* bytes */
 };
 
-static double sum(struct charge charge)
-{
-    return charge.exclusive + charge.shared;
-}
-
 /* `doubt` is how far the bytes can be off. */
 static void enter(const struct work *work, enum owner_kind kind, const char *group, double bytes,
                   double doubt)
@@ -34,13 +29,16 @@ static void enter(const struct work *work, enum owner_kind kind, const char *gro
  * fork, which nothing shows, so all of it is in doubt. */
 static double likely_copies(const struct work *work, uint64_t start, uint64_t end)
 {
+    const struct process_reading *parent = work->parent;
+    if (parent == NULL)
+        return 0;
     double bytes = 0;
-    for (size_t index = 0; work->parent != NULL && index < work->parent->runs.count; index++) {
-        const struct page_run *run = &work->parent->runs.items[index];
-        if (run->start < end && run->start + run->size > start)
-            bytes += charge_of(work->process, max_size(start, run->start),
-                               min_size(end, run->start + run->size))
-                         .exclusive;
+    for (size_t index = first_run_from(parent, start);
+         index < parent->runs.count && parent->runs.items[index].start < end; index++) {
+        const struct page_run *run = &parent->runs.items[index];
+        bytes += charge_of(work->process, max_size(start, run->start),
+                           min_size(end, run->start + run->size))
+                     .exclusive;
     }
     return bytes;
 }
@@ -50,7 +48,7 @@ static void enter_private(const struct work *work, const struct area *area, enum
 {
     uint64_t end = area->start + area->size;
     double copies = likely_copies(work, area->start, end);
-    enter(work, kind, group, sum(charge_of(work->process, area->start, end)) - copies, 0);
+    enter(work, kind, group, charge_total(charge_of(work->process, area->start, end)) - copies, 0);
     enter(work, OWNER_COPIED, group, copies, copies);
 }
 
@@ -60,12 +58,12 @@ static void enter_workspace(struct work *work, const struct area *area)
     uint64_t end = area->start + area->size;
     uint64_t border = min_size(max_size(work->workspace.own_base, area->start), end);
     if (border != end)
-        work->own_workspace += sum(charge_of(work->process, border, end));
+        work->own_workspace += charge_total(charge_of(work->process, border, end));
     if (border == area->start)
         return;
     struct charge inherited = charge_of(work->process, area->start, border);
     double copies = work->parent != NULL ? inherited.exclusive : 0;
-    enter(work, OWNER_BUFFERS, "big buffers", sum(inherited) - copies, 0);
+    enter(work, OWNER_BUFFERS, "big buffers", charge_total(inherited) - copies, 0);
     enter(work, OWNER_COPIED, "big buffers", copies, 0);
 }
 
@@ -80,12 +78,12 @@ static void split_workspace(const struct work *work)
     double idle = fmin(fmax(resident * unused / fmax((double)tarn->footprint, 1), least), most);
     double doubt = fmax(idle - least, most - idle);
     enter(work, OWNER_BUFFERS, "big buffers", resident - idle, doubt);
-    enter(work, OWNER_IDLE, "free memory in tarn's workspace", idle, doubt);
+    enter(work, OWNER_IDLE, WORKSPACE_IDLE, idle, doubt);
 }
 
 static void enter_area(struct work *work, const struct area *area)
 {
-    double bytes = sum(charge_of(work->process, area->start, area->start + area->size));
+    double bytes = charge_total(charge_of(work->process, area->start, area->start + area->size));
     /* A spare page may lie before a range. */
     uint64_t offset = area->start + area->size / 2 - work->workspace.base;
     if (offset < work->workspace.range)
