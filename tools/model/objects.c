@@ -84,10 +84,8 @@ void objects_use(struct objects *objects, const struct record *record, const str
 
 static int by_need(const uint64_t *a, const uint64_t *b)
 {
-    const uint64_t ranks[][2] = {{use_misses(a), use_misses(b)},
-                                 {a[USE_REQUESTED_BYTES], b[USE_REQUESTED_BYTES]}};
-    const uint64_t *pair = ranks[ranks[0][0] == ranks[0][1]];
-    return (pair[0] < pair[1]) - (pair[0] > pair[1]);
+    int order = larger_first(use_misses(a), use_misses(b));
+    return order != 0 ? order : larger_first(a[USE_REQUESTED_BYTES], b[USE_REQUESTED_BYTES]);
 }
 
 static int objects_by_need(const void *a, const void *b)
@@ -111,7 +109,7 @@ static int sites_by_need(const void *a, const void *b)
     const struct object_site *first = a;
     const struct object_site *second = b;
     int order = by_need(first->of, second->of);
-    return order != 0 ? order : (int)first->site->number - (int)second->site->number;
+    return order != 0 ? order : larger_first(second->site->number, first->site->number);
 }
 
 void objects_rank(struct objects *objects)

@@ -1,5 +1,6 @@
 #include "plan/tune/size_profile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/arith.h"
@@ -17,16 +18,11 @@
 /* A size is regular if it is never absent for more than this fraction of the serving. */
 #define REGULAR_SHARE 8
 
-static double max_double(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 static void note_arrival(struct arrivals *arrivals, double clock, uint64_t size)
 {
     if (arrivals->gets++ == 0)
         arrivals->first = arrivals->last = clock;
-    arrivals->longest_gap = max_double(arrivals->longest_gap, clock - arrivals->last);
+    arrivals->longest_gap = fmax(arrivals->longest_gap, clock - arrivals->last);
     arrivals->last = clock;
     arrivals->bytes += (double)size;
 }
@@ -65,8 +61,7 @@ static void end_buffer(struct size_profile *profile, struct profiled_buffer *buf
     double lifetime = profile->clock - buffer->since;
     entry->live--;
     entry->lifetimes += lifetime;
-    if (lifetime > entry->longest)
-        entry->longest = lifetime;
+    entry->longest = fmax(entry->longest, lifetime);
     buffer->entry = 0;
 }
 
@@ -174,8 +169,8 @@ static double longest_absence(const struct size_profile *profile, const struct p
                               double start)
 {
     const struct arrivals *arrivals = &entry->arrivals;
-    return max_double(arrivals->longest_gap,
-                      max_double(arrivals->first - start, profile->clock - arrivals->last));
+    return fmax(arrivals->longest_gap,
+                fmax(arrivals->first - start, profile->clock - arrivals->last));
 }
 
 /* The size that is likeliest to come soon under other requests: the commonest of the regular. */
@@ -189,7 +184,7 @@ static const struct profile_entry *likeliest(const struct size_profile *profile,
             longest_absence(profile, entry, start) < least)
             least = longest_absence(profile, entry, start);
     }
-    double allowed = max_double(2 * least, (profile->clock - start) / REGULAR_SHARE);
+    double allowed = fmax(2 * least, (profile->clock - start) / REGULAR_SHARE);
     /* Better that the master matches than that a worker never does. */
     if (avoids_master && allowed > profile->clock / 2)
         allowed = profile->clock / 2;
