@@ -65,6 +65,16 @@ static uint64_t step_at(uint64_t bytes)
     return max_size(bytes / 100, 2 * MIB);
 }
 
+static uint64_t resident_bytes(void)
+{
+    char buffer[128];
+    struct slice fields = proc_read_file("/proc/self/statm", buffer, sizeof buffer);
+    uint64_t pages = 0;
+    slice_split(&fields, " ");
+    parse_count(slice_split(&fields, " "), &pages);
+    return pages * sys_page_size();
+}
+
 /* Where the peak ends. */
 static uint64_t edge(void)
 {
@@ -87,6 +97,8 @@ void peaks_before_free(size_t size)
         return;
     STORE(live_when_asked, LOAD(highest_live));
     STORE(highs_seen, LOAD(bell->highs));
+    /* Its allocator may unmap it next. A second reading then would find the pages with no owner. */
+    STORE(resident_when_asked, max_size(LOAD(resident_when_asked), resident_bytes()));
     ask();
 }
 
@@ -94,12 +106,7 @@ void peaks_before_unmap(size_t size)
 {
     if (bell == NULL || size < 2 * step_at(LOAD(resident_when_asked)))
         return;
-    char buffer[128];
-    struct slice fields = proc_read_file("/proc/self/statm", buffer, sizeof buffer);
-    uint64_t pages = 0;
-    slice_split(&fields, " ");
-    parse_count(slice_split(&fields, " "), &pages);
-    uint64_t resident = pages * sys_page_size();
+    uint64_t resident = resident_bytes();
     if (resident <= LOAD(resident_when_asked) + step_at(resident))
         return;
     STORE(resident_when_asked, resident);
@@ -108,7 +115,7 @@ void peaks_before_unmap(size_t size)
 
 void peaks_after_fork_in_child(void)
 {
-    highest_live = live_when_asked = 0;
+    highest_live = live_when_asked = resident_when_asked = 0;
 }
 
 void peaks_before_exit(void)

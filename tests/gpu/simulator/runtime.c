@@ -172,8 +172,7 @@ cudaError_t cudaFreeAsync(void *data, cudaStream_t stream)
     return cudaFree(data);
 }
 
-/* As the driver makes it: a shared mapping that is resident at once. The first page has the size.
- */
+/* As the driver's: a shared mapping that is resident at once. The first page has the size. */
 cudaError_t cudaHostAlloc(void **data, size_t size, unsigned flags)
 {
     size_t *start = mmap(NULL, size + getpagesize(), PROT_READ | PROT_WRITE,
@@ -189,8 +188,12 @@ cudaError_t cudaMallocHost(void **data, size_t size)
     return cudaHostAlloc(data, size, 0);
 }
 
+/* It touches a little memory of its own first, so the process is at its largest in here. */
 cudaError_t cudaFreeHost(void *data)
 {
+    static volatile char records[512 << 10];
+    for (size_t at = 0; at < sizeof records; at += getpagesize())
+        records[at]++;
     size_t *start = (size_t *)((char *)data - getpagesize());
     munmap(start, *start);
     return cudaSuccess;
