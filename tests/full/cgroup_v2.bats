@@ -5,10 +5,12 @@
 
 load ../helper
 
-setup_file() {
+# bats 1.8 takes a skip in setup_file for a failure, so the first test boots the machine.
+setup() {
     [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
     PATH=$PATH:/usr/sbin:/sbin need qemu-system-x86_64 mke2fs debugfs
     cd "$BATS_FILE_TMPDIR" || return
+    [[ ! -e booted ]] || return 0
     local linux name files=("$TARN" "$PRELOAD" /usr/bin/{unshare,nsenter,setpriv}
         "$BIN"/{runs_out,composition,near_limit,takes_turns,sharers})
     # These are opened at run time, so ldd does not list them.
@@ -17,6 +19,7 @@ setup_file() {
         files+=("$LIBRARY")
     done
     linux=$("$TOP/scripts/install-sysroot" linux) || skip "needs Debian's kernel package"
+    touch booted
     "$TOP/tests/full/boot" "$linux" "$TOP/tests/full/cgroup_v2.sh" "${files[@]}" 3>&-
 }
 
