@@ -133,7 +133,7 @@ def threads(bench: Bench) -> None:
         for case, times in against(bench, cases, RIVALS).items()
     )
     heads = ["Pattern", "Threads", "tarn", *RIVALS, "fastest"]
-    show("A get and a reclaim, ns of one core", heads, rows)
+    show("An allocation and its free, ns of one core", heads, rows)
 
 
 def live(bench: Bench) -> None:
@@ -148,7 +148,7 @@ def live(bench: Bench) -> None:
         for group in groups
     )
     heads = ["Pattern", *(f"{n:,}" for n in counts), f"at most {allowed:.1f} times"]
-    show("A get and a reclaim among so many live buffers and as many holes, ns", heads, rows)
+    show("An allocation and its free among so many live buffers and as many holes, ns", heads, rows)
 
 
 def grow(bench: Bench) -> None:

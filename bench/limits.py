@@ -1,6 +1,6 @@
 """Tries the container limit that a report recommends, and finds the least that works. Needs root.
 
-Prints the table of docs/diagnosing.md. A run that takes ten times as long as without a limit counts
+Prints the table of docs/performance.md. A run that takes ten times as long as without a limit counts
 as failed, since it does little but read its code again.
 """
 

@@ -1,6 +1,6 @@
 """Times relayout beside memcpy, the plain walk, NumPy, PyTorch and oneDNN's reorder.
 
-Prints the tables of docs/relayout.md, and exits with 1 if a target is missed.
+Prints the tables of docs/performance.md, and exits with 1 if a target is missed.
 """
 
 import argparse

@@ -138,7 +138,7 @@ def memory(results: Results) -> list[str]:
         ),
         *section(
             "Idle memory",
-            f"Resident MiB, {idle:g} s after the last request.",
+            f"RSS in MiB, {idle:g} s after the last request.",
             heads,
             by_workload(lambda name: sizes(name, "idle_mib"), []),
         ),

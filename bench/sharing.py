@@ -1,4 +1,4 @@
-"""Measures tarn run --share on Uvicorn's workers, and prints the tables of docs/sharing.md.
+"""Measures tarn run --share on Uvicorn's workers, and prints the tables of docs/workers.md.
 
 It needs root for control groups. `memory` turns the kernel's same-page merging on for one run, and
 then puts its settings back.

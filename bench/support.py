@@ -107,7 +107,7 @@ def markdown(subjects: list[Subject], options: argparse.Namespace) -> str:
         else:
             version = each.runs["glibc"][0]["version"]
             support.append([case["runtime"], version, case["route"], case["model"], *figures])
-    heads = ["Routed, MiB", "Typed", "Cycles", "Request, ms", "Peak, MiB"]
+    heads = ["Served, MiB", "Typed", "Requests", "Request, ms", "Peak, MiB"]
     method = "{cpu}, {cores} cores; {system}; transparent huge pages: {huge_pages}."
     return "\n\n".join(
         [

@@ -1,5 +1,5 @@
 # Fits a page of docs/ to a man page: headings move up a level, links become their text, and
-# tables, whose long cells would not wrap, become lists.
+# tables, whose long cells would not wrap, become lists. With `section`, only that one is kept.
 
 function unlink(text,    label) {
     while (match(text, /!?\[[^][]*\]\([^)]*\)/)) {
@@ -30,6 +30,9 @@ function print_row(row,    cells, count, at, text) {
 BEGIN { print "# DESCRIPTION\n" }
 /^```/ { fenced = !fenced }
 FNR == 1 { next }
+section != "" && /^## / { inside = $0 == "## " section; next }
+section != "" && !inside { next }
+section != "" && /^###/ { sub(/^#/, "") }
 fenced || /^    / { print; next }
 { $0 = unlink($0) }
 /^## / { print toupper(substr($0, 2)); next }

@@ -42,6 +42,18 @@ in_zsh() {
     assert_equal "$output" ''
 }
 
+@test "the manual's excerpts of code are in the source" {
+    manual_block contributing c | grep . >excerpts
+    (($(wc -l <excerpts) > 10))
+    assert_equal "$(grep -vxFf <(cat "$TOP"/{preload/adapters,tools/findings/latency}/*.c) excerpts)" ''
+}
+
+@test "the source names only pages that the manual has" {
+    for page in $(cd "$TOP" && grep -rhoE 'docs/[a-z]+\.md' src preload tools bench scripts packaging | sort -u); do
+        [[ -f $TOP/$page ]] || fail "no such page: $page"
+    done
+}
+
 @test "the man pages are well formed, and hold no Markdown" {
     for name in tarn.1 libtarn.3 tarn-plan.5 tarn-recording.5 tarn-preload.7; do
         page $name

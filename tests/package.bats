@@ -37,8 +37,8 @@ load shipped
     PKG_CONFIG_PATH=$(dirname "$(find "$PWD/root" -name tarn.pc)")
     export PKG_CONFIG_PATH PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1
     read -ra flags < <(pkg-config --cflags --libs tarn)
-    manual_block library c >example.c
-    manual_block library text >expected
+    manual_block library c Example >example.c
+    manual_block library text Example >expected
     for compiler in 'cc -std=c99' 'c++ -std=c++11 -x c++'; do
         $compiler -Wall -Wextra -Wpedantic -Werror example.c "${flags[@]}" -o example
         LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./example | diff -u expected -

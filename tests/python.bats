@@ -32,7 +32,7 @@ setup() {
 }
 
 @test "the manual's example runs" {
-    manual_block python python >example.py
+    manual_block runtimes python 'The Python module' >example.py
     run -0 "$PYTHON" example.py
     assert_equal "$output" ''
     run -0 "$TARN" run -- "$PYTHON" example.py

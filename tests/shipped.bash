@@ -10,9 +10,12 @@ public_functions() {
         tr -d '(' | sort
 }
 
-# manual_block PAGE LANGUAGE
+# manual_block PAGE LANGUAGE [HEADING-PATTERN]: the page's blocks, or those right under such a heading.
 manual_block() {
-    awk -v fence="\`\`\`$2" '/^```/ { inside = $0 == fence; next } inside' "$TOP/docs/$1.md"
+    HEADING="^#+ ${3:-.*}\$" awk -v fence="\`\`\`$2" '
+        /^```/ { fenced = !fenced; inside = $0 == fence; next }
+        !fenced && /^#/ { wanted = $0 ~ ENVIRON["HEADING"] }
+        inside && wanted' "$TOP/docs/$1.md"
 }
 
 # alone COMMAND...: runs it apart from the make that runs the tests.
@@ -73,6 +76,14 @@ does_the_main_job() {
     assert_same_file ran recorded
     assert_same_file ran planned
     assert_equal "$(grep '^tarn: ' said)" ''
+}
+
+# inspects TARN: that copy of tarn accounts for a process that it runs.
+inspects() {
+    hold everything "$1" run --
+    "$1" inspect "$PID" --format json >inspect.json
+    stop_started
+    assert_json inspect.json '.processes[0].tarn == "run" and .account.kinds.buffers > 0'
 }
 
 # serves TARN: that copy of tarn answers over HTTP, and its rules and dashboard are installed.

@@ -2,6 +2,7 @@
 # Cycles that a program marks, and those that an adapter marks in a mock of its runtime.
 
 load ../helper
+load ../shipped
 
 SOURCES=$BATS_TEST_DIRNAME/marks
 MOCKS=$BATS_FILE_TMPDIR
@@ -76,7 +77,7 @@ assert_adapter() {
 @test "the manual's Python lines mark cycles under tarn, and run without it" {
     need python3
     {
-        awk '/^```/ { inside = $0 == "```python"; next } inside' "$TOP/docs/runtimes.md" >manual.py
+        manual_block runtimes python 'From C, .*' >manual.py
         echo 'requests, handle = range(1, 8), lambda request: bytearray(request << 20)'
         cat manual.py
     } >serve.py

@@ -69,7 +69,7 @@ analysed() {
     for case in parts warm_up_calls; do
         analysed "$case" '.cycles | .count == 0 and .doubtful_count == 20 and (.list | length) == 20'
     done
-    "$TARN" report 7.tarn | grep -E '^Cycles +not counted'
+    "$TARN" report 7.tarn | grep -E '^Requests +not counted'
 }
 
 @test "what happens every few requests is not counted in their place" {

@@ -30,7 +30,7 @@ compared() {
 
 @test "a difference within the error of the estimates is no change" {
     compared service service_again
-    assert_equal "$(head -n 1 diff.txt)" 'No site and no type changed.'
+    assert_equal "$(head -n 1 diff.txt)" 'No call site and no type changed.'
     grep -q '~188 MiB   ~196 MiB  about same  small blocks' diff.txt
     assert_json diff.json '.account.owners == [] and all(.account.kinds[]; .changed | not)'
     assert_json diff.json '.domains == {at_peak: [], requested: [], live: []}'

@@ -124,7 +124,7 @@ domain() {
     assert_json report.json '[.domains[] | [.kind, (.name | length)]] == [range(256) | ["other", 63]]'
     (($(wc -l <report.txt) <= 45 && $(wc -L <report.txt) <= 100))
     grep -q 'by domain (top [0-9]* of 256)' report.txt
-    grep -q 'Sites at the peak' report.txt
+    grep -q 'Call sites at the peak' report.txt
 }
 
 @test "an allocation that contradicts the rest ends the reading" {

@@ -38,7 +38,7 @@ finds_no() {
         finds leak ".problem and .bytes_per_cycle == 512 * $KiB"
         finds_no retention
     done
-    assert_contains "$(head -n 2 report.txt)" 'Leak of 512 KiB per cycle'
+    assert_contains "$(head -n 2 report.txt)" 'Leak of 512 KiB per request'
     finds limit '.summary | startswith("No container limit")'
 }
 
@@ -234,7 +234,7 @@ time.sleep(4)'
 @test "check says what it cannot judge" {
     diagnose --observe "$BIN/habits" one-block 0
     run -0 "$TARN" check rec --max-leak 0
-    assert_contains "$output" 'too few cycles'
+    assert_contains "$output" 'too few requests'
     run -1 "$TARN" check rec --max-spills 0
     assert_message "$output" 'without --observe'
     run -2 "$TARN" check rec
@@ -251,7 +251,7 @@ time.sleep(4)'
     "$TARN" record -o before "$BIN/habits" leak
     "$TARN" record -o after ./moved leak
     run -0 "$TARN" diff before after
-    assert_equal "${lines[0]}" 'No site and no type changed.'
+    assert_equal "${lines[0]}" 'No call site and no type changed.'
 }
 
 @test "diff names the sites and the types that changed" {

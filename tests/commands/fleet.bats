@@ -124,7 +124,7 @@ assert_outliers() {
     fleet a b c,size=200,leak=1 d,size=200
     run -0 "$TARN" check hosts/* --max-peak 250M --max-resident 300M --max-leak 1M
     run -1 "$TARN" check hosts/* --max-resident 200M --no-problems
-    assert_contains "$output" 'OVER  resident size: 289 MiB'
+    assert_contains "$output" 'OVER  memory in all: 289 MiB'
     assert_contains "$output" 'in hosts/c, the worst of 2 of 4 containers that are over'
     assert_contains "$output" 'in hosts/c, the worst of 4 containers'
 }

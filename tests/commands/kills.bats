@@ -22,7 +22,7 @@ diagnose() {
 
 @test "a kill names the limit, what was being filled, and who held the rest" {
     dies 137 request
-    assert_contains "$stderr" 'was killed for lack of memory, at a limit of 128 MiB'
+    assert_contains "$stderr" 'was OOM-killed, at a limit of 128 MiB'
     assert_contains "$stderr" 'It was filling 300 MiB from handle'
     assert_contains "$stderr" 'largest other owner was load_weights'
     assert_json kill.json ".problem and .site.name == \"handle\" and .bytes >= 340 * $MiB"
@@ -31,7 +31,7 @@ diagnose() {
 
 @test "a worker's kill is told, and the command's own status comes back" {
     dies 0 worker
-    assert_contains "$stderr" "runs_out (pid $output) was killed"
+    assert_contains "$stderr" "runs_out (pid $output) was OOM-killed"
     assert_json kill.json '.site.name == "handle"'
 }
 
@@ -54,7 +54,7 @@ diagnose() {
         if zcat "$file" | jq -e '.kills or .is_last' >/dev/null; then rm "$file"; fi
     done
     diagnose
-    assert_json kill.json '(.summary | contains("probably killed")) and .site.name == "handle"'
+    assert_json kill.json '(.summary | contains("probably OOM-killed")) and .site.name == "handle"'
 }
 
 @test "a refused allocation is told with its line, and is a problem unless the program went on" {

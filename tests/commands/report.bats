@@ -34,7 +34,7 @@ name_of() {
         [9, 1, 6, 2, 5, 7, 1, 7]"
     holds "any(.releases[]; . == {cause: \"trim\", releases: 1, released_bytes: (6 * $MiB)})"
     holds '.processes[0] | [.pid, .parent_pid, .command, .ended] == [7, 1, ["app", "--fast"], "exit"]'
-    assert_contains "$(<report.txt)" '5.00 MiB live, in a footprint of 7.00 MiB (1.40 times)'
+    assert_contains "$(<report.txt)" '5.00 MiB of big buffers in use, in a footprint of 7.00 MiB (1.40 times)'
 }
 
 @test "sites, types and reclaims have their shares" {

@@ -68,7 +68,7 @@ client() {
     hold idle "${BESIDE[@]}" "$TARN" run --
     serve
     fetch /metrics | sed -n 's/^# TYPE \([^ ]*\) .*/\1/p' | sort >served
-    grep -ohE '\btarn_[a-z_]+' "$TOP"/packaging/monitoring/* "$TOP/docs/monitoring.md" | sort -u >used
+    grep -ohE '\btarn_[a-z_]+' "$TOP"/packaging/monitoring/* <(sed -n '/^## Metrics/,/^## The/p' "$TOP/docs/outputs.md") | sort -u >used
     (($(wc -l <used) > 10))
     assert_equal "$(comm -13 served used)" ''
 }

@@ -14,8 +14,8 @@ plan_for() {
 
 @test "under its own plan every get follows a step, as replay predicts" {
     plan_for 9
-    grep -q 'places a repeating sequence of 18 gets' said
-    grep -q 'Checked on the last 3 of 9 cycles' said
+    grep -q 'places a repeating sequence of 18 allocations' said
+    grep -q 'Checked on the last 3 of 9 requests' said
     grep -q '100% of the bytes followed it, 0 spills, and the footprint did not rise' said
     [[ ! -s warned ]]
     "$TARN" run --plan plan --stats stats.json "$SERVER" 20
@@ -79,10 +79,10 @@ plan_for() {
 
 @test "it warns of a recording that is too short, and still writes a plan" {
     plan_for 3
-    assert_message "$(cat warned)" 'too short to check the plan on: it has [0-3] cycles'
+    assert_message "$(cat warned)" 'too short to check the plan on: it has [0-3] requests'
     rm -r rec
     plan_for 9 rising
-    assert_message "$(cat warned)" 'may be too short: its last cycles needed'
+    assert_message "$(cat warned)" 'may be too short: its last requests needed'
     grep -q '^reserve ' plan
 }
 

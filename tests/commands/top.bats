@@ -46,7 +46,7 @@ teardown() {
     need script
     serve server
     (sleep 1.3 && echo q) | bounded script -qec "$TARN top $PID" screen >/dev/null
-    grep -q 'gets/s' screen
+    grep -q 'allocs/s' screen
     (($(grep -c ' server' screen) >= 1))
 }
 

@@ -148,7 +148,7 @@ serves() {
     local pid
     pid=$(sed -En 's/.*Worker \(pid:([0-9]+)\) was sent SIGKILL.*/\1/p' log)
     grep '^tarn: ' log
-    assert_contains "$(<log)" "(pid $pid) was killed for lack of memory, at a limit of 1.17 GiB, by request"
+    assert_contains "$(<log)" "(pid $pid) was OOM-killed, at a limit of 1.17 GiB, by request"
     "$TARN" report rec --format json >report.json
     assert_json report.json '.findings[0] | .kind == "oom_kill" and .site.name == "answer"
         and (.evidence | startswith("It was filling"))'

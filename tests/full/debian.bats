@@ -21,8 +21,9 @@ setup_file() {
     logged lintian --allow-root --fail-on error,warning "$BATS_FILE_TMPDIR/tarn_${version}_"*.changes
 }
 
-@test "the packaged command runs, records, reports, tunes and serves" {
+@test "the packaged command runs, records, reports, tunes, inspects and serves" {
     does_the_main_job "$ROOT/usr/bin/tarn"
+    inspects "$ROOT/usr/bin/tarn"
     serves "$ROOT/usr/bin/tarn"
     assert_contains "$("$ROOT/usr/bin/tarn" doctor)" "interposer: $ROOT/usr/lib/"
     ls "$ROOT"/usr/share/{man/man1/tarn.1.gz,bash-completion/completions/tarn,zsh/vendor-completions/_tarn}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The gunicorn example of docs/deploying.md, as it is written there.
+# The gunicorn example of docs/workers.md, as it is written there.
 
 load ../helper
 load ../shipped
@@ -26,9 +26,9 @@ serve() {
     need_python torch gunicorn
     export PATH=$BUILD:$PATH:${PYTHON%/*} PYTHONPATH=$TOP/python PYTHONDONTWRITEBYTECODE=1
     export GUNICORN_CMD_ARGS='--bind unix:socket' HOME=$PWD
-    manual_block deploying python >gunicorn.conf.py
+    manual_block workers python gunicorn >gunicorn.conf.py
     cp "$TOP/tests/python/app.py" .
-    mapfile -t lines < <(manual_block deploying sh)
+    mapfile -t lines < <(manual_block workers sh gunicorn)
     for line in "${lines[@]}"; do
         if [[ $line == *gunicorn* ]]; then serve "$line"; else bash -c "$line"; fi
     done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The Ray Serve recipe of docs/fleets.md, as it is written there.
+# The Ray Serve recipe of docs/production.md, as it is written there.
 # shellcheck disable=SC2034,SC2154  # The helper reads DEADLINE and sets the sizes.
 
 load ../helper
@@ -17,7 +17,7 @@ teardown() {
     local apart=(unshare --net --pid --ipc --fork --kill-child --mount-proc) count pid
     ((EUID == 0)) || apart+=(--map-root-user)
     "${apart[@]}" true 2>/dev/null || skip "needs network and pid namespaces"
-    manual_block fleets sh >recipe
+    manual_block production sh 'Ray Serve' >recipe
     cp "$BATS_TEST_DIRNAME/ray/app.py" .
     # Ray's sockets need a short path.
     RAY_TMPDIR=$(mktemp -d /tmp/ray.XXXXXX)

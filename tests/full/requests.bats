@@ -46,7 +46,7 @@ serves() {
     need_python serving uvicorn
     serves uvicorn --uds socket ping_app:asgi
     serves uvicorn --uds socket --workers 2 --timeout-worker-healthcheck 120 ping_app:asgi
-    "$TARN" report rec | grep -E '^Cycles +42 HTTP requests'
+    "$TARN" report rec | grep -E '^Requests +42 over HTTP'
 }
 
 @test "gunicorn's requests are counted, with and without threads" {
@@ -59,7 +59,7 @@ serves() {
     for case in keeps_graphs mostly_tiny threads workers compiled; do
         calls "$case" '.source == "calls" and .count == 30'
     done
-    "$TARN" report rec | grep -E '^Cycles +30 calls of the model'
+    "$TARN" report rec | grep -E '^Requests +30 calls of the model'
 }
 
 @test "calls that are not one to a request are not counted as such" {

@@ -39,6 +39,7 @@ install_into() {
 @test "the wheel loads nothing of the system's but glibc" {
     install_into env "$WHEEL"
     LD_DEBUG=libs LD_DEBUG_OUTPUT=loader env/bin/tarn record -o rec -- "$BIN/allocate" malloc
+    inspects env/bin/tarn
     serves env/bin/tarn
     run -2 env LD_DEBUG=libs LD_DEBUG_OUTPUT=loader env/bin/tarn serve --listen nowhere
     sed -n 's/.*calling init: //p' loader.* | sort -u >loaded
@@ -75,5 +76,7 @@ install_into() {
     git -C "$SOURCE" -c user.name=test -c user.email=test@localhost commit --quiet --message all
     install_into env "git+file://$SOURCE"
     does_the_main_job env/bin/tarn
+    inspects env/bin/tarn
+    serves env/bin/tarn
     assert_equal "$(env/bin/tarn run env/bin/python -c 'import tarn; print(tarn.active())')" True
 }

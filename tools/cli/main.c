@@ -17,8 +17,9 @@ static const struct command *const COMMANDS[] = {
 static int print_help(void)
 {
     puts("Usage: tarn SUBCOMMAND [ARGUMENT...]\n\n"
-         "tarn serves an unmodified program's big buffers from a pool and a workspace, shows\n"
-         "where that memory goes, and sizes its reserves from a recording.\n\n"
+         "tarn is a memory profiler and allocator for model servers. It is preloaded onto an\n"
+         "unmodified program, explains its RSS, leaks and OOM kills, and serves its big buffers\n"
+         "(allocations of 64 KiB or more) with few page faults.\n\n"
          "Subcommands:");
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         printf("  %-8s %s\n", COMMANDS[index]->name, COMMANDS[index]->summary);

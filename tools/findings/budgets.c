@@ -39,7 +39,7 @@ static struct measure measure_leaks(const struct model *model)
         if (bytes > measure.site_value) {
             free(measure.site);
             measure.site = finding->site != NULL ? site_label(finding->site)
-                                                 : must_format("memory without a site");
+                                                 : must_format("memory without a call site");
             measure.site_value = bytes;
         }
     }

@@ -1,5 +1,5 @@
 /* The answers at the top of a report: what is wrong, or what explains the figures, each with its
- * evidence, its size and the next step. docs/diagnosing.md says when each is raised. */
+ * evidence, its size and the next step. docs/reports.md says when each is raised. */
 #pragma once
 
 #include "model/model.h"

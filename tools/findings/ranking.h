@@ -1,5 +1,5 @@
 /* What is kept of each container of a fleet, so that they can be compared without holding all their
- * models. docs/fleets.md has the rule by which one is an outlier. */
+ * models. docs/production.md has the rule by which one is an outlier. */
 #pragma once
 
 #include "findings/findings.h"

@@ -26,7 +26,8 @@ struct leak {
 struct rule_context {
     const struct model *model;
     const struct process *largest;
-    char *recording; /* its folder, for the commands that findings suggest */
+    char *recording;   /* its folder, for the commands that findings suggest */
+    const char *cycle; /* the word for one: "request", unless the cycles may not be requests */
     ARRAY(struct leak) leaks;
     struct findings findings;
 };

@@ -18,8 +18,8 @@ static struct cell amount_cell(enum budget budget, uint64_t amount, uint64_t oth
 
 void print_budget(enum budget budget, struct measure measure, uint64_t most)
 {
-    static const char *const SUBJECTS[] = {"peak of live bytes", "spills", "leak per cycle",
-                                           "resident size", "things to fix"};
+    static const char *const SUBJECTS[] = {"peak of big buffers", "spills", "leak per request",
+                                           "memory in all", "things to fix"};
     if (measure.is_unknown) {
         print_fitted(stdout, SIZE_MAX, "none  %s: cannot tell. %s", SUBJECTS[budget], measure.site);
         return;

@@ -148,7 +148,7 @@ static void print_verdict(FILE *out, const struct comparison *comparison)
     if (before == after && has_others(comparison))
         fputs("The peak of the big buffers is the same, but other allocations changed.\n", out);
     else if (sites->all.count == 0 && comparison->types.all.count == 0)
-        fputs("No site and no type changed.\n", out);
+        fputs("No call site and no type changed.\n", out);
     else if (before == after)
         fputs("The peak is the same.\n", out);
     for (size_t index = 0; before != after && index < sites->all.count; index++) {
@@ -170,14 +170,14 @@ void write_diff_text(FILE *out, struct comparison *comparison)
         unsigned total;
         bool is_size;
     } LINES[] = {
-        {"peak of live bytes", COUNTER_PEAK_LIVE_BYTES, true},
+        {"peak of big buffers", COUNTER_PEAK_LIVE_BYTES, true},
         {"peak footprint", COUNTER_PEAK_FOOTPRINT_BYTES, true},
-        {"peak resident size", TOTAL_RESIDENT, true},
-        {"requested", COUNTER_REQUESTED_BYTES, true},
-        {"requested per steady cycle", TOTAL_PER_CYCLE, true},
-        {"leak per cycle", TOTAL_LEAK, true},
-        {"cycles", TOTAL_CYCLES, false},
-        {"gets", COUNTER_GETS, false},
+        {"peak RSS", TOTAL_RESIDENT, true},
+        {"allocated", COUNTER_REQUESTED_BYTES, true},
+        {"allocated per steady request", TOTAL_PER_CYCLE, true},
+        {"leak per request", TOTAL_LEAK, true},
+        {"requests", TOTAL_CYCLES, false},
+        {"allocations", COUNTER_GETS, false},
         {"spills", COUNTER_SPILLS, false},
     };
     print_verdict(out, comparison);
@@ -190,14 +190,14 @@ void write_diff_text(FILE *out, struct comparison *comparison)
         if (before != 0 || after != 0)
             print_change(out, before, after, LINES[index].is_size, LINES[index].title);
     }
-    print_changes(out, &comparison->sites, FIGURE_BYTES_AT_PEAK, "Sites at the peak");
-    print_changes(out, &comparison->sites, FIGURE_REQUESTED_BYTES, "Sites by churn");
-    print_changes(out, &comparison->sites, FIGURE_LIVE_BYTES, "Sites by bytes never freed");
-    print_changes(out, &comparison->types, FIGURE_REQUESTED_BYTES, "Types, by bytes requested");
+    print_changes(out, &comparison->sites, FIGURE_BYTES_AT_PEAK, "Call sites at the peak");
+    print_changes(out, &comparison->sites, FIGURE_REQUESTED_BYTES, "Call sites by bytes allocated");
+    print_changes(out, &comparison->sites, FIGURE_LIVE_BYTES, "Call sites by bytes never freed");
+    print_changes(out, &comparison->types, FIGURE_REQUESTED_BYTES, "Types, by bytes allocated");
     const struct domain_changes *domains = &comparison->domains;
     bool has_account = comparison->account.is_compared;
     print_byte_changes(out, &domains->at_peak, has_account, "Other allocations at their peaks");
-    print_byte_changes(out, &domains->requested, false, "Other allocations by churn");
+    print_byte_changes(out, &domains->requested, false, "Other allocations, by bytes allocated");
     print_byte_changes(out, &domains->live, has_account, "Other allocations never freed");
 }
 

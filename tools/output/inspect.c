@@ -132,7 +132,7 @@ static void print_sites(const struct account *account, FILE *out)
         if (owner->site == NULL || owner->peak.bytes <= account->points.items->total / 200)
             continue;
         if (shown++ == 0)
-            fputs("\nLargest sites\n", out);
+            fputs("\nLargest call sites\n", out);
         char *size = must_format("%s%s", owner->peak.error != 0 ? "~" : "",
                                  size_text(owner->peak.bytes).text);
         print_fitted(out, LINE_WIDTH, "%10s  %-15s %s", size, OWNER_KIND_WORDS[owner->kind],

@@ -41,21 +41,21 @@ static void print_of_process(FILE *out, const char *name, const struct live_proc
 static void print_processes(FILE *out, const struct live_process *processes, size_t count)
 {
     static const char *const HELP[COUNTER_COUNT] = {
-        [COUNTER_GETS] = "Buffers routed.",
-        [COUNTER_POOL_HITS] = "Gets met by an idle buffer of the same type.",
-        [COUNTER_WORKSPACE_HITS] = "Gets met by free space in the workspace.",
-        [COUNTER_GROWTHS] = "Gets that extended the workspace.",
-        [COUNTER_SPILLS] = "Gets that did not fit in the workspace.",
-        [COUNTER_RECLAIMS] = "Routed buffers freed.",
-        [COUNTER_REQUESTED_BYTES] = "Bytes of all gets.",
+        [COUNTER_GETS] = "Allocations of big buffers.",
+        [COUNTER_POOL_HITS] = "Allocations met by an idle buffer of the same type.",
+        [COUNTER_WORKSPACE_HITS] = "Allocations met by free space in the workspace.",
+        [COUNTER_GROWTHS] = "Allocations that extended the workspace.",
+        [COUNTER_SPILLS] = "Allocations that did not fit in the workspace.",
+        [COUNTER_RECLAIMS] = "Big buffers freed.",
+        [COUNTER_REQUESTED_BYTES] = "Bytes of all those allocations.",
         [COUNTER_SPILLED_BYTES] = "Bytes of all spills.",
         [COUNTER_RELEASED_BYTES] = "Idle bytes given back to the system.",
-        [COUNTER_LIVE_BYTES] = "Bytes of the routed buffers in use.",
+        [COUNTER_LIVE_BYTES] = "Bytes of the big buffers in use.",
         [COUNTER_PEAK_LIVE_BYTES] = "The most live bytes so far.",
-        [COUNTER_FOOTPRINT_BYTES] = "Bytes of the pages held for routed buffers.",
+        [COUNTER_FOOTPRINT_BYTES] = "Bytes of the pages held for big buffers.",
         [COUNTER_PEAK_FOOTPRINT_BYTES] = "The biggest footprint so far.",
-        [COUNTER_PLANNED_GETS] = "Gets that went where the plan said.",
-        [COUNTER_PLANNED_BYTES] = "Bytes of those gets.",
+        [COUNTER_PLANNED_GETS] = "Allocations that went where the plan said.",
+        [COUNTER_PLANNED_BYTES] = "Bytes of those allocations.",
         [COUNTER_STALE_PLANS] = "1 if the plan no longer describes the process.",
     };
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {

@@ -1,4 +1,4 @@
-/* Prometheus's text format. docs/monitoring.md lists the metrics, whose names are released. */
+/* Prometheus's text format. docs/outputs.md lists the metrics, whose names are released. */
 #pragma once
 
 #include <stdio.h>

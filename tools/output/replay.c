@@ -15,9 +15,10 @@ void print_replay_text(const struct counters *sum, size_t processes, bool is_exa
     const uint64_t *of = sum->of;
     printf("Replay    %zu process%s, %s\n", processes, plural(processes, "es"),
            is_exact ? "exactly as recorded" : "predicted");
-    printf("Peak      %s live, in a footprint of %s\n", size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
+    printf("Peak      %s in use, in a footprint of %s\n",
+           size_text(of[COUNTER_PEAK_LIVE_BYTES]).text,
            size_text(of[COUNTER_PEAK_FOOTPRINT_BYTES]).text);
-    printf("Traffic   %s gets of %s in all, %s reclaims, %s released\n",
+    printf("Traffic   %s allocations of %s in all, %s frees, %s released\n",
            count_cell(of[COUNTER_GETS]).text, size_text(of[COUNTER_REQUESTED_BYTES]).text,
            count_cell(of[COUNTER_RECLAIMS]).text, size_text(of[COUNTER_RELEASED_BYTES]).text);
     printf("Routes    %s pool hits, %s workspace hits, %s growths, %s spills (%s)\n",

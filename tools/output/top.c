@@ -27,11 +27,11 @@ void view_table(FILE *out, const struct process_list *list, const struct process
                 size_t width, size_t rows)
 {
     if (list->processes.count == 0) {
-        fputs("No process of yours has routed a buffer through tarn.\n", out);
+        fputs("No process of yours has allocated a big buffer under tarn.\n", out);
         return;
     }
-    fprintf(out, ROW_FORMAT "%s\n", "pid", "resident", "headroom", "footprint", "live", "peak live",
-            earlier != NULL ? "gets/s" : "gets", earlier != NULL ? "spills/s" : "spills",
+    fprintf(out, ROW_FORMAT "%s\n", "pid", "RSS", "headroom", "footprint", "live", "peak live",
+            earlier != NULL ? "allocs/s" : "allocs", earlier != NULL ? "spills/s" : "spills",
             "command");
     for (size_t index = 0; index < list->processes.count && index + 1 < rows; index++) {
         const struct live_process *process = &list->processes.items[index];

@@ -36,8 +36,8 @@ static void print_layout(const struct lines *lines, const struct tuning *tuning)
     const uint64_t *of = tuning->after.of;
     if (tuning->layout == LAYOUT_SEQUENCE)
         LINE(lines,
-             "It places a repeating sequence of %s gets, and %s before it: %s of the bytes follow "
-             "it.",
+             "It places a repeating sequence of %s allocations, and %s before it: %s of the bytes "
+             "follow it.",
              count_cell(plan->cycle_length).text,
              count_cell(plan->step_count - plan->cycle_length).text,
              share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
@@ -76,7 +76,7 @@ static void print_gains(const struct lines *lines, const struct tune_result *res
     if (!gains_any)
         LINE(lines, "%s",
              use_misses(result->reserves.of) != 0
-                 ? "It gains nothing for the buffers that tarn routes."
+                 ? "It gains nothing for the buffers that come from malloc."
                  : "This plan gains nothing: run without it.");
 }
 
@@ -108,7 +108,7 @@ static void print_check(const struct lines *lines, const struct tune_result *res
     const uint64_t *of = check->counters.of;
     if (check->cycles == 0)
         return;
-    LINE(lines, "Checked on the last %s of %s cycles, which its layout did not learn from:",
+    LINE(lines, "Checked on the last %s of %s requests, which its layout did not learn from:",
          count_cell(check->cycles).text, count_cell(result->cycles).text);
     char followed[64] = "";
     if (tuning->layout == LAYOUT_SEQUENCE)
@@ -171,7 +171,7 @@ static void print_library_reserves(const struct lines *lines, const struct tune_
              reserves->passed_over);
     if (tuning->has_buffers && use_misses(of) != 0)
         LINE(lines, "%s",
-             "Reserves change the gets that tarn routes: record under this plan, and tune again.");
+             "Reserves change what comes from malloc: record under this plan, and tune again.");
 }
 
 static void print_routed(const struct lines *lines, const struct tune_result *result)
@@ -202,7 +202,7 @@ static void print_routed(const struct lines *lines, const struct tune_result *re
     if (result->container.need == 0)
         return;
     blank_line(lines);
-    LINE(lines, "A container limit of %lu MiB covers it: %s resident, and %d%% to spare.",
+    LINE(lines, "A container limit of %lu MiB covers it: %s of RSS, and %d%% to spare.",
          result->container.limit / MIB, size_text(result->container.need).text,
          CONTAINER_HEADROOM_PERCENT);
     if (result->container.unshared_limit != 0)
@@ -216,9 +216,9 @@ void explain_tuning(FILE *out, const char *prefix, const struct tune_result *res
     if (tuning->has_buffers)
         print_routed(lines, result);
     else if (use_misses(result->reserves.of) != 0)
-        LINE(lines, "%s", "No buffer was routed, so the plan places none.");
+        LINE(lines, "%s", "There was no big buffer, so the plan places none.");
     else
-        LINE(lines, "%s", "No buffer was routed, so the plan places none. It gains nothing.");
+        LINE(lines, "%s", "There was no big buffer, so the plan places none. It gains nothing.");
     if (result->reserves.pools + result->reserves.workspaces + result->reserves.passed_over != 0)
         blank_line(lines);
     print_library_reserves(lines, result);
@@ -246,12 +246,13 @@ void log_doubts(const struct tune_result *result)
         return;
     uint64_t rise = tuning->check.footprint_rise;
     if (tuning->check.cycles == 0)
-        log_line("the recording is too short to check the plan on: it has %lu cycle%s, and %d are "
-                 "needed; record more requests, or mark them",
-                 result->cycles, plural(result->cycles, "s"), TUNE_LEAST_CYCLES);
-    else if (rise > max_size(tuning->plan.reserve, tuning->declined.reserve) / NOTABLE_RISE)
         log_line(
-            "the recording may be too short: its last cycles needed %s more than the earlier ones; "
-            "record until the largest request has come",
-            size_text(rise).text);
+            "the recording is too short to check the plan on: it has %lu request%s, and %d are "
+            "needed; record more requests, or mark them",
+            result->cycles, plural(result->cycles, "s"), TUNE_LEAST_CYCLES);
+    else if (rise > max_size(tuning->plan.reserve, tuning->declined.reserve) / NOTABLE_RISE)
+        log_line("the recording may be too short: its last requests needed %s more than the "
+                 "earlier ones; "
+                 "record until the largest request has come",
+                 size_text(rise).text);
 }

@@ -57,7 +57,7 @@ void write_plan(FILE *out, const struct tune_result *result);
 /* Warns if the recording was too short to trust the plan. */
 void log_doubts(const struct tune_result *result);
 
-/* The formats of other tools, which docs/export.md describes. These draw on a model's sums. */
+/* The formats of other tools, which docs/outputs.md describes. These draw on a model's sums. */
 void export_pprof(const struct model *model, struct stack_choice choice, FILE *out);
 void export_folded(const struct model *model, struct stack_choice choice, FILE *out);
 void export_csv_sites(const struct model *model, FILE *out);

@@ -110,17 +110,17 @@ const struct command CHECK_COMMAND = {
     .summary = "hold a recording to memory budgets, for CI",
     .usage = "DIR... BUDGET...",
     .description =
-        "Prints a line for each budget. Over any of them, it names the site with the\n"
+        "Prints a line for each budget. Over any of them, it names the line with the\n"
         "largest part and exits with 1. Each container is held to the budgets by itself.\n",
     .example = "  tarn record -o rec -- python smoke_test.py\n"
                "  tarn check rec --max-peak 300M --max-leak 0\n",
     .flags =
         {
-            [BUDGET_PEAK] = {"max-peak", "SIZE", "the most live bytes of big buffers"},
-            [BUDGET_SPILLS] = {"max-spills", "N", "the most spills"},
-            [BUDGET_LEAK] = {"max-leak", "SIZE", "the most that live bytes rise per steady cycle"},
+            [BUDGET_PEAK] = {"max-peak", "SIZE", "the most bytes of big buffers in use"},
+            [BUDGET_SPILLS] = {"max-spills", "N", "the most allocations that miss --limit"},
+            [BUDGET_LEAK] = {"max-leak", "SIZE", "the most that may leak per request"},
             [BUDGET_RESIDENT] = {"max-resident", "SIZE",
-                                 "the most memory in all, without page cache"},
+                                 "the most RSS in all, with shared pages once"},
             [BUDGET_PROBLEMS] = {"no-problems", NULL, "fail if the report has anything to fix"},
         },
     .operand = "a recording",

@@ -70,7 +70,7 @@ const struct command DIFF_COMMAND = {
     .summary = "show what changed between two recordings",
     .usage = "DIR DIR [--format text|json] [-o FILE]",
     .description =
-        "Compares the memory by owner, the totals, the sites and the types. Sites are matched by\n"
+        "Compares the memory by owner, the totals, the call sites and the types. Sites match by\n"
         "name, so addresses and lines may move. If you rebuild in place, run tarn resolve on the\n"
         "first recording before.\n",
     .example = "  tarn diff before after\n",

@@ -51,7 +51,7 @@ const struct command DOCTOR_COMMAND = {
     .summary = "check this machine, and say what to change",
     .usage = "[--format text|json] [--root DIR]",
     .description =
-        "Checks the interposer, libunwind, other preloads, huge pages, overcommit and the\n"
+        "Checks the preload library, libunwind, other preloads, huge pages, overcommit and the\n"
         "memory limits. Run it where the program will run, such as in its container.\n"
         "It changes nothing, and exits with 1 if a line says FIX.\n",
     .example = "  tarn doctor\n",

@@ -235,10 +235,10 @@ static int record(const struct arguments *arguments)
 
 const struct command RECORD_COMMAND = {
     .name = "record",
-    .summary = "run a command and record who gets and frees which buffers",
+    .summary = "run a command and record which lines allocate its memory",
     .usage = "[OPTION...] [-o DIR] {[--] COMMAND... | --pid PID [--duration SECONDS]}",
     .description =
-        "Runs the command like tarn run, and records every get, reclaim and release into a\n"
+        "Runs the command like tarn run, and records its allocations and its RSS into a\n"
         "folder (tarn-NAME-PID unless named), one file per process. Signals go to the command,\n"
         "and its exit status comes back. It never overwrites a recording, but under --window it\n"
         "moves the last run's aside, and drops the oldest files.\n"

@@ -123,8 +123,9 @@ const struct command REPORT_COMMAND = {
     .summary = "show where a recording's memory went",
     .usage = "DIR... [--format text|json|html] [-o FILE]",
     .description =
-        "Shows the totals, the peak, the routes, and the sites and types that matter most.\n"
-        "The text fits on one screen; the JSON lists every site with its frames, and every type.\n"
+        "Explains leaks, OOM kills and peaks, and shows who owns all the memory.\n"
+        "The text fits on one screen; the JSON lists every call site with its frames, and every "
+        "type.\n"
         "The HTML is one file with a timeline, a map and flame graphs, and works offline.\n"
         "A DIR may also be one process's .tarn file. With several containers, in folders of their\n"
         "own or in one, it compares them and names the outlier. DIR#2 is the second in a folder.\n",

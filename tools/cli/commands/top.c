@@ -94,9 +94,8 @@ static int show(const struct arguments *arguments, const pid_t *pids, struct pro
     read_list(list, pids, count);
     for (size_t index = 0; index < count; index++) {
         if (process_list_find(list, pids[index]) == NULL) {
-            log_line(
-                "process %d is not running under tarn, has routed no buffer yet, or is not yours",
-                pids[index]);
+            log_line("process %d is not running under tarn, has no big buffer yet, or is not yours",
+                     pids[index]);
             return STATUS_FAILED;
         }
     }

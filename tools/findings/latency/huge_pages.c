@@ -16,8 +16,9 @@ void find_huge_pages(struct rule_context *context)
             .kind = FINDING_HUGE_PAGES,
             .is_problem = true,
             .bytes = footprint,
-            .summary = must_format("Huge pages are off, so a footprint of %s lay on small pages",
-                                   SIZE(footprint)),
+            .summary = must_format(
+                "Transparent huge pages are off, so %s of big buffers lay on small pages",
+                SIZE(footprint)),
             .evidence = must_format("That is %s pages to fault in. The machine's setting or the "
                                     "process's prctl forbids them.",
                                     count_cell(footprint / process->header.page_size).text),

@@ -56,7 +56,7 @@ void find_doubt(struct rule_context *context)
                         SIZE(growing->growth), OWNER_KIND_WORDS[growing->kind]),
             "record for several times as long, until a cache would be full");
     else if (!leaks_can_show(model))
-        doubt(context, NULL, must_format("There are too few cycles to show a leak"),
+        doubt(context, NULL, must_format("There are too few requests to show a leak"),
               must_format("That takes six requests that last to its end, or half a minute."),
               "record at least ten typical requests");
     else if (model->domains.all.count != 0 && model->account.scope <= ACCOUNT_SAMPLE)

@@ -93,18 +93,19 @@ static void add_growth_finding(struct rule_context *context, const struct site_g
         return;
     }
     char *label = site_label(growth->site);
-    add_finding(context,
-                (struct finding){
-                    .kind = FINDING_CACHE,
-                    .bytes = growth->bytes,
-                    .site = growth->site,
-                    .summary = must_format("A bounded cache of %s%s, from %s", SIZE(growth->bytes),
-                                           is_on_device ? " on the GPU" : "", label),
-                    .evidence = must_format(
-                        "It rose from %s to %s over %s cycles, and then stayed level.",
-                        SIZE(trend->from), SIZE(trend->to), count_cell(trend->cycles).text),
-                    .next = must_format("lower the cache's bound if that is too much"),
-                });
+    add_finding(
+        context,
+        (struct finding){
+            .kind = FINDING_CACHE,
+            .bytes = growth->bytes,
+            .site = growth->site,
+            .summary = must_format("A bounded cache of %s%s, from %s", SIZE(growth->bytes),
+                                   is_on_device ? " on the GPU" : "", label),
+            .evidence = must_format("It rose from %s to %s over %s %ss, and then stayed level.",
+                                    SIZE(trend->from), SIZE(trend->to),
+                                    count_cell(trend->cycles).text, context->cycle),
+            .next = must_format("lower the cache's bound if that is too much"),
+        });
     free(label);
 }
 

@@ -63,14 +63,14 @@ void find_free_heap(struct rule_context *context)
     size_t heaps = count_heaps(end->reading);
     bool is_spread = heaps >= LEAST_HEAPS && !setting_is_in_effect(context->model, cause->settings);
     const struct site *site = busiest_site(&context->model->domains);
-    char *label = site != NULL ? site_label(site) : must_format("no known site");
+    char *label = site != NULL ? site_label(site) : must_format("no known call site");
     add_finding(context,
                 (struct finding){
                     .kind = FINDING_FREE_HEAP,
                     .is_problem = is_spread,
                     .bytes = unused,
                     .site = site,
-                    .summary = must_format("glibc keeps %s of freed memory resident, in %zu heap%s",
+                    .summary = must_format("glibc keeps %s of freed memory in RSS, in %zu heap%s",
                                            SIZE(unused), heaps, plural(heaps, "s")),
                     .evidence = must_format(
                         "%s Most small blocks came from %s.",

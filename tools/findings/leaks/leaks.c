@@ -136,12 +136,13 @@ static void state_leak(struct rule_context *context, const struct group *group)
     const char *about = sum->is_estimate ? "~" : "";
     char *label = sum->site != NULL ? site_label(sum->site) : must_format("%s", sum->name);
     char *rate = sum->cycles != 0
-                     ? must_format("%s%s per cycle", about, SIZE(sum->per_cycle))
+                     ? must_format("%s%s per %s", about, SIZE(sum->per_cycle), context->cycle)
                      : must_format("%s%s a minute", about,
                                    SIZE((uint64_t)((double)rise_of(sum) * 60 * NS_PER_SECOND /
                                                    (double)max_size(sum->duration, 1))));
-    char *span = sum->cycles != 0 ? must_format("%s cycles", count_cell(sum->cycles).text)
-                                  : must_format("%s", time_cell(sum->duration).text);
+    char *span = sum->cycles != 0
+                     ? must_format("%s %ss", count_cell(sum->cycles).text, context->cycle)
+                     : must_format("%s", time_cell(sum->duration).text);
     add_finding(context,
                 (struct finding){
                     .kind = sum->is_on_device ? FINDING_GPU_LEAK : FINDING_LEAK,

@@ -21,11 +21,11 @@ void find_retention(struct rule_context *context)
         (struct finding){
             .kind = FINDING_RETENTION,
             .bytes = idle,
-            .summary = must_format("No buffer leaks: %s is idle between cycles, retained for reuse",
-                                   SIZE(idle)),
+            .summary = must_format("No leak of big buffers: %s is idle between %ss, kept for reuse",
+                                   SIZE(idle), context->cycle),
             .evidence =
-                must_format("Live bytes fall back to %s, and no site keeps rising over %s cycles.",
-                            SIZE(live), count_cell(process->cycles.count).text),
+                must_format("Those in use fall back to %s, and nothing kept growing over %s %ss.",
+                            SIZE(live), count_cell(process->cycles.count).text, context->cycle),
             .next = must_format("%s", setting_is_in_effect(context->model, "TARN_DECAY=1")
                                           ? "none: it goes back within an idle second"
                                           : "tarn run --decay 1 releases it after one idle second"),

@@ -43,14 +43,14 @@ void find_unrouted(struct rule_context *context)
     if (rise.shape == TREND_RISES) {
         finding.is_problem = true;
         finding.bytes_per_cycle = rise.per_cycle;
-        finding.summary = must_format("Memory that tarn does not route rises by %s per cycle",
-                                      SIZE(rise.per_cycle));
+        finding.summary = must_format("Memory outside the big buffers rises by %s per %s",
+                                      SIZE(rise.per_cycle), context->cycle);
         finding.evidence = must_format(
-            "Small blocks and the program's own mappings went from %s to %s over %s cycles.",
-            SIZE(rise.from), SIZE(rise.to), count_cell(rise.cycles).text);
+            "Small blocks and the program's own mappings went from %s to %s over %s %ss.",
+            SIZE(rise.from), SIZE(rise.to), count_cell(rise.cycles).text, context->cycle);
     } else if (!has_sites && finding.bytes >= LEAST_UNROUTED && finding.bytes > 2 * routed) {
         finding.summary =
-            must_format("Most of %s memory, %s, is not routed by tarn",
+            must_format("Most of %s memory, %s, is outside the big buffers",
                         model->processes.count == 1 ? "the" : "one process's", SIZE(finding.bytes));
         finding.evidence = must_format(
             "It is small blocks, stacks and the program's own mappings; buffers reached %s.",

@@ -15,7 +15,7 @@ static void add_asynchronous_finding(struct rule_context *context, const struct 
             .kind = FINDING_ASYNCHRONOUS,
             .bytes = bytes,
             .site = site,
-            .summary = must_format("%s's own threads got %s of the peak, so the line that "
+            .summary = must_format("%s's own threads allocated %s of the peak, so the line that "
                                    "submitted the work is unknown",
                                    runtime->name, SIZE(bytes)),
             .evidence =

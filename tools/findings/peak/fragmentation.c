@@ -22,12 +22,12 @@ void find_fragmentation(struct rule_context *context)
                 .is_problem = true,
                 .bytes = lost,
                 .site = top->site,
-                .summary = must_format("Fragmentation costs %s: a footprint of %s for %s live",
+                .summary = must_format("Fragmentation costs %s: tarn held %s for %s in use",
                                        SIZE(lost), SIZE(footprint), SIZE(live)),
                 .evidence = must_format("Idle memory lay in pieces too small for %s.", top->label),
-                .next =
-                    must_format("get long-lived buffers before temporaries, or try: tarn tune %s",
-                                context->recording),
+                .next = must_format(
+                    "allocate long-lived buffers before temporaries, or try: tarn tune %s",
+                    context->recording),
             });
     rows_free(&rows);
 }

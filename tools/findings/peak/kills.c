@@ -28,7 +28,7 @@ static char *summary_of(const struct kill *kill)
     const struct process *process = kill->process;
     char line[4 * LINE_WIDTH];
     struct text text = TEXT_OVER(line);
-    text_add(&text, "%s (pid %u) was %skilled for lack of memory",
+    text_add(&text, "%s (pid %u) was %sOOM-killed",
              process->command.count != 0 ? path_name(process->command.items[0]) : "A process",
              process->header.pid, kill->is_certain ? "" : "probably ");
     if (kill->limit != 0)

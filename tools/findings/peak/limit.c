@@ -37,10 +37,10 @@ static char *evidence_of(const struct rule_context *context, struct container co
         return must_format(CONTAINER_SHARING_NOTE, container.unshared_limit / MIB);
     if (is_raised)
         return must_format("That is the most that the kernel counted, without the page cache.");
-    return must_format("%s: %s live, %s idle, %s other heap and data, %s files and shared memory.",
-                       context->model->processes.count == 1 ? "At its peak" : "In one process",
-                       SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
-                       SIZE(parts[PART_FILES]));
+    return must_format(
+        "%s: %s of buffers, %s idle, %s other heap and data, %s files and shared memory.",
+        context->model->processes.count == 1 ? "At its peak" : "In one process", SIZE(live),
+        SIZE(routed - live), SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES]));
 }
 
 /* Such a run does not tell what it would have needed. */
@@ -82,7 +82,7 @@ void find_limit(struct rule_context *context)
                                     "this run alone needs %lu MiB",
                                     mib)
                       : must_format(
-                            "A container limit of %lu MiB covers this run, which had %s resident",
+                            "A container limit of %lu MiB covers this run, which reached %s of RSS",
                             mib, SIZE(container.need)),
             .evidence = evidence_of(context, container, is_raised),
             .next = must_format("docker run --memory %lum, or limits.memory: %luMi", mib, mib),

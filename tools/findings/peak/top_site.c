@@ -3,13 +3,14 @@
 
 #include "findings/rules.h"
 
-static const char *peak_word(const struct rule_context *context)
+static bool has_gpu(const struct rule_context *context)
 {
-    return context->model->devices.all.count != 0 ? "host's peak" : "peak";
+    return context->model->devices.all.count != 0;
 }
 
-static char *peak_timing(const struct process *process)
+static char *peak_timing(const struct rule_context *context)
 {
+    const struct process *process = context->largest;
     const struct cycles *cycles = &process->cycles;
     uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
     if (cycles->count == 0)
@@ -17,19 +18,20 @@ static char *peak_timing(const struct process *process)
     uint64_t steady = cycles->phases[PHASE_STEADY].of[STAT_PEAK_LIVE_BYTES];
     uint64_t needed = max_size(steady, cycles->phases[PHASE_WARM_UP].of[STAT_PEAK_LIVE_BYTES]);
     if (process->peak_time < cycles->listed.items->start)
-        return must_format("It came while loading; the cycles need %s%s.",
+        return must_format("It came while loading; the %ss need %s%s.", context->cycle,
                            needed < peak - peak / 10 ? "only " : "", SIZE(needed));
     if (steady != 0 && steady < peak - peak / 10)
-        return must_format("It came outside the steady cycles, which need only %s.", SIZE(steady));
+        return must_format("It came outside the steady %ss, which need only %s.", context->cycle,
+                           SIZE(steady));
     uint64_t loaded = min_size(cycles->listed.items->live_before, peak);
-    return must_format("%s was loaded before the first cycle, and the cycles add %s.", SIZE(loaded),
-                       SIZE(peak - loaded));
+    return must_format("%s was loaded before the first %s, and the %ss add %s.", SIZE(loaded),
+                       context->cycle, context->cycle, SIZE(peak - loaded));
 }
 
 /* The summary has the sum of the processes' peaks, so the evidence says that it is of one. */
 static char *peak_evidence(const struct rule_context *context)
 {
-    char *timing = peak_timing(context->largest);
+    char *timing = peak_timing(context);
     if (context->model->processes.count == 1)
         return timing;
     char *evidence =
@@ -60,7 +62,8 @@ static bool find_other_peak(struct rule_context *context)
                              .bytes = peak->total,
                              .site = top->site,
                              .summary = must_format("The %s is %s, %s of it %s from %s",
-                                                    peak_word(context), SIZE(peak->total),
+                                                    has_gpu(context) ? "host's peak" : "peak",
+                                                    SIZE(peak->total),
                                                     share_cell(top->peak.bytes, peak->total).text,
                                                     OWNER_KIND_WORDS[top->kind], top->name),
                              .evidence = must_format(
@@ -78,17 +81,17 @@ void find_peak(struct rule_context *context)
     struct rows rows = rows_of_sites(&context->model->sites, FIGURE_BYTES_AT_PEAK);
     const struct row *top = rows.all.items;
     if (top != NULL)
-        add_finding(
-            context,
-            (struct finding){
-                .kind = FINDING_PEAK,
-                .bytes = rows.total,
-                .site = top->site,
-                .summary = must_format(
-                    "The %s is %s live, %s of it from %s", peak_word(context), SIZE(rows.total),
-                    share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text, top->label),
-                .evidence = peak_evidence(context),
-                .next = next_step(context),
-            });
+        add_finding(context,
+                    (struct finding){
+                        .kind = FINDING_PEAK,
+                        .bytes = rows.total,
+                        .site = top->site,
+                        .summary = must_format(
+                            "Big buffers%s peak at %s, %s of it from %s",
+                            has_gpu(context) ? " on the host" : "", SIZE(rows.total),
+                            share_cell(top->of[FIGURE_BYTES_AT_PEAK], rows.total).text, top->label),
+                        .evidence = peak_evidence(context),
+                        .next = next_step(context),
+                    });
     rows_free(&rows);
 }

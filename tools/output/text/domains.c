@@ -60,7 +60,7 @@ static size_t print_list(struct domain *const *domains, size_t count, FILE *out,
     if (count == 0 || lines <= HEADING_LINES)
         return 0;
     size_t shown = min_size(count, lines - HEADING_LINES);
-    fprintf(out, "\n" COLUMNS_FORMAT "Other allocations, by domain", "at peak", "live", "requested",
+    fprintf(out, "\n" COLUMNS_FORMAT "Other allocations, by domain", "at peak", "live", "allocated",
             "allocations");
     if (shown < count)
         fprintf(out, " (top %zu of %s)", shown, count_cell(count).text);

@@ -33,7 +33,7 @@ void fleet_write_text(const struct ranking *ranking, FILE *out)
         print_fitted(out, LINE_WIDTH, "  %s", all[index].evidence);
     }
     fputc('\n', out);
-    print_fitted(out, LINE_WIDTH, ROW, "resident", "less files", "limit", "needs", "ran for",
+    print_fitted(out, LINE_WIDTH, ROW, "RSS", "less files", "limit", "needs", "ran for",
                  "Containers, with what to fix", "", "");
     size_t troubled = 0;
     for (size_t index = 0; index < ranking->all.count; index++) {

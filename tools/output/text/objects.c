@@ -101,8 +101,8 @@ static size_t print_table(const struct objects *objects, bool pools, FILE *out, 
     if (shown < count)
         snprintf(top, sizeof top, " (top %zu of %s)", shown, count_cell(count).text);
     if (pools)
-        fprintf(out, "\n" COLUMNS_FORMAT "%s%s\n", "gets", "hits", "inline", "reclaims",
-                "most lent", "The program's pools", top);
+        fprintf(out, "\n" COLUMNS_FORMAT "%s%s\n", "allocs", "hits", "inline", "frees", "most lent",
+                "The program's pools", top);
     else
         fprintf(out, "\n" COLUMNS_FORMAT "%s%s\n", "capacity", "demand", "growths", "spills",
                 "spilled", "The program's workspaces", top);

@@ -193,7 +193,7 @@ static void print_plan(struct screen *screen)
     text_add(&text, "matched %zu of %zu process%s", matched, count, plural(count, "es"));
     const uint64_t *of = model->counters.of;
     if (of[COUNTER_PLANNED_GETS] != 0 || largest->plan.expect != 0)
-        text_add(&text, "; %s get%s and %s of the bytes followed its steps",
+        text_add(&text, "; %s allocation%s and %s of the bytes followed its steps",
                  count_cell(of[COUNTER_PLANNED_GETS]).text, plural(of[COUNTER_PLANNED_GETS], "s"),
                  share_cell(of[COUNTER_PLANNED_BYTES], of[COUNTER_REQUESTED_BYTES]).text);
     PRINT_LINE(screen, LABEL "%s", "Plan", line);
@@ -216,21 +216,21 @@ static void print_releases(struct screen *screen)
 static void print_cycles(struct screen *screen)
 {
     static const char *const SOURCES[] = {
-        [CYCLES_BY_REPETITION] = "by repetition", [CYCLES_BY_CALLS] = "calls of the model",
-        [CYCLES_BY_ADAPTER] = "from an adapter",  [CYCLES_BY_SERVER] = "HTTP requests",
-        [CYCLES_BY_MARKS] = "from marks",
+        [CYCLES_BY_REPETITION] = "found by repetition", [CYCLES_BY_CALLS] = "calls of the model",
+        [CYCLES_BY_ADAPTER] = "calls of the runtime",   [CYCLES_BY_SERVER] = "over HTTP",
+        [CYCLES_BY_MARKS] = "marked by the program",
     };
     struct cycles cycles =
         cycles_sum(screen->model->processes.items, screen->model->processes.count);
     if (cycles.count == 0)
         return;
     if (cycles.is_doubtful) {
-        PRINT_LINE(screen, LABEL "%s", "Cycles",
+        PRINT_LINE(screen, LABEL "%s", "Requests",
                    "not counted: what repeats may not be requests. Mark them with tarn.cycle()");
         return;
     }
     const uint64_t *loading = cycles.phases[PHASE_LOADING].of;
-    PRINT_LINE(screen, LABEL "%s %s: loading asked for %s, %s to warm up for %s", "Cycles",
+    PRINT_LINE(screen, LABEL "%s %s: loading allocated %s, and %s to warm up %s", "Requests",
                count_cell(cycles.count).text, SOURCES[cycles.source],
                size_text(loading[STAT_REQUESTED_BYTES]).text, count_cell(cycles.warm_up).text,
                size_text(cycles.phases[PHASE_WARM_UP].of[STAT_REQUESTED_BYTES]).text);
@@ -239,8 +239,8 @@ static void print_cycles(struct screen *screen)
     if (count == 0)
         return;
     uint64_t gets = (steady[STAT_GETS] + count / 2) / count;
-    PRINT_LINE(screen, LABEL "%s steady, each %s with %s get%s of %s; %s growth%s in all", "",
-               count_cell(count).text, time_cell(steady[STAT_DURATION] / count).text,
+    PRINT_LINE(screen, LABEL "%s steady, each %s with %s allocation%s of %s; %s growth%s in all",
+               "", count_cell(count).text, time_cell(steady[STAT_DURATION] / count).text,
                count_cell(gets).text, plural(gets, "s"),
                size_text(steady[STAT_REQUESTED_BYTES] / count).text,
                count_cell(steady[STAT_GROWTHS]).text, plural(steady[STAT_GROWTHS], "s"));
@@ -264,12 +264,12 @@ static void print_totals(struct screen *screen, bool routed)
     uint64_t peak = of[COUNTER_PEAK_LIVE_BYTES];
     uint64_t footprint = of[COUNTER_PEAK_FOOTPRINT_BYTES];
     if (routed && peak != 0)
-        PRINT_LINE(screen, LABEL "%s live, in a footprint of %s (%.2f times)", "Peak",
-                   size_text(peak).text, size_text(footprint).text,
+        PRINT_LINE(screen, LABEL "%s of big buffers in use, in a footprint of %s (%.2f times)",
+                   "Peak", size_text(peak).text, size_text(footprint).text,
                    (double)footprint / (double)peak);
     else
-        PRINT_LINE(screen, LABEL "%s live", "Peak", size_text(peak).text);
-    PRINT_LINE(screen, LABEL "%s get%s of %s in all, %s reclaim%s, %s never freed", "Traffic",
+        PRINT_LINE(screen, LABEL "%s of big buffers in use", "Peak", size_text(peak).text);
+    PRINT_LINE(screen, LABEL "%s allocation%s of %s in all, %s free%s, %s never freed", "Traffic",
                count_cell(of[COUNTER_GETS]).text, plural(of[COUNTER_GETS], "s"),
                size_text(of[COUNTER_REQUESTED_BYTES]).text, count_cell(of[COUNTER_RECLAIMS]).text,
                plural(of[COUNTER_RECLAIMS], "s"), size_text(of[COUNTER_LIVE_BYTES]).text);

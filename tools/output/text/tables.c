@@ -4,8 +4,8 @@
 #include "passes/rows.h"
 #include "util/cells.h"
 
-#define FIGURES_FORMAT "%10s %5s %10s  "
-#define FIGURES_WIDTH 29
+#define FIGURES_FORMAT "%10s %5s %11s  "
+#define FIGURES_WIDTH 30
 #define LIFETIMES_FORMAT "%8s %8s  "
 #define LIFETIMES_WIDTH 19
 #define HEADING_LINES 2
@@ -19,14 +19,15 @@ static const struct table {
     unsigned count;
     bool of_types;
 } TABLES[] = {
-    {"Sites at the peak", "bytes", "buffers", FIGURE_BYTES_AT_PEAK, FIGURE_BUFFERS_AT_PEAK, false},
-    {"Sites by spills", "spilled", "spills", FIGURE_SPILLED_BYTES, FIGURE_SPILLS, false},
-    {"Sites by churn", "requested", "gets", FIGURE_REQUESTED_BYTES, FIGURE_GETS, false},
-    {"Sites by bytes never freed", "bytes", "buffers", FIGURE_LIVE_BYTES, FIGURE_LIVE_BUFFERS,
+    {"Call sites at the peak", "bytes", "buffers", FIGURE_BYTES_AT_PEAK, FIGURE_BUFFERS_AT_PEAK,
      false},
-    {"Reclaims, by the site that freed", "reclaimed", "reclaims", COLUMN_RECLAIMED_BYTES,
-     COLUMN_RECLAIMS, false},
-    {"Types", "requested", "gets", FIGURE_REQUESTED_BYTES, FIGURE_GETS, true},
+    {"Call sites by spills", "spilled", "spills", FIGURE_SPILLED_BYTES, FIGURE_SPILLS, false},
+    {"Call sites by bytes allocated", "allocated", "allocations", FIGURE_REQUESTED_BYTES,
+     FIGURE_GETS, false},
+    {"Call sites by bytes never freed", "bytes", "buffers", FIGURE_LIVE_BYTES, FIGURE_LIVE_BUFFERS,
+     false},
+    {"Call sites that free", "freed", "frees", COLUMN_RECLAIMED_BYTES, COLUMN_RECLAIMS, false},
+    {"Types", "allocated", "allocations", FIGURE_REQUESTED_BYTES, FIGURE_GETS, true},
 };
 
 static bool is_reclaims(const struct table *table)

@@ -9,9 +9,9 @@ import {numberColumn} from "./table.js";
 export const CYCLE_SOURCES = {
   repetition: "found by repetition",
   calls: "calls of the model",
-  server: "HTTP requests",
-  adapter: "from an adapter",
-  marks: "from marks",
+  server: "over HTTP",
+  adapter: "calls of the runtime",
+  marks: "marked by the program",
 };
 
 function showCycle({start, end}) {
@@ -29,7 +29,7 @@ export function cyclesTable() {
     rows: timeline.cycles,
     columns: [
       {
-        label: "Cycle",
+        label: "Request",
         value: cycle => `${cycle.number} ${remark(cycle)}`,
         order: cycle => cycle.number,
         cell: cycle => [countText(cycle.number), element("small", {}, remark(cycle))],
@@ -38,15 +38,15 @@ export function cyclesTable() {
       numberColumn("Duration", "duration_ns", durationText),
       numberColumn("Live before", "liveBefore", sizeText),
       numberColumn("Peak", "peak_live_bytes", sizeText),
-      numberColumn("Churn", "requested_bytes", sizeText),
-      numberColumn("Gets", "gets", countText),
+      numberColumn("Allocated", "requested_bytes", sizeText),
+      numberColumn("Allocations", "gets", countText),
       numberColumn("Growths", "growths", countText),
       numberColumn("Spills", "spills", countText),
     ],
     sort: 0,
     ascending: true,
     activate: showCycle,
-    note: "A row zooms the timeline to its cycle. " + (timeline.cycles.length < totals.cycles.count
+    note: "A row zooms the timeline to its request. " + (timeline.cycles.length < totals.cycles.count
       ? `These are the first of ${countText(totals.cycles.count)}.` : ""),
   };
 }

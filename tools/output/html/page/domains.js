@@ -22,7 +22,7 @@ export function domainsTable() {
     columns: [
       {label: "Domain", value: row => row.name, cell: row => [row.name, element("small", {}, domainRemarks(row))]},
       numberColumn("Peak", "peak_live_bytes", sizeText),
-      numberColumn("Churn", "requested_bytes", sizeText),
+      numberColumn("Allocated", "requested_bytes", sizeText),
       numberColumn("Nested", "nested_bytes", sizeText),
       numberColumn("Allocations", "allocations", countText),
       numberColumn("Never freed", "live_bytes", sizeText),
@@ -30,7 +30,7 @@ export function domainsTable() {
     sort: 1,
     detail: domainSites,
     words: row => [domainRemarks(row), ...row.sites.map(site => site.name)].join(" "),
-    note: "Allocations other than routed buffers, over all processes. A row opens to its top sites. " +
+    note: "Allocations other than big buffers, over all processes. A row opens to its top sites. " +
       "Nested bytes lay inside another allocation, which counts them too.",
   };
 }

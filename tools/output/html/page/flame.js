@@ -10,7 +10,7 @@ const CHARACTERS_ACROSS = 170;
 const MEASURES = [
   {key: "bytes_at_peak", label: "At the peak", means: "live at the peak"},
   {key: "moment", label: "At the chosen moment", means: "live at the chosen moment"},
-  {key: "requested_bytes", label: "Churn", means: "requested in all"},
+  {key: "requested_bytes", label: "Allocated", means: "allocated in all"},
   {key: "live_bytes", label: "Never freed", means: "live at the end"},
   {key: "spilled_bytes", label: "Spills", means: "spilled"},
 ];

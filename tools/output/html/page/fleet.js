@@ -17,7 +17,7 @@ export function showFleet() {
   if (!fleet) return;
   const head = element("tr", {},
     ...["Container", "Command", "To fix"].map(text => element("th", {className: "text"}, text)),
-    ...["Resident", "Less files", "Limit", "Needs", "Ran for"].map(text => element("th", {}, text)));
+    ...["RSS", "Less files", "Limit", "Needs", "Ran for"].map(text => element("th", {}, text)));
   byId("findings").before(element("section", {id: "fleet", className: "card", "aria-label": "Containers"},
     element("h2", {className: fleet.outliers.length ? "problem" : ""}, fleet.summary),
     ...fleet.outliers.map(({summary, evidence}) => element("p", {}, element("b", {}, `${summary}. `), evidence)),

@@ -138,7 +138,7 @@ export function setUpMap() {
       `Before ${timeText(timeline.wholeFrom, 1e6)}, ${counted(timeline.leftOut, "brief buffer")} ` +
       "show only as grey, and a moment snaps to the nearest stored one. ";
     if (timeline.cycles.length < state.view.totals.cycles.count) {
-      byId("thinned").append(`Only the first ${counted(timeline.cycles.length, "cycle")} are drawn.`);
+      byId("thinned").append(`Only the first ${counted(timeline.cycles.length, "request")} are drawn.`);
     }
   });
   const contents = ["view", "theme", "width", "range", "addresses"];

@@ -4,8 +4,8 @@ import {baseName, counted, countText, sizeText} from "./format.js";
 import {report} from "./model.js";
 import {numberColumn} from "./table.js";
 
-const OBJECT_SITE_COUNTS = [["gets", "get"], ["inline_allocations", "inline allocation"],
-  ["refusals", "refusal"], ["reclaims", "reclaim"], ["growths", "growth"], ["spills", "spill"]];
+const OBJECT_SITE_COUNTS = [["gets", "allocation"], ["inline_allocations", "inline allocation"],
+  ["refusals", "refusal"], ["reclaims", "free"], ["growths", "growth"], ["spills", "spill"]];
 
 function objectSites({sites: users}) {
   const item = site => element("li", {}, site.name, element("small", {}, [
@@ -30,10 +30,10 @@ export function poolsTable() {
     columns: [
       objectColumn("Pool and type", row => row.name),
       numberColumn("Size", "size", sizeText),
-      numberColumn("Gets", "gets", countText),
+      numberColumn("Allocations", "gets", countText),
       numberColumn("Hits", "hits", countText),
       numberColumn("Inline", "inline_allocations", countText),
-      numberColumn("Reclaims", "reclaims", countText),
+      numberColumn("Frees", "reclaims", countText),
       numberColumn("Most lent", "most_lent", countText),
     ],
     sort: 4,
@@ -49,7 +49,7 @@ export function workspacesTable() {
       objectColumn("Workspace", row => row.use),
       numberColumn("Capacity", "capacity_bytes", sizeText),
       numberColumn("Peak demand", "peak_demand_bytes", sizeText),
-      numberColumn("Gets", "gets", countText),
+      numberColumn("Allocations", "gets", countText),
       numberColumn("Growths", "growths", countText),
       numberColumn("Spills", "spills", countText),
       numberColumn("Spilled", "spilled_bytes", sizeText),

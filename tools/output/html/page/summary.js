@@ -86,11 +86,11 @@ function showTiles() {
     ["Peak", sizeText(totals.peak_live_bytes), "live at once"],
     routed && ["Footprint", sizeText(totals.peak_footprint_bytes),
       `${(totals.peak_footprint_bytes / (totals.peak_live_bytes || 1)).toFixed(2)} times the peak`],
-    resident && ["Resident", sizeText(resident.peak_bytes), "the whole process"],
-    ["Churn", sizeText(totals.requested_bytes), `in ${counted(totals.gets, "get")}`],
+    resident && ["RSS", sizeText(resident.peak_bytes), "the whole process"],
+    ["Allocated", sizeText(totals.requested_bytes), `in ${counted(totals.gets, "allocation")}`],
     routed && ["Reused", shareText(totals.pool_hits + totals.workspace_hits, totals.gets),
       `${counted(totals.growths, "growth")}, ${counted(totals.spills, "spill")}`],
-    cycles.count !== 0 && ["Cycles", countText(cycles.count), CYCLE_SOURCES[cycles.source]],
+    cycles.count !== 0 && ["Requests", countText(cycles.count), CYCLE_SOURCES[cycles.source]],
     ["Never freed", sizeText(totals.live_bytes), "live at the end"],
   ];
   byId("tiles").replaceChildren(...tiles.filter(Boolean).map(([name, value, remark]) =>

@@ -16,8 +16,8 @@ function usageColumns() {
   return [
     numberColumn("At the peak", "bytes_at_peak", sizeText),
     numberColumn("Buffers", "buffers_at_peak", countText),
-    numberColumn("Churn", "requested_bytes", sizeText),
-    numberColumn("Gets", "gets", countText),
+    numberColumn("Allocated", "requested_bytes", sizeText),
+    numberColumn("Allocations", "gets", countText),
     numberColumn("Growths", "growths", countText),
     state.view.totals.spills !== 0 && numberColumn("Spilled", "spilled_bytes", sizeText),
     numberColumn("Never freed", "live_bytes", sizeText),
@@ -63,7 +63,7 @@ function sitesTable(groups, columns, weigh, describe) {
     members.length > MOST_STACKS && `and ${counted(members.length - MOST_STACKS, "smaller stack")}`,
   ];
   const site = {
-    label: "Site",
+    label: "Call site",
     value: ({namesakes}) => namesakes.label,
     cell: ({namesakes: {frame, remarks, colour}, members}) => [swatch(colour), frame.name, element("small", {},
       [frame.place, ...remarks, members.length > 1 && counted(members.length, "stack")].filter(Boolean).join(" · "))],
@@ -84,7 +84,7 @@ function gettersTable() {
   return sitesTable(byName(state.view.sites, FIGURES), usageColumns(),
     row => row.bytes_at_peak + row.requested_bytes / (report.gets + 1),
     row => `${sizeText(row.bytes_at_peak)} at the peak, ${sizeText(row.requested_bytes)} in ` +
-      `${counted(row.gets, "get")}, ${sizeText(row.live_bytes)} never freed`);
+      `${counted(row.gets, "allocation")}, ${sizeText(row.live_bytes)} never freed`);
 }
 
 function reclaimsTable() {
@@ -92,12 +92,12 @@ function reclaimsTable() {
     {item: site, reclaims: site.reclaims, bytes: site.reclaimed, lived: site.meanLifetime * site.reclaims}));
   const longest = ({members}) => Math.max(...members.map(row => row.item.longestLifetime));
   const table = sitesTable(byName(rows, ["reclaims", "bytes", "lived"]), [
-    numberColumn("Reclaimed", "bytes", sizeText),
-    numberColumn("Reclaims", "reclaims", countText),
+    numberColumn("Freed", "bytes", sizeText),
+    numberColumn("Frees", "reclaims", countText),
     {label: "Lifetime", value: row => row.lived / row.reclaims, text: durationText},
     {label: "Longest", value: longest, text: durationText},
-  ], row => row.bytes, row => `${sizeText(row.bytes)} in ${counted(row.reclaims, "reclaim")}`);
-  return {...table, note: `By the site that freed them, over all processes. ${table.note}`};
+  ], row => row.bytes, row => `${sizeText(row.bytes)} in ${counted(row.reclaims, "free")}`);
+  return {...table, note: `By the call site that freed them, over all processes. ${table.note}`};
 }
 
 function typesTable() {
@@ -119,8 +119,8 @@ function processesTable() {
       numberColumn("Parent", "parent_pid", String),
       numberColumn("Peak", "peak_live_bytes", sizeText),
       numberColumn("Footprint", "peak_footprint_bytes", sizeText),
-      numberColumn("Churn", "requested_bytes", sizeText),
-      numberColumn("Gets", "gets", countText),
+      numberColumn("Allocated", "requested_bytes", sizeText),
+      numberColumn("Allocations", "gets", countText),
       numberColumn("Never freed", "live_bytes", sizeText),
       {label: "Recorded", value: row => row.last_time_ns - row.first_time_ns, text: durationText},
     ],
@@ -134,10 +134,10 @@ function processesTable() {
 }
 
 const TABS = [
-  {key: "sites", label: "Sites", isOfView: true, make: gettersTable},
+  {key: "sites", label: "Call sites", isOfView: true, make: gettersTable},
   {key: "types", label: "Types", isOfView: true, make: typesTable},
-  {key: "cycles", label: "Cycles", isOfView: true, make: cyclesTable},
-  {key: "reclaims", label: "Reclaims", make: reclaimsTable},
+  {key: "cycles", label: "Requests", isOfView: true, make: cyclesTable},
+  {key: "reclaims", label: "Frees", make: reclaimsTable},
   {key: "domains", label: "Domains", make: domainsTable},
   {key: "owners", label: "Owners", make: ownersTable},
   {key: "pools", label: "Pools", make: poolsTable},

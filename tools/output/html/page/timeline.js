@@ -6,6 +6,8 @@ import {makeNavigable} from "./navigation.js";
 import {colour, paintChoices, paintContents, plotOf} from "./plot.js";
 import {change, state, watch} from "./state.js";
 
+const LABELS = {resident: "RSS", cycles: "requests"};
+
 function presentSeries({timeline, totals}) {
   return Object.entries({
     live: true,
@@ -114,8 +116,8 @@ function timelineTip(plot, x) {
   const texts = {
     live: `${sizeText(levels.high)} live`,
     footprint: `${sizeText(levels.footprint)} footprint`,
-    resident: sample && `${sizeText(sample.bytes)} resident`,
-    cycles: cycle && `cycle ${cycle.number} ${cycle.label}`,
+    resident: sample && `${sizeText(sample.bytes)} of RSS`,
+    cycles: cycle && `request ${cycle.number} ${cycle.label}`,
     spills: levels.spilled !== 0 && `${sizeText(levels.spilled)} spilled`,
   };
   return [timeText(time, plot.pixel),
@@ -138,7 +140,7 @@ export function setUpTimeline() {
       type: "button",
       "aria-pressed": !state.hiddenSeries.includes(name),
       onclick: event => toggleSeries(name, event.currentTarget),
-    }, swatch(name), name)));
+    }, swatch(name), LABELS[name] || name)));
   });
   const contents = ["view", "theme", "width", "range", "hiddenSeries"];
   watch(contents, drawTimeline);
