@@ -82,6 +82,9 @@ is_certain() {
     scene kill_of_group 137
     blames handle
     is_certain false
+    scene kill_of_group_by_leak 137
+    blames remember
+    is_certain false
 }
 
 # The kernel goes on charging for all of a huge page that is partly unmapped, which no process shows.

@@ -93,6 +93,12 @@ scene_kill_of_group() {
     records in_namespace . runs_out request
 }
 
+scene_kill_of_group_by_leak() {
+    set_group memory.max 128M
+    set_group memory.oom.group 1
+    records in_namespace . runs_out leak
+}
+
 scene_kill_at_hidden_parent() {
     set_group memory.max 128M
     nest

@@ -3,6 +3,8 @@
 #include "passes/account/lineage.h"
 #include "passes/account/segments.h"
 
+#define PACE_READINGS 4
+
 /* The kernel kills the largest, and counts the kill before the victim has gone. */
 static const struct process_reading *
 victim_in(const struct model *model, const struct reading *before, const struct reading *later)
@@ -60,6 +62,20 @@ static struct kill kill_before(const struct model *model, uint64_t time,
     return kill;
 }
 
+/* Readings stop short of the limit, the sooner the faster memory rises, but the process's own
+ * recording goes on. This is what it will have added by its end, at the pace of the last readings.
+ */
+static uint64_t rise_after(const struct account *account, const struct kill *kill)
+{
+    const struct account_point *last = &account->points.items[kill->point];
+    const struct account_point *earlier = last - min_size(kill->point, PACE_READINGS);
+    uint64_t span = excess(last->reading->time, earlier->reading->time);
+    uint64_t unread = excess(kill->process->header.monotonic_clock + kill->process->last_time,
+                             last->reading->time);
+    uint64_t rise = excess(account_unreclaimable(last), account_unreclaimable(earlier));
+    return span != 0 ? (uint64_t)((double)rise * (double)unread / (double)span) : 0;
+}
+
 struct kill kills_find(const struct model *model)
 {
     struct kill first = {0};
@@ -78,7 +94,9 @@ struct kill kills_find(const struct model *model)
     if (first.process == NULL && last->is_last == 0 && limit != 0) {
         first = kill_before(model, UINT64_MAX, NULL, limit);
         first.count = 1;
-        first.process = first.need >= limit - limit / 16 ? first.process : NULL;
+        bool is_close = first.process != NULL && first.need >= limit - limit / 4;
+        if (!is_close || first.need + rise_after(&model->account, &first) < limit - limit / 16)
+            first.process = NULL;
     }
     first.need = max_size(first.need, first.limit);
     return first;
