@@ -133,12 +133,14 @@ static void read_group(struct cgroup *cgroup, size_t length, bool is_top, size_t
                        struct cgroup_room *room)
 {
     bool version_2 = cgroup->version_2;
-    size_t limit = version_2 ? min_size(read_number(cgroup, length, "memory.max"),
-                                        read_number(cgroup, length, "memory.high"))
-                             : read_number(cgroup, length, "memory.limit_in_bytes");
+    size_t limit = read_number(cgroup, length, version_2 ? "memory.max" : "memory.limit_in_bytes");
     /* The top that a container sees may lie below a limit. The true root has this file. */
     if (is_top && !version_2 && read_number(cgroup, length, "cgroup.sane_behavior") != 0)
         limit = min_size(limit, read_statistics(cgroup, length).limit);
+    if (limit != NO_LIMIT)
+        room->kill_limit = min_size(room->kill_limit, limit);
+    if (version_2)
+        limit = min_size(limit, read_number(cgroup, length, "memory.high"));
     if (limit == NO_LIMIT)
         return;
     room->limit = min_size(room->limit, limit);
@@ -190,7 +192,8 @@ uint64_t cgroup_identity(struct cgroup *cgroup)
 
 struct cgroup_room cgroup_read(struct cgroup *cgroup, size_t wanted)
 {
-    struct cgroup_room room = {.limit = SIZE_MAX, .room = SIZE_MAX, .headroom = SIZE_MAX};
+    struct cgroup_room room = {
+        .limit = SIZE_MAX, .kill_limit = SIZE_MAX, .room = SIZE_MAX, .headroom = SIZE_MAX};
     /* Groups and limits are read afresh, as both can change under a running process. */
     bool is_found = cgroup_find(cgroup);
     room.is_mounted = cgroup->mount_point[0] != '\0';

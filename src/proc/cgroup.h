@@ -8,11 +8,12 @@
 
 struct cgroup_room {
     bool is_mounted;
-    size_t limit;     /* the lowest, or SIZE_MAX */
-    bool limited;     /* and its use could be read */
-    size_t room;      /* what can be added while staying an eighth below every limit */
-    size_t shortfall; /* or what must go to get there */
-    size_t headroom;  /* what can be added before any limit is reached */
+    size_t limit;      /* the lowest, or SIZE_MAX */
+    size_t kill_limit; /* the same without memory.high, which only slows a group down */
+    bool limited;      /* and its use could be read */
+    size_t room;       /* what can be added while staying an eighth below every limit */
+    size_t shortfall;  /* or what must go to get there */
+    size_t headroom;   /* what can be added before any limit is reached */
 };
 
 /* The reader's state and scratch space; all zero to begin with, but for `root`. */

@@ -129,6 +129,14 @@ HEADROOM='128 * MiB - $kernel.current + $kernel.file - $kernel.shmem - $kernel.f
         '.["cgroup_pressure_seconds_totalstall=full"] * 1e6 | . > 0 and near($kernel.full_us; 1e4)'
 }
 
+@test "memory.high is not taken for the limit at which the kernel kills" {
+    scene kill_above_high 137
+    blames handle
+    scene looks_at_high
+    holds now.json '.near_limit == false and .account.kinds.buffers >= 40 * MiB' \
+        '.cgroups[0].headroom_bytes < 4 * MiB'
+}
+
 @test "idle memory goes back before memory.max, memory.high or a parent's limit is reached" {
     local name
     for name in release_at_max release_at_high release_at_parent release_in_namespace; do

@@ -137,6 +137,29 @@ scene_looks() {
     rm log /dev/shm/looks
 }
 
+# watch_in FOLDER TARN_ARGUMENT...: looks at a program that holds 70 MiB there.
+watch_in() {
+    folder=$1
+    shift
+    THEN_WAIT=ready within "$folder" tarn "$@" -- composition hidden &
+    await test -e ready
+    figures kernel
+    tarn inspect "$(pidof composition)" --format json >now.json
+}
+
+scene_looks_at_high() {
+    set_group memory.max 512M
+    watch_in . run
+    set_group memory.high $(($(cat "$group/memory.current") + 1048576))
+    tarn inspect "$(pidof composition)" --format json >now.json
+}
+
+scene_kill_above_high() {
+    set_group memory.max 128M
+    set_group memory.high 127M
+    records within . runs_out request
+}
+
 ## Giving memory back
 
 scene_release_at_max() {

@@ -99,6 +99,7 @@ static void read_figures(struct cgroup_state *state, struct cgroup *cgroup)
     read_pressure(state);
     struct cgroup_room room = cgroup_read(cgroup, SIZE_MAX);
     state->limit = room.limited ? room.limit : 0;
+    state->kill_limit = room.limited && room.kill_limit != SIZE_MAX ? room.kill_limit : 0;
     state->headroom = room.limited ? room.headroom : 0;
 }
 

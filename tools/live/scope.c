@@ -70,9 +70,10 @@ struct scope scope_open(void)
 {
     struct cgroup *cgroup = must_alloc(1, sizeof *cgroup);
     cgroup->root = "";
-    size_t limit = cgroup_read(cgroup, 0).limit;
+    struct cgroup_room room = cgroup_read(cgroup, 0);
     struct scope scope = {.root = must_format("%s", ""),
-                          .limit = limit != SIZE_MAX ? limit : 0,
+                          .is_limited = room.limit != SIZE_MAX,
+                          .limit = room.kill_limit != SIZE_MAX ? room.kill_limit : 0,
                           .start = time(NULL),
                           .parent = (uint64_t)getpid()};
     if (cgroup_find(cgroup)) {
@@ -83,7 +84,7 @@ struct scope scope_open(void)
     free(cgroup);
     struct container_reading now = read_container(&scope);
     scope.is_container = now.anonymous != 0 && now.anonymous <= MOST_OTHER_ANONYMOUS &&
-                         (scope.limit != 0 || now.total <= MOST_OTHER_CHARGE);
+                         (scope.is_limited || now.total <= MOST_OTHER_CHARGE);
     return scope;
 }
 
@@ -375,7 +376,8 @@ struct scope scope_open_at(const uint64_t *pids, size_t count, const struct cgro
         .root = shares_namespace(pids[0], "mnt") ? must_format("%s", "")
                                                  : must_format("/proc/%lu/root", pids[0]),
         .is_version_2 = cgroup->is_version_2,
-        .limit = cgroup->limit,
+        .is_limited = cgroup->limit != 0,
+        .limit = cgroup->kill_limit,
         .start = time(NULL)};
     for (size_t index = 0; index < count; index++) {
         struct contents contents;

@@ -19,7 +19,8 @@ struct scope {
     char *root;      /* to put before the paths of the processes' files */
     uint64_t parent; /* whose children are members, or 0 */
     bool is_container, is_version_2;
-    uint64_t limit;
+    bool is_limited; /* if only by memory.high */
+    uint64_t limit;  /* at which the kernel kills, or 0 */
     time_t start;
     ARRAY(struct member) members;
     struct intern opened; /* the paths of large files that were seen open */

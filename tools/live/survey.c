@@ -20,7 +20,7 @@ static bool is_risky(const struct cgroup_state *cgroup)
     struct scope scope = {.cgroup = cgroup->folder,
                           .is_container = true,
                           .is_version_2 = cgroup->is_version_2,
-                          .limit = cgroup->limit};
+                          .limit = cgroup->kill_limit};
     if (!scope_is_near_limit(&scope, scope.limit / 2))
         return false;
     uint64_t before = scope_glance(&scope).charge;

@@ -51,7 +51,7 @@ static struct scope watched_scope(const struct process_list *list, size_t cgroup
         if (cgroup == ANY_CGROUP || list->processes.items[index].cgroup == cgroup)
             pids[count++] = (uint64_t)list->processes.items[index].pid;
     struct scope scope = count != 0 ? inspection_scope(pids, count) : inspection_own_scope();
-    if (scope.limit != 0 && (cgroup != ANY_CGROUP || list->cgroups.count == 1))
+    if (scope.is_limited && (cgroup != ANY_CGROUP || list->cgroups.count == 1))
         scope_widen(&scope);
     free(pids);
     return scope;
