@@ -177,6 +177,18 @@ bool cgroup_find(struct cgroup *cgroup)
            find_in_proc(cgroup, cgroup->groups_file, "proc/self/cgroup", visit_membership);
 }
 
+void cgroup_rise_to_charged(struct cgroup *cgroup)
+{
+    size_t top = strlen(cgroup->root) + strlen(cgroup->mount_point);
+    size_t length = strlen(cgroup->path);
+    while (cgroup->version_2 && length > top &&
+           read_number(cgroup, length, "memory.current") == NO_LIMIT) {
+        while (--length > top && cgroup->path[length] != '/')
+            continue;
+    }
+    cgroup->path[length] = '\0';
+}
+
 uint64_t cgroup_identity(struct cgroup *cgroup)
 {
     struct stat status;

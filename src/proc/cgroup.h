@@ -32,6 +32,10 @@ struct cgroup {
 /* Leaves the folder of this process's group in `path`. Returns false if it has none. */
 bool cgroup_find(struct cgroup *cgroup);
 
+/* After cgroup_find: in version 2 a group can lack the memory controller, and the nearest one above
+ * that has it is charged. Leaves that one's folder in `path`, or else the top one's. */
+void cgroup_rise_to_charged(struct cgroup *cgroup);
+
 /* A number for this process's group that no other has: not on another host, and not one that is
  * made later at the same path, as for a container's restart. 0 if the kernel tells nothing. */
 uint64_t cgroup_identity(struct cgroup *cgroup);

@@ -137,6 +137,13 @@ HEADROOM='128 * MiB - $kernel.current + $kernel.file - $kernel.shmem - $kernel.f
         '.cgroups[0].headroom_bytes < 4 * MiB'
 }
 
+@test "a group without the memory controller has the figures of the one above" {
+    scene kill_without_controller 137
+    blames handle
+    scene looks_without_controller
+    holds now.json '.cgroups[0] | .limit_bytes == 128 * MiB and (.charge_bytes | near($kernel.current; 4 * MiB))'
+}
+
 @test "idle memory goes back before memory.max, memory.high or a parent's limit is reached" {
     local name
     for name in release_at_max release_at_high release_at_parent release_in_namespace; do

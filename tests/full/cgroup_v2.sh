@@ -160,6 +160,18 @@ scene_kill_above_high() {
     records within . runs_out request
 }
 
+scene_looks_without_controller() {
+    set_group memory.max 128M
+    mkdir "$group/inner"
+    watch_in inner run
+}
+
+scene_kill_without_controller() {
+    set_group memory.max 128M
+    mkdir "$group/inner"
+    records within inner runs_out request
+}
+
 ## Giving memory back
 
 scene_release_at_max() {

@@ -87,6 +87,7 @@ static void read_figures(struct cgroup_state *state, struct cgroup *cgroup)
 {
     bool is_2 = cgroup->version_2;
     struct contents contents;
+    cgroup_rise_to_charged(cgroup);
     const char *folder = state->folder = cgroup_charged_folder(cgroup);
     state->is_version_2 = is_2;
     state->charge =

@@ -77,6 +77,7 @@ struct scope scope_open(void)
                           .start = time(NULL),
                           .parent = (uint64_t)getpid()};
     if (cgroup_find(cgroup)) {
+        cgroup_rise_to_charged(cgroup);
         scope.cgroup = cgroup_charged_folder(cgroup);
         scope.is_container = true;
         scope.is_version_2 = cgroup->version_2;
