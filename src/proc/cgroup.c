@@ -99,6 +99,7 @@ struct statistics {
     bool version_2;
     size_t listed; /* as file pages, which takes in pages that MADV_FREE was called on */
     size_t files, shared, mapped;
+    size_t slabs; /* version 2: the kernel's caches of names and inodes */
     size_t limit; /* version 1: the lowest of the group and all above it, seen or not */
 };
 
@@ -117,6 +118,8 @@ static bool visit_statistic(struct slice line, void *context)
         of->shared = bytes;
     else if (slice_is(key, of->version_2 ? "file_mapped" : "total_mapped_file"))
         of->mapped = bytes;
+    else if (slice_is(key, "slab_reclaimable"))
+        of->slabs = bytes;
     else if (slice_is(key, "hierarchical_memory_limit"))
         of->limit = min_size(bytes, NO_LIMIT);
     return false;
@@ -150,12 +153,15 @@ static void read_group(struct cgroup *cgroup, size_t length, bool is_top, size_t
         return;
 
     size_t safe = limit - limit / 8;
+    size_t slabs = 0;
     if (excess(safe, used) <= wanted) {
         struct statistics of = read_statistics(cgroup, length);
         used = excess(used, excess(min_size(of.listed, excess(of.files, of.shared)), of.mapped));
+        slabs = of.slabs;
     }
     room->limited = true;
-    room->headroom = min_size(room->headroom, excess(limit, used));
+    /* Some of those slabs may be in use, so idle memory does not count on them. */
+    room->headroom = min_size(room->headroom, excess(limit, excess(used, slabs)));
     room->room = min_size(room->room, excess(safe, used));
     room->shortfall = max_size(room->shortfall, excess(used, safe));
 }

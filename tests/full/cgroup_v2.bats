@@ -101,7 +101,8 @@ is_certain() {
 }
 
 # Cached files that nobody maps can be dropped, and shared memory cannot.
-HEADROOM='128 * MiB - $kernel.current + $kernel.file - $kernel.shmem - $kernel.file_mapped'
+HEADROOM='128 * MiB - $kernel.current + $kernel.file - $kernel.shmem - $kernel.file_mapped
+    + $kernel.slab_reclaimable'
 
 @test "tarn inspect has the kernel's figures, from the host and from inside" {
     scene looks
@@ -123,7 +124,7 @@ HEADROOM='128 * MiB - $kernel.current + $kernel.file - $kernel.shmem - $kernel.f
     KERNEL=scraped.json holds metrics.json \
         '.cgroup_limit_bytes == 128 * MiB and .cgroup_oom_kills_total == 1' \
         '.cgroup_charge_bytes | near($kernel.current; 4 * MiB)' \
-        '.memory_used_bytes | near($kernel.current - $kernel.file + $kernel.shmem; 4 * MiB)' \
+        '.memory_used_bytes | near($kernel.current - $kernel.file + $kernel.shmem - $kernel.slab_reclaimable; 4 * MiB)' \
         ".cgroup_headroom_bytes | near($HEADROOM; 4 * MiB)" \
         '.["cgroup_pressure_seconds_totalstall=some"] * 1e6 | . > 0 and near($kernel.some_us; 1e4)' \
         '.["cgroup_pressure_seconds_totalstall=full"] * 1e6 | . > 0 and near($kernel.full_us; 1e4)'

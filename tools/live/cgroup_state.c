@@ -97,6 +97,7 @@ static void read_figures(struct cgroup_state *state, struct cgroup *cgroup)
     struct slice stat = read_in(folder, "memory.stat", &contents);
     state->used = excess(state->charge, excess(value_of(stat, is_2 ? "file" : "total_cache"),
                                                value_of(stat, is_2 ? "shmem" : "total_shmem")));
+    state->used = excess(state->used, value_of(stat, "slab_reclaimable"));
     read_pressure(state);
     struct cgroup_room room = cgroup_read(cgroup, SIZE_MAX);
     state->limit = room.limited ? room.limit : 0;

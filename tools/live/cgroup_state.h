@@ -16,7 +16,7 @@ struct cgroup_state {
     bool is_version_2;
     bool has_pressure; /* only version 2 tells */
     uint64_t charge;
-    uint64_t used;       /* the charge without pages of files, which the kernel can drop */
+    uint64_t used;       /* the charge without pages of files and slabs that the kernel can drop */
     uint64_t limit;      /* the lowest of this cgroup and those above it; 0 for none */
     uint64_t kill_limit; /* the same without memory.high */
     uint64_t headroom;   /* under a limit: what fits before mapped files must go, or a process */
