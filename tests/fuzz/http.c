@@ -1,5 +1,6 @@
 /* Sends any bytes to tarn serve's HTTP server, which runs in a thread. The answer is HTTP or
  * nothing. A Unix socket stands in for loopback, whose ports would run out. */
+#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -48,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (listener < 0)
         start();
     int client = socket(AF_UNIX, SOCK_STREAM, 0);
-    REQUIRE(connect(client, (struct sockaddr *)&address, address_size) == 0);
+    REQUIRE(TEMP_FAILURE_RETRY(connect(client, (struct sockaddr *)&address, address_size)) == 0);
     send(client, data, size, MSG_NOSIGNAL);
     send(client, "\r\n\r\n", 4, MSG_NOSIGNAL);
     shutdown(client, SHUT_WR);

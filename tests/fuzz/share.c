@@ -2,6 +2,7 @@
  * answer, and a copy that comes back is sealed and of the size that was asked for.
  *
  * Four bytes choose a message: its kind, its member, its key, and its file. */
+#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -25,7 +26,9 @@ static void *serve(void *unused)
 static int ask(struct share_message *message, int file)
 {
     int received;
-    REQUIRE(share_send(client, message, file) && share_receive(client, message, &received));
+    REQUIRE(share_send(client, message, file));
+    while (!share_receive(client, message, &received))
+        REQUIRE(errno == EINTR); /* libFuzzer's timer */
     close(file);
     return received;
 }
