@@ -100,7 +100,7 @@ lib_LTLIBRARIES = libtarn.la
 libtarn_la_SOURCES = $(API_FILES) src/base/meta.c
 libtarn_la_CFLAGS = $(AM_CFLAGS)
 libtarn_la_LIBADD = libcore.la
-libtarn_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(top_srcdir)/src/libtarn.map
+libtarn_la_LDFLAGS = -version-info 0:1:0 -Wl,--version-script=$(top_srcdir)/src/libtarn.map
 EXTRA_libtarn_la_DEPENDENCIES = src/libtarn.map
 
 include_HEADERS = src/tarn.h src/tarn-mark.h

@@ -4,6 +4,9 @@
 load helper
 load shipped
 
+# shellcheck disable=SC2034
+DEADLINE=240
+
 @test "the tutorial's commands print what it shows" {
     need curl unshare ip
     need_python tutorial

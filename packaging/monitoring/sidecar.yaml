@@ -1,4 +1,4 @@
-# A server under tarn's flight recorder, with `tarn serve` beside it. docs/fleets.md explains it.
+# A server under tarn's flight recorder, with `tarn serve` beside it. docs/production.md explains it.
 # Change the image, the server's command and its limit. It needs Kubernetes 1.29 or later.
 apiVersion: apps/v1
 kind: Deployment

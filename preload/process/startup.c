@@ -45,7 +45,7 @@ static bool bypasses_tarn(void)
         while (user != NULL && !symbols_imports(user, calls[index]))
             user = user->l_next;
         if (user != NULL) {
-            log_line("%s calls %s in %s, which could not free tarn's buffers, so none is routed",
+            log_line("%s calls %s in %s, which could not free tarn's buffers, so tarn serves none",
                      user->l_name[0] != '\0' ? user->l_name : program_invocation_short_name,
                      calls[index], next->l_name);
             return true;
@@ -112,7 +112,7 @@ static void start(bool look_for_shadow)
     const struct link_map *shadow = look_for_shadow ? find_shadow() : NULL;
     if (shadow != NULL) {
         bool is_program = shadow->l_name[0] == '\0';
-        log_line("shadowed by the allocator in %s, so no buffer is routed; %s",
+        log_line("shadowed by the allocator in %s, so tarn serves no buffer; %s",
                  is_program ? program_invocation_short_name : shadow->l_name,
                  is_program ? "link the program without it" : "put tarn first in LD_PRELOAD");
     }

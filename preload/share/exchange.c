@@ -108,7 +108,7 @@ static const char *reason_of(enum stop_result result)
     case STOP_LATE:
         return EXCHANGE_WAS_LATE;
     case STOP_REFUSED:
-        return "it may not trace its own threads (see ptrace in docs/sharing.md)";
+        return "it may not trace its own threads (see ptrace in docs/workers.md)";
     case STOP_FAILED:
         break;
     }

@@ -187,7 +187,7 @@ static const char *find_hindrance(const struct heap *heap)
     if (!RESUME_IS_POSSIBLE)
         return "that is safe only on x86-64";
     if (heap->backend->router == NULL)
-        return "--guard and --observe do not route buffers";
+        return "--guard and --observe leave no buffers in the workspace";
     if (!sys_has_private_files())
         return "that needs Linux 5.9, and close_range";
     if (!status_read(getpid(), sys_thread_id(), &status))

@@ -1,5 +1,5 @@
 /* `--share`: buffers that several processes hold with the same content become private views of one
- * stored copy. docs/sharing.md tells why that is safe.
+ * stored copy. docs/architecture.md tells why that is safe.
  *
  * Only what a process held before its first request is offered. So a buffer is taken on only while
  * the process is loading, and no digest is taken after that. Every call leaves errno alone. */

@@ -9,11 +9,11 @@
 void summary_print(const struct counters *counters, size_t threshold, bool misses_huge_pages)
 {
     const uint64_t *of = counters->of;
-    log_line("%s (pid %d): %lu gets of %s in all, %lu reclaims", program_invocation_short_name,
+    log_line("%s (pid %d): %lu allocations of %s in all, %lu frees", program_invocation_short_name,
              getpid(), of[COUNTER_GETS], size_text(of[COUNTER_REQUESTED_BYTES]).text,
              of[COUNTER_RECLAIMS]);
     if (of[COUNTER_GETS] == 0) {
-        log_line("  no buffer was routed; the threshold is %s", size_text(threshold).text);
+        log_line("  none reached the threshold of %s", size_text(threshold).text);
         return;
     }
     log_line("  %lu pool hits, %lu workspace hits, %lu growths, %lu spills (%s)",

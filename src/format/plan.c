@@ -338,10 +338,11 @@ void plan_format_steps(const struct plan *plan, struct text *text)
     for (size_t number = 0; number < plan->step_count; number++) {
         const struct plan_step *step = &plan->steps[number];
         if (number == plan->step_count - plan->cycle_length)
-            text_add(text, "\n# The gets of one cycle, which repeat.\ncycle\n");
+            text_add(text, "\n# The allocations that repeat.\ncycle\n");
         else if (number == 0)
-            text_add(text,
-                     "\n# Gets that come once, in order, and their offsets in the workspace.\n");
+            text_add(
+                text,
+                "\n# Allocations that come once, in order, and their offsets in the workspace.\n");
         text_add(text, "step ");
         text_add_exact_size(text, step->size);
         text_add(text, step->offset == PLAN_APART ? " apart" : " at ");

@@ -1,4 +1,4 @@
-/* The plan format, which docs/plans.md describes. Works on text alone and never allocates. */
+/* The plan format, which docs/formats.md describes. Works on text alone and never allocates. */
 #pragma once
 
 #include "base/arith.h"

@@ -15,18 +15,18 @@ const struct options OPTION_DEFAULTS = {
 #define FIELD(name) offsetof(struct options, name)
 
 const struct option_row OPTION_TABLE[] = {
-    {"threshold", "TARN_THRESHOLD", "SIZE", "route buffers from this size (64K)", ALL, SYNTAX_SIZE,
-     FIELD(threshold), THRESHOLD_MINIMUM},
+    {"threshold", "TARN_THRESHOLD", "SIZE", "serve allocations from this size (64K)", ALL,
+     SYNTAX_SIZE, FIELD(threshold), THRESHOLD_MINIMUM},
     {"reserve", "TARN_RESERVE", "SIZE", "keep this much when idle (0, or the plan's)", ALL,
      SYNTAX_SIZE, FIELD(reserve), 0},
-    {"limit", "TARN_LIMIT", "SIZE", "spill what does not fit in a workspace this big (none)", ALL,
+    {"limit", "TARN_LIMIT", "SIZE", "keep at most this much for reuse; the rest spills (none)", ALL,
      SYNTAX_LIMIT, FIELD(limit), 0},
     {"decay", "TARN_DECAY", "SECONDS", "release memory that is idle this long, or never (10)", ALL,
      SYNTAX_SECONDS, FIELD(decay), 0},
     {"small", "TARN_SMALL", "next|jemalloc", "has no effect; kept for older scripts", LIVE,
      SYNTAX_WORD, FIELD(small), 0},
     {"huge-pages", "TARN_HUGE_PAGES", "auto|never|always",
-     "where proven dense, nowhere, or at once (auto)", LIVE, SYNTAX_WORD, FIELD(huge_pages), 0},
+     "where fully used, nowhere, or at once (auto)", LIVE, SYNTAX_WORD, FIELD(huge_pages), 0},
     {"numa", "TARN_NUMA", NULL, "move reused memory to the NUMA node that keeps using it", LIVE,
      SYNTAX_SWITCH, FIELD(numa), 0},
     {"share", "TARN_SHARE", NULL, "keep one copy of what several workers load alike", LIVE,

@@ -159,3 +159,18 @@ assert_outliers() {
     "$TARN" report rec --format json >report.json
     assert_json report.json '.fleet == null and (.processes | length) >= 2'
 }
+
+@test "a budget for all memory blames no page cache, which it does not count" {
+    fleet a,cached=150
+    assert_json report.json '[.account.owners[:2][].kind] == ["page_cache", "page_cache"]'
+    run -1 "$TARN" check hosts/a --max-resident 50M
+    assert_contains "$output" '100 MiB from load (app.py'
+}
+
+@test "a switch that is set to 0 is still advised, and one that is on is not" {
+    local advised='.findings[] | select(.kind == "library_cache") | .next | contains("FAST_MM=1")'
+    fleet a,leak=2,keeper=mkl_blas_sgemm,settings=MKL_DISABLE_FAST_MM=0
+    assert_json report.json "[$advised] == [true]"
+    fleet a,leak=2,keeper=mkl_blas_sgemm,settings=MKL_DISABLE_FAST_MM=1
+    assert_json report.json "[$advised] == [false]"
+}

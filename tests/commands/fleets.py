@@ -15,14 +15,29 @@ from views import HEAP, SECOND, get, python_site, reclaim
 
 
 def write(
-    folder, size=100, seconds=40, load=1, leak=0, files=50, start=0, boot=0, killed=0, command="app"
+    folder,
+    size=100,
+    seconds=40,
+    load=1,
+    leak=0,
+    files=50,
+    start=0,
+    boot=0,
+    killed=0,
+    command="app",
+    keeper="remember",
+    settings="",
+    cached=0,
 ):
-    """It loads `size` MiB in `load` seconds, and serves a request that keeps `leak` MiB in each."""
+    """It loads `size` MiB in `load` seconds, and serves a request that keeps `leak` MiB in each.
+
+    The function `keeper` keeps those, and two files have `cached` MiB each in the page cache.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     number = len(list(folder.glob("*.tarn"))) + 1
     words = command.replace(" ", "\0").encode() + b"\0"
     out = record(START, 0, 0, 65536, 0, 0, 0, 0, HEAP, 1 << 34, number, tail=words)
-    for site, name in enumerate([b"free", b"load", b"forward", b"remember"], 3):
+    for site, name in enumerate([b"free", b"load", b"forward", keeper.encode()], 3):
         out += python_site(site, name, b"/srv/app.py")
     zero, held = (1000 + start) * SECOND + boot * SECOND // 100, 0
     (folder / "readings").mkdir(exist_ok=True)
@@ -40,13 +55,16 @@ def write(
         span = [HEAP + MIB, held * MIB]
         process = {"pid": 7, "name": "app", "started": zero, "time": time}
         process |= {"areas": [*span, 0, 0], "runs": [*span, held * MIB, 0]}
-        charge = {"total": (held + files) * MIB, "cache": files * MIB, "mapped": files * MIB}
+        cache = (files + 2 * cached) * MIB
+        charge = {"total": held * MIB + cache, "cache": cache, "mapped": files * MIB}
+        logs = [{"path": f"/{name}.log", "stored": cached * MIB} for name in "ab" if cached]
         reading = {
             "version": 1,
             "time": time,
             "container": {**charge, "limit": 512 * MIB},
             "processes": [process],
-            "files": [{"path": "/lib/libm.so", "mapped": 50 * MIB, "resident": 50 * MIB}],
+            "files": [{"path": "/lib/libm.so", "mapped": 50 * MIB, "resident": 50 * MIB}, *logs],
+            "settings": settings,
         }
         last = reading | {"time": time + SECOND, "is_last": 1, "kills": killed, "processes": []}
         for one in [reading, last] if second == seconds else [reading]:
@@ -60,4 +78,4 @@ def write(
 for container in sys.argv[1:]:
     name, *pairs = container.split(",")
     settings = dict(pair.split("=", 1) for pair in pairs)
-    write(Path(name), **{key: v if key == "command" else int(v) for key, v in settings.items()})
+    write(Path(name), **{key: int(v) if v.isdigit() else v for key, v in settings.items()})

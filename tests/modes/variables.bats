@@ -46,7 +46,7 @@ bare() {
 
 @test "the summary is a few lines on stderr" {
     run -0 --separate-stderr "$TARN" run --summary "$BIN/small_server" 5000
-    assert_contains "$stderr" '25 gets of 333 MiB in all, 24 reclaims'
+    assert_contains "$stderr" '25 allocations of 333 MiB in all, 24 frees'
     assert_contains "$stderr" 'peak live 45.9 MiB'
     ((${#stderr_lines[@]} <= 4))
 }

@@ -55,7 +55,9 @@ static struct measure measure_resident(const struct account *account)
         return (struct measure){.is_unknown = true, .site = must_format("It was not measured")};
     struct measure measure = {.value = account_most_resident(account)};
     const struct owner *owner = account->owners.items;
-    owner += owner->kind == OWNER_PAGE_CACHE && account->owners.count > 1;
+    while (owner->kind == OWNER_PAGE_CACHE &&
+           owner + 1 < account->owners.items + account->owners.count)
+        owner++;
     measure.site_value = owner->peak.bytes;
     measure.site = must_format("%s", owner->name);
     return measure;

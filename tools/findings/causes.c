@@ -143,14 +143,19 @@ const struct cause *cause_of_cache(const struct sites *sites, const struct site 
 bool setting_is_in_effect(const struct model *model, const char *setting)
 {
     size_t length = strcspn(setting, "=") + 1;
+    /* 0 is the least of a capacity or a time, but it turns a switch or glibc's bound off. */
+    bool takes_zero = memmem(setting, length, "_CAPACITY=", strlen("_CAPACITY=")) != NULL ||
+                      strncmp(setting, "TARN_DECAY=", length) == 0;
     for (size_t index = 0; index < model->readings.all.count; index++) {
         const char *word = model->readings.all.items[index].settings;
         for (; word != NULL && *word != '\0'; word += strspn(word, " ")) {
-            char *end = NULL;
-            if (strncmp(word, setting, length) == 0 &&
-                strtod(word + length, &end) <= strtod(setting + length, NULL) &&
-                end != word + length)
-                return true;
+            if (strncmp(word, setting, length) == 0) {
+                char *end;
+                double value = strtod(word + length, &end);
+                if (end != word + length && value <= strtod(setting + length, NULL) &&
+                    (value > 0 || takes_zero))
+                    return true;
+            }
             word += strcspn(word, " ");
         }
     }

@@ -46,6 +46,9 @@ struct owner {
     uint64_t growth;            /* its steady rise between the account's two points, or 0 */
 };
 
+/* The name of an allocator's idle memory is this, and the allocator's. */
+#define IDLE_NAME_PREFIX "free memory in "
+
 struct account_point {
     uint64_t time; /* nanoseconds since the first process began */
     uint64_t total, unexplained;
@@ -70,8 +73,8 @@ struct account {
     ARRAY(struct account_point) history; /* coarse, with no reading and no owners */
     size_t peak; /* of the points within a hundredth of the highest total, the one most in use */
     size_t end;  /* the last point before the program shuts down */
-    size_t growth_from, growth_to; /* the last part of the run, up to that */
-    ARRAY(struct owner) owners;    /* the largest at the peak first */
+    size_t growth_from;         /* where the last part of the run starts, which lasts up to that */
+    ARRAY(struct owner) owners; /* the largest at the peak first */
     struct intern strings;
 };
 

@@ -133,11 +133,9 @@ static void print_sites(const struct account *account, FILE *out)
             continue;
         if (shown++ == 0)
             fputs("\nLargest call sites\n", out);
-        char *size = must_format("%s%s", owner->peak.error != 0 ? "~" : "",
-                                 size_text(owner->peak.bytes).text);
-        print_fitted(out, LINE_WIDTH, "%10s  %-15s %s", size, OWNER_KIND_WORDS[owner->kind],
-                     owner->name);
-        free(size);
+        print_fitted(out, LINE_WIDTH, "%10s  %-15s %s",
+                     bytes_cell(owner->peak.bytes, owner->peak.error != 0).text,
+                     OWNER_KIND_WORDS[owner->kind], owner->name);
     }
 }
 

@@ -47,12 +47,15 @@ void view_table(FILE *out, const struct process_list *list, const struct process
                 rate_cell(list, process, earlier, COUNTER_SPILLS).text);
         print_fitted(out, max_size(excess(width, ROW_WIDTH), 10), "%s", process->title);
     }
-    if (list->saved_bytes != 0 && list->processes.count + 1 < rows--)
+    size_t lines = list->processes.count + 1;
+    if (list->saved_bytes != 0 && lines < rows) {
         print_fitted(out, width, "Sharing saves %s.", size_text(list->saved_bytes).text);
+        lines++;
+    }
     size_t stale = 0;
     for (size_t index = 0; index < list->processes.count; index++)
         stale += list->processes.items[index].counters.of[COUNTER_STALE_PLANS] != 0;
-    if (stale != 0 && list->processes.count + 1 < rows)
+    if (stale != 0 && lines < rows)
         print_fitted(
             out, width,
             "The plan is stale in %zu process%s; record under it, and tarn report says why.", stale,

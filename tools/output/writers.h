@@ -1,5 +1,4 @@
-/* What each subcommand prints. Without `out`, it goes to
- * stdout. */
+/* What each subcommand prints. Without `out`, it goes to stdout. */
 #pragma once
 
 #include <stdio.h>

@@ -6,7 +6,6 @@
 
 /* What a runtime may add to a block, for alignment or for kernels that read past the end. */
 #define BLOCK_PADDING 4096
-#define GETS_AT_EXIT 4
 #define LEAST_BURST (32 * MIB)
 
 static void note_block(struct site *site, uint64_t size)

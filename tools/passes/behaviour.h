@@ -8,6 +8,9 @@
 /* So many enlargements in a row make a buffer regrown. */
 #define REGROWTH_LEAST_STEPS 8
 
+/* A process that is shutting down makes no more gets than this. */
+#define GETS_AT_EXIT 4
+
 struct behaviour_slot {
     uint64_t size;   /* 0 once it is reclaimed */
     uint64_t steps;  /* the enlargements that led to it */

@@ -41,7 +41,7 @@ static uint64_t last_working_time(const struct model *model, const struct proces
 }
 
 /* The first tenth of the requests is left to warming up. Returns how many the quarters have. */
-static uint64_t cut_by_cycles(const struct process *process, enum survey_cut cut, uint64_t end,
+static uint64_t cut_by_cycles(const struct process *process, enum quarter_cut cut, uint64_t end,
                               uint64_t *starts)
 {
     const struct cycles *cycles = &process->cycles;
@@ -62,24 +62,24 @@ static uint64_t cut_by_cycles(const struct process *process, enum survey_cut cut
     return (is_whole ? count : cycles->count) - first;
 }
 
-struct survey survivors_of(const struct model *model, const struct process *process,
-                           enum survey_cut cut)
+struct quarters survivors_of(const struct model *model, const struct process *process,
+                             enum quarter_cut cut)
 {
-    struct survey survey = {0};
+    struct quarters quarters = {0};
     uint64_t end = last_working_time(model, process);
     if (end == 0)
-        return survey;
+        return quarters;
     uint64_t starts[QUARTERS];
-    survey.cycles = cut != CUT_SECOND_HALF ? cut_by_cycles(process, cut, end, starts) : 0;
+    quarters.cycles = cut != CUT_SECOND_HALF ? cut_by_cycles(process, cut, end, starts) : 0;
     uint64_t half = excess(end, process->header.monotonic_clock + process->first_time) / 2;
-    for (size_t part = 0; survey.cycles == 0 && part < QUARTERS; part++)
+    for (size_t part = 0; quarters.cycles == 0 && part < QUARTERS; part++)
         starts[part] = end - half + half / QUARTERS * part;
-    survey.duration = end - starts[0];
+    quarters.duration = end - starts[0];
 
     /* The last reading can be long before the last request, or in the first half of the run. What
      * was freed meanwhile is gone. */
     uint64_t last = max_size(end, process->header.monotonic_clock + process->last_time / 2);
-    if (survey.cycles != 0)
+    if (quarters.cycles != 0)
         last = max_size(last,
                         process->header.monotonic_clock +
                             process->cycles.listed.items[process->cycles.listed.count - 1].start);
@@ -88,12 +88,12 @@ struct survey survivors_of(const struct model *model, const struct process *proc
     for (size_t index = 0; index < process->holdings.all.count; index++) {
         const struct holding *holding = &process->holdings.all.items[index];
         bool is_replaced = holding_is_live(holding, starts[0]) && holding->until <= end &&
-                           holding->until - holding->since >= survey.duration / (2 * QUARTERS);
+                           holding->until - holding->since >= quarters.duration / (2 * QUARTERS);
         if (!is_replaced && !(holding_is_live(holding, end) && holding_is_live(holding, last)))
             continue;
         size_t key[] = {holding->site->number, holding->source.kind};
         size_t number = intern_add(&keys, key, sizeof key);
-        struct survivors *of = ARRAY_AT(survey.all, number);
+        struct survivors *of = ARRAY_AT(quarters.all, number);
         of->site = holding->site;
         of->kind = holding->source.kind;
         of->is_sampled |= holding->weight != holding->size;
@@ -110,5 +110,5 @@ struct survey survivors_of(const struct model *model, const struct process *proc
         of->count += part != 0;
     }
     intern_clear(&keys);
-    return survey;
+    return quarters;
 }

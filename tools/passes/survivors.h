@@ -22,7 +22,7 @@ struct survivors {
     uint64_t count;           /* of the records behind those */
 };
 
-struct survey {
+struct quarters {
     uint64_t cycles; /* in the four quarters; 0 if they go by time */
     uint64_t duration;
     ARRAY(struct survivors) all;
@@ -33,12 +33,12 @@ bool survivors_ran_long(const struct process *process);
 
 /* How the work is cut into quarters. Cycles that were found by repetition can be of very different
  * sizes, and requests can come in bursts, so neither of the first two fits every program. */
-enum survey_cut {
+enum quarter_cut {
     CUT_BY_CYCLES,
     CUT_CYCLES_BY_TIME,
     CUT_SECOND_HALF
 };
 
 /* Empty without readings. Free its items. */
-struct survey survivors_of(const struct model *model, const struct process *process,
-                           enum survey_cut cut);
+struct quarters survivors_of(const struct model *model, const struct process *process,
+                             enum quarter_cut cut);

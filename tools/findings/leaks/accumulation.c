@@ -89,10 +89,10 @@ static void add_to_line(struct line *line, const struct survivors *of, double fa
         line->sum.bytes[part] += (uint64_t)((double)of->bytes[part] * factor);
 }
 
-static bool is_leak(const struct survivors *sum, const struct survey *survey,
+static bool is_leak(const struct survivors *sum, const struct quarters *quarters,
                     const struct process *process)
 {
-    return piles_up(sum) && (survey->cycles != 0 || survivors_ran_long(process) ||
+    return piles_up(sum) && (quarters->cycles != 0 || survivors_ran_long(process) ||
                              (process->last_time - process->first_time >= SHORT_RUN &&
                               sum_of(sum) >= LEAST_IN_SHORT_RUN));
 }
@@ -107,7 +107,7 @@ static bool is_filling(const struct survivors *sum)
            sum->bytes[QUARTERS - 1] >= sum_of(sum) / 20;
 }
 
-static struct leak leak_of(const struct line *line, const struct survey *survey,
+static struct leak leak_of(const struct line *line, const struct quarters *quarters,
                            const struct process *process)
 {
     const struct survivors *sum = &line->sum;
@@ -120,10 +120,10 @@ static struct leak leak_of(const struct line *line, const struct survey *survey,
         .bytes = sum->earlier + sum_of(sum),
         .from = sum->earlier + min_size(sum->replaced, sum_of(sum)),
         .to = sum->earlier + sum_of(sum),
-        .cycles = survey->cycles,
-        .duration = survey->duration,
-        .per_cycle = survey->cycles != 0
-                         ? max_size(excess(sum_of(sum), sum->replaced) / survey->cycles, 1)
+        .cycles = quarters->cycles,
+        .duration = quarters->duration,
+        .per_cycle = quarters->cycles != 0
+                         ? max_size(excess(sum_of(sum), sum->replaced) / quarters->cycles, 1)
                          : 0,
         .process = process,
     };
@@ -131,19 +131,19 @@ static struct leak leak_of(const struct line *line, const struct survey *survey,
 
 /* Returns whether it found any. */
 static bool judge_process(struct rule_context *context, const struct process *process,
-                          enum survey_cut cut)
+                          enum quarter_cut cut)
 {
     const struct sites *sites = &context->model->sites;
     size_t before = context->leaks.count;
     /* Given cycles, growth.c has judged the floors of buffers, which are exact. In a short run
      * without, they may be weights that are being loaded. */
     bool takes_buffers = cut == CUT_SECOND_HALF && survivors_ran_long(process);
-    struct survey survey = survivors_of(context->model, process, cut);
+    struct quarters quarters = survivors_of(context->model, process, cut);
     struct intern keys = {0};
     ARRAY(struct line) lines = {0};
     struct line caches[CAUSE_CACHE_COUNT] = {0};
-    for (size_t index = 0; index < survey.all.count; index++) {
-        const struct survivors *of = &survey.all.items[index];
+    for (size_t index = 0; index < quarters.all.count; index++) {
+        const struct survivors *of = &quarters.all.items[index];
         if (of->site->depth == 0 || is_import(sites, of->site))
             continue;
         const struct cause *cache = cause_of_cache(sites, of->site, of->kind);
@@ -164,18 +164,18 @@ static bool judge_process(struct rule_context *context, const struct process *pr
         line->is_graph |= of->count != 0 && is_graph_node(sites, of->site);
     }
     for (size_t index = 0; index < lines.count; index++)
-        if (is_leak(&lines.items[index].sum, &survey, process))
-            *ARRAY_PUSH(context->leaks) = leak_of(&lines.items[index], &survey, process);
+        if (is_leak(&lines.items[index].sum, &quarters, process))
+            *ARRAY_PUSH(context->leaks) = leak_of(&lines.items[index], &quarters, process);
     for (size_t index = 0; index < CAUSE_CACHE_COUNT; index++) {
-        struct leak leak = leak_of(&caches[index], &survey, process);
+        struct leak leak = leak_of(&caches[index], &quarters, process);
         leak.cache = &CAUSES[index];
         const struct survivors *sum = &caches[index].sum;
-        leak.is_level = !is_leak(sum, &survey, process) && !is_filling(sum);
+        leak.is_level = !is_leak(sum, &quarters, process) && !is_filling(sum);
         if (!leak.is_level || leak.bytes >= LEAST_LEVEL_CACHE)
             *ARRAY_PUSH(context->leaks) = leak;
     }
     free(lines.items);
-    free(survey.all.items);
+    free(quarters.all.items);
     intern_clear(&keys);
     return context->leaks.count != before;
 }

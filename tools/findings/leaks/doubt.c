@@ -25,7 +25,7 @@ static const struct owner *unjudged_growth(const struct rule_context *context)
         from->reading->time <
             process->header.monotonic_clock + cycles->listed.items[cycles->warm_up].start)
         return NULL;
-    uint64_t rise = excess(account_unreclaimable(&account->points.items[account->growth_to]),
+    uint64_t rise = excess(account_unreclaimable(&account->points.items[account->end]),
                            account_unreclaimable(from));
     return rise >= max_size(LEAST_RISE, account_unreclaimable(from) / 25) ? most : NULL;
 }

@@ -46,7 +46,7 @@ void find_free_heap(struct rule_context *context)
     const struct account *account = &context->model->account;
     const struct owner *owner = NULL;
     for (size_t index = 0; index < account->owners.count; index++)
-        if (strcmp(account->owners.items[index].name, "free memory in " DOMAIN_NAME_GLIBC) == 0)
+        if (strcmp(account->owners.items[index].name, IDLE_NAME_PREFIX DOMAIN_NAME_GLIBC) == 0)
             owner = &account->owners.items[index];
     if (owner == NULL)
         return;

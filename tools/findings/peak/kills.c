@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 #include "findings/rules.h"
+#include "passes/behaviour.h"
 #include "passes/kills.h"
 #include "util/files.h"
-
-#define GETS_AT_EXIT 4
 
 static const struct owner *largest_owner(const struct account *account, size_t point,
                                          const struct site *other_than)

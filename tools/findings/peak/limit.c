@@ -37,10 +37,10 @@ static char *evidence_of(const struct rule_context *context, struct container co
         return must_format(CONTAINER_SHARING_NOTE, container.unshared_limit / MIB);
     if (is_raised)
         return must_format("That is the most that the kernel counted, without the page cache.");
-    return must_format(
-        "%s: %s of buffers, %s idle, %s other heap and data, %s files and shared memory.",
-        context->model->processes.count == 1 ? "At its peak" : "In one process", SIZE(live),
-        SIZE(routed - live), SIZE(parts[PART_UNROUTED]), SIZE(parts[PART_FILES]));
+    return must_format("%s: %s of buffers, %s idle, %s other data, %s files and shared memory.",
+                       context->model->processes.count == 1 ? "At its peak" : "In one process",
+                       SIZE(live), SIZE(routed - live), SIZE(parts[PART_UNROUTED]),
+                       SIZE(parts[PART_FILES]));
 }
 
 /* Such a run does not tell what it would have needed. */
@@ -48,9 +48,9 @@ static bool ran_out(const struct findings *findings)
 {
     for (size_t index = 0; index < findings->all.count; index++)
         if (findings->all.items[index].is_problem &&
-            findings->all.items[index].kind <= FINDING_OUT_OF_MEMORY)
+            findings->all.items[index].kind == FINDING_OUT_OF_MEMORY)
             return true;
-    return false;
+    return findings_have(findings, FINDING_OOM_KILL);
 }
 
 void find_limit(struct rule_context *context)

@@ -24,8 +24,8 @@ static char *peak_timing(const struct rule_context *context)
         return must_format("It came outside the steady %ss, which need only %s.", context->cycle,
                            SIZE(steady));
     uint64_t loaded = min_size(cycles->listed.items->live_before, peak);
-    return must_format("%s was loaded before the first %s, and the %ss add %s.", SIZE(loaded),
-                       context->cycle, context->cycle, SIZE(peak - loaded));
+    return must_format("%s was loaded first, and the %ss add %s.", SIZE(loaded), context->cycle,
+                       SIZE(peak - loaded));
 }
 
 /* The summary has the sum of the processes' peaks, so the evidence says that it is of one. */

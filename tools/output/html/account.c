@@ -123,7 +123,7 @@ json_t *account_page_value(const struct account *account, const struct catalog *
     set_key(object, "scope", string_value(ACCOUNT_SCOPE_KEYS[account->scope]));
     set_key(object, "limit", number_value(account->limit));
     set_key(object, "growth_from", number_value(account->points.items[account->growth_from].time));
-    set_key(object, "growth_to", number_value(account->points.items[account->growth_to].time));
+    set_key(object, "growth_to", number_value(account->points.items[account->end].time));
     set_key(object, "kinds", kinds_value());
     set_key(object, "owners", owners);
     set_key(object, "points", points);

@@ -1,4 +1,4 @@
-/* The account as JSON, whose keys docs/reports.md lists. */
+/* The account as JSON, whose keys docs/outputs.md lists. */
 #include "output/json/parts.h"
 
 static json_t *owner_object(const struct owner *owner)

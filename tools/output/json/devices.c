@@ -1,4 +1,4 @@
-/* The accounts of the GPUs as JSON, whose keys docs/gpu.md lists. */
+/* The accounts of the GPUs as JSON, whose keys docs/outputs.md lists. */
 #include "output/json/parts.h"
 
 static json_t *with_levels(json_t *object, struct device_levels levels)

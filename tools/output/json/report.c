@@ -1,4 +1,4 @@
-/* The report as one JSON object with every site and type, whose keys docs/reports.md lists. */
+/* The report as one JSON object with every site and type, whose keys docs/outputs.md lists. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -8,19 +8,11 @@
 
 #define MOST_KINDS 7
 #define MOST_GROWING 2
-#define ROW_FORMAT "%10s %4s  %-15s %s"
 #define DETAIL_WIDTH (LINE_WIDTH - 33)
 
 struct line {
     char text[4 * LINE_WIDTH];
 };
-
-static struct cell bytes_cell(uint64_t bytes, bool is_estimate)
-{
-    struct cell cell;
-    snprintf(cell.text, sizeof cell.text, "%s%.30s", is_estimate ? "~" : "", size_text(bytes).text);
-    return cell;
-}
 
 static const char *short_name(const struct owner *owner)
 {
@@ -117,14 +109,14 @@ size_t print_account_kinds(const struct account *account, FILE *out)
             other_bytes += bytes;
             continue;
         }
-        print_fitted(out, LINE_WIDTH, ROW_FORMAT,
+        print_fitted(out, LINE_WIDTH, ACCOUNT_ROW,
                      bytes_cell(bytes, is_estimated(account, kind, bytes)).text,
                      share_cell(bytes, peak->total).text, OWNER_KIND_WORDS[kind],
                      details_of(account, kind, bytes).text);
         lines++;
     }
     if (other_bytes != 0)
-        print_fitted(out, LINE_WIDTH, ROW_FORMAT, size_text(other_bytes).text,
+        print_fitted(out, LINE_WIDTH, ACCOUNT_ROW, size_text(other_bytes).text,
                      share_cell(other_bytes, peak->total).text, "other", others.text);
     print_fitted(out, LINE_WIDTH, "%10s %4s  unexplained%s", size_text(peak->unexplained).text,
                  share_cell(peak->unexplained, peak->total).text,
@@ -151,11 +143,10 @@ static size_t print_growing(const struct account *account, FILE *out)
     size_t shown = min_size(growing.count, MOST_GROWING);
     for (size_t index = 0; index < shown; index++) {
         const struct owner *owner = growing.items[index].largest;
-        print_fitted(
-            out, LINE_WIDTH, "%-10s%s in %s: %s (%s)", index == 0 ? "Growing" : "",
-            bytes_cell(owner->growth, owner->shares[account->growth_to].error != 0).text,
-            time_cell(points[account->growth_to].time - points[account->growth_from].time).text,
-            short_name(owner), OWNER_KIND_WORDS[owner->kind]);
+        print_fitted(out, LINE_WIDTH, "%-10s%s in %s: %s (%s)", index == 0 ? "Growing" : "",
+                     bytes_cell(owner->growth, owner->shares[account->end].error != 0).text,
+                     time_cell(points[account->end].time - points[account->growth_from].time).text,
+                     short_name(owner), OWNER_KIND_WORDS[owner->kind]);
     }
     free(growing.items);
     return shown;

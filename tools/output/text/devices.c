@@ -6,7 +6,6 @@
 
 #define MOST_ACCOUNTS 4
 #define MOST_OWNERS 3
-#define ROW_FORMAT "%10s %4s  %-15s %s"
 
 static void print_heading(const struct device_account *account, bool is_live, FILE *out)
 {
@@ -33,7 +32,7 @@ static void print_heading(const struct device_account *account, bool is_live, FI
 static void print_row(const struct device_account *account, uint64_t bytes,
                       enum device_owner_kind kind, const char *name, FILE *out)
 {
-    print_fitted(out, LINE_WIDTH, ROW_FORMAT, size_text(bytes).text,
+    print_fitted(out, LINE_WIDTH, ACCOUNT_ROW, size_text(bytes).text,
                  share_cell(bytes, account->owners.total).text, DEVICE_OWNER_WORDS[kind], name);
 }
 
@@ -89,9 +88,8 @@ size_t print_devices(const struct model *model, FILE *out)
         for (enum device_owner_kind kind = 0; kind < DEVICE_OWNER_KIND_COUNT; kind++)
             lines += print_kind(account, kind, index == 0 ? MOST_OWNERS : 1, out);
         if (account->unseen != 0) {
-            char *size = must_format("~%s", size_text(account->unseen).text);
-            print_fitted(out, LINE_WIDTH, ROW_FORMAT, size, "+", "not seen", DEVICE_UNSEEN_WORDS);
-            free(size);
+            print_fitted(out, LINE_WIDTH, ACCOUNT_ROW, bytes_cell(account->unseen, true).text, "+",
+                         "not seen", DEVICE_UNSEEN_WORDS);
             lines++;
         }
         if (!model->is_live && account->use != NULL)

@@ -10,19 +10,12 @@
 #define COLUMNS_FORMAT "%10s %10s %10s %11s  "
 #define COLUMNS_WIDTH 46
 
-static struct cell marked(const struct domain *domain, const char *figure)
-{
-    struct cell cell;
-    snprintf(cell.text, sizeof cell.text, "%s%.30s", domain->is_estimated ? "~" : "", figure);
-    return cell;
-}
-
 static void print_figures(FILE *out, const struct domain *domain, const uint64_t *of)
 {
-    fprintf(out, COLUMNS_FORMAT, marked(domain, size_text(of[FIGURE_BYTES_AT_PEAK]).text).text,
-            marked(domain, size_text(of[FIGURE_LIVE_BYTES]).text).text,
-            marked(domain, size_text(of[FIGURE_REQUESTED_BYTES]).text).text,
-            marked(domain, count_cell(of[FIGURE_GETS]).text).text);
+    fprintf(out, COLUMNS_FORMAT, bytes_cell(of[FIGURE_BYTES_AT_PEAK], domain->is_estimated).text,
+            bytes_cell(of[FIGURE_LIVE_BYTES], domain->is_estimated).text,
+            bytes_cell(of[FIGURE_REQUESTED_BYTES], domain->is_estimated).text,
+            estimate_cell(count_cell(of[FIGURE_GETS]).text, domain->is_estimated).text);
 }
 
 static size_t print_domain(FILE *out, const struct domain *domain, size_t most_sites)

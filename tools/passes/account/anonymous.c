@@ -310,7 +310,7 @@ static void enter_rest_of_pool(struct work *work, uint32_t number)
                          pool->bytes);
     if (keeper == NULL)
         return;
-    char *name = must_format("free memory in %s", keeper);
+    char *name = must_format(IDLE_NAME_PREFIX "%s", keeper);
     ledger_add(work->ledger, (struct claimant){.kind = OWNER_IDLE, .name = name},
                (struct amount){pool->bytes - pool->claimed - pool->withheld, pool->variance, 0,
                                pool->claimed, NULL});
@@ -333,7 +333,7 @@ static void enter_area(struct work *work, const struct segment *segment, double 
 static struct charge enter_idle_arena(struct work *work, struct charge charge)
 {
     double share = work->arena.share;
-    char *name = must_format("free memory in %s's arena between runs", work->arena.runtime);
+    char *name = must_format(IDLE_NAME_PREFIX "%s's arena between runs", work->arena.runtime);
     ledger_add_named(work->ledger, OWNER_IDLE, name, charge_total(charge) * share);
     free(name);
     return (struct charge){charge.exclusive * (1 - share), charge.shared * (1 - share)};

@@ -13,7 +13,7 @@ static size_t point_at(const struct account *account, size_t last, uint64_t time
 void account_find_growth(struct account *account)
 {
     size_t end = account->end;
-    account->growth_from = account->growth_to = end;
+    account->growth_from = end;
     if (end < 2)
         return;
     uint64_t time = account->points.items[end].time;

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-#define WORKSPACE_IDLE "free memory in tarn's workspace"
+#define WORKSPACE_IDLE IDLE_NAME_PREFIX "tarn's workspace"
 
 /* One owner's sums within the reading. */
 struct entry {

@@ -1,4 +1,4 @@
-/* The file of names in a recording's folder, which docs/export.md describes. With it a recording
+/* The file of names in a recording's folder, which docs/formats.md describes. With it a recording
  * reads the same on another machine. Nothing in the file is trusted. */
 #pragma once
 
