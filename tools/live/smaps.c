@@ -208,8 +208,11 @@ void smaps_read(struct reading *reading, struct process_reading process)
     for (size_t index = 0; index < mappings.all.count; index++)
         free(mappings.all.items[index].path);
     free(mappings.all.items);
-    if (process.bytes != 0)
+    if (process.bytes != 0) {
         *ARRAY_PUSH(reading->processes) = process;
-    else
-        free(process.name);
+        return;
+    }
+    free(process.name);
+    free(process.areas.items);
+    free(process.runs.items);
 }
