@@ -66,7 +66,8 @@ static bool visit_membership(struct slice line, void *context)
         return false;
 
     size_t shown = strcmp(cgroup->mount_root, "/") == 0 ? 0 : strlen(cgroup->mount_root);
-    bool below_mount = line.length >= shown && memcmp(line.data, cgroup->mount_root, shown) == 0;
+    bool below_mount = line.length > shown && memcmp(line.data, cgroup->mount_root, shown) == 0 &&
+                       line.data[shown] == '/';
     struct text path = TEXT_OVER(cgroup->path);
     text_add(&path, "%s%s", cgroup->root, cgroup->mount_point);
     if (below_mount && line.length > shown + 1)

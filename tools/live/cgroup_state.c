@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "live/fields.h"
 #include "proc/files.h"
@@ -54,21 +53,6 @@ static bool holds(struct cgroup *cgroup, uint64_t pid)
     return is_there;
 }
 
-char *cgroup_charged_folder(const struct cgroup *cgroup)
-{
-    size_t top = strlen(cgroup->root) + strlen(cgroup->mount_point);
-    for (size_t length = strlen(cgroup->path); cgroup->version_2 && length >= top; length--) {
-        if (cgroup->path[length] != '/' && cgroup->path[length] != '\0')
-            continue;
-        char *path = must_format("%.*s/memory.current", (int)length, cgroup->path);
-        bool is_charged = access(path, F_OK) == 0;
-        free(path);
-        if (is_charged)
-            return must_copy(cgroup->path, length);
-    }
-    return must_format("%s", cgroup->path);
-}
-
 /* Its lines read "some avg10=0.00 avg60=0.00 avg300=0.00 total=0". */
 static void read_pressure(struct cgroup_state *state)
 {
@@ -88,7 +72,7 @@ static void read_figures(struct cgroup_state *state, struct cgroup *cgroup)
     bool is_2 = cgroup->version_2;
     struct contents contents;
     cgroup_rise_to_charged(cgroup);
-    const char *folder = state->folder = cgroup_charged_folder(cgroup);
+    const char *folder = state->folder = must_format("%s", cgroup->path);
     state->is_version_2 = is_2;
     state->charge =
         field_of(read_in(folder, is_2 ? "memory.current" : "memory.usage_in_bytes", &contents), 0);

@@ -27,10 +27,5 @@ struct cgroup_state {
 /* The name alone, to be freed. Processes with the same one share a cgroup. */
 char *cgroup_name_of(uint64_t pid);
 
-/* The folder, to be freed, with the figures of a cgroup that was found. In version 2, one whose
- * parent has not enabled the memory controller for it has none, and is charged to the nearest above
- * that has. */
-char *cgroup_charged_folder(const struct cgroup *cgroup);
-
 struct cgroup_state cgroup_state_of(uint64_t pid);
 void cgroup_state_free(struct cgroup_state *state);

@@ -78,7 +78,7 @@ struct scope scope_open(void)
                           .parent = (uint64_t)getpid()};
     if (cgroup_find(cgroup)) {
         cgroup_rise_to_charged(cgroup);
-        scope.cgroup = cgroup_charged_folder(cgroup);
+        scope.cgroup = must_format("%s", cgroup->path);
         scope.is_container = true;
         scope.is_version_2 = cgroup->version_2;
     }

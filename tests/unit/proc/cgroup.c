@@ -59,6 +59,17 @@ TEST(version_1_wins_beside_version_2_also_where_a_container_sees_only_its_own_gr
     tree_end();
 }
 
+TEST(a_group_whose_name_only_starts_like_the_mounts_root_is_not_below_it)
+{
+    tree_begin();
+    tree_put("proc/self/mountinfo", MOUNT_1, "/docker/x");
+    tree_put("proc/self/cgroup", "4:cpu,memory:/docker/xyz\n");
+    struct cgroup cgroup = {.root = tree_root};
+    assert_true(cgroup_find(&cgroup));
+    assert_string_equal(cgroup.path + strlen(tree_root), "/cg one");
+    tree_end();
+}
+
 TEST(version_1_tells_of_a_limit_above_what_a_container_sees)
 {
     tree_begin();

@@ -60,7 +60,10 @@ function drawPeak(plot, context) {
   context.arc(x, y, 3.5, 0, 2 * Math.PI);
   context.fill();
   context.textAlign = isRight ? "right" : "left";
-  context.fillText(`peak ${sizeText(account.peak.total)}`, x + (isRight ? -6 : 6), y - 7);
+  // The limit's line must not strike the label out.
+  const limitY = account.limit ? plot.y(account.limit) : Infinity;
+  const top = y - 20 < limitY && limitY < y ? limitY + 2 : y;
+  context.fillText(`peak ${sizeText(account.peak.total)}`, x + (isRight ? -6 : 6), top - 7);
 }
 
 function drawAccountTimeline() {
