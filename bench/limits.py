@@ -1,7 +1,7 @@
 """Tries the container limit that a report recommends, and finds the least that works. Needs root.
 
-Prints the table of docs/performance.md. A run that takes ten times as long as without a limit counts
-as failed, since it does little but read its code again.
+Prints the table of docs/performance.md. A run that takes ten times as long as without a limit
+counts as failed, since it does little but read its code again.
 """
 
 import json

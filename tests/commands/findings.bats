@@ -258,10 +258,34 @@ time.sleep(4)'
     "$TARN" record -o before "$BIN/habits" healthy
     "$TARN" record -o after "$BIN/habits" leak
     run -0 "$TARN" diff before after
-    assert_equal "${lines[0]}" 'The peak rose by 11.5 MiB, most of all at keep_output'
+    assert_equal "${lines[0]}" 'Big buffers peak 11.5 MiB higher, most of all at keep_output'
     "$TARN" diff before after --format json -o diff.json
     assert_json diff.json "[.before, .after | .leak_bytes_per_cycle] == [0, 512 * $KiB]"
     assert_json diff.json '[.types[] | [.name, .before.gets, .after.gets]] == [["bytes[524288]", 0, 24]]'
     run -2 "$TARN" diff before
     assert_message "$output" 'missing a second recording'
+}
+
+# everyday SCENE
+everyday() {
+    need python3
+    diagnose "$(python3 -c 'import sys; print(sys.executable)')" "$BATS_TEST_DIRNAME/everyday.py" "$1"
+}
+
+@test "a leak in Python names its callers, where the memory may be kept" {
+    everyday queue
+    finds leak '.site.name == "decode" and
+        (.evidence | test("Called by infer .everyday.py:[0-9]+., from queue"))'
+}
+
+@test "a budget does not call a leak one per request where there are no requests" {
+    everyday untimed
+    finds leak '.summary | contains("a minute")'
+    run -1 "$TARN" check rec --max-leak 0
+    [[ $output =~ leak\ (in\ all|per\ iteration): ]]
+}
+
+@test "what workers copy is still a copy once their master has died" {
+    everyday orphans
+    finds copied_pages ".bytes > 150 * $MiB"
 }

@@ -37,7 +37,7 @@ diagnose() {
 
 @test "a leak that ends in a kill is blamed for it" {
     dies 137 leak
-    assert_json kill.json '.site.name == "remember" and (.next | startswith("no limit holds"))'
+    assert_json kill.json '.site.name == "remember" and (.next | startswith("fix this before"))'
 }
 
 @test "another SIGKILL is not taken for one" {

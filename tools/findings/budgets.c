@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "findings/findings.h"
+#include "model/sums.h"
 #include "passes/rows.h"
 
 static struct measure measure_column(const struct model *model, unsigned column)
@@ -29,13 +30,15 @@ static char *doubt_of(const struct findings *findings)
 static struct measure measure_leaks(const struct model *model)
 {
     struct findings findings = findings_of(model);
-    struct measure measure = {0};
+    bool is_doubtful = cycles_sum(model->processes.items, model->processes.count).is_doubtful;
+    struct measure measure = {.basis = is_doubtful ? " per iteration" : " per request"};
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
         bool leaks = is_leak_kind(finding->kind);
         uint64_t bytes =
             leaks && finding->bytes_per_cycle == 0 ? finding->bytes : finding->bytes_per_cycle;
         measure.value += bytes;
+        measure.basis = leaks && finding->bytes_per_cycle == 0 ? " in all" : measure.basis;
         if (bytes > measure.site_value) {
             free(measure.site);
             measure.site = finding->site != NULL ? site_label(finding->site)

@@ -13,7 +13,8 @@ enum budget {
 };
 
 struct measure {
-    bool is_unknown; /* the recording cannot tell, and `site` says why */
+    bool is_unknown;   /* the recording cannot tell, and `site` says why */
+    const char *basis; /* of a leak's value, such as " per request"; else NULL */
     uint64_t value;
     uint64_t site_value;
     char *site; /* the largest part's label, or a problem's summary; to be freed, or NULL */

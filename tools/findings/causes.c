@@ -73,15 +73,15 @@ const struct cause CAUSES[CAUSE_COUNT] = {
     [CAUSE_TORCH_VIEW] =
         {
             .functions = "at::_ops::* c10::alloc_cpu",
-            .reason = "a view or slice keeps its whole base",
-            .cure = "keep a .clone() of it",
+            .reason = "A slice keeps its whole base",
+            .cure = "keep a .clone() instead",
             .versions = "PyTorch 2",
         },
     [CAUSE_NUMPY_VIEW] =
         {
             .modules = "_multiarray_umath.*",
-            .reason = "a view or slice keeps its whole base",
-            .cure = "keep a .copy() of it",
+            .reason = "A slice keeps its whole base",
+            .cure = "keep a .copy() instead",
             .versions = "NumPy 2",
         },
     [CAUSE_REFERENCE_CYCLE] =

@@ -42,7 +42,7 @@ const char *const FINDING_KEYS[FINDING_KIND_COUNT] = {
 /* In this order, since a rule may draw on the findings of those before it. */
 static finding_rule *const RULES[] = {
     find_growth,    find_accumulation, find_rise,          doubt_replacement, state_leaks,
-    find_slow_leak, find_kills,        find_garbage,       find_copied,       find_retention,
+    find_slow_leak, find_copied,       find_kills,         find_garbage,      find_retention,
     find_unrouted,  find_spills,       find_stale_plan,    find_regrowth,     find_huge_pages,
     find_arenas,    find_peak,         find_fragmentation, find_limit,        find_asynchronous,
     find_free_heap, find_returned,     find_misaligned,    find_duplicates,   find_gpu_failure,
@@ -96,8 +96,8 @@ struct findings findings_of(const struct model *model)
     char *folder = path_folder(context.largest->file);
     context.recording = shell_path(folder);
     free(folder);
-    bool is_doubtful = cycles_sum(model->processes.items, model->processes.count).is_doubtful;
-    context.cycle = is_doubtful ? "iteration" : "request";
+    context.doubts_cycles = cycles_sum(model->processes.items, model->processes.count).is_doubtful;
+    context.cycle = context.doubts_cycles ? "iteration" : "request";
     for (size_t index = 0; index < COUNT_OF(RULES); index++)
         RULES[index](&context);
     free(context.recording);

@@ -16,6 +16,8 @@ struct module {
     const char *problem; /* why its file gave no names, or NULL */
 };
 
+#define SITE_CALLERS 2
+
 struct frame {
     const char *function; /* in full, or NULL */
     const char *name;     /* the function in short, else module+offset */
@@ -70,12 +72,13 @@ struct site {
 
     /* These come with the names. */
     const struct frame *named_after;
-    const char *operator_name; /* "aten::conv2d", or NULL */
-    const char *arena;         /* the runtime whose arena's blocks its buffers are, or NULL */
-    const char *weights;       /* the runtime that got them for a model as it loaded, or NULL */
-    const char *worker_of;     /* the runtime that started its thread, or NULL */
-    const char *remark;        /* the first of those three that is set, in words; or NULL */
-    bool is_scratch;           /* its untyped buffers are oneDNN's */
+    const struct frame *callers[SITE_CALLERS]; /* the next lines of the user's Python, or NULL */
+    const char *operator_name;                 /* "aten::conv2d", or NULL */
+    const char *arena;     /* the runtime whose arena's blocks its buffers are, or NULL */
+    const char *weights;   /* the runtime that got them for a model as it loaded, or NULL */
+    const char *worker_of; /* the runtime that started its thread, or NULL */
+    const char *remark;    /* the first of those three that is set, in words; or NULL */
+    bool is_scratch;       /* its untyped buffers are oneDNN's */
 
     struct usage usage;       /* of the buffers that it got */
     struct reclaims reclaims; /* of those that it freed */

@@ -18,8 +18,8 @@ static struct cell amount_cell(enum budget budget, uint64_t amount, uint64_t oth
 
 void print_budget(enum budget budget, struct measure measure, uint64_t most)
 {
-    static const char *const SUBJECTS[] = {"peak of big buffers", "spills", "leak per request",
-                                           "memory in all", "things to fix"};
+    static const char *const SUBJECTS[] = {"peak of big buffers", "spills", "leak", "memory in all",
+                                           "things to fix"};
     if (measure.is_unknown) {
         print_fitted(stdout, SIZE_MAX, "none  %s: cannot tell. %s", SUBJECTS[budget], measure.site);
         return;
@@ -28,7 +28,8 @@ void print_budget(enum budget budget, struct measure measure, uint64_t most)
     set_colour(stdout, kept ? COLOUR_GREEN : COLOUR_RED);
     fputs(kept ? "ok    " : "OVER  ", stdout);
     set_colour(stdout, COLOUR_PLAIN);
-    printf("%s: %s, with a budget of %s\n", SUBJECTS[budget],
+    printf("%s%s: %s, with a budget of %s\n", SUBJECTS[budget],
+           measure.basis != NULL ? measure.basis : "",
            amount_cell(budget, measure.value, most).text,
            amount_cell(budget, most, measure.value).text);
     if (!kept && budget == BUDGET_PROBLEMS)

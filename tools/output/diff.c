@@ -155,9 +155,9 @@ static void print_verdict(FILE *out, const struct comparison *comparison)
         const struct change *change = &sites->all.items[index];
         uint64_t was = change->of[BEFORE][FIGURE_BYTES_AT_PEAK];
         if ((change->of[AFTER][FIGURE_BYTES_AT_PEAK] > was) == (after > before)) {
-            print_fitted(out, LINE_WIDTH, "The peak %s by %s, most of all at %s",
-                         after > before ? "rose" : "fell", size_text(distance(before, after)).text,
-                         change->name);
+            print_fitted(out, LINE_WIDTH, "Big buffers peak %s %s, most of all at %s",
+                         size_text(distance(before, after)).text,
+                         after > before ? "higher" : "lower", change->name);
             return;
         }
     }
@@ -174,8 +174,8 @@ void write_diff_text(FILE *out, struct comparison *comparison)
         {"peak footprint", COUNTER_PEAK_FOOTPRINT_BYTES, true},
         {"peak RSS", TOTAL_RESIDENT, true},
         {"allocated", COUNTER_REQUESTED_BYTES, true},
-        {"allocated per steady request", TOTAL_PER_CYCLE, true},
-        {"leak per request", TOTAL_LEAK, true},
+        {"allocated per steady request or iteration", TOTAL_PER_CYCLE, true},
+        {"leak per request or iteration", TOTAL_LEAK, true},
         {"requests", TOTAL_CYCLES, false},
         {"allocations", COUNTER_GETS, false},
         {"spills", COUNTER_SPILLS, false},

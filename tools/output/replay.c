@@ -21,7 +21,7 @@ void print_replay_text(const struct counters *sum, size_t processes, bool is_exa
     printf("Traffic   %s allocations of %s in all, %s frees, %s released\n",
            count_cell(of[COUNTER_GETS]).text, size_text(of[COUNTER_REQUESTED_BYTES]).text,
            count_cell(of[COUNTER_RECLAIMS]).text, size_text(of[COUNTER_RELEASED_BYTES]).text);
-    printf("Routes    %s pool hits, %s workspace hits, %s growths, %s spills (%s)\n",
+    printf("Served    %s pool hits, %s workspace hits, %s growths, %s spills (%s)\n",
            count_cell(of[COUNTER_POOL_HITS]).text, count_cell(of[COUNTER_WORKSPACE_HITS]).text,
            count_cell(of[COUNTER_GROWTHS]).text, count_cell(of[COUNTER_SPILLS]).text,
            size_text(of[COUNTER_SPILLED_BYTES]).text);

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "findings/rules.h"
+#include "util/files.h"
 #include "util/words.h"
+
+#define HOLDERS "(a list, cache, queue or stored exception)"
 
 /* Whether an operator made it inside a module's call, and autograd may have been on. */
 static bool may_be_activation(const struct sites *sites, const struct leak *leak)
@@ -94,18 +97,18 @@ static char *cure_of(const struct rule_context *context, const struct group *gro
                                : "; if gradients are off, drop what still refers to these tensors");
     const struct cause *view = possible_view(&context->model->sites, sum);
     if (view != NULL)
-        return must_format("drop what still refers to these buffers (%s: %s), then: tarn check %s "
-                           "--max-leak 0",
+        return must_format("drop what still refers to these buffers " HOLDERS
+                           ". %s: %s. Then: tarn check %s --max-leak 0",
                            view->reason, view->cure, context->recording);
     const char *what =
         sum->kind == OWNER_STACKS ? "join or detach each thread that ends, or use a pool of threads"
         : sum->kind == OWNER_SHARED_MEMORY  ? "unmap and unlink shared memory once it has been read"
         : sum->kind == OWNER_MAPPINGS       ? "unmap these mappings"
         : sum->kind == OWNER_SMALL_BLOCKS   ? "free these blocks, or drop what still refers to them"
-        : sum->kind == OWNER_PYTHON_OBJECTS ? "drop what still refers to these objects"
+        : sum->kind == OWNER_PYTHON_OBJECTS ? "drop what still refers to these objects " HOLDERS
         : sum->is_one_buffer                ? "drop what still refers to this growing buffer"
         : sum->site != NULL && sum->site->named_after->is_python
-            ? "drop what still refers to these buffers"
+            ? "drop what still refers to these buffers " HOLDERS
             : "free these buffers, or drop what still refers to them";
     return must_format("%s, then: tarn check %s --max-leak 0", what, context->recording);
 }
@@ -130,19 +133,33 @@ static void state_cache(struct rule_context *context, const struct group *group)
     free(label);
 }
 
+/* The line that keeps the memory is often in one of them. */
+static char *callers_of(const struct site *site)
+{
+    char line[4 * LINE_WIDTH];
+    struct text text = TEXT_OVER(line);
+    for (size_t index = 0; site != NULL && index < SITE_CALLERS; index++) {
+        const struct frame *caller = site->callers[index];
+        if (caller != NULL)
+            text_add(&text, "%s %s (%s:%u)", index == 0 ? " Called by" : ", from", caller->name,
+                     path_name(caller->file), caller->line);
+    }
+    return must_format("%.*s%s", (int)text.length, line, text.length != 0 ? "." : "");
+}
+
 static void state_leak(struct rule_context *context, const struct group *group)
 {
     const struct leak *sum = &group->sum;
     const char *about = sum->is_estimate ? "~" : "";
     char *label = sum->site != NULL ? site_label(sum->site) : must_format("%s", sum->name);
-    char *rate = sum->cycles != 0
-                     ? must_format("%s%s per %s", about, SIZE(sum->per_cycle), context->cycle)
-                     : must_format("%s%s a minute", about,
-                                   SIZE((uint64_t)((double)rise_of(sum) * 60 * NS_PER_SECOND /
-                                                   (double)max_size(sum->duration, 1))));
-    char *span = sum->cycles != 0
-                     ? must_format("%s %ss", count_cell(sum->cycles).text, context->cycle)
-                     : must_format("%s", time_cell(sum->duration).text);
+    bool by_cycles = sum->cycles != 0 && !(context->doubts_cycles && sum->duration != 0);
+    char *callers = callers_of(sum->site);
+    char *rate = by_cycles ? must_format("%s%s per %s", about, SIZE(sum->per_cycle), context->cycle)
+                           : must_format("%s%s a minute", about,
+                                         SIZE((uint64_t)((double)rise_of(sum) * 60 * NS_PER_SECOND /
+                                                         (double)max_size(sum->duration, 1))));
+    char *span = by_cycles ? must_format("%s %ss", count_cell(sum->cycles).text, context->cycle)
+                           : must_format("%s", time_cell(sum->duration).text);
     add_finding(context,
                 (struct finding){
                     .kind = sum->is_on_device ? FINDING_GPU_LEAK : FINDING_LEAK,
@@ -152,12 +169,13 @@ static void state_leak(struct rule_context *context, const struct group *group)
                     .site = sum->site,
                     .summary = must_format("Leak of %s%s, from %s", rate,
                                            sum->is_on_device ? " on the GPU" : "", label),
-                    .evidence = must_format("Its %s rose from %s%s to %s%s over %s, to the end.",
+                    .evidence = must_format("Its %s rose from %s%s to %s%s over %s, to the end.%s",
                                             OWNER_KIND_WORDS[sum->kind], about, SIZE(sum->from),
-                                            about, SIZE(sum->to), span),
+                                            about, SIZE(sum->to), span, callers),
                     .next = cure_of(context, group),
                 });
     free(label);
+    free(callers);
     free(rate);
     free(span);
 }

@@ -107,7 +107,7 @@ void find_kills(struct rule_context *context)
     for (size_t index = 0; index < context->findings.all.count; index++) {
         const struct finding *other = &context->findings.all.items[index];
         bool grows = other->kind == FINDING_LEAK || other->kind == FINDING_LIBRARY_CACHE ||
-                     other->kind == FINDING_FREE_HEAP;
+                     other->kind == FINDING_FREE_HEAP || other->kind == FINDING_COPIED;
         if (grows && other->is_problem &&
             other->bytes > (leak != NULL ? leak->bytes : kill.need / 5))
             leak = other;
@@ -123,9 +123,8 @@ void find_kills(struct rule_context *context)
             .summary = summary_of(&kill),
             .evidence = evidence_of(&kill, owner),
             .next = leak != NULL
-                        ? must_format("no limit holds until this is fixed: %s", leak->summary)
-                        : must_format("%s, or raise the limit: nothing below %s holds, and what "
-                                      "came next is unknown",
+                        ? must_format("fix this before you raise the limit: %s", leak->summary)
+                        : must_format("%s, or raise the limit to over %s (how far over is unknown)",
                                       kill.filling != NULL ? "bound the size of that allocation"
                                                            : "make that owner smaller",
                                       SIZE(kill.need)),

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "findings/rules.h"
+#include "model/sums.h"
 
 static bool has_gpu(const struct rule_context *context)
 {
@@ -13,7 +14,12 @@ static char *peak_timing(const struct rule_context *context)
     const struct process *process = context->largest;
     const struct cycles *cycles = &process->cycles;
     uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
-    if (cycles->count == 0)
+    const struct model *model = context->model;
+    /* What repeats in a master whose workers serve is not requests. */
+    if (cycles->count == 0 ||
+        !cycles_count_in_sum(model->processes.items, model->processes.count,
+                             (size_t)(process - model->processes.items),
+                             cycles_sum(model->processes.items, model->processes.count).source))
         return must_format("It came %s after the start.", time_cell(process->peak_time).text);
     uint64_t steady = cycles->phases[PHASE_STEADY].of[STAT_PEAK_LIVE_BYTES];
     uint64_t needed = max_size(steady, cycles->phases[PHASE_WARM_UP].of[STAT_PEAK_LIVE_BYTES]);

@@ -89,7 +89,7 @@ static void print_findings(struct screen *screen)
 static void print_heading(struct screen *screen, const struct process *process)
 {
     static const char *const ENDINGS[] = {
-        [ENDING_UNKNOWN] = "did not call exit (killed, _exit, or still running)",
+        [ENDING_UNKNOWN] = "ended by a signal or _exit, or still running",
         [ENDING_EXIT] = "exited",
         [ENDING_EXEC] = "went on to another program",
     };
@@ -128,8 +128,7 @@ static void print_notes(struct screen *screen)
     } NOTES[] = {
         {RECORDING_OBSERVED, "buffers were left to the next allocator (--observe)"},
         {RECORDING_ATTACHED, "what was allocated before the recording (--pid) has no lines"},
-        {RECORDING_GUARDED,
-         "buffers had guard pages (--guard), so routes and footprint say little"},
+        {RECORDING_GUARDED, "buffers had guard pages (--guard), so the footprint says little"},
         {RECORDING_CUT_SHORT, "the recorder gave up early, as on a full disk; the program ran on"},
         {RECORDING_ONLY_BUFFERS, "small blocks and mappings did not fit in the window (--window)"},
         {RECORDING_NO_STACKS, "stacks were not recorded: libunwind could not be loaded"},
@@ -170,7 +169,7 @@ static void print_routes(struct screen *screen)
         if (count != 0)
             text_add(&text, " (%s)", size_text(model->route_bytes[route]).text);
         if (route == ROUTE_WORKSPACE_HIT) {
-            PRINT_LINE(screen, LABEL "%s,", "Routes", line);
+            PRINT_LINE(screen, LABEL "%s,", "Served", line);
             text = TEXT_OVER(line);
         }
     }
@@ -225,8 +224,9 @@ static void print_cycles(struct screen *screen)
     if (cycles.count == 0)
         return;
     if (cycles.is_doubtful) {
-        PRINT_LINE(screen, LABEL "%s", "Requests",
-                   "not counted: what repeats may not be requests. Mark them with tarn.cycle()");
+        PRINT_LINE(
+            screen, LABEL "%s", "Requests",
+            "not counted: what repeats may not be requests. Put @tarn.cycle() on the handler");
         return;
     }
     const uint64_t *loading = cycles.phases[PHASE_LOADING].of;

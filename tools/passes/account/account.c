@@ -103,14 +103,16 @@ static size_t last_before_copying(const struct account *account, uint64_t time)
 
 /* The last point before the program begins to give everything back. A forked worker that shuts
  * down first copies the pages of all that it frees, so its end is that of its last request.
- * Sets `is_copying` if the last to serve was such a worker. */
+ * Sets `is_copying` if the last to serve was such a worker. One that ends by a signal or _exit
+ * frees nothing. */
 static size_t find_end(const struct model *model, bool *is_copying)
 {
     const struct account *account = &model->account;
     const struct account_point *points = account->points.items;
     uint64_t served = 0;
     const struct process *server = last_server(model, &served);
-    *is_copying = server != NULL && (server->header.flags & RECORDING_FORKED) != 0;
+    *is_copying = server != NULL && (server->header.flags & RECORDING_FORKED) != 0 &&
+                  server->ending == ENDING_EXIT;
     size_t end = *is_copying ? last_before_copying(account, served) : account->points.count - 1;
     uint64_t most = 0;
     for (size_t index = 0; index <= end; index++)

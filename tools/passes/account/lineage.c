@@ -41,6 +41,23 @@ static const struct process_reading *parent_of(const struct readings *readings,
     return NULL;
 }
 
+/* Whether the process still runs beside its parent or a sibling, from whose pages its own differ.
+ * An OOM kill often takes the parent, and the workers go on. */
+static bool has_kin(const struct readings *readings, const struct reading *reading,
+                    const struct process_reading *child, const struct process_reading *parent)
+{
+    if (is_same(reading_find(reading, parent->pid), parent))
+        return true;
+    for (size_t index = 0; index < reading->processes.count; index++) {
+        const struct process_reading *other = &reading->processes.items[index];
+        const struct process_reading *its_parent =
+            other->pid != child->pid && other->is_forked ? parent_of(readings, other) : NULL;
+        if (its_parent != NULL && its_parent->pid == parent->pid && is_same(its_parent, parent))
+            return true;
+    }
+    return false;
+}
+
 static int by_address(const void *a, const void *b)
 {
     return larger_first(((const struct held *)b)->holding->address,
@@ -79,9 +96,9 @@ struct lineage lineage_of(const struct model *model, const struct reading *readi
         time = process->started + START_PRECISION;
         if (recording != NULL)
             time = min_size(time, recording->header.monotonic_clock);
+        as.is_copy = has_kin(&model->readings, reading, process, parent);
         process = parent;
         recording = lineage_recording(model, parent, time);
-        as.is_copy = is_same(reading_find(reading, parent->pid), parent);
     }
     if (lineage.own == NULL || (lineage.own->header.flags & RECORDING_FORKED) != 0)
         ARRAY_SORT(lineage.all, by_address);

@@ -93,12 +93,17 @@ static void name_site(const struct sites *sites, const struct location_traits *a
 {
     enum relevance best = RELEVANCE_NOTHING;
     bool in_scratch = false;
+    size_t callers = 0;
     site->named_after = NULL;
     for (size_t level = 0; level < site->depth; level++) {
         const struct location_traits *traits = &all_traits[site->locations[level]];
+        const struct frame *frame = sites->locations.items[site->locations[level]].frames.items;
         if (traits->relevance > best) {
             best = traits->relevance;
-            site->named_after = sites->locations.items[site->locations[level]].frames.items;
+            site->named_after = frame;
+        } else if (traits->relevance == RELEVANCE_USER && frame->file != NULL &&
+                   callers < SITE_CALLERS) {
+            site->callers[callers++] = frame;
         }
         if (best != RELEVANCE_NOTHING)
             continue;

@@ -8,7 +8,8 @@ function siteButton({name, file, line}) {
   const place = file ? baseName(file) + (line ? `:${line}` : "") : "";
   const isOfBuffers = sumView.sites.some(({item}) => item.frame.name === name && item.frame.place === place);
   return element("button",
-    {type: "button", onclick: () => findRows(isOfBuffers ? "sites" : "owners", `${name} ${place}`)}, "Show the call site");
+    {type: "button", onclick: () => findRows(isOfBuffers ? "sites" : "owners", `${name} ${place}`)},
+    "Show the call site");
 }
 
 const isDoubt = finding => finding.kind === "inconclusive";

@@ -9,7 +9,7 @@ import {change, state, watch} from "./state.js";
 const ENDINGS = {
   exit: "exited",
   exec: "went on to another program",
-  unknown: "did not call exit (killed, _exit, or still running)",
+  unknown: "ended by a signal or _exit, or still running",
 };
 
 const PROCESS_NOTES = {
@@ -17,7 +17,7 @@ const PROCESS_NOTES = {
   has_gaps: "Only part of the run was recorded, with the buffers that were live then.",
   attached: "What was allocated before the recording (--pid) has no lines.",
   observed: "Buffers were left to the next allocator (--observe), so there is no footprint or workspace.",
-  guarded: "Buffers had guard pages (--guard), so routes and footprint say little.",
+  guarded: "Buffers had guard pages (--guard), so the footprint says little.",
   cut_short: "The recorder gave up early, as on a full disk; the program ran on.",
   no_stacks: "Stacks were not recorded: libunwind could not be loaded.",
   overflowed: "The recorder reached its limit of stacks, modules or types.",

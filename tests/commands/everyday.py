@@ -1,0 +1,48 @@
+"""Python programs with everyday faults: `everyday.py orphans|queue|untimed`."""
+
+import os
+import sys
+import time
+
+
+def orphans():
+    """The master dies, as in an OOM kill, and then its workers copy what it had loaded."""
+    reader, writer = os.pipe()
+    if os.fork() != 0:
+        os.close(writer)
+        os.read(reader, 1)
+        return
+    vocabulary = [f"token-{number:040}" for number in range(1_000_000)]
+    for _ in range(3):
+        if os.fork() == 0:
+            time.sleep(3)
+            sum(map(len, vocabulary))
+            time.sleep(3)
+            os._exit(0)
+    time.sleep(2)
+    os._exit(0)
+
+
+def decode(size):
+    return bytearray(size)
+
+
+def infer(kept):
+    kept.append(decode(1 << 20))
+
+
+def queue():
+    kept = []
+    for _ in range(30):
+        infer(kept)
+
+
+def untimed():
+    """Nothing shows where its requests begin."""
+    kept = {}
+    for number in range(400):
+        kept[number] = {str(key): key for key in range(1000)}
+        time.sleep(0.01)
+
+
+globals()[sys.argv[1]]()
