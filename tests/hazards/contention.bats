@@ -15,8 +15,9 @@ contend() {
     local limit
     for limit in none 2M; do
         TARN_LIMIT=$limit contend "$BIN/contention"
+        # On a fast machine the heap gets hot, and its spares then count as live.
         assert_json seen.json ".gets == .made and .reclaims == .made and .live_bytes == 0 and
-            .peak_live_bytes <= .most and $ROUTES_ADD_UP"
+            .peak_live_bytes <= .most + .most / 32 + 24 * $MiB and $ROUTES_ADD_UP"
     done
 }
 
