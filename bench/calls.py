@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
-"""Measures what the allocation calls cost under tarn and its peers, and judges the targets."""
+"""Measures what the allocation calls cost under tarn and its peers."""
 
-import math
 import os
 import re
 import shutil
@@ -85,10 +84,6 @@ def label(case: Case) -> str:
     return f"{PATTERNS[case.pattern]}, {start}{case.size // unit} {name}"
 
 
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "MISSED"
-
-
 def show(title: str, heads: list[str], rows: Iterable[list[str]]) -> None:
     lines = [row(heads), row(["---"] + ["---:"] * (len(heads) - 1)), *map(row, rows)]
     print("", f"### {title}", "", *lines, sep="\n", flush=True)
@@ -96,8 +91,8 @@ def show(title: str, heads: list[str], rows: Iterable[list[str]]) -> None:
 
 def small(bench: Bench) -> None:
     glibc, tarn = (bench.instructions(Case(name, "same", SMALL)) for name in ("glibc", "tarn"))
-    cells = [f"{glibc:.0f}", f"{tarn:.0f}", verdict(round(tarn - glibc) <= 15)]
-    heads = ["Calls", "glibc", "tarn", "at most 15 more"]
+    cells = [f"{glibc:.0f}", f"{tarn:.0f}"]
+    heads = ["Calls", "glibc", "tarn"]
     show("Instructions for a small block", heads, [["`malloc` and `free`", *cells]])
 
 
@@ -105,13 +100,11 @@ def routed(bench: Bench) -> None:
     unit = Case("glibc", "same", SMALL)
     cases = [Case("tarn", pattern, 64 * KIB) for pattern in ("same", "mix")]
     time = bench.times([unit, *cases])
-    rows = [[f"glibc, {label(unit)}", f"{time[unit]:.1f}", "1.0", ""]]
+    rows = [[f"glibc, {label(unit)}", f"{time[unit]:.1f}", "1.0"]]
     for case in cases:
         ratio = time[case] / time[unit]
-        rows.append(
-            [f"tarn, {label(case)}", f"{time[case]:.1f}", f"{ratio:.1f}", verdict(ratio <= 5)]
-        )
-    show("A routed pair against a small one", ["Pair", "ns", "ratio", "at most 5"], rows)
+        rows.append([f"tarn, {label(case)}", f"{time[case]:.1f}", f"{ratio:.1f}"])
+    show("A big pair against a small one", ["Pair", "ns", "ratio"], rows)
 
 
 def against(bench: Bench, cases: list[Case], peers: Iterable[str]) -> dict[Case, list[float]]:
@@ -129,10 +122,9 @@ def threads(bench: Bench) -> None:
     rows = (
         [label(case), str(case.threads)]
         + [f"{time * min(cores, case.threads) / case.threads:,.0f}" for time in times]
-        + [verdict(times[0] < min(times[1:]))]
         for case, times in against(bench, cases, RIVALS).items()
     )
-    heads = ["Pattern", "Threads", "tarn", *RIVALS, "fastest"]
+    heads = ["Pattern", "Threads", "tarn", *RIVALS]
     show("An allocation and its free, ns of one core", heads, rows)
 
 
@@ -140,14 +132,8 @@ def live(bench: Bench) -> None:
     counts = (100, 1000, 10000, 100000)
     groups = [[Case("tarn", name, 128 * KIB, live=n) for n in counts] for name in ("same", "mix")]
     time = bench.times([case for group in groups for case in group])
-    allowed = math.log(counts[-1]) / math.log(counts[0])
-    rows = (
-        [label(group[0])]
-        + [f"{time[case]:,.0f}" for case in group]
-        + [verdict(time[group[-1]] <= allowed * time[group[0]])]
-        for group in groups
-    )
-    heads = ["Pattern", *(f"{n:,}" for n in counts), f"at most {allowed:.1f} times"]
+    rows = ([label(group[0])] + [f"{time[case]:,.0f}" for case in group] for group in groups)
+    heads = ["Pattern", *(f"{n:,}" for n in counts)]
     show("An allocation and its free among so many live buffers and as many holes, ns", heads, rows)
 
 

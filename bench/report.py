@@ -97,22 +97,25 @@ def against_best(results: Results) -> list[str]:
 
 
 def against_all(results: Results) -> list[str]:
+    measured = {run["allocator"] for run in results.runs("field")}
+    peers = [peer for peer in PEERS if peer in measured]
+
     def ratios(name: str) -> list[Ratio | None]:
-        return [results.ratio("field", name, "tarn", peer) for peer in PEERS]
+        return [results.ratio("field", name, "tarn", peer) for peer in peers]
 
     def faults(name: str) -> list[str]:
-        found = ((results.outcomes("field", name, [each]), each) for each in ("tarn", *PEERS))
+        found = ((results.outcomes("field", name, [each]), each) for each in ("tarn", *peers))
         return [costs(outcomes, each)[-1] if outcomes else "" for outcomes, each in found]
 
     summary = [mean_of(column) for column in zip(*map(ratios, CORE), strict=True)]
     rows = by_workload(lambda name: [str(ratio or "") for ratio in ratios(name)], summary)
     note = "tarn's mean latency over the peer's, with its 95% interval."
     return [
-        *section("Against every peer", note, ["Workload", *PEERS], rows),
+        *section("Against each peer", note, ["Workload", *peers], rows),
         *section(
             "Page faults",
             "Minor faults per timed request of the same runs, growth included.",
-            ["Workload", "tarn", *PEERS],
+            ["Workload", "tarn", *peers],
             by_workload(faults, []),
         ),
     ]

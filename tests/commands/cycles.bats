@@ -72,6 +72,11 @@ analysed() {
     "$TARN" report 7.tarn | grep -E '^Requests +not counted'
 }
 
+@test "imports that repeat do not hide the leak of the requests after them" {
+    analysed after_imports 'any(.findings[]; .kind == "leak" and .bytes > 250 * 1048576)'
+    analysed after_even_imports 'any(.findings[]; .kind == "leak" or .kind == "inconclusive")'
+}
+
 @test "what happens every few requests is not counted in their place" {
     analysed seldom '.cycles.count | . == 0 or . == 600'
 }

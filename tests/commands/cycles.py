@@ -49,6 +49,17 @@ def varied():
     return {"size": random.randint(MIB, 9 * MIB)}
 
 
+def after_imports(imports, timer):
+    """Imports free more than the leaking requests do, and share a site and a timer with them."""
+    out = b"".join(use(0, size, COPY) for size in imports[:-3])
+    for size in imports[-3:]:
+        out += use(0, size, COPY) + use(0, 2 * MIB) + use(0, 5 * MIB, OTHER_FIRST)
+    for number in range(100):
+        out += use(0, 2 * MIB) * 6 + get(100 + number, 3 * MIB, WEIGHT)
+        out += use(0, 5 * MIB, OTHER_FIRST) if number in timer else b""
+    return out
+
+
 def interleaved():
     queues = [
         [event for _ in range(10) for event in request(slot=10 * thread, **varied())]
@@ -108,6 +119,10 @@ CASES = {
     "adapter": lambda: serve(9) + CALL * 4,
     "both": lambda: CALL * 2 + (mark(NEXT) + CALL * 2) * 3,
     "server": lambda: loading() + (mark(NEXT, SERVER) + (mark(NEXT, MODEL_CALL) + CALL) * 2) * 7,
+    "after_imports": lambda: after_imports(
+        random.sample(range(MIB, 2 * MIB), 1500), (0, 19, 45, 76, 99)
+    ),
+    "after_even_imports": lambda: after_imports([MIB] * 900, (99,)),
     "calls": lambda: loading() + (mark(NEXT, MODEL_CALL) * 5 + serve(1)) * 4,
     "parts": lambda: loading() + (mark(NEXT, PART) * 3 + serve(1)) * 20,
     "warm_up_calls": lambda: loading() + mark(NEXT, MODEL_CALL) * 3 + serve(20),

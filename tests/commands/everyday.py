@@ -1,4 +1,4 @@
-"""Python programs with everyday faults: `everyday.py orphans|queue|untimed`."""
+"""Python programs with everyday faults: `everyday.py orphans|queue|late_worker|untimed`."""
 
 import os
 import sys
@@ -35,6 +35,17 @@ def queue():
     kept = []
     for _ in range(30):
         infer(kept)
+
+
+def late_worker():
+    """The first process serves well. A second begins to leak just before both end."""
+    for _ in range(30):
+        decode(1 << 20)
+        decode(3 << 20)
+    if os.fork() == 0:
+        _kept = [decode(size << 20) for size in (30, 7, 19)]
+        os._exit(0)
+    os.wait()
 
 
 def untimed():

@@ -289,3 +289,8 @@ everyday() {
     everyday orphans
     finds copied_pages ".bytes > 150 * $MiB"
 }
+
+@test "one process's requests do not clear another that ended at its peak" {
+    everyday late_worker
+    finds inconclusive '.summary | contains("ended at its peak")'
+}

@@ -1,6 +1,7 @@
 /* Says when the recording cannot rule a leak out. A wrong all-clear is worse than none. */
 #include "findings/rules.h"
 #include "model/sums.h"
+#include "passes/survivors.h"
 
 #define LEAST_RISE (16 * MIB)
 
@@ -30,6 +31,27 @@ static const struct owner *unjudged_growth(const struct rule_context *context)
     return rise >= max_size(LEAST_RISE, account_unreclaimable(from) / 25) ? most : NULL;
 }
 
+/* A worker that ended at its peak, too soon to be judged; or NULL. That other processes ran long
+ * does not clear it. A master that loads and then only waits ends at its peak too. */
+static const struct process *unjudged_worker(const struct model *model)
+{
+    const struct process *all = model->processes.items;
+    const struct process *end = all + model->processes.count;
+    for (const struct process *process = all; process != end; process++) {
+        uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
+        if (can_show_leak(process) || survivors_ran_long(process) || peak < 2 * LEAST_RISE ||
+            process->counters.of[COUNTER_LIVE_BYTES] < peak - peak / 10 ||
+            process->peak_time < process->last_time - process->last_time / 10)
+            continue;
+        const struct process *child = all;
+        while (child != end && child->header.parent_pid != process->header.pid)
+            child++;
+        if (child == end)
+            return process;
+    }
+    return NULL;
+}
+
 static void doubt(struct rule_context *context, const struct site *site, char *summary,
                   char *evidence, const char *next)
 {
@@ -47,6 +69,7 @@ void find_doubt(struct rule_context *context)
         has_finding(context, FINDING_GPU_LEAK) || has_finding(context, FINDING_INCONCLUSIVE))
         return;
     const struct owner *growing = context->findings.problems == 0 ? unjudged_growth(context) : NULL;
+    const struct process *worker = unjudged_worker(model);
     if (growing != NULL)
         doubt(
             context, growing->site,
@@ -59,6 +82,12 @@ void find_doubt(struct rule_context *context)
         doubt(context, NULL, must_format("There are too few requests to show a leak"),
               must_format("That takes six requests that last to its end, or half a minute."),
               "record at least ten typical requests");
+    else if (worker != NULL)
+        doubt(context, NULL,
+              must_format("Pid %u ended at its peak, too soon to show a leak", worker->header.pid),
+              must_format("It still held %s of big buffers.",
+                          SIZE(worker->counters.of[COUNTER_LIVE_BYTES])),
+              "record until each worker has had ten typical requests");
     else if (model->domains.all.count != 0 && model->account.scope <= ACCOUNT_SAMPLE)
         doubt(
             context, NULL, must_format("Only the big buffers were checked for leaks"),

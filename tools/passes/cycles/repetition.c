@@ -9,7 +9,6 @@
 #define LEAST_UNEVEN_CYCLES 5
 #define LEAST_GROWING_CYCLES 8
 #define BURST_RATIO 3 /* of the pause between bursts to any pause within one */
-#define OUTLIER_RATIO 16
 #define PROBES 32
 #define MOST_GETS_PER_WEIGHT 8
 #define MOST_ROUNDS 4
@@ -321,7 +320,11 @@ static const struct candidate *outer_period(const struct search *search)
             (longest == NULL || each->period > longest->period))
             longest = each;
     }
-    if (longest == NULL || longest->period < most_often->period ||
+    /* A timer that fires a few times during many requests also looks even. */
+    bool may_be_timer = longest != NULL && !longest->exact &&
+                        longest->cycles <= LEAST_UNEVEN_CYCLES + 1 &&
+                        most_often->cycles >= OUTLIER_RATIO * longest->cycles;
+    if (longest == NULL || may_be_timer || longest->period < most_often->period ||
         is_whole_request(search, most_often))
         return most_often;
     return longest;
@@ -393,6 +396,7 @@ struct outcome {
     struct anchor anchor;
     const struct step *first; /* the get that opens the first cycle; NULL if nothing repeats */
     const struct step *rest;  /* the one that opens the last, if the search should go on there */
+    bool has_long_rest;       /* which is far too long to be one of these cycles */
 };
 
 static struct outcome search_steps(const struct sites *sites, const struct step *steps,
@@ -410,18 +414,21 @@ static struct outcome search_steps(const struct sites *sites, const struct step 
     struct outcome outcome = {0};
     const struct candidate *growing = growing_loop(&search);
     if (growing != NULL) {
-        outcome =
-            (struct outcome){growing->anchor, search.gets.items[growing->anchor.first].step, NULL};
+        outcome = (struct outcome){.anchor = growing->anchor,
+                                   .first = search.gets.items[growing->anchor.first].step};
         outcome.anchor.only_grows = true;
     }
     if (total != 0)
         keep_covering(&search);
     if (search.candidates.count != 0) {
         const struct candidate *best = best_phase(&search, outer_period(&search));
-        outcome = (struct outcome){best->anchor, search.gets.items[best->anchor.first].step, NULL};
+        outcome = (struct outcome){.anchor = best->anchor,
+                                   .first = search.gets.items[best->anchor.first].step};
         outcome.anchor.is_doubtful = is_doubtful(&search, best);
         if (may_precede_requests(&search, best))
             outcome.rest = search.gets.items[best->last_start].step;
+        size_t rest = total - best->last_start;
+        outcome.has_long_rest = (double)rest > OUTLIER_RATIO * best->period && 4 * rest > total;
     }
     free(search.places);
     free(search.site_gets.items);
@@ -448,11 +455,15 @@ bool repetition_find(const struct sites *sites, const struct step *steps, size_t
 {
     const struct step *from = steps;
     size_t round = 0;
+    bool is_long = false;
     for (; round < MOST_ROUNDS && from != NULL; round++) {
         struct outcome outcome = search_steps(sites, from, count - (size_t)(from - steps));
-        if (outcome.first == NULL || came_before(sites, steps, from, outcome.first))
+        bool is_known = outcome.first != NULL && came_before(sites, steps, from, outcome.first);
+        if (outcome.first == NULL || (is_known && !is_long))
             break;
         *anchor = outcome.anchor;
+        anchor->is_doubtful |= is_known;
+        is_long = outcome.has_long_rest;
         for (const struct step *step = steps; step != from; step++)
             anchor->first += step->kind == STEP_GET;
         from = outcome.rest;

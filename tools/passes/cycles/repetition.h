@@ -9,6 +9,9 @@
 #include "model/sites.h"
 #include "passes/cycles/step.h"
 
+/* A stretch of so many times the usual gets is no cycle. */
+#define OUTLIER_RATIO 16
+
 enum trait {
     TRAIT_SITE,
     TRAIT_CODE, /* the inner end of the stack: the same whichever loop makes the request */

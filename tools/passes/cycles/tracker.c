@@ -418,10 +418,15 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
     uint64_t later_gets = tracker->states->stats.of[STAT_GETS] - tracker->repeated.of[STAT_GETS];
     uint64_t gets = tracker->all.of[STAT_GETS] - tracker->anchor.first;
     uint64_t duration = excess(tracker->repeated_time, cycles->listed.items[0].start);
-    cycles->cut_off = 4 * later_gets > gets ||
-                      (tracker->anchor.may_load && later_gets > gets / cycles->count) ||
-                      (tracker->anchor.only_grows &&
-                       excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
+    /* A thread that works in the background can keep the last cycle open through all the requests.
+     */
+    uint64_t last_gets = tracker->states->stats.of[STAT_GETS];
+    cycles->cut_off =
+        4 * later_gets > gets ||
+        (4 * last_gets > gets && last_gets > OUTLIER_RATIO * (gets / cycles->count)) ||
+        (tracker->anchor.may_load && later_gets > gets / cycles->count) ||
+        (tracker->anchor.only_grows &&
+         excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
     cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
                           repeats_in_server(tracker) ||
                           excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;

@@ -16,7 +16,7 @@ def handle():
     return (matrix @ matrix).sum().item()  # cause
 
 
-threads = [ThreadPoolExecutor(1) for _ in range(16)]
+threads = [ThreadPoolExecutor(1) for _ in range(32)]
 for thread in threads:
     thread.submit(handle).result()
 time.sleep(1)
