@@ -34,8 +34,8 @@ compile_commands.json: Makefile $(BUILT_SOURCES) config.h
 CLEANFILES += compile_commands.json
 
 # The tests that say most in a minute.
-QUICK_SUITES = unit modes/variables hazards/threads $(addprefix commands/,main run record report diff \
-	export cycles domains tune)
+QUICK_SUITES = unit modes/variables hazards/threads \
+	$(addprefix commands/,main run record diff export cycles)
 check-quick: test-programs
 	@TARN_BUILD='$(abs_builddir)' $(srcdir)/tests/run $(QUICK_SUITES)
 .PHONY: check-quick
