@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "findings/findings.h"
-#include "model/sums.h"
 #include "passes/rows.h"
 
 static struct measure measure_column(const struct model *model, unsigned column)
@@ -30,8 +29,8 @@ static char *doubt_of(const struct findings *findings)
 static struct measure measure_leaks(const struct model *model)
 {
     struct findings findings = findings_of(model);
-    bool is_doubtful = cycles_sum(model->processes.items, model->processes.count).is_doubtful;
-    struct measure measure = {.basis = is_doubtful ? " per iteration" : " per request"};
+    struct measure measure = {.basis =
+                                  findings.cycles.is_doubtful ? " per iteration" : " per request"};
     for (size_t index = 0; index < findings.all.count; index++) {
         const struct finding *finding = &findings.all.items[index];
         bool leaks = is_leak_kind(finding->kind);

@@ -96,8 +96,8 @@ struct findings findings_of(const struct model *model)
     char *folder = path_folder(context.largest->file);
     context.recording = shell_path(folder);
     free(folder);
-    context.doubts_cycles = cycles_sum(model->processes.items, model->processes.count).is_doubtful;
-    context.cycle = context.doubts_cycles ? "iteration" : "request";
+    context.findings.cycles = cycles_sum(model->processes.items, model->processes.count);
+    context.cycle = context.findings.cycles.is_doubtful ? "iteration" : "request";
     for (size_t index = 0; index < COUNT_OF(RULES); index++)
         RULES[index](&context);
     free(context.recording);

@@ -50,6 +50,7 @@ struct finding {
 };
 
 struct findings {
+    struct cycles cycles; /* the sum over the processes, which rates are given by */
     ARRAY(struct finding) all;
     size_t problems; /* so many of the first */
 };

@@ -26,8 +26,7 @@ struct leak {
 struct rule_context {
     const struct model *model;
     const struct process *largest;
-    char *recording; /* its folder, for the commands that findings suggest */
-    bool doubts_cycles;
+    char *recording;   /* its folder, for the commands that findings suggest */
     const char *cycle; /* the word for one: "request", unless they are doubted */
     ARRAY(struct leak) leaks;
     struct findings findings;

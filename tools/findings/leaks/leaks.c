@@ -152,7 +152,8 @@ static void state_leak(struct rule_context *context, const struct group *group)
     const struct leak *sum = &group->sum;
     const char *about = sum->is_estimate ? "~" : "";
     char *label = sum->site != NULL ? site_label(sum->site) : must_format("%s", sum->name);
-    bool by_cycles = sum->cycles != 0 && !(context->doubts_cycles && sum->duration != 0);
+    bool by_cycles =
+        sum->cycles != 0 && !(context->findings.cycles.is_doubtful && sum->duration != 0);
     char *callers = callers_of(sum->site);
     char *rate = by_cycles ? must_format("%s%s per %s", about, SIZE(sum->per_cycle), context->cycle)
                            : must_format("%s%s a minute", about,

@@ -16,10 +16,9 @@ static char *peak_timing(const struct rule_context *context)
     uint64_t peak = process->counters.of[COUNTER_PEAK_LIVE_BYTES];
     const struct model *model = context->model;
     /* What repeats in a master whose workers serve is not requests. */
-    if (cycles->count == 0 ||
-        !cycles_count_in_sum(model->processes.items, model->processes.count,
-                             (size_t)(process - model->processes.items),
-                             cycles_sum(model->processes.items, model->processes.count).source))
+    if (cycles->count == 0 || !cycles_count_in_sum(model->processes.items, model->processes.count,
+                                                   (size_t)(process - model->processes.items),
+                                                   context->findings.cycles.source))
         return must_format("It came %s after the start.", time_cell(process->peak_time).text);
     uint64_t steady = cycles->phases[PHASE_STEADY].of[STAT_PEAK_LIVE_BYTES];
     uint64_t needed = max_size(steady, cycles->phases[PHASE_WARM_UP].of[STAT_PEAK_LIVE_BYTES]);
