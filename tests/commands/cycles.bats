@@ -77,6 +77,14 @@ analysed() {
     analysed after_even_imports 'any(.findings[]; .kind == "leak" or .kind == "inconclusive")'
 }
 
+@test "a timer's ticks neither clear a leak between two of them nor count as requests" {
+    for case in leak_between_ticks leak_in_few leak_before_ticks; do
+        analysed "$case" 'any(.findings[]; .kind == "leak" or .kind == "inconclusive")'
+    done
+    analysed between_ticks '(.cycles.count | . == 0 or . == 100) and
+        all(.findings[]; .kind != "leak" and .kind != "inconclusive")'
+}
+
 @test "what happens every few requests is not counted in their place" {
     analysed seldom '.cycles.count | . == 0 or . == 600'
 }

@@ -60,6 +60,18 @@ def after_imports(imports, timer):
     return out
 
 
+def between_ticks(kept=True, imports=900, requests=100, later_ticks=1):
+    """A timer ticks evenly through the imports, and again only after all the requests."""
+    tick = use(0, 5 * MIB, OTHER_FIRST)
+    out = b""
+    for number in range(imports):
+        out += use(0, random.randint(MIB, 2 * MIB), COPY)
+        out += use(0, MIB) + tick if number % 100 == 0 else b""
+    for number in range(requests):
+        out += use(0, MIB) * 6 + (get if kept else use)(100 + number, 3 * MIB, WEIGHT)
+    return out + tick * later_ticks
+
+
 def interleaved():
     queues = [
         [event for _ in range(10) for event in request(slot=10 * thread, **varied())]
@@ -123,6 +135,10 @@ CASES = {
         random.sample(range(MIB, 2 * MIB), 1500), (0, 19, 45, 76, 99)
     ),
     "after_even_imports": lambda: after_imports([MIB] * 900, (99,)),
+    "leak_between_ticks": between_ticks,
+    "leak_in_few": lambda: between_ticks(imports=3000, requests=20),
+    "leak_before_ticks": lambda: between_ticks(later_ticks=10),
+    "between_ticks": lambda: between_ticks(kept=False),
     "calls": lambda: loading() + (mark(NEXT, MODEL_CALL) * 5 + serve(1)) * 4,
     "parts": lambda: loading() + (mark(NEXT, PART) * 3 + serve(1)) * 20,
     "warm_up_calls": lambda: loading() + mark(NEXT, MODEL_CALL) * 3 + serve(20),

@@ -16,6 +16,7 @@ const struct cause CAUSES[CAUSE_COUNT] = {
             .holder = "oneDNN's and PyTorch's primitive caches",
             .reason = "Each new input shape adds kernels, up to 1,024 in each cache.",
             .settings = "ONEDNN_PRIMITIVE_CACHE_CAPACITY=16 LRU_CACHE_CAPACITY=16",
+            .takes_zero = true,
             .cure = "pad the inputs to a few shapes",
             .versions = "PyTorch 2",
         },
@@ -27,6 +28,7 @@ const struct cause CAUSES[CAUSE_COUNT] = {
             .holder = "OpenVINO's runtime cache",
             .reason = "Each new input shape adds a kernel for each layer.",
             .settings = "ONEDNN_PRIMITIVE_CACHE_CAPACITY=16",
+            .takes_zero = true,
             .needs_both = true,
             .cure = "make sure that the model is compiled with {\"CPU_RUNTIME_CACHE_CAPACITY\": "
                     "\"0\"}; or pad the inputs to a few shapes",
@@ -140,12 +142,9 @@ const struct cause *cause_of_cache(const struct sites *sites, const struct site 
     return NULL;
 }
 
-bool setting_is_in_effect(const struct model *model, const char *setting)
+bool setting_is_in_effect(const struct model *model, const char *setting, bool takes_zero)
 {
     size_t length = strcspn(setting, "=") + 1;
-    /* 0 is the least of a capacity or a time, but it turns a switch or glibc's bound off. */
-    bool takes_zero = memmem(setting, length, "_CAPACITY=", strlen("_CAPACITY=")) != NULL ||
-                      strncmp(setting, "TARN_DECAY=", length) == 0;
     for (size_t index = 0; index < model->readings.all.count; index++) {
         const char *word = model->readings.all.items[index].settings;
         for (; word != NULL && *word != '\0'; word += strspn(word, " ")) {
@@ -169,7 +168,7 @@ char *cause_advice(const struct cause *cause, const struct model *model)
     for (const char *word = cause->settings; word != NULL && *word != '\0';
          word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
-        if (!setting_is_in_effect(model, word))
+        if (!setting_is_in_effect(model, word, cause->takes_zero))
             text_add(&text, " %.*s", length, word);
         word += length;
     }

@@ -32,6 +32,7 @@ struct cause {
     bool spares_buffers;   /* big buffers from such a stack are something else */
 
     bool needs_both;      /* neither the settings nor the cure below is enough alone */
+    bool takes_zero;      /* 0 is the least of its settings, and does not turn them off */
     const char *holder;   /* what has the memory */
     const char *reason;   /* a sentence */
     const char *settings; /* NAME=NUMBER between spaces, where less is as good; or NULL */
@@ -47,8 +48,10 @@ bool cause_matches(const struct cause *cause, const struct sites *sites, const s
 const struct cause *cause_of_cache(const struct sites *sites, const struct site *site,
                                    enum domain_kind kind);
 
-/* Whether a process began with this NAME=NUMBER, or with a lower number. */
-bool setting_is_in_effect(const struct model *model, const char *setting);
+/* Whether a process began with this NAME=NUMBER, or with a lower number. 0 counts only
+ * with `takes_zero`: it is the least of a capacity or a time, but it turns a switch or glibc's
+ * bound off. */
+bool setting_is_in_effect(const struct model *model, const char *setting, bool takes_zero);
 
 /* The cure, with those of its settings that were not in effect. To be freed. */
 char *cause_advice(const struct cause *cause, const struct model *model);

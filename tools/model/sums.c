@@ -12,11 +12,15 @@ const struct process *model_largest(const struct model *model)
     return largest;
 }
 
+bool is_child_of(const struct process *child, const struct process *parent)
+{
+    return child->container == parent->container && child->header.parent_pid == parent->header.pid;
+}
+
 static bool serves_for(const struct process *worker, const struct process *master)
 {
     const struct cycles *cycles = &master->cycles;
-    if (worker->container != master->container || worker->header.parent_pid != master->header.pid ||
-        worker->cycles.count == 0 || cycles->listed.count == 0)
+    if (!is_child_of(worker, master) || worker->cycles.count == 0 || cycles->listed.count == 0)
         return false;
     if (cycles->source == CYCLES_BY_REPETITION)
         return worker->counters.of[COUNTER_REQUESTED_BYTES] >

@@ -6,6 +6,9 @@
 /* The one with the highest peak: a launcher script is rarely what the reader came for. */
 const struct process *model_largest(const struct model *model);
 
+/* Each container has pids of its own. */
+bool is_child_of(const struct process *child, const struct process *parent);
+
 /* Whether one process's cycles count in a sum whose strongest source is this one. Weaker sources
  * count other things, and a supervisor serves no requests. */
 bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,

@@ -51,7 +51,7 @@ static void add_arena_finding(struct rule_context *context, const struct runtime
                               const struct site *site, uint64_t bytes, uint64_t blocks)
 {
     bool can_turn_off =
-        runtime->setting != NULL && !setting_is_in_effect(context->model, runtime->setting);
+        runtime->setting != NULL && !setting_is_in_effect(context->model, runtime->setting, false);
     uint64_t late = can_turn_off ? late_bytes(context->largest, runtime) : 0;
     add_finding(
         context,

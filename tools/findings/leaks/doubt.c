@@ -31,6 +31,14 @@ static const struct owner *unjudged_growth(const struct rule_context *context)
     return rise >= max_size(LEAST_RISE, account_unreclaimable(from) / 25) ? most : NULL;
 }
 
+static uint64_t most_late_rise(const struct model *model)
+{
+    uint64_t most = 0;
+    for (size_t index = 0; index < model->processes.count; index++)
+        most = max_size(most, model->processes.items[index].cycles.late_rise);
+    return most;
+}
+
 /* A worker that ended at its peak, too soon to be judged; or NULL. That other processes ran long
  * does not clear it. A master that loads and then only waits ends at its peak too. */
 static const struct process *unjudged_worker(const struct model *model)
@@ -44,7 +52,7 @@ static const struct process *unjudged_worker(const struct model *model)
             process->peak_time < process->last_time - process->last_time / 10)
             continue;
         const struct process *child = all;
-        while (child != end && child->header.parent_pid != process->header.pid)
+        while (child != end && !is_child_of(child, process))
             child++;
         if (child == end)
             return process;
@@ -70,6 +78,7 @@ void find_doubt(struct rule_context *context)
         return;
     const struct owner *growing = context->findings.problems == 0 ? unjudged_growth(context) : NULL;
     const struct process *worker = unjudged_worker(model);
+    uint64_t kept = context->findings.problems == 0 ? most_late_rise(model) : 0;
     if (growing != NULL)
         doubt(
             context, growing->site,
@@ -82,6 +91,10 @@ void find_doubt(struct rule_context *context)
         doubt(context, NULL, must_format("There are too few requests to show a leak"),
               must_format("That takes six requests that last to its end, or half a minute."),
               "record at least ten typical requests");
+    else if (kept >= LEAST_RISE)
+        doubt(context, NULL, must_format("Big buffers were still piling up late in the run"),
+              must_format("They rose by %s, but the requests had to be guessed.", SIZE(kept)),
+              "record for several times as long, or wrap each request in tarn.cycle()");
     else if (worker != NULL)
         doubt(context, NULL,
               must_format("Pid %u ended at its peak, too soon to show a leak", worker->header.pid),

@@ -61,7 +61,8 @@ void find_free_heap(struct rule_context *context)
 
     const struct cause *cause = &CAUSES[CAUSE_THREAD_ARENAS];
     size_t heaps = count_heaps(end->reading);
-    bool is_spread = heaps >= LEAST_HEAPS && !setting_is_in_effect(context->model, cause->settings);
+    bool is_spread = heaps >= LEAST_HEAPS &&
+                     !setting_is_in_effect(context->model, cause->settings, cause->takes_zero);
     const struct site *site = busiest_site(&context->model->domains);
     char *label = site != NULL ? site_label(site) : must_format("no known call site");
     add_finding(context,

@@ -26,7 +26,7 @@ void find_retention(struct rule_context *context)
             .evidence =
                 must_format("Those in use fall back to %s, and nothing kept growing over %s %ss.",
                             SIZE(live), count_cell(process->cycles.count).text, context->cycle),
-            .next = must_format("%s", setting_is_in_effect(context->model, "TARN_DECAY=1")
+            .next = must_format("%s", setting_is_in_effect(context->model, "TARN_DECAY=1", true)
                                           ? "none: it goes back within an idle second"
                                           : "tarn run --decay 1 releases it after one idle second"),
         });

@@ -12,6 +12,7 @@
 #define THREAD_PROBES 8
 #define LEAST_CALLS 3
 #define UNCOVERED_GETS 64
+#define LEAST_HIGHS 6
 
 /* A thread that makes marks. Without marks, the first one stands for the whole process. */
 struct thread_state {
@@ -21,6 +22,14 @@ struct thread_state {
     uint64_t number;
     uint64_t start;
     struct cycle_stats stats;
+};
+
+/* The new highs in the count of live buffers. */
+struct pile {
+    uint64_t most_buffers;
+    uint64_t highs;     /* after the first cycle */
+    uint64_t last_high; /* the number of its get */
+    uint64_t bytes;     /* live at the last get */
 };
 
 struct cycle_tracker {
@@ -41,6 +50,7 @@ struct cycle_tracker {
     ARRAY(uint64_t) first_cycles; /* by site: the count of cycles at its first get in one */
     struct cycle_stats repeated;  /* the open cycle, up to its last get that earlier ones had too */
     uint64_t repeated_time;
+    struct pile pile;
 
     struct cycle_tracker
         *python; /* follows the marks from Python's frames; NULL before the first */
@@ -141,6 +151,7 @@ static void restart(struct cycle_tracker *tracker, enum cycle_source source)
         must_alloc(is_by_thread(tracker) ? THREAD_STATES : 1, sizeof(struct thread_state));
     tracker->open_count = tracker->open_sum = tracker->first_cycles.count = 0;
     tracker->unlisted = (struct cycle_stats){0};
+    tracker->pile = (struct pile){0};
 }
 
 /* ---- Steps ---- */
@@ -191,6 +202,17 @@ static bool is_anchor(const struct cycle_tracker *tracker, const struct step *st
            trait_of(tracker->sites, step, tracker->anchor.trait) == tracker->anchor.value;
 }
 
+static void follow_pile(struct pile *pile, const struct cycles *cycles, uint64_t number)
+{
+    struct live_total live = cycles->baselines.total.live;
+    pile->bytes = live.bytes;
+    if (cycles->count == 0 || live.buffers <= pile->most_buffers)
+        return;
+    pile->most_buffers = live.buffers;
+    pile->highs += cycles->count > 1;
+    pile->last_high = number;
+}
+
 static void follow_anchor(struct cycle_tracker *tracker, const struct step *get)
 {
     const struct cycles *cycles = tracker->cycles;
@@ -205,6 +227,7 @@ static void follow_anchor(struct cycle_tracker *tracker, const struct step *get)
         begin_cycle(tracker, tracker->states, get->time, (struct slice){0});
     }
     count_step(tracker, get);
+    follow_pile(&tracker->pile, cycles, number);
 
     uint64_t *first = ARRAY_AT(tracker->first_cycles, get->site);
     *first = *first != 0 ? *first : cycles->count;
@@ -411,6 +434,37 @@ static bool repeats_in_server(const struct cycle_tracker *tracker)
     return false;
 }
 
+/* Whether a cycle after the first has a quarter of the gets, and four times its share of them. */
+static bool has_overlong_cycle(const struct cycles *cycles, uint64_t gets)
+{
+    for (size_t index = 1; index < cycles->listed.count; index++) {
+        uint64_t own = cycles->listed.items[index].stats.of[STAT_GETS];
+        if (4 * own > gets && own * (cycles->count - 1) > 4 * (gets - own))
+            return true;
+    }
+    return false;
+}
+
+/* The cycles may be the ticks of a timer or the imports, with all the real requests in a few of
+ * them. So this goes by gets: its level is the peak of the cycles that end in the first half of
+ * those. */
+static uint64_t late_rise(const struct cycle_tracker *tracker, uint64_t gets)
+{
+    const struct pile *pile = &tracker->pile;
+    if (pile->highs < LEAST_HIGHS || 8 * (tracker->all.of[STAT_GETS] - pile->last_high) > gets)
+        return 0;
+    const struct cycles *cycles = tracker->cycles;
+    uint64_t peak = 0;
+    for (size_t index = 0, passed = 0; index < cycles->listed.count; index++) {
+        const uint64_t *of = cycles->listed.items[index].stats.of;
+        passed += of[STAT_GETS];
+        if (index != 0 && 2 * passed > gets)
+            break;
+        peak = max_size(peak, of[STAT_PEAK_LIVE_BYTES]);
+    }
+    return excess(pile->bytes, peak);
+}
+
 /* Nothing marks the end of the last cycle, which would take in all that the program does later. */
 static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
 {
@@ -428,8 +482,9 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
         (tracker->anchor.only_grows &&
          excess(last_time, tracker->repeated_time) > duration + 20 * NS_PER_MS);
     cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
-                          repeats_in_server(tracker) ||
+                          repeats_in_server(tracker) || has_overlong_cycle(cycles, gets) ||
                           excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;
+    cycles->late_rise = late_rise(tracker, gets);
     tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
 }
