@@ -20,7 +20,7 @@ FUZZED_CODE = $(PLANNER_FILES) src/base/meta.c \
 	tools/passes/account/ledger.c tools/passes/account/lineage.c \
 	tools/passes/account/segments.c tools/passes/account/unrecorded.c \
 	tools/passes/cycles/baselines.c tools/passes/cycles/repetition.c \
-	tools/passes/cycles/tracker.c \
+	tools/passes/cycles/pile.c tools/passes/cycles/tracker.c \
 	tools/passes/devices/accounts.c tools/passes/devices/expandable.c \
 	tools/passes/devices/tracker.c \
 	tools/passes/symbols/naming.c tools/passes/symbols/search.c tools/passes/symbols/stored.c \

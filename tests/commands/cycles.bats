@@ -78,10 +78,28 @@ analysed() {
 }
 
 @test "a timer's ticks neither clear a leak between two of them nor count as requests" {
-    for case in leak_between_ticks leak_in_few leak_before_ticks; do
+    for case in leak_{between_ticks,in_few,then_ticks,then_idle,freed_at_exit,after_spike}; do
         analysed "$case" 'any(.findings[]; .kind == "leak" or .kind == "inconclusive")'
     done
     analysed between_ticks '(.cycles.count | . == 0 or . == 100) and
+        all(.findings[]; .kind != "leak" and .kind != "inconclusive")'
+}
+
+@test "what the last request or the program's end holds for a moment is no pile" {
+    for case in longest_last sorted epilogue; do
+        analysed "$case" 'all(.findings[]; .kind != "leak" and .kind != "inconclusive")'
+    done
+}
+
+@test "the layers of one long request are not counted as requests" {
+    analysed overlong_last '.cycles.count | . == 0 or . == 9'
+}
+
+@test "a master that loads the weights for its worker does not leak them" {
+    need python3
+    python3 -B "$BATS_TEST_DIRNAME/cycles.py" preloading rec
+    "$TARN" report rec --format json -o report.json
+    assert_json report.json '.cycles.count == 50 and
         all(.findings[]; .kind != "leak" and .kind != "inconclusive")'
 }
 

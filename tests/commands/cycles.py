@@ -1,6 +1,7 @@
 """Writes recordings whose cycles are known: `cycles.py CASE PATH`."""
 
 import random
+import struct
 import sys
 from pathlib import Path
 
@@ -60,16 +61,42 @@ def after_imports(imports, timer):
     return out
 
 
-def between_ticks(kept=True, imports=900, requests=100, later_ticks=1):
-    """A timer ticks evenly through the imports, and again only after all the requests."""
-    tick = use(0, 5 * MIB, OTHER_FIRST)
-    out = b""
-    for number in range(imports):
-        out += use(0, random.randint(MIB, 2 * MIB), COPY)
-        out += use(0, MIB) + tick if number % 100 == 0 else b""
-    for number in range(requests):
-        out += use(0, MIB) * 6 + (get if kept else use)(100 + number, 3 * MIB, WEIGHT)
-    return out + tick * later_ticks
+TICK = use(0, 5 * MIB, OTHER_FIRST)
+
+
+def ticking(count):
+    """Imports or idle work, with a timer's tick after every hundredth buffer."""
+    return b"".join(
+        use(0, random.randint(MIB, 2 * MIB), COPY) + (use(0, MIB) + TICK if n % 100 == 0 else b"")
+        for n in range(count)
+    )
+
+
+def unticked(count=100, keep=get):
+    """Requests that the timer does not interrupt."""
+    return b"".join(use(0, MIB) * 6 + keep(100 + n, 3 * MIB, WEIGHT) for n in range(count))
+
+
+def free_all(first, count):
+    return b"".join(synthetic.reclaim(first + n) for n in range(count))
+
+
+def generation(steps):
+    """One request, which holds a buffer from each of its steps."""
+    held = b"".join(use(1, 2 * MIB) + get(10 + n, 4 * MIB, SECOND) for n in range(steps))
+    return get(0, MIB, INPUT) + held + free_all(10, steps) + synthetic.reclaim(0)
+
+
+def preloading(folder):
+    """A master loads weights and waits, while its worker serves."""
+    Path(folder).mkdir()
+    for pid, parent, clock, events in (
+        (7, 1, 0, loading()),
+        (8, 7, 10**9, (mark(NEXT) + serve(1)) * 50),
+    ):
+        data = bytearray(synthetic.recording(synthetic.start(stacks=8) + events))
+        struct.pack_into("<2I2Q", data, 16, pid, parent, clock, clock)
+        Path(folder, f"{pid}.tarn").write_bytes(data)
 
 
 def interleaved():
@@ -135,10 +162,26 @@ CASES = {
         random.sample(range(MIB, 2 * MIB), 1500), (0, 19, 45, 76, 99)
     ),
     "after_even_imports": lambda: after_imports([MIB] * 900, (99,)),
-    "leak_between_ticks": between_ticks,
-    "leak_in_few": lambda: between_ticks(imports=3000, requests=20),
-    "leak_before_ticks": lambda: between_ticks(later_ticks=10),
-    "between_ticks": lambda: between_ticks(kept=False),
+    "between_ticks": lambda: ticking(900) + unticked(keep=use) + TICK,
+    "leak_between_ticks": lambda: ticking(900) + unticked() + TICK,
+    "leak_in_few": lambda: ticking(3000) + unticked(20),
+    "leak_then_ticks": lambda: ticking(900) + unticked() + TICK * 10,
+    "leak_then_idle": lambda: ticking(900) + unticked() + ticking(300),
+    "leak_freed_at_exit": lambda: ticking(900) + unticked() + free_all(100, 100) + TICK,
+    "leak_after_spike": lambda: (
+        ticking(300) + use(1, 400 * MIB, SECOND) + ticking(600) + unticked() + TICK
+    ),
+    "longest_last": lambda: (
+        loading() + b"".join(generation(random.randint(4, 10)) for _ in range(29)) + generation(16)
+    ),
+    "sorted": lambda: loading() + b"".join(generation(4 + n // 2) for n in range(30)),
+    "epilogue": lambda: (
+        loading()
+        + serve(50)
+        + b"".join(get(10 + n, 3 * MIB, OTHER_SECOND) for n in range(8))
+        + free_all(10, 8)
+    ),
+    "overlong_last": lambda: loading() + serve(8) + b"".join(request(layers=40)),
     "calls": lambda: loading() + (mark(NEXT, MODEL_CALL) * 5 + serve(1)) * 4,
     "parts": lambda: loading() + (mark(NEXT, PART) * 3 + serve(1)) * 20,
     "warm_up_calls": lambda: loading() + mark(NEXT, MODEL_CALL) * 3 + serve(20),
@@ -160,4 +203,7 @@ CASES = {
 if __name__ == "__main__":
     case, path = sys.argv[1:]
     random.seed(1)
-    Path(path).write_bytes(synthetic.recording(synthetic.start(stacks=8) + CASES[case]()))
+    if case == "preloading":
+        preloading(path)
+    else:
+        Path(path).write_bytes(synthetic.recording(synthetic.start(stacks=8) + CASES[case]()))

@@ -5,7 +5,7 @@ import sys
 import time
 
 
-def orphans():
+def orphans(daemon=False):
     """The master dies, as in an OOM kill, and then its workers copy what it had loaded."""
     reader, writer = os.pipe()
     if os.fork() != 0:
@@ -13,14 +13,22 @@ def orphans():
         os.read(reader, 1)
         return
     vocabulary = [f"token-{number:040}" for number in range(1_000_000)]
+    if daemon and os.fork() != 0:
+        time.sleep(1)
+        os._exit(0)
     for _ in range(3):
         if os.fork() == 0:
             time.sleep(3)
             sum(map(len, vocabulary))
             time.sleep(3)
             os._exit(0)
-    time.sleep(2)
+    time.sleep(6 if daemon else 2)
     os._exit(0)
+
+
+def daemon():
+    """The process that loaded forks the master and exits."""
+    orphans(daemon=True)
 
 
 def decode(size):

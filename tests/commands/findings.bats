@@ -290,6 +290,12 @@ everyday() {
     finds copied_pages ".bytes > 150 * $MiB"
 }
 
+# bats test_tags=slow
+@test "so is what they copy of a process that forked their master and exited" {
+    everyday daemon
+    finds copied_pages ".bytes > 150 * $MiB"
+}
+
 @test "one process's requests do not clear another that ended at its peak" {
     everyday late_worker
     finds inconclusive '.summary | contains("ended at its peak")'

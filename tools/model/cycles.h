@@ -84,7 +84,7 @@ struct cycles {
     size_t warm_up;   /* so many of the first */
     bool cut_off;     /* much that did not repeat came after them, so they may have been loading */
     bool is_doubtful; /* they repeat, but may not be requests: their count is not to be stated */
-    uint64_t late_rise; /* by repetition: the bytes of buffers that piled up to the last get */
+    uint64_t late_rise; /* by repetition: the bytes of buffers that piled up late in the run */
     ARRAY(struct cycle) listed; /* the first ones, in the order that they began */
     struct cycle_stats phases[PHASE_COUNT];
     struct baselines baselines;

@@ -17,6 +17,13 @@ bool is_child_of(const struct process *child, const struct process *parent)
     return child->container == parent->container && child->header.parent_pid == parent->header.pid;
 }
 
+static bool began_after_cycles(const struct process *worker, const struct process *master)
+{
+    const struct cycles *cycles = &master->cycles;
+    return master->header.monotonic_clock + cycles->listed.items[cycles->listed.count - 1].start <
+           worker->header.monotonic_clock;
+}
+
 static bool serves_for(const struct process *worker, const struct process *master)
 {
     const struct cycles *cycles = &master->cycles;
@@ -26,9 +33,18 @@ static bool serves_for(const struct process *worker, const struct process *maste
         return worker->counters.of[COUNTER_REQUESTED_BYTES] >
                master->counters.of[COUNTER_REQUESTED_BYTES];
     /* The master warmed the model up, and made no call once it had a worker. */
-    return worker->cycles.source == cycles->source &&
-           master->header.monotonic_clock + cycles->listed.items[cycles->listed.count - 1].start <
-               worker->header.monotonic_clock;
+    return worker->cycles.source == cycles->source && began_after_cycles(worker, master);
+}
+
+bool only_preloads(const struct model *model, const struct process *process)
+{
+    for (size_t index = 0; index < model->processes.count; index++) {
+        const struct process *worker = &model->processes.items[index];
+        if (process->cycles.source == CYCLES_BY_REPETITION && serves_for(worker, process) &&
+            began_after_cycles(worker, process))
+            return true;
+    }
+    return false;
 }
 
 bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,

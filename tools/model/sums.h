@@ -9,6 +9,9 @@ const struct process *model_largest(const struct model *model);
 /* Each container has pids of its own. */
 bool is_child_of(const struct process *child, const struct process *parent);
 
+/* Whether what repeats in it is the loading of a model: it was over before a busier child began. */
+bool only_preloads(const struct model *model, const struct process *process);
+
 /* Whether one process's cycles count in a sum whose strongest source is this one. Weaker sources
  * count other things, and a supervisor serves no requests. */
 bool cycles_count_in_sum(const struct process *processes, size_t count, size_t index,

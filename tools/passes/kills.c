@@ -1,9 +1,12 @@
 #include "passes/kills.h"
 
+#include <math.h>
+
 #include "passes/account/lineage.h"
 #include "passes/account/segments.h"
 
 #define PACE_READINGS 4
+#define LONGEST_PACE (10 * NS_PER_SECOND) /* a process that outlives this has not kept it up */
 
 /* The kernel kills the largest, and counts the kill before the victim has gone. */
 static const struct process_reading *
@@ -73,7 +76,8 @@ static uint64_t rise_after(const struct account *account, const struct kill *kil
     uint64_t unread = excess(kill->process->header.monotonic_clock + kill->process->last_time,
                              last->reading->time);
     uint64_t rise = excess(account_unreclaimable(last), account_unreclaimable(earlier));
-    return span != 0 ? (uint64_t)((double)rise * (double)unread / (double)span) : 0;
+    double more = (double)rise * (double)min_size(unread, LONGEST_PACE) / (double)max_size(span, 1);
+    return span != 0 ? (uint64_t)fmin(more, (double)min_size(kill->limit, SIZE_CEILING)) : 0;
 }
 
 struct kill kills_find(const struct model *model)

@@ -31,11 +31,17 @@ static const struct owner *unjudged_growth(const struct rule_context *context)
     return rise >= max_size(LEAST_RISE, account_unreclaimable(from) / 25) ? most : NULL;
 }
 
-static uint64_t most_late_rise(const struct model *model)
+/* The most that piled up in one process, unless a finding says why. */
+static uint64_t unjudged_pile(const struct rule_context *context)
 {
+    if (has_finding(context, FINDING_LIBRARY_CACHE) || has_finding(context, FINDING_GARBAGE))
+        return 0;
     uint64_t most = 0;
-    for (size_t index = 0; index < model->processes.count; index++)
-        most = max_size(most, model->processes.items[index].cycles.late_rise);
+    for (size_t index = 0; index < context->model->processes.count; index++) {
+        const struct process *process = &context->model->processes.items[index];
+        if (process->cycles.late_rise > most && !only_preloads(context->model, process))
+            most = process->cycles.late_rise;
+    }
     return most;
 }
 
@@ -78,7 +84,7 @@ void find_doubt(struct rule_context *context)
         return;
     const struct owner *growing = context->findings.problems == 0 ? unjudged_growth(context) : NULL;
     const struct process *worker = unjudged_worker(model);
-    uint64_t kept = context->findings.problems == 0 ? most_late_rise(model) : 0;
+    uint64_t kept = unjudged_pile(context);
     if (growing != NULL)
         doubt(
             context, growing->site,

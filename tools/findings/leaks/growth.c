@@ -3,6 +3,7 @@
 
 #include "findings/leaks/trend.h"
 #include "findings/rules.h"
+#include "model/sums.h"
 
 /* A GPU's smallest tensors are all recorded, and a list of results is no more a leak there than it
  * is on the host. */
@@ -114,7 +115,8 @@ static void judge(struct rule_context *context, bool is_on_device)
     const struct model *model = context->model;
     struct site_growths growths = {.is_on_device = is_on_device};
     for (size_t index = 0; index < model->processes.count; index++)
-        add_process(&growths, &model->sites, &model->processes.items[index]);
+        if (is_on_device || !only_preloads(model, &model->processes.items[index]))
+            add_process(&growths, &model->sites, &model->processes.items[index]);
     for (size_t index = 0; index < growths.all.count; index++)
         if (growths.all.items[index].trend.shape != TREND_LEVEL)
             add_growth_finding(context, &growths.all.items[index], is_on_device);

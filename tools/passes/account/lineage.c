@@ -96,7 +96,8 @@ struct lineage lineage_of(const struct model *model, const struct reading *readi
         time = process->started + START_PRECISION;
         if (recording != NULL)
             time = min_size(time, recording->header.monotonic_clock);
-        as.is_copy = has_kin(&model->readings, reading, process, parent);
+        /* Whoever shares the parent's pages also shares those that the parent inherited. */
+        as.is_copy |= has_kin(&model->readings, reading, process, parent);
         process = parent;
         recording = lineage_recording(model, parent, time);
     }

@@ -45,6 +45,7 @@ struct search {
     ARRAY(struct get) gets;
     ARRAY(size_t) site_gets;
     ARRAY(struct candidate) candidates;
+    size_t dropped;   /* so many follow those: they cover too little */
     uint32_t *places; /* these three are scratch, for one value at a time */
     uint32_t *starts;
     uint32_t *gaps;
@@ -282,9 +283,14 @@ static void keep_covering(struct search *search)
         double covered = (double)each->reclaims * (1 + 1 / (double)each->cycles);
         size_t onward = all - search->gets.items[each->anchor.first].reclaims_before;
         if (covered >= 0.75 * (double)most && 3 * each->reclaims >= onward &&
-            2 * each->reclaims >= each->cycles)
-            search->candidates.items[kept++] = *each;
+            2 * each->reclaims >= each->cycles) {
+            struct candidate covering = *each;
+            search->candidates.items[each - search->candidates.items] =
+                search->candidates.items[kept];
+            search->candidates.items[kept++] = covering;
+        }
     }
+    search->dropped = search->candidates.count - kept;
     search->candidates.count = kept;
 }
 
@@ -381,6 +387,18 @@ static bool is_doubtful(const struct search *search, const struct candidate *bes
     return false;
 }
 
+/* One long request can have more layers than all the others, whose cycles then cover too little. */
+static bool may_be_layers(const struct search *search, const struct candidate *best)
+{
+    const struct candidate *dropped = search->candidates.items + search->candidates.count;
+    for (const struct candidate *each = dropped; each != dropped + search->dropped; each++)
+        if (each->exact && each->anchor.trait == TRAIT_SITE && each->period > best->period &&
+            each->anchor.first <= best->anchor.first && each->last > best->anchor.first &&
+            each->live_temporaries + SAME_TEMPORARIES < best->live_temporaries)
+            return true;
+    return false;
+}
+
 /* A model's layers repeat as it loads, and may get more buffers than all its requests do. */
 static bool may_precede_requests(const struct search *search, const struct candidate *candidate)
 {
@@ -424,7 +442,7 @@ static struct outcome search_steps(const struct sites *sites, const struct step 
         const struct candidate *best = best_phase(&search, outer_period(&search));
         outcome = (struct outcome){.anchor = best->anchor,
                                    .first = search.gets.items[best->anchor.first].step};
-        outcome.anchor.is_doubtful = is_doubtful(&search, best);
+        outcome.anchor.is_doubtful = is_doubtful(&search, best) || may_be_layers(&search, best);
         if (may_precede_requests(&search, best))
             outcome.rest = search.gets.items[best->last_start].step;
         size_t rest = total - best->last_start;

@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "passes/cycles/baselines.h"
+#include "passes/cycles/pile.h"
 #include "passes/cycles/repetition.h"
 
 #define WINDOW_STEPS ((size_t)1 << 20)
@@ -12,7 +13,7 @@
 #define THREAD_PROBES 8
 #define LEAST_CALLS 3
 #define UNCOVERED_GETS 64
-#define LEAST_HIGHS 6
+#define LONG_RATIO 4 /* of a cycle's gets to the mean of the others */
 
 /* A thread that makes marks. Without marks, the first one stands for the whole process. */
 struct thread_state {
@@ -22,14 +23,6 @@ struct thread_state {
     uint64_t number;
     uint64_t start;
     struct cycle_stats stats;
-};
-
-/* The new highs in the count of live buffers. */
-struct pile {
-    uint64_t most_buffers;
-    uint64_t highs;     /* after the first cycle */
-    uint64_t last_high; /* the number of its get */
-    uint64_t bytes;     /* live at the last get */
 };
 
 struct cycle_tracker {
@@ -202,15 +195,9 @@ static bool is_anchor(const struct cycle_tracker *tracker, const struct step *st
            trait_of(tracker->sites, step, tracker->anchor.trait) == tracker->anchor.value;
 }
 
-static void follow_pile(struct pile *pile, const struct cycles *cycles, uint64_t number)
+static bool is_long(const struct cycles *cycles, uint64_t own_gets, uint64_t all_gets)
 {
-    struct live_total live = cycles->baselines.total.live;
-    pile->bytes = live.bytes;
-    if (cycles->count == 0 || live.buffers <= pile->most_buffers)
-        return;
-    pile->most_buffers = live.buffers;
-    pile->highs += cycles->count > 1;
-    pile->last_high = number;
+    return own_gets * (cycles->count - 1) > LONG_RATIO * excess(all_gets, own_gets);
 }
 
 static void follow_anchor(struct cycle_tracker *tracker, const struct step *get)
@@ -227,7 +214,9 @@ static void follow_anchor(struct cycle_tracker *tracker, const struct step *get)
         begin_cycle(tracker, tracker->states, get->time, (struct slice){0});
     }
     count_step(tracker, get);
-    follow_pile(&tracker->pile, cycles, number);
+    uint64_t gets = excess(number + 1, tracker->anchor.first);
+    if (cycles->count > 1 && (opens || is_long(cycles, tracker->states->stats.of[STAT_GETS], gets)))
+        pile_see(&tracker->pile, cycles->baselines.total.live, gets, !opens);
 
     uint64_t *first = ARRAY_AT(tracker->first_cycles, get->site);
     *first = *first != 0 ? *first : cycles->count;
@@ -434,35 +423,15 @@ static bool repeats_in_server(const struct cycle_tracker *tracker)
     return false;
 }
 
-/* Whether a cycle after the first has a quarter of the gets, and four times its share of them. */
+/* Whether a cycle after the first is long, and has a quarter of all the gets. */
 static bool has_overlong_cycle(const struct cycles *cycles, uint64_t gets)
 {
     for (size_t index = 1; index < cycles->listed.count; index++) {
         uint64_t own = cycles->listed.items[index].stats.of[STAT_GETS];
-        if (4 * own > gets && own * (cycles->count - 1) > 4 * (gets - own))
+        if (4 * own > gets && is_long(cycles, own, gets))
             return true;
     }
     return false;
-}
-
-/* The cycles may be the ticks of a timer or the imports, with all the real requests in a few of
- * them. So this goes by gets: its level is the peak of the cycles that end in the first half of
- * those. */
-static uint64_t late_rise(const struct cycle_tracker *tracker, uint64_t gets)
-{
-    const struct pile *pile = &tracker->pile;
-    if (pile->highs < LEAST_HIGHS || 8 * (tracker->all.of[STAT_GETS] - pile->last_high) > gets)
-        return 0;
-    const struct cycles *cycles = tracker->cycles;
-    uint64_t peak = 0;
-    for (size_t index = 0, passed = 0; index < cycles->listed.count; index++) {
-        const uint64_t *of = cycles->listed.items[index].stats.of;
-        passed += of[STAT_GETS];
-        if (index != 0 && 2 * passed > gets)
-            break;
-        peak = max_size(peak, of[STAT_PEAK_LIVE_BYTES]);
-    }
-    return excess(pile->bytes, peak);
 }
 
 /* Nothing marks the end of the last cycle, which would take in all that the program does later. */
@@ -484,7 +453,10 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
     cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
                           repeats_in_server(tracker) || has_overlong_cycle(cycles, gets) ||
                           excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;
-    cycles->late_rise = late_rise(tracker, gets);
+    /* The requests may all have come after the last cycle, and be too few to make it long. */
+    if (later_gets != 0)
+        pile_see(&tracker->pile, cycles->baselines.total.live, gets, true);
+    cycles->late_rise = pile_rise(&tracker->pile, cycles, gets);
     tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
 }
