@@ -86,7 +86,7 @@ analysed() {
 }
 
 @test "what the last request or the program's end holds for a moment is no pile" {
-    for case in longest_last sorted epilogue; do
+    for case in longest_last sorted ended_inside epilogue; do
         analysed "$case" 'all(.findings[]; .kind != "leak" and .kind != "inconclusive")'
     done
 }

@@ -175,6 +175,11 @@ CASES = {
         loading() + b"".join(generation(random.randint(4, 10)) for _ in range(29)) + generation(16)
     ),
     "sorted": lambda: loading() + b"".join(generation(4 + n // 2) for n in range(30)),
+    "ended_inside": lambda: (
+        loading()
+        + generation(10) * 20
+        + b"".join(use(1, 2 * MIB) + get(10 + n, 4 * MIB, SECOND) for n in range(9))
+    ),
     "epilogue": lambda: (
         loading()
         + serve(50)

@@ -13,6 +13,19 @@ void pile_see(struct pile *pile, struct live_total live, uint64_t gets, bool is_
         *pile = (struct pile){pile->first_buffers, live, gets, is_inside};
 }
 
+/* A program can end in the middle of a request, so this takes twice what any earlier one needed. */
+void pile_see_end(struct pile *pile, const struct cycles *cycles, uint64_t gets)
+{
+    const struct cycle *last = &cycles->listed.items[cycles->listed.count - 1];
+    uint64_t needed = 0;
+    for (const struct cycle *cycle = cycles->listed.items; cycle != last; cycle++)
+        needed =
+            max_size(needed, excess(cycle->stats.of[STAT_PEAK_LIVE_BYTES], cycle->live_before));
+    struct live_total live = cycles->baselines.total.live;
+    if (excess(live.bytes, last->live_before) / 2 > needed)
+        pile_see(pile, live, gets, true);
+}
+
 uint64_t pile_rise(const struct pile *pile, const struct cycles *cycles, uint64_t gets)
 {
     bool is_recent = 8 * excess(gets, pile->high_gets) <= gets;

@@ -16,5 +16,8 @@ struct pile {
  * one that is too long to be a request. */
 void pile_see(struct pile *pile, struct live_total live, uint64_t gets, bool is_inside);
 
+/* The requests may all be in the last cycle, and too few to make it long. */
+void pile_see_end(struct pile *pile, const struct cycles *cycles, uint64_t gets);
+
 /* The bytes that piled up in the second half of the gets, or 0. */
 uint64_t pile_rise(const struct pile *pile, const struct cycles *cycles, uint64_t gets);

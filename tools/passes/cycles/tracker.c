@@ -453,9 +453,7 @@ static void end_repetition(struct cycle_tracker *tracker, uint64_t last_time)
     cycles->is_doubtful = cycles->cut_off || tracker->anchor.is_doubtful ||
                           repeats_in_server(tracker) || has_overlong_cycle(cycles, gets) ||
                           excess(last_time, tracker->repeated_time) > 2 * duration + NS_PER_SECOND;
-    /* The requests may all have come after the last cycle, and be too few to make it long. */
-    if (later_gets != 0)
-        pile_see(&tracker->pile, cycles->baselines.total.live, gets, true);
+    pile_see_end(&tracker->pile, cycles, gets);
     cycles->late_rise = pile_rise(&tracker->pile, cycles, gets);
     tracker->states->stats = tracker->repeated;
     end_all(tracker, tracker->repeated_time);
