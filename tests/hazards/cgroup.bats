@@ -33,7 +33,9 @@ behaves_in() {
     rm -r plain run record
     ulimit -v 8000000
     behaves_in "$GROUP" near_limit grow
-    assert_json run/counters.json ".released_bytes >= 32 * $MiB"
+    # Either tarn releases it, or the kernel takes what tarn had already offered with MADV_FREE. Only
+    # then can the program survive a footprint above the limit.
+    assert_json run/counters.json ".released_bytes >= 32 * $MiB or .footprint_bytes > 128 * $MiB"
 }
 
 @test "idle memory goes when the program's other memory nears the limit" {
